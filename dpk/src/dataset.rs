@@ -1,0 +1,61 @@
+spelled_enum! {
+    /// What a pack's records are.
+    ///
+    /// ```
+    /// use dpk::Dataset;
+    ///
+    /// assert_eq!("new-name".parse(), Ok(Dataset::NewName));
+    /// assert_eq!(Dataset::NewName.time_copy().map(Dataset::id), Some(7));
+    /// ```
+    #[non_exhaustive]
+    pub enum Dataset: "a dataset" {
+        /// Every host name, with each source's first and last sighting.
+        Names = "names",
+        /// Every registrable domain, with sightings and evidence.
+        Domains = "domains",
+        /// The registrable domains that were new in a span.
+        Feed = "feed",
+        /// Reverse DNS. The id is reserved and has no record layout.
+        Rev = "rev",
+        /// The host names that were new in a span.
+        NewName = "new-name",
+        /// The rows of a [`Feed`](Self::Feed) pack in time order. No root lists it by itself.
+        FeedByTime = "feed-time",
+        /// The rows of a [`NewName`](Self::NewName) pack in time order. No root lists it by itself.
+        NewNameByTime = "new-name-time",
+    }
+}
+
+impl Dataset {
+    /// The byte that stands for the dataset in a pack.
+    pub const fn id(self) -> u8 {
+        match self {
+            Self::Names => 1,
+            Self::Domains => 2,
+            Self::Feed => 3,
+            Self::Rev => 4,
+            Self::NewName => 5,
+            Self::FeedByTime => 6,
+            Self::NewNameByTime => 7,
+        }
+    }
+
+    /// The dataset with this [`id`](Self::id).
+    pub fn from_id(id: u8) -> Option<Self> {
+        Self::ALL.iter().copied().find(|dataset| dataset.id() == id)
+    }
+
+    /// The dataset that holds this one's rows in time order. Only the two feeds have one.
+    pub const fn time_copy(self) -> Option<Self> {
+        match self {
+            Self::Feed => Some(Self::FeedByTime),
+            Self::NewName => Some(Self::NewNameByTime),
+            _ => None,
+        }
+    }
+
+    /// Whether keys start with four bytes of time.
+    pub const fn is_time_copy(self) -> bool {
+        matches!(self, Self::FeedByTime | Self::NewNameByTime)
+    }
+}

@@ -1,0 +1,139 @@
+mod normalize;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+use core::str::FromStr;
+
+pub use normalize::Refusal;
+pub(crate) use normalize::{KeyScratch, MAX_NAME_LEN};
+
+use crate::{Error, ErrorKind, Quoted, Result};
+
+/// A DNS name in normal form: lower case, punycode, no final dot, no `*.`.
+///
+/// It may be a public suffix or a single label, since queries ask what is under those too. Whether
+/// a name may be *stored* is for a [`SuffixList`](crate::SuffixList) to say.
+///
+/// ```
+/// let name: dpk::Name = "*.API.Bücher.example.".parse()?;
+/// assert_eq!(name, "api.xn--bcher-kva.example");
+/// assert_eq!(name.key(), b"example.xn--bcher-kva.api");
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Name(String);
+
+impl Name {
+    /// Normalises `text`. Nothing is trimmed.
+    ///
+    /// # Errors
+    ///
+    /// The reason why `text` is no name: never [`NoDot`](Refusal::NoDot) or
+    /// [`PublicSuffix`](Refusal::PublicSuffix).
+    pub fn parse(text: &str) -> Result<Self, Refusal> {
+        let mut scratch = KeyScratch::new();
+        let (key, _) = scratch.key_of(text.as_bytes())?;
+        Self::from_key(key)
+    }
+
+    /// The name whose [`key`](Self::key) this is.
+    ///
+    /// # Errors
+    ///
+    /// The reason why `key` is not that of a name in normal form.
+    pub fn from_key(key: &[u8]) -> Result<Self, Refusal> {
+        let mut name = Self(String::with_capacity(key.len()));
+        name.set_key(key)?;
+        Ok(name)
+    }
+
+    /// Like [`from_key`](Self::from_key), reusing this name's buffer.
+    ///
+    /// # Errors
+    ///
+    /// As `from_key`; the name is then left as it was.
+    pub fn set_key(&mut self, key: &[u8]) -> Result<(), Refusal> {
+        normalize::check_key(key)?;
+        let key = core::str::from_utf8(key).map_err(|_| Refusal::Charset)?;
+        self.0.clear();
+        reverse_labels(key, &mut self.0);
+        Ok(())
+    }
+
+    /// The name as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The labels in reverse order, joined by dots: what packs sort by.
+    pub fn key(&self) -> Vec<u8> {
+        let mut key = String::with_capacity(self.0.len());
+        reverse_labels(&self.0, &mut key);
+        key.into_bytes()
+    }
+
+    /// The last `len` bytes, which must be whole labels.
+    pub(crate) fn tail(&self, len: usize) -> Self {
+        Self(self.0[self.0.len() - len..].into())
+    }
+}
+
+fn reverse_labels(text: &str, out: &mut String) {
+    let mut end = text.len();
+    while let Some(dot) = text.as_bytes()[..end].iter().rposition(|&byte| byte == b'.') {
+        out.push_str(&text[dot + 1..end]);
+        out.push('.');
+        end = dot;
+    }
+    out.push_str(&text[..end]);
+}
+
+impl FromStr for Name {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text).map_err(|refusal| {
+            let message = format_args!("{} is not a name: {}", Quoted(text), refusal.explanation());
+            Error::new(ErrorKind::InvalidArgument, message)
+        })
+    }
+}
+
+impl AsRef<str> for Name {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<Name> for String {
+    fn from(name: Name) -> Self {
+        name.0
+    }
+}
+
+impl PartialEq<str> for Name {
+    fn eq(&self, other: &str) -> bool {
+        self.0 == other
+    }
+}
+
+impl PartialEq<&str> for Name {
+    fn eq(&self, other: &&str) -> bool {
+        self.0 == *other
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+serde_as_text!(Name);

@@ -1,0 +1,95 @@
+use core::fmt;
+
+/// The number, 0 to 63, that stands for a source in records. The source registry maps it to an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+pub struct SourceBit(u8);
+
+impl SourceBit {
+    /// The bit with this number, unless it is above 63.
+    pub const fn new(number: u8) -> Option<Self> {
+        if number < 64 { Some(Self(number)) } else { None }
+    }
+
+    /// The number.
+    pub const fn get(self) -> u8 {
+        self.0
+    }
+}
+
+impl fmt::Display for SourceBit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A set of [`SourceBit`]s.
+///
+/// ```
+/// use dpk::record::{SourceBit, SourceSet};
+///
+/// let set: SourceSet = [9, 0].into_iter().filter_map(SourceBit::new).collect();
+/// assert_eq!(set.mask(), 0b10_0000_0001);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SourceSet(u64);
+
+impl SourceSet {
+    /// The set with source `n` in it for each bit `n` of `mask`.
+    pub const fn from_mask(mask: u64) -> Self {
+        Self(mask)
+    }
+
+    /// The set as 64 bits.
+    pub const fn mask(self) -> u64 {
+        self.0
+    }
+
+    /// Whether the set has no source.
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether `bit` is in the set.
+    pub const fn contains(self, bit: SourceBit) -> bool {
+        self.0 >> bit.0 & 1 == 1
+    }
+
+    /// Whether some source is in both sets.
+    pub const fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// The sources in either set.
+    #[must_use]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// The sources, lowest bit first.
+    pub fn iter(self) -> impl Iterator<Item = SourceBit> {
+        let mut rest = self.0;
+        core::iter::from_fn(move || {
+            let lowest = SourceBit::new(rest.trailing_zeros() as u8)?;
+            rest &= rest - 1;
+            Some(lowest)
+        })
+    }
+}
+
+impl From<SourceBit> for SourceSet {
+    fn from(bit: SourceBit) -> Self {
+        Self(1 << bit.0)
+    }
+}
+
+impl FromIterator<SourceBit> for SourceSet {
+    fn from_iter<I: IntoIterator<Item = SourceBit>>(bits: I) -> Self {
+        bits.into_iter().map(Self::from).fold(Self::default(), Self::union)
+    }
+}
+
+impl serde::Serialize for SourceSet {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}

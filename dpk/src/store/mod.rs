@@ -1,0 +1,178 @@
+//! What the reader and the writer ask of the place where a corpus is kept.
+//!
+//! The traits are shaped for a registry a hundred milliseconds away. Each call is one request,
+//! takes `&self`, and may run beside any other; callers know every size beforehand, and never ask
+//! whether something exists before they read it. No future is required to be `Send`, which would
+//! shut out Workers, yet each is `Send` whenever the implementation's is.
+
+mod content;
+
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::Range;
+
+pub use content::Content;
+
+use crate::{Blob, Bytes, Digest, Result, Tag};
+
+spelled_enum! {
+    /// One of the repositories that make up a corpus.
+    #[non_exhaustive]
+    pub enum Package: "a package" {
+        /// Roots: `latest`, and one dated tag each.
+        Root = "root",
+        /// Segments, and the raw bytes that they came from.
+        Obs = "obs",
+        /// Tier packs of `names` and `domains`.
+        Names = "names",
+        /// Tier packs of `feed` and `new-name`.
+        Feed = "feed",
+        /// Reverse DNS packs.
+        Rev = "rev",
+        /// Bulk downloads.
+        Dumps = "dumps",
+        /// The pipeline's cursors and filters.
+        State = "state",
+        /// Pinned reference files, such as the Public Suffix List.
+        Ref = "ref",
+    }
+}
+
+/// How a manifest is asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reference {
+    /// By what a tag holds now.
+    Tag(Tag),
+    /// By its bytes.
+    Digest(Digest),
+}
+
+impl From<Tag> for Reference {
+    fn from(tag: Tag) -> Self {
+        Self::Tag(tag)
+    }
+}
+
+impl From<Digest> for Reference {
+    fn from(digest: Digest) -> Self {
+        Self::Digest(digest)
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tag(tag) => tag.fmt(f),
+            Self::Digest(digest) => digest.fmt(f),
+        }
+    }
+}
+
+/// A place to read a corpus from.
+pub trait Store {
+    /// The bytes of a manifest, or `None` if the package has no such tag or digest.
+    fn manifest(
+        &self,
+        package: Package,
+        reference: &Reference,
+    ) -> impl Future<Output = Result<Option<Bytes>>>;
+
+    /// Exactly the bytes `range` of `blob`. The range is not empty and lies within the blob.
+    ///
+    /// A missing blob is [`NotFound`](crate::ErrorKind::NotFound). The caller checks what arrives,
+    /// by digest or by CRC.
+    fn read(
+        &self,
+        package: Package,
+        blob: Blob,
+        range: Range<u64>,
+    ) -> impl Future<Output = Result<Bytes>>;
+
+    /// Every tag of the package, in any order. They are text, since other tools may add tags that
+    /// are no [`Tag`].
+    fn tags(&self, package: Package) -> impl Future<Output = Result<Vec<String>>>;
+}
+
+/// A [`Store`] that can be added to.
+pub trait WritableStore: Store {
+    /// The right to write, which ends when it is dropped.
+    type Writer: StoreWriter;
+
+    /// Takes the right to write, waiting for any other writer where the store can tell of one.
+    fn writer(&self) -> impl Future<Output = Result<Self::Writer>>;
+}
+
+/// Adds to a store. Nothing can be deleted, and what a call wrote is durable once it returns.
+pub trait StoreWriter {
+    /// Stores `content` as `blob`, unless the package has that blob.
+    ///
+    /// Content that is not the blob is [`Corrupt`](crate::ErrorKind::Corrupt).
+    fn put_blob(
+        &self,
+        package: Package,
+        blob: Blob,
+        content: Arc<dyn Content>,
+    ) -> impl Future<Output = Result<()>>;
+
+    /// Stores a manifest, whose blobs are stored already, under a write-once tag.
+    ///
+    /// A tag that holds other bytes is a [`Conflict`](crate::ErrorKind::Conflict).
+    fn put_manifest(
+        &self,
+        package: Package,
+        tag: &Tag,
+        manifest: Bytes,
+    ) -> impl Future<Output = Result<()>>;
+
+    /// Points a moving tag, such as `latest`, at a stored manifest.
+    ///
+    /// A tag that does not hold `from`, where `None` is an absent tag, is a
+    /// [`Conflict`](crate::ErrorKind::Conflict).
+    fn move_tag(
+        &self,
+        package: Package,
+        tag: &Tag,
+        from: Option<Digest>,
+        to: Digest,
+    ) -> impl Future<Output = Result<()>>;
+}
+
+macro_rules! forward_through {
+    ($pointer:ty) => {
+        impl<S: Store + ?Sized> Store for $pointer {
+            fn manifest(
+                &self,
+                package: Package,
+                reference: &Reference,
+            ) -> impl Future<Output = Result<Option<Bytes>>> {
+                S::manifest(self, package, reference)
+            }
+
+            fn read(
+                &self,
+                package: Package,
+                blob: Blob,
+                range: Range<u64>,
+            ) -> impl Future<Output = Result<Bytes>> {
+                S::read(self, package, blob, range)
+            }
+
+            fn tags(&self, package: Package) -> impl Future<Output = Result<Vec<String>>> {
+                S::tags(self, package)
+            }
+        }
+
+        impl<S: WritableStore + ?Sized> WritableStore for $pointer {
+            type Writer = S::Writer;
+
+            fn writer(&self) -> impl Future<Output = Result<Self::Writer>> {
+                S::writer(self)
+            }
+        }
+    };
+}
+
+forward_through!(&S);
+forward_through!(Arc<S>);

@@ -1,0 +1,22 @@
+//! UTC days and seconds, counted from the corpus epoch, 2026-01-01T00:00:00Z.
+
+mod day;
+mod moment;
+mod span;
+mod timestamp;
+
+pub use day::Day;
+pub use moment::{Moment, Precision, Tick};
+pub use span::Span;
+pub use timestamp::Timestamp;
+
+const SECONDS_A_DAY: i64 = 86_400;
+
+/// Whether `text` is `pattern` with a digit for each `0`. jiff alone accepts more spellings than
+/// the formats do.
+fn has_shape(text: &str, pattern: &str) -> bool {
+    text.len() == pattern.len()
+        && (text.bytes().zip(pattern.bytes())).all(|(byte, wanted)| {
+            if wanted == b'0' { byte.is_ascii_digit() } else { byte == wanted }
+        })
+}

@@ -1,0 +1,126 @@
+use core::fmt;
+
+use super::{Day, Span, Timestamp};
+use crate::varint;
+
+spelled_enum! {
+    /// The unit in which a source dates what it sees.
+    pub enum Precision: "a precision" {
+        /// To the second.
+        Second = "second",
+        /// To the UTC day.
+        Day = "day",
+    }
+}
+
+/// A time as a record stores it: a count from the epoch, in a unit that only the source registry
+/// knows. It becomes a day or a second through [`resolve`](Self::resolve) alone.
+///
+/// ```
+/// use dpk::{Precision, Tick};
+///
+/// let tick = Tick::new(298).unwrap();
+/// assert_eq!(tick.resolve(Precision::Day).unwrap().to_string(), "2026-10-26");
+/// assert_eq!(tick.resolve(Precision::Second).unwrap().to_string(), "2026-01-01T00:04:58Z");
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+pub struct Tick(pub(crate) u64);
+
+impl Tick {
+    /// The tick with this count, unless it is above 2^53 - 1.
+    pub fn new(count: u64) -> Option<Self> {
+        (count <= varint::MAX).then_some(Self(count))
+    }
+
+    /// The bare count.
+    pub fn get(self) -> u64 {
+        self.0
+    }
+
+    /// The day or second that the tick stands for, unless it is after the year 9999.
+    pub fn resolve(self, precision: Precision) -> Option<Moment> {
+        let count = i64::try_from(self.0).ok()?;
+        match precision {
+            Precision::Second => Timestamp::from_seconds(count).map(Moment::Second),
+            Precision::Day => Day::from_number(count).map(Moment::Day),
+        }
+    }
+}
+
+/// When something was seen, at the precision of the source that saw it. A day stands for all of
+/// its seconds, and never prints as a time of day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(untagged)]
+pub enum Moment {
+    /// In this second.
+    Second(Timestamp),
+    /// Some time on this day.
+    Day(Day),
+}
+
+impl Moment {
+    /// Whether this is a day or a second.
+    pub fn precision(self) -> Precision {
+        match self {
+            Self::Second(_) => Precision::Second,
+            Self::Day(_) => Precision::Day,
+        }
+    }
+
+    /// The seconds that the moment stands for.
+    pub fn span(self) -> Span {
+        match self {
+            Self::Second(start) => Span { start, end: start.saturating_add(1) },
+            Self::Day(day) => day.span(),
+        }
+    }
+
+    /// The day that holds the moment.
+    pub fn day(self) -> Day {
+        self.span().start.day()
+    }
+
+    /// The moment as a record stores it, unless it is before 2026.
+    pub fn tick(self) -> Option<Tick> {
+        let count = match self {
+            Self::Second(time) => time.seconds(),
+            Self::Day(day) => day.number(),
+        };
+        count.try_into().ok().map(Tick)
+    }
+
+    /// The one that starts first. A second wins a tie with a day.
+    #[must_use]
+    pub fn earlier(self, other: Self) -> Self {
+        core::cmp::min_by_key(self, other, |moment| (moment.span().start, moment.precision()))
+    }
+
+    /// The one that ends last. A second wins a tie with a day.
+    #[must_use]
+    pub fn later(self, other: Self) -> Self {
+        core::cmp::min_by_key(self, other, |moment| {
+            (core::cmp::Reverse(moment.span().end), moment.precision())
+        })
+    }
+}
+
+impl From<Day> for Moment {
+    fn from(day: Day) -> Self {
+        Self::Day(day)
+    }
+}
+
+impl From<Timestamp> for Moment {
+    fn from(time: Timestamp) -> Self {
+        Self::Second(time)
+    }
+}
+
+impl fmt::Display for Moment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Second(time) => time.fmt(f),
+            Self::Day(day) => day.fmt(f),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+use core::fmt;
+
+use super::{Day, Timestamp};
+
+/// A stretch of time that includes its start and excludes its end.
+///
+/// ```
+/// use dpk::Span;
+///
+/// let night = Span::new("2026-10-26T22:00:00Z".parse()?, "2026-10-27T06:00:00Z".parse()?).unwrap();
+/// assert_eq!(night.days().count(), 2);
+/// assert!(!night.contains(night.end()));
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct Span {
+    pub(super) start: Timestamp,
+    pub(super) end: Timestamp,
+}
+
+impl Span {
+    /// The span from `start` to `end`, unless it would be empty.
+    pub fn new(start: Timestamp, end: Timestamp) -> Option<Self> {
+        (start < end).then_some(Self { start, end })
+    }
+
+    /// The first second inside.
+    pub fn start(self) -> Timestamp {
+        self.start
+    }
+
+    /// The first second after.
+    pub fn end(self) -> Timestamp {
+        self.end
+    }
+
+    /// Whether `time` is inside.
+    pub fn contains(self, time: Timestamp) -> bool {
+        self.start <= time && time < self.end
+    }
+
+    /// Whether all of `other` is inside.
+    pub fn covers(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+
+    /// Whether some second is in both spans.
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+
+    /// Each day that the span touches, in order.
+    pub fn days(self) -> impl DoubleEndedIterator<Item = Day> {
+        (self.start.day().0..=self.end.saturating_add(-1).day().0).map(Day)
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} to {}", self.start, self.end)
+    }
+}

@@ -1,0 +1,138 @@
+use core::fmt;
+use core::str::FromStr;
+
+use super::{Day, SECONDS_A_DAY, has_shape};
+use crate::{Error, Result};
+
+const EPOCH_UNIX: i64 = 1_767_225_600;
+
+/// A UTC second in the years 0 to 9999, written `YYYY-MM-DDTHH:MM:SSZ`.
+///
+/// [`FromStr`] takes that spelling alone, as the formats demand. For what people type, there is
+/// [`parse_typed`](Self::parse_typed).
+///
+/// ```
+/// let time: dpk::Timestamp = "2026-10-27T04:12:09Z".parse()?;
+/// assert_eq!(time.seconds(), 25_848_729);
+/// assert_eq!(time.day().to_string(), "2026-10-27");
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(pub(super) i64);
+
+impl Timestamp {
+    /// 2026-01-01T00:00:00Z, the earliest second that a record can hold.
+    pub const EPOCH: Self = Self(0);
+    /// 0000-01-01T00:00:00Z.
+    pub const MIN: Self = Self(Day::MIN.0 as i64 * SECONDS_A_DAY);
+    /// 9999-12-31T23:59:59Z.
+    pub const MAX: Self = Self((Day::MAX.0 as i64 + 1) * SECONDS_A_DAY - 1);
+
+    /// The system clock's time, or `None` where there is no clock: without the `std` feature, and
+    /// on `wasm32-unknown-unknown`.
+    pub fn now() -> Option<Self> {
+        #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
+        return Self::from_unix(std::time::UNIX_EPOCH.elapsed().ok()?.as_secs().try_into().ok()?);
+        #[cfg(not(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown")))))]
+        None
+    }
+
+    /// The time `seconds` after [`EPOCH`](Self::EPOCH), if it is in range.
+    pub fn from_seconds(seconds: i64) -> Option<Self> {
+        (Self::MIN.0..=Self::MAX.0).contains(&seconds).then_some(Self(seconds))
+    }
+
+    /// The time `seconds` after 1970-01-01T00:00:00Z, if it is in range.
+    pub fn from_unix(seconds: i64) -> Option<Self> {
+        Self::from_seconds(seconds.checked_sub(EPOCH_UNIX)?)
+    }
+
+    /// Reads a time as people type it: a day (its midnight), RFC 3339 with any offset, a time
+    /// without an offset (taken as UTC), or an age such as `90m`, `6h`, `7d` or `2w` before `now`.
+    ///
+    /// ```
+    /// use dpk::Timestamp;
+    ///
+    /// let now = "2026-10-27T12:00:00Z".parse()?;
+    /// let parse = |text| Timestamp::parse_typed(text, now).map(|time| time.to_string());
+    /// assert_eq!(parse("6h")?, "2026-10-27T06:00:00Z");
+    /// assert_eq!(parse("2026-10-27T05:45:00+05:45")?, "2026-10-27T00:00:00Z");
+    /// # Ok::<(), dpk::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for anything else.
+    pub fn parse_typed(text: &str, now: Self) -> Result<Self> {
+        let text = text.trim();
+        let with_offset = || Self::from_unix(text.parse::<jiff::Timestamp>().ok()?.as_second());
+        let in_utc = || Self::from_civil(text.parse().ok()?);
+        let age = || {
+            let span = text.parse::<jiff::Span>().ok()?.abs();
+            let age = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+            Some(now.saturating_add(-age.as_secs()))
+        };
+        with_offset().or_else(in_utc).or_else(age).ok_or_else(|| {
+            Error::unreadable(text, "a time (such as 2026-10-26, 2026-10-26T08:00:00Z, 6h or 7d)")
+        })
+    }
+
+    /// Seconds since [`EPOCH`](Self::EPOCH); negative before it.
+    pub fn seconds(self) -> i64 {
+        self.0
+    }
+
+    /// Seconds since 1970-01-01T00:00:00Z.
+    pub fn unix(self) -> i64 {
+        self.0 + EPOCH_UNIX
+    }
+
+    /// The day that holds this second.
+    pub fn day(self) -> Day {
+        Day(self.0.div_euclid(SECONDS_A_DAY) as i32)
+    }
+
+    /// The time `seconds` later, or earlier if negative, stopping at the ends of the range.
+    #[must_use]
+    pub fn saturating_add(self, seconds: i64) -> Self {
+        Self(self.0.saturating_add(seconds)).clamp(Self::MIN, Self::MAX)
+    }
+
+    /// The hour, minute and second within the day.
+    pub(crate) fn clock(self) -> [i64; 3] {
+        let second = self.0.rem_euclid(SECONDS_A_DAY);
+        [second / 3600, second / 60 % 60, second % 60]
+    }
+
+    pub(crate) fn from_civil(time: jiff::civil::DateTime) -> Option<Self> {
+        let since_midnight = time.time().duration_since(jiff::civil::Time::midnight());
+        Some(Day::from_date(time.date())?.start().saturating_add(since_midnight.as_secs()))
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        // jiff would read a leap second as second 59.
+        (has_shape(text, "0000-00-00T00:00:00Z") && !text.ends_with("60Z"))
+            .then(|| Self::from_civil(text.trim_end_matches('Z').parse().ok()?))
+            .flatten()
+            .ok_or_else(|| Error::unreadable(text, "a UTC time (YYYY-MM-DDTHH:MM:SSZ)"))
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [hour, minute, second] = self.clock();
+        write!(f, "{}T{hour:02}:{minute:02}:{second:02}Z", self.day())
+    }
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+serde_as_text!(Timestamp);
