@@ -3,8 +3,7 @@
 use dpk::store::Content;
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, PackFault, Result, Tag};
 
-/// The largest manifest that GHCR takes, so that any store can be mirrored there.
-pub(crate) const MAX_MANIFEST_SIZE: u64 = 4 << 20;
+pub(crate) const MAX_MANIFEST_SIZE: u64 = dpk::manifest::MAX_SIZE as u64;
 
 /// How much of a blob is in memory at once while it is copied.
 const PIECE_SIZE: u64 = 256 << 10;

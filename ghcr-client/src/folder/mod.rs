@@ -1,0 +1,94 @@
+//! A corpus in a folder. `spec/store.md` describes the layout and the order of writes.
+
+mod disk;
+mod index;
+mod layout;
+mod live;
+mod staging;
+mod writer;
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dpk::store::{Package, Reference, Store, WritableStore};
+use dpk::{Blob, Bytes, Result};
+
+use self::layout::Layout;
+pub use self::writer::FolderWriter;
+
+/// A corpus in a folder, with one OCI image layout for each package.
+///
+/// Readers take no lock and create nothing, so any number of them can run beside the one writer.
+/// A folder that does not exist reads as an empty store, and the first writer creates it. A kill or
+/// a full disk at any moment leaves the last committed root whole.
+///
+/// The futures do their file I/O, and [`writer`](WritableStore::writer) its waiting, on the thread
+/// that polls them.
+///
+/// ```
+/// use dpk::store::{Package, Store};
+/// use ghcr_client::FolderStore;
+///
+/// let store = FolderStore::new("no-such-folder");
+/// let root = pollster::block_on(store.manifest(Package::Root, &dpk::Tag::latest().into()))?;
+/// assert_eq!(root, None);
+/// assert_eq!(format!("{store} has no root"), "no-such-folder has no root");
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct FolderStore {
+    path: Arc<Path>,
+}
+
+impl FolderStore {
+    /// The store in the folder `path`. Nothing is read or created until it is used.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into().into() }
+    }
+
+    /// The folder, as it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn layout(&self, package: Package) -> Layout {
+        Layout::new(self.path.join(package.as_str()))
+    }
+}
+
+impl fmt::Display for FolderStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.display().fmt(f)
+    }
+}
+
+impl Store for FolderStore {
+    async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
+        match reference {
+            Reference::Tag(tag) => self.layout(package).tagged_manifest(tag),
+            Reference::Digest(digest) => self.layout(package).manifest(*digest),
+        }
+    }
+
+    async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
+        self.layout(package).read(blob, range)
+    }
+
+    async fn tags(&self, package: Package) -> Result<Vec<String>> {
+        self.layout(package).tags()
+    }
+}
+
+impl WritableStore for FolderStore {
+    type Writer = FolderWriter;
+
+    /// Creates the folder if need be, and waits until no thread or process has a writer for it.
+    ///
+    /// A folder that is no store yet, and holds other things, is refused as an
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument).
+    async fn writer(&self) -> Result<FolderWriter> {
+        FolderWriter::open(self.clone())
+    }
+}
