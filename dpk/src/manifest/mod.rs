@@ -1,0 +1,235 @@
+//! OCI manifests: the titled layers and the annotations of each object in a store.
+//!
+//! ```
+//! use dpk::Blob;
+//! use dpk::manifest::{Kind, Manifest};
+//!
+//! let list = Blob::of(b"// a synthetic list\n");
+//! let manifest = Manifest::builder(Kind::Ref, "2026-10-26T00:00:00Z".parse()?)
+//!     .layer("public_suffix_list.dat", list)
+//!     .annotation("sha256", list.digest().sha256())
+//!     .annotation("bytes", list.size())
+//!     .annotation("url", "https://lists.example/psl.dat")
+//!     .build()?;
+//!
+//! let read = Manifest::parse(&manifest.to_bytes())?;
+//! assert_eq!(read.layers()[0].media_type(), "text/plain");
+//! assert_eq!(read.annotation("bytes"), Some("20"));
+//! # Ok::<(), dpk::Error>(())
+//! ```
+
+mod annotations;
+mod builder;
+mod pack_layers;
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub use builder::Builder;
+
+use crate::json::Json;
+use crate::root::Root;
+use crate::{Blob, Bytes, Digest, Error, ErrorKind, Quoted, Result, Timestamp};
+
+/// The media type of every manifest.
+pub const MEDIA_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
+
+/// The config blob of every manifest. A package must hold it before its first manifest.
+pub const EMPTY_CONFIG: &[u8] = b"{}";
+
+/// The digest and size of [`EMPTY_CONFIG`].
+pub fn empty_config_blob() -> Blob {
+    Blob::of(EMPTY_CONFIG)
+}
+
+/// The most bytes that a manifest may have.
+pub const MAX_SIZE: usize = 4 << 20;
+
+/// The most layers that a written manifest may have.
+pub const MAX_LAYERS: usize = 256;
+
+const ARTIFACT_PREFIX: &str = "application/vnd.pkgforge.domains.";
+const ANNOTATION_PREFIX: &str = "dev.pkgforge.domains.";
+const CREATED: &str = "org.opencontainers.image.created";
+const TITLE: &str = "org.opencontainers.image.title";
+
+spelled_enum! {
+    /// What a manifest describes.
+    #[non_exhaustive]
+    pub enum Kind: "a kind of manifest" {
+        /// A root.
+        Root = "root",
+        /// A tier pack.
+        Pack = "pack",
+        /// One source's pack for one file or window.
+        Segment = "segment",
+        /// The bytes that a stream sent in one window.
+        Raw = "raw",
+        /// A large raw file, in chunks.
+        RawChunk = "rawchunk",
+        /// A pipeline's cursors or filters.
+        State = "state",
+        /// A pinned reference file.
+        Ref = "ref",
+    }
+}
+
+impl Kind {
+    /// The manifest's `artifactType`.
+    pub fn artifact_type(self) -> String {
+        format!("{ARTIFACT_PREFIX}{self}.v1")
+    }
+
+    fn from_artifact_type(text: &str) -> Option<Self> {
+        text.strip_prefix(ARTIFACT_PREFIX)?.strip_suffix(".v1")?.parse().ok()
+    }
+}
+
+/// One blob of a manifest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layer {
+    title: String,
+    media_type: String,
+    blob: Blob,
+}
+
+impl Layer {
+    fn read(json: Json<'_>) -> Result<Self> {
+        let layer = json.object()?;
+        let title = layer.optional("annotations", read_annotations)?;
+        Ok(Self {
+            title: title.and_then(|mut annotations| annotations.remove(TITLE)).unwrap_or_default(),
+            media_type: layer.field("mediaType", Json::string)?.into(),
+            blob: Blob::new(
+                layer.field("digest", Json::spelled)?,
+                layer.field("size", Json::whole)?,
+            ),
+        })
+    }
+
+    /// Its file name, such as `idx` or `part.000`; empty if it has none.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Its media type.
+    pub fn media_type(&self) -> &str {
+        &self.media_type
+    }
+
+    /// Its digest and size.
+    pub fn blob(&self) -> Blob {
+        self.blob
+    }
+}
+
+/// A manifest, together with the exact bytes that its digest is of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Manifest {
+    bytes: Bytes,
+    kind: Kind,
+    layers: Vec<Layer>,
+    annotations: BTreeMap<String, String>,
+}
+
+impl Manifest {
+    /// Starts a manifest. `created` is the time of the content, such as the end of a pack's span,
+    /// and not of the push, so that the same content has the same digest.
+    pub fn builder(kind: Kind, created: Timestamp) -> Builder {
+        Builder::new(kind, created)
+    }
+
+    /// Reads a manifest, ignoring fields that it does not know.
+    ///
+    /// # Errors
+    ///
+    /// [`Limit`](ErrorKind::Limit) above [`MAX_SIZE`], [`Corrupt`](ErrorKind::Corrupt) if it is no
+    /// OCI image manifest, and [`Unsupported`](ErrorKind::Unsupported) if it is of no [`Kind`].
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        if bytes.len() > MAX_SIZE {
+            let message = format_args!("the manifest has {} bytes, over 4 MiB", bytes.len());
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let read = || -> Result<_> {
+            let manifest = Json::parse(bytes)?.object()?;
+            manifest.field("schemaVersion", |version| match version.whole() {
+                Ok(2) => Ok(()),
+                _ => Err(version.is_not(2)),
+            })?;
+            Ok((
+                manifest.optional("artifactType", Json::string)?.unwrap_or_default(),
+                manifest.field("layers", |layers| layers.list(Layer::read))?,
+                manifest.optional("annotations", read_annotations)?.unwrap_or_default(),
+            ))
+        };
+        let (artifact_type, layers, annotations) =
+            read().map_err(|error| Error::new(ErrorKind::Corrupt, error.context("manifest")))?;
+        let kind = Kind::from_artifact_type(&artifact_type).ok_or_else(|| {
+            let found = Quoted(artifact_type.as_bytes());
+            Error::new(ErrorKind::Unsupported, format_args!("unknown artifact type {found}"))
+        })?;
+        Ok(Self { bytes: Bytes::copy_from_slice(bytes), kind, layers, annotations })
+    }
+
+    /// The bytes that the manifest was read from, or built as.
+    pub fn to_bytes(&self) -> Bytes {
+        self.bytes.clone()
+    }
+
+    /// The digest of those bytes.
+    pub fn digest(&self) -> Digest {
+        Digest::of(&self.bytes)
+    }
+
+    /// What it describes.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// Its layers, in order.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// The first layer with this title.
+    pub fn layer(&self, title: &str) -> Option<&Layer> {
+        self.layers.iter().find(|layer| layer.title == title)
+    }
+
+    /// Whether this manifest is already present in the form of `stored`, which holds the tag that
+    /// it would take. If so, use `stored`; if not, this one needs a fresh tag.
+    ///
+    /// Two runs over one input differ in provenance, and may differ in compression. They agree on
+    /// identity, dataset, span, sources, suffix list and layer titles. A manifest that the `live`
+    /// root has withdrawn stands for nothing.
+    pub fn is_present_as(&self, stored: &Self, live: Option<&Root>) -> bool {
+        const CONTENT: [&str; 6] = ["sha256", "dataset", "span.start", "span.end", "source", "psl"];
+        let is_same_layer = |(ours, theirs): (&Layer, &Layer)| {
+            (&ours.title, &ours.media_type) == (&theirs.title, &theirs.media_type)
+                && (self.kind != Kind::Ref || ours.blob == theirs.blob)
+        };
+        let is_same_content = self.kind == stored.kind
+            && self.annotation("sha256").is_some()
+            && CONTENT.iter().all(|key| self.annotation(key) == stored.annotation(key))
+            && self.layers.len() == stored.layers.len()
+            && self.layers.iter().zip(&stored.layers).all(is_same_layer);
+        (is_same_content || self.bytes == stored.bytes)
+            && !live.is_some_and(|root| root.is_withdrawn(stored.digest()))
+    }
+}
+
+impl AsRef<[u8]> for Manifest {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+fn read_annotations(json: Json<'_>) -> Result<BTreeMap<String, String>> {
+    let read = |(key, value): (&str, Json<'_>)| match value.string() {
+        Ok(value) => Ok((key.into(), value.into())),
+        Err(error) => Err(error.context(Quoted(key))),
+    };
+    json.object()?.iter().map(read).collect()
+}

@@ -1,0 +1,89 @@
+//! From a pack's manifest and index head to its entry.
+
+use alloc::format;
+use alloc::string::String;
+
+use super::Mode;
+use super::entry::{Entry, ensure, package_of};
+use crate::json::OrFault;
+use crate::manifest::{Kind, Manifest};
+use crate::pack::{Head, PackLayers};
+use crate::{Blob, Dataset, Error, Result, RootFault, Tag, Tier};
+
+impl Entry {
+    /// The dataset and entry of the pack that is stored under `tag`, from its manifest, the head of
+    /// its index and, if it has a time copy, the head of that one's.
+    ///
+    /// # Errors
+    ///
+    /// [`Pack`](RootFault::Pack) if they disagree, or the entry would not be valid.
+    pub fn from_manifest(
+        tag: Tag,
+        manifest: &[u8],
+        head: &Head,
+        time_head: Option<&Head>,
+    ) -> Result<(Dataset, Self)> {
+        Manifest::parse(manifest)
+            .and_then(|manifest| entry_of(tag.clone(), &manifest, head, time_head))
+            .or_fault(RootFault::Pack)
+            .map_err(|error| error.context(tag))
+    }
+}
+
+fn entry_of(
+    tag: Tag,
+    manifest: &Manifest,
+    head: &Head,
+    time_head: Option<&Head>,
+) -> Result<(Dataset, Entry)> {
+    let (dataset, tier, span) = (manifest.dataset()?, manifest.tier()?, manifest.span()?);
+    let kind = if tier == Tier::Segment { Kind::Segment } else { Kind::Pack };
+    ensure(manifest.kind() == kind, format_args!("tier {tier} needs a manifest of kind {kind}"))?;
+
+    let (count, indexed, records) = (manifest.count()?, head.dataset(), head.records());
+    ensure(dataset == indexed, format_args!("dataset is {dataset}, but the index says {indexed}"))?;
+    ensure(count == records, format_args!("count is {count}, but the index says {records}"))?;
+    let layers = manifest.pack_layers()?;
+    check_part_sizes(&layers, head)?;
+
+    let time_copy = manifest.time_copy_layers()?;
+    match (&time_copy, time_head) {
+        (None, None) => Ok(()),
+        (Some(copy), Some(time_head)) => check_part_sizes(copy, time_head)
+            .and_then(|()| time_head.check_time_copy_of(head, span)),
+        (Some(_), None) => Err(Error::new(RootFault::Pack, "the head of its index is needed")),
+        (None, Some(_)) => Err(Error::new(RootFault::Pack, "the manifest has none")),
+    }
+    .map_err(|error| error.context("time copy"))?;
+
+    // A key that is not UTF-8 is no key of a name, and fails the check below.
+    let text = |key| String::from_utf8_lossy(key).into();
+    let entry = Entry {
+        package: package_of(dataset, tier)?,
+        tag,
+        tier,
+        span,
+        manifest: manifest.digest(),
+        identity: manifest.identity()?,
+        bytes: manifest.bytes()?,
+        layers,
+        time_copy,
+        count,
+        key_bounds: head.key_bounds().map(|(min, max)| (text(min), text(max))),
+        sources: manifest.sources()?,
+        psl: manifest.psl()?,
+        quarantined: manifest.is_quarantined()?,
+    };
+    entry.check(dataset, Mode::Writer)?;
+    Ok((dataset, entry))
+}
+
+fn check_part_sizes(layers: &PackLayers, head: &Head) -> Result<()> {
+    let (listed, indexed) = (layers.parts().len(), head.part_sizes().len());
+    ensure(listed == indexed, format_args!("{listed} parts, but the index has {indexed}"))?;
+    let sizes = layers.parts().iter().map(Blob::size).zip(head.part_sizes());
+    sizes.enumerate().try_for_each(|(at, (listed, indexed))| {
+        let otherwise = format!("part {at} has {listed} bytes, but the index says {indexed}");
+        ensure(listed == indexed, otherwise)
+    })
+}

@@ -1,0 +1,209 @@
+//! Who saw a name: source ids, what is known of each source, and the registry that lists them.
+//!
+//! Records name a source by a [bit](crate::record::SourceBit) and date what it saw in that source's
+//! unit, so they mean nothing without the [`Registry`] that every root carries.
+//!
+//! ```
+//! use dpk::Precision;
+//! use dpk::source::Registry;
+//!
+//! let mut registry = Registry::default();
+//! let stream = registry.register(&"oi-nrd".parse()?)?;
+//! assert_eq!((stream.bit().unwrap().get(), stream.precision()), (1, Precision::Second));
+//!
+//! let own = registry.register(&"my-crawler".parse()?)?;
+//! assert_eq!((own.bit().unwrap().get(), own.precision()), (22, Precision::Day));
+//! # Ok::<(), dpk::Error>(())
+//! ```
+
+mod band;
+mod id;
+mod known;
+mod registry;
+mod row;
+mod rules;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub use band::{Band, Metric, Volume};
+pub use id::SourceId;
+pub use registry::Registry;
+
+use self::row::Stored;
+use crate::record::{Basis, SourceBit};
+use crate::{Dataset, Precision, Timestamp};
+
+/// How long a source is late before it is down, in seconds.
+const LATE_FOR: i64 = 30 * 3600;
+
+spelled_enum! {
+    /// What a source's data derives from. Two sources of one family are not independent evidence.
+    #[non_exhaustive]
+    pub enum Family: "a source family" {
+        /// Certificate transparency logs.
+        Ct = "ct",
+        /// Certificates that the publisher matched to registration dates.
+        RegistryCt = "registry+ct",
+        /// The SANS Internet Storm Center.
+        Isc = "isc",
+        /// WhoisDS.
+        Whoisds = "whoisds",
+        /// Stamus Labs.
+        Stamus = "stamus",
+        /// A domain registry's own data.
+        Registry = "registry",
+        /// Walks of a zone's NSEC records.
+        NsecWalk = "nsec-walk",
+        /// Names found in use in the DNS.
+        Dns = "dns",
+    }
+}
+
+spelled_enum! {
+    /// What it means that a source names something.
+    #[non_exhaustive]
+    pub enum Kind: "a source kind" {
+        /// A certificate holds the name.
+        CtName = "ct_name",
+        /// The source calls it new, by its own standard.
+        ClaimedNew = "claimed_new",
+        /// The source says when it was registered.
+        RegisteredClaim = "registered_claim",
+        /// A zone gained it.
+        ZoneAdd = "zone_add",
+        /// It is on a list, and no more is claimed.
+        List = "list",
+        /// A DNS measurement met it.
+        Dns = "dns",
+    }
+}
+
+spelled_enum! {
+    /// Whether a source is keeping up. See [`Source::status`].
+    pub enum Status: "a source status" {
+        /// Within its normal delay.
+        Ok = "ok",
+        /// Past its normal delay.
+        Late = "late",
+        /// Late for more than 30 hours.
+        Down = "down",
+    }
+}
+
+/// One source, as a [`Registry`] describes it.
+///
+/// A registry may come from a later writer. What this version cannot read of a row is `None`, or is
+/// left out of a list.
+#[derive(Clone, Debug)]
+pub struct Source {
+    stored: Stored,
+    id: SourceId,
+    precision: Precision,
+    family: Option<Family>,
+    kind: Option<Kind>,
+    datasets: Vec<Dataset>,
+    bases: Vec<Basis>,
+    band: Option<Band>,
+    urls: Vec<String>,
+    parser: Option<String>,
+    adapter: Option<String>,
+}
+
+impl Source {
+    /// The id, by which sources match between stores.
+    pub fn id(&self) -> &SourceId {
+        &self.id
+    }
+
+    /// What stands for the source in this store's records. One that feeds only `rev` has none.
+    pub fn bit(&self) -> Option<SourceBit> {
+        self.stored.bit
+    }
+
+    /// What its data derives from.
+    pub fn family(&self) -> Option<Family> {
+        self.family
+    }
+
+    /// The datasets that it feeds.
+    pub fn datasets(&self) -> &[Dataset] {
+        &self.datasets
+    }
+
+    /// Whether it feeds `dataset`.
+    pub fn feeds(&self, dataset: Dataset) -> bool {
+        self.datasets.contains(&dataset)
+    }
+
+    /// The unit in which it dates what it sees.
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// What it means that it names something.
+    pub fn kind(&self) -> Option<Kind> {
+        self.kind
+    }
+
+    /// The kinds of evidence that it gives, if any.
+    pub fn bases(&self) -> &[Basis] {
+        &self.bases
+    }
+
+    /// The volume expected of it.
+    pub fn band(&self) -> Option<Band> {
+        self.band
+    }
+
+    /// Where it publishes.
+    pub fn urls(&self) -> &[String] {
+        &self.urls
+    }
+
+    /// The name and version of the parser that reads it, such as `thc-ct/1`.
+    pub fn parser(&self) -> Option<&str> {
+        self.parser.as_deref()
+    }
+
+    /// The name of the adapter that fetches it.
+    pub fn adapter(&self) -> Option<&str> {
+        self.adapter.as_deref()
+    }
+
+    /// Where its latest live pack ends, if it has one.
+    pub fn through(&self) -> Option<Timestamp> {
+        self.stored.through
+    }
+
+    /// When it was last fetched, if that was recorded.
+    pub fn fetched(&self) -> Option<Timestamp> {
+        self.stored.fetched
+    }
+
+    /// Whether it is one of the publishers that have a fixed bit, rather than a user's own source.
+    pub fn is_publisher(&self) -> bool {
+        known::publisher(self.id.as_str()).is_some()
+    }
+
+    /// Whether answers leave it out, as they do [the bridge](SourceId::bridge).
+    pub fn is_hidden(&self) -> bool {
+        self.id.is_bridge()
+    }
+
+    /// Whether, at `now`, [`through`](Self::through) lags by more than the publisher's normal
+    /// delay. A user's own source, and one with no data, is never late.
+    pub fn status(&self, now: Timestamp) -> Status {
+        match self.due().map(|due| now.seconds() - due.seconds()) {
+            None | Some(..=0) => Status::Ok,
+            Some(1..=LATE_FOR) => Status::Late,
+            Some(_) => Status::Down,
+        }
+    }
+
+    /// The last second at which the source is not late, unless it never will be.
+    pub fn due(&self) -> Option<Timestamp> {
+        let hours = known::publisher(self.id.as_str())?.normal_delay_hours;
+        Some(self.through()?.saturating_add(hours * 3600))
+    }
+}

@@ -1,0 +1,233 @@
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::known::{self, Known};
+use super::row::Row;
+use super::{Source, SourceId, rules};
+use crate::json::{self, Json, OrFault};
+use crate::record::SourceBit;
+use crate::{Bytes, Error, ErrorKind, Quoted, Result, RootFault, Timestamp};
+
+const FILE_FORMAT: &str = "domains.sources.v1";
+const LAYER_FORMAT: &str = "domains.root-sources.v1";
+
+/// The sources of one corpus.
+///
+/// Rows are written back as they were read, unknown fields included. A row whose id or precision
+/// this version cannot read is kept too, but is not offered as a [`Source`].
+#[derive(Clone)]
+pub struct Registry {
+    rows: Vec<Row>,
+    holders: [Holder; 64],
+}
+
+/// Which row has a bit.
+#[derive(Clone, Copy, PartialEq)]
+enum Holder {
+    Nobody,
+    Row(usize),
+    /// Records with this bit cannot be attributed.
+    Several,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self { rows: Vec::new(), holders: [Holder::Nobody; 64] }
+    }
+}
+
+impl Registry {
+    /// Reads a registry file (`domains.sources.v1`), holding each row to every rule.
+    ///
+    /// # Errors
+    ///
+    /// [`Sources`](RootFault::Sources), naming the row and the field.
+    pub fn parse_file(bytes: &[u8]) -> Result<Self> {
+        let registry = Self::parse(bytes, FILE_FORMAT, rules::check_row)?;
+        let is_misplaced = |pair: &&[Row]| {
+            let bit = pair[0].stored().bit;
+            order(&pair[0]) >= order(&pair[1]) || bit.is_some() && bit == pair[1].stored().bit
+        };
+        match registry.rows.windows(2).find(is_misplaced) {
+            Some([before, row]) => Err(fault(format_args!(
+                "{} follows {}, but rows go by rising bit, then those without one by id",
+                row.stored().id,
+                before.stored().id,
+            ))),
+            _ => Ok(registry),
+        }
+    }
+
+    /// Reads a root's `sources.json`, asking no more of a row than an id of its own.
+    ///
+    /// # Errors
+    ///
+    /// [`Schema`](RootFault::Schema) for a malformed `fetched`, else
+    /// [`Sources`](RootFault::Sources).
+    pub fn parse_layer(bytes: &[u8]) -> Result<Self> {
+        Self::parse(bytes, LAYER_FORMAT, |_| Ok(()))
+    }
+
+    fn parse(bytes: &[u8], format: &str, check: fn(Json<'_>) -> Result<()>) -> Result<Self> {
+        let read_rows = || {
+            let document = Json::parse(bytes)?.object()?;
+            document.require_format(format)?;
+            document.field("sources", |rows| rows.list(|row| check(row).and(Row::read(row))))
+        };
+        let mut registry =
+            Self { rows: read_rows().or_fault(RootFault::Sources)?, ..Self::default() };
+        let mut ids = BTreeSet::new();
+        if let Some(row) = registry.rows.iter().find(|row| !ids.insert(&row.stored().id)) {
+            return Err(fault(format_args!("two rows have the id {}", Quoted(&row.stored().id))));
+        }
+        registry.index_bits();
+        Ok(registry)
+    }
+
+    /// The registry as a root's `sources.json`.
+    pub fn to_layer(&self) -> Bytes {
+        #[derive(serde::Serialize)]
+        struct Layer<'a> {
+            format: &'a str,
+            sources: &'a [Row],
+        }
+        json::layer(&Layer { format: LAYER_FORMAT, sources: &self.rows })
+    }
+
+    /// Every source, [hidden](Source::is_hidden) ones included, in the registry's order.
+    pub fn iter(&self) -> impl Iterator<Item = &Source> {
+        self.rows.iter().filter_map(Row::source)
+    }
+
+    /// The source with this id.
+    pub fn get(&self, id: &str) -> Option<&Source> {
+        self.rows[self.position(id)?].source()
+    }
+
+    /// The source that `bit` stands for, in constant time. A bit that two rows claim has none.
+    pub fn by_bit(&self, bit: SourceBit) -> Option<&Source> {
+        match self.holders[usize::from(bit.get())] {
+            Holder::Row(at) => self.rows[at].source(),
+            Holder::Nobody | Holder::Several => None,
+        }
+    }
+
+    /// The source `id`, which is added if it is new.
+    ///
+    /// A known publisher gets its fixed bit and meaning. Any other id is the user's own: a list
+    /// dated by the day, feeding `names` and `domains`, on the lowest free bit from 22 to 62.
+    ///
+    /// # Errors
+    ///
+    /// [`Limit`](ErrorKind::Limit) if no such bit is free. [`Sources`](RootFault::Sources) if
+    /// another source has the bit that `id` needs, or the row of `id` is unreadable.
+    pub fn register(&mut self, id: &SourceId) -> Result<&Source> {
+        let at = match self.position(id.as_str()) {
+            Some(at) => at,
+            None => self.insert(self.describe(id)?.to_row()?),
+        };
+        let (row, bit) = (&self.rows[at], self.rows[at].stored().bit);
+        if let Some(bit) = bit.filter(|bit| self.holders[usize::from(bit.get())] == Holder::Several)
+        {
+            return Err(fault(format_args!("{id} shares bit {bit} with another source")));
+        }
+        row.source()
+            .ok_or_else(|| fault(format_args!("the registry gives {id} no known precision")))
+    }
+
+    /// Records when `id` was last fetched.
+    ///
+    /// # Errors
+    ///
+    /// [`Sources`](RootFault::Sources) if it is not registered.
+    pub fn set_fetched(&mut self, id: &SourceId, time: Timestamp) -> Result<()> {
+        let at = self.position(id.as_str()).ok_or_else(|| unregistered(id))?;
+        self.rows[at].stored_mut().fetched = Some(time);
+        Ok(())
+    }
+
+    /// Takes each row's `through` from a root.
+    pub(crate) fn set_through(&mut self, through: &BTreeMap<SourceId, Timestamp>) {
+        for row in self.rows.iter_mut().map(Row::stored_mut) {
+            row.through = through.get(row.id.as_str()).copied();
+        }
+    }
+
+    /// Checks that the rows say what a root's `through` does, and leave out none of its sources.
+    pub(crate) fn check_through(&self, through: &BTreeMap<SourceId, Timestamp>) -> Result<()> {
+        let mut unmatched: BTreeMap<_, _> =
+            through.iter().map(|(id, t)| (id.as_str(), t)).collect();
+        for row in self.rows.iter().map(Row::stored) {
+            if row.through.as_ref() != unmatched.remove(row.id.as_str()) {
+                let id = Quoted(&row.id);
+                return Err(fault(format_args!("{id}: through differs from the root's")));
+            }
+        }
+        unmatched.keys().next().map_or(Ok(()), |id| Err(unregistered(id)))
+    }
+
+    fn position(&self, id: &str) -> Option<usize> {
+        self.rows.iter().position(|row| row.stored().id == id)
+    }
+
+    /// The row that a new source gets.
+    fn describe<'a>(&self, id: &'a SourceId) -> Result<Known<'a>> {
+        let fixed =
+            if id.is_bridge() { Some(&known::BRIDGE) } else { known::publisher(id.as_str()) };
+        let Some(&fixed) = fixed else {
+            let is_free = |bit: &u8| self.holders[usize::from(*bit)] == Holder::Nobody;
+            let bit = known::USER_BITS.into_iter().find(is_free).ok_or_else(|| {
+                let advice = "bits 22 to 62 are all taken; use an id that the corpus already has";
+                Error::new(ErrorKind::Limit, format_args!("cannot add the source {id}: {advice}"))
+            })?;
+            return Ok(known::users_own(id.as_str(), bit));
+        };
+        let bit = fixed.bit;
+        match self.rows.iter().map(Row::stored).find(|row| row.bit == SourceBit::new(bit)) {
+            Some(holder) => Err(fault(format_args!(
+                "cannot add the source {id}: its bit, {bit}, belongs to {} in this corpus",
+                Quoted(&holder.id),
+            ))),
+            None => Ok(fixed),
+        }
+    }
+
+    fn insert(&mut self, row: Row) -> usize {
+        let at = self.rows.iter().take_while(|other| order(other) < order(&row)).count();
+        self.rows.insert(at, row);
+        self.index_bits();
+        at
+    }
+
+    fn index_bits(&mut self) {
+        self.holders.fill(Holder::Nobody);
+        for (at, row) in self.rows.iter().enumerate() {
+            let Some(bit) = row.stored().bit else { continue };
+            let holder = &mut self.holders[usize::from(bit.get())];
+            *holder = if *holder == Holder::Nobody { Holder::Row(at) } else { Holder::Several };
+        }
+    }
+}
+
+/// Rows go by bit, and then those without one by id.
+fn order(row: &Row) -> (bool, Option<SourceBit>, &str) {
+    let row = row.stored();
+    (row.bit.is_none(), row.bit, &row.id)
+}
+
+fn fault(message: impl fmt::Display) -> Error {
+    Error::new(RootFault::Sources, message)
+}
+
+fn unregistered(id: impl fmt::Display) -> Error {
+    fault(format_args!("the source {id} is not in the registry"))
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map()
+            .entries(self.rows.iter().map(Row::stored).map(|row| (&row.id, row.bit)))
+            .finish()
+    }
+}

@@ -1,0 +1,111 @@
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
+
+use super::{Band, Source};
+use crate::json::{Json, Object, OrFault};
+use crate::record::SourceBit;
+use crate::root::listed_dataset;
+use crate::{Result, RootFault, Timestamp};
+
+/// A row of a registry.
+#[derive(Clone, Debug)]
+pub(super) enum Row {
+    Source(Box<Source>),
+    /// A row without a usable id or precision. It keeps its id and bit from being given away.
+    Unreadable(Stored),
+}
+
+/// What is kept of every row, so that it is written back as it came.
+#[derive(Clone, Debug)]
+pub(super) struct Stored {
+    pub(super) id: String,
+    pub(super) bit: Option<SourceBit>,
+    pub(super) through: Option<Timestamp>,
+    pub(super) fetched: Option<Timestamp>,
+    /// Every field but `through` and `fetched`.
+    fields: Arc<[(String, Box<RawValue>)]>,
+}
+
+impl Row {
+    pub(super) fn read(json: Json<'_>) -> Result<Self> {
+        let row = json.object()?;
+        let through = |json: Json<'_>| json.nullable(Json::spelled).or_fault(RootFault::Sources);
+        let stored = Stored {
+            id: row.field("id", Json::string)?.into(),
+            bit: row.field("bit", read_bit).ok(),
+            through: row.optional("through", through)?.flatten(),
+            fetched: row.optional("fetched", |json| json.nullable(Json::time))?.flatten(),
+            fields: (row.iter())
+                .filter(|(name, _)| !matches!(*name, "through" | "fetched"))
+                .map(|(name, value)| (name.into(), value.compact()))
+                .collect(),
+        };
+        let (Ok(id), Ok(precision)) = (stored.id.parse(), row.field("precision", Json::spelled))
+        else {
+            return Ok(Self::Unreadable(stored));
+        };
+        let text = |name| row.field(name, Json::string).ok().map(String::from);
+        Ok(Self::Source(Box::new(Source {
+            stored,
+            id,
+            precision,
+            family: row.field("family", Json::spelled).ok(),
+            kind: row.field("kind", Json::spelled).ok(),
+            datasets: readable_items(&row, "datasets", listed_dataset),
+            bases: readable_items(&row, "basis", |basis| basis.parse().ok()),
+            band: row.field("band", Band::read).ok(),
+            urls: readable_items(&row, "urls", |url| Some(url.into())),
+            parser: text("parser"),
+            adapter: text("adapter"),
+        })))
+    }
+
+    pub(super) fn source(&self) -> Option<&Source> {
+        match self {
+            Self::Source(source) => Some(source),
+            Self::Unreadable(_) => None,
+        }
+    }
+
+    pub(super) fn stored(&self) -> &Stored {
+        match self {
+            Self::Source(source) => &source.stored,
+            Self::Unreadable(stored) => stored,
+        }
+    }
+
+    pub(super) fn stored_mut(&mut self) -> &mut Stored {
+        match self {
+            Self::Source(source) => &mut source.stored,
+            Self::Unreadable(stored) => stored,
+        }
+    }
+}
+
+pub(super) fn read_bit(json: Json<'_>) -> Result<SourceBit> {
+    let bit = json.whole().ok().and_then(|number| SourceBit::new(number.try_into().ok()?));
+    bit.ok_or_else(|| json.is_not("a bit from 0 to 63"))
+}
+
+fn readable_items<T>(row: &Object<'_>, name: &str, read: impl Fn(&str) -> Option<T>) -> Vec<T> {
+    let items = row.field(name, Json::items).unwrap_or_default();
+    items.into_iter().filter_map(|item| read(&item.string().ok()?)).collect()
+}
+
+impl Serialize for Row {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Stored { fields, through, fetched, .. } = self.stored();
+        let mut row = serializer.serialize_map(None)?;
+        for (name, value) in fields.iter() {
+            row.serialize_entry(name, value)?;
+        }
+        row.serialize_entry("through", through)?;
+        row.serialize_entry("fetched", fetched)?;
+        row.end()
+    }
+}
