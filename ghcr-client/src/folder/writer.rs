@@ -139,6 +139,9 @@ impl StoreWriter for FolderWriter {
 
 /// Keeps a mistyped path from scattering packages over a folder that has another use.
 fn check_store_or_empty(store: &FolderStore) -> Result<()> {
+    if store.path().as_os_str().is_empty() {
+        return Err(Error::new(ErrorKind::InvalidArgument, "the store's path is empty"));
+    }
     // Listed first: a writer that starts meanwhile creates the lock file before anything else.
     let names = disk::list(store.path())?;
     let is_store = store.path().join(LOCK_FILE).exists()

@@ -38,6 +38,11 @@ fn a_file_is_no_store() -> Result<()> {
 }
 
 #[test]
+fn an_empty_path_is_not_written_to() {
+    assert_eq!(kind(block_on(FolderStore::new("").writer())), ErrorKind::InvalidArgument);
+}
+
+#[test]
 fn a_folder_with_another_use_is_left_alone() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     fs::create_dir(scratch.path().join("root"))?;
