@@ -1,4 +1,5 @@
 mod normalize;
+mod normalizer;
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -7,13 +8,14 @@ use core::str::FromStr;
 
 pub use normalize::Refusal;
 pub(crate) use normalize::{KeyScratch, MAX_NAME_LEN};
+pub use normalizer::Normalizer;
 
 use crate::{Error, ErrorKind, Quoted, Result};
 
 /// A DNS name in normal form: lower case, punycode, no final dot, no `*.`.
 ///
 /// It may be a public suffix or a single label, since queries ask what is under those too. Whether
-/// a name may be *stored* is for a [`SuffixList`](crate::SuffixList) to say.
+/// a name may be *stored* is for a [`Normalizer`] to say.
 ///
 /// ```
 /// let name: dpk::Name = "*.API.Bücher.example.".parse()?;

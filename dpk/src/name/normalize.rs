@@ -175,8 +175,7 @@ fn leftmost_fault(text: &[u8]) -> Refusal {
 fn check_tld(key: &[u8]) -> Result<(), Refusal> {
     match key.iter().find(|byte| !byte.is_ascii_digit()) {
         Some(b'.') => Err(Refusal::NumericTld),
-        Some(_) => Ok(()),
-        None => Err(Refusal::NumericTld),
+        _ => Ok(()),
     }
 }
 

@@ -25,3 +25,11 @@ bitflags::bitflags! {
         const OLD_REGISTRATION = 32;
     }
 }
+
+impl FeedFlags {
+    /// Whether every bit is known, and `SUSPECT` comes exactly with a reason.
+    pub(super) fn is_consistent(self) -> bool {
+        let has_reason = self.intersects(Self::OLD_CERTIFICATE | Self::OLD_REGISTRATION);
+        Self::all().contains(self) && self.contains(Self::SUSPECT) == has_reason
+    }
+}

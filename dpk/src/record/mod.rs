@@ -1,9 +1,25 @@
-//! The records of each dataset.
+//! The records of each dataset: borrowed as a [`Row`], owned as a [`Record`].
+//!
+//! | Dataset | Fields beside the key and its [`KeyFlags`] |
+//! | --- | --- |
+//! | `names` | a [`Sighting`] for each source |
+//! | `domains` | the same, and [`Evidence`] |
+//! | `feed`, `new-name` and their time copies | a [`Verdict`] |
 
+pub(crate) mod body;
 mod evidence;
 mod flags;
+mod owned;
+mod row;
+mod sighting;
 mod source_set;
+mod verdict;
 
 pub use evidence::{Basis, Confidence, Evidence};
 pub use flags::{FeedFlags, KeyFlags};
+pub use owned::Record;
+pub use row::Row;
+pub(crate) use row::{key_lengths, least_flags};
+pub use sighting::Sighting;
 pub use source_set::{SourceBit, SourceSet};
+pub use verdict::Verdict;

@@ -66,7 +66,8 @@ impl SourceSet {
     }
 
     /// The sources, lowest bit first.
-    pub fn iter(self) -> impl Iterator<Item = SourceBit> {
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = SourceBit> + Clone {
         let mut rest = self.0;
         core::iter::from_fn(move || {
             let lowest = SourceBit::new(rest.trailing_zeros() as u8)?;

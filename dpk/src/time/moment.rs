@@ -28,6 +28,7 @@ pub struct Tick(pub(crate) u64);
 
 impl Tick {
     /// The tick with this count, unless it is above 2^53 - 1.
+    #[inline]
     pub fn new(count: u64) -> Option<Self> {
         (count <= varint::MAX).then_some(Self(count))
     }

@@ -1,0 +1,46 @@
+//! DPK1, the pack format: sorted records in compressed blocks, under a two-level index.
+//!
+//! Nothing here reads or writes. A reader fetches the [`Head`], asks it which bytes hold a
+//! [`Page`], and asks the page which bytes hold a block; `dpk-reader` does that for any store. A
+//! writer fills a [`BlockBuilder`], and tells an [`IndexBuilder`] of each block; `dpk-writer` does
+//! that for any sink.
+
+mod block;
+mod block_builder;
+mod codec;
+mod cursor;
+mod fields;
+mod format;
+mod head;
+mod index_builder;
+mod layers;
+mod page;
+mod tournament;
+
+pub use block::Block;
+pub use block_builder::{BlockBuilder, RawBlock};
+pub use codec::{Codec, CompressedBlock, Compression, Compressor};
+pub use cursor::BlockCursor;
+pub use format::Format;
+pub use head::Head;
+pub use index_builder::IndexBuilder;
+pub use layers::{PackLayer, PackLayers};
+pub use page::{BlockEntry, Page};
+pub use tournament::{SortedInput, Tournament};
+
+/// The most bytes in a raw block, and the most that its keys may add up to.
+pub const MAX_BLOCK_BYTES: usize = 16 << 20;
+
+/// How many bytes `a` and `b` share at their start.
+#[inline]
+fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    let mut len = 0;
+    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+        let difference = u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b);
+        if difference != 0 {
+            return len + difference.trailing_zeros() as usize / 8;
+        }
+        len += 8;
+    }
+    len + a[len..].iter().zip(&b[len..]).take_while(|(a, b)| a == b).count()
+}

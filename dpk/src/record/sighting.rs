@@ -1,0 +1,39 @@
+use super::SourceBit;
+use crate::Tick;
+
+/// When one source first and last saw a name, in that source's unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct Sighting {
+    #[serde(rename = "bit")]
+    pub(super) source: SourceBit,
+    pub(super) first: Tick,
+    pub(super) last: Tick,
+}
+
+impl Sighting {
+    /// One sighting by `source`.
+    pub const fn new(source: SourceBit, at: Tick) -> Self {
+        Self { source, first: at, last: at }
+    }
+
+    /// The sighting widened to take in `at`.
+    #[must_use]
+    pub fn and(self, at: Tick) -> Self {
+        Self { first: self.first.min(at), last: self.last.max(at), ..self }
+    }
+
+    /// The source.
+    pub const fn source(&self) -> SourceBit {
+        self.source
+    }
+
+    /// The earliest time.
+    pub const fn first(&self) -> Tick {
+        self.first
+    }
+
+    /// The latest time.
+    pub const fn last(&self) -> Tick {
+        self.last
+    }
+}
