@@ -1,0 +1,43 @@
+use std::io;
+
+use dpk::{Error, ErrorKind};
+
+/// Why a read stopped.
+#[derive(Debug)]
+pub(super) enum Fault {
+    /// The bytes are not whole text, so no format would help.
+    Undecodable(String),
+    /// The text cannot be read in this format.
+    Unusable(String),
+    Io(io::Error),
+    /// An error that is complete as it is, such as one from the caller's functions.
+    Other(Error),
+}
+
+impl Fault {
+    pub(super) fn unusable(cause: impl Into<String>) -> Self {
+        Self::Unusable(cause.into())
+    }
+
+    pub(super) fn into_error(self, file: &str) -> Error {
+        match self {
+            Self::Undecodable(cause) | Self::Unusable(cause) => {
+                Error::new(ErrorKind::InvalidInput, cause).context(file)
+            }
+            Self::Io(error) => Error::from(error).context(file),
+            Self::Other(error) => error,
+        }
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}

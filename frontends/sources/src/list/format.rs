@@ -1,0 +1,100 @@
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use dpk::{Error, ErrorKind, Quoted, Result};
+
+/// The syntax of a list.
+///
+/// ```
+/// use dpk_sources::list::Format;
+///
+/// assert_eq!("zone".parse(), Ok(Format::Zone));
+/// assert_eq!(Format::from_path("lists/TOP.CSV.gz".as_ref()), Some(Format::Csv));
+/// assert_eq!(Format::from_path("example.com".as_ref()), None);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// One name or URL a line, with comments.
+    Lines,
+    /// One column of a table whose cells are separated by commas, semicolons or tabs.
+    Csv,
+    /// A hosts file: an address, then its names.
+    Hosts,
+    /// An adblock filter list: the rules that block a whole host, as `||example.com^` does.
+    Adblock,
+    /// A DNS zone file: the owner of each record.
+    Zone,
+    /// One field of a JSON value on each line.
+    Jsonl,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: &'static [Self] =
+        &[Self::Lines, Self::Csv, Self::Hosts, Self::Adblock, Self::Zone, Self::Jsonl];
+
+    /// The format's spelling after `--input`.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Lines => "lines",
+            Self::Csv => "csv",
+            Self::Hosts => "hosts",
+            Self::Adblock => "adblock",
+            Self::Zone => "zone",
+            Self::Jsonl => "jsonl",
+        }
+    }
+
+    /// The format that a file's extension stands for, in any letter case and looking through
+    /// `.gz`. A file called just `hosts` is a hosts file.
+    pub fn from_path(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        let name = name.strip_suffix(".gz").unwrap_or(&name);
+        let Some((_, extension)) = name.rsplit_once('.') else {
+            return (name == "hosts").then_some(Self::Hosts);
+        };
+        match extension {
+            "txt" => Some(Self::Lines),
+            "csv" | "tsv" => Some(Self::Csv),
+            "hosts" => Some(Self::Hosts),
+            "adblock" | "abp" => Some(Self::Adblock),
+            "zone" => Some(Self::Zone),
+            "jsonl" | "ndjson" | "json" => Some(Self::Jsonl),
+            _ => None,
+        }
+    }
+
+    /// What to call a file of this format in a sentence.
+    pub(super) const fn noun(self) -> &'static str {
+        match self {
+            Self::Lines => "one name a line",
+            Self::Csv => "a table",
+            Self::Hosts => "a hosts file",
+            Self::Adblock => "an adblock filter list",
+            Self::Zone => "a zone file",
+            Self::Jsonl => "JSON",
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut formats = Self::ALL.iter().copied();
+        formats.find(|format| format.as_str().eq_ignore_ascii_case(text)).ok_or_else(|| {
+            let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
+            let message =
+                format!("{} is not a list format (one of {})", Quoted(text), known.join(", "));
+            Error::new(ErrorKind::InvalidArgument, message)
+        })
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}

@@ -1,0 +1,155 @@
+//! Lists of names as people have them.
+//!
+//! A [`List`] finds the text of each name in a file and offers it to a function of yours, which
+//! normalises and keeps it, or says why not. The result is a [`Tally`].
+//!
+//! ```
+//! use dpk::Name;
+//! use dpk_sources::list::List;
+//!
+//! let file = "Rank;Site\r\n1;Example.COM\r\n2;https://www.example.org/about\r\n3;192.0.2.1\r\n";
+//!
+//! let mut names = Vec::new();
+//! let tally = List::new("top.csv").read(
+//!     file.as_bytes(),
+//!     |text| Ok(Name::parse(&String::from_utf8_lossy(text)).map(|name| names.push(name))),
+//!     |_refused| Ok(()),
+//! )?;
+//!
+//! assert_eq!(names, ["example.com", "www.example.org"]);
+//! assert_eq!(
+//!     tally.samples()[0].to_string(),
+//!     r#"line 4: "192.0.2.1": it ends in a number, like an IP address"#,
+//! );
+//! # Ok::<(), dpk::Error>(())
+//! ```
+
+mod choice;
+mod chunks;
+mod clean;
+mod column;
+mod date;
+mod fault;
+mod format;
+mod lines;
+mod refused;
+mod sink;
+mod syntax;
+mod tally;
+
+use std::io::Read;
+use std::path::Path;
+use std::thread;
+
+use dpk::{Error, ErrorKind, Refusal, Result};
+
+use self::chunks::Chunks;
+pub use self::column::Column;
+pub use self::date::day_in_name;
+use self::fault::Fault;
+pub use self::format::Format;
+use self::lines::{Head, Splitter};
+pub use self::refused::{Reason, RefusedLine};
+use self::sink::Sink;
+pub use self::tally::Tally;
+
+/// How to read one list of names.
+///
+/// ```
+/// use dpk_sources::list::{Format, List};
+///
+/// let list = List::new("stdin").format(Format::Jsonl).column("cert.names".parse()?);
+/// let file = br#"{"log": "ct.example.net", "cert": {"names": ["a.example", "b.example"]}}"#;
+///
+/// let tally = list.read(&file[..], |_name| Ok(Ok(())), |_refused| Ok(()))?;
+/// assert_eq!(tally.kept(), 2);
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct List {
+    name: String,
+    format: Option<Format>,
+    column: Option<Column>,
+}
+
+impl List {
+    /// A list whose file is called `name`. Errors start with it, and its
+    /// [extension](Format::from_path) gives the format, or else that is [`Format::Lines`].
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), format: None, column: None }
+    }
+
+    /// Reads the list as `format`, whatever its name.
+    pub fn format(mut self, format: Format) -> Self {
+        self.format = Some(format);
+        self
+    }
+
+    /// Takes the names from this CSV column or JSON field. By default the first thousand lines
+    /// decide, and the read fails if they leave a doubt.
+    pub fn column(mut self, column: Column) -> Self {
+        self.column = Some(column);
+        self
+    }
+
+    /// Offers each name in `input` to `keep`, and passes each line that fails to `refused`.
+    ///
+    /// `input` is text or gzipped text, in UTF-8 or, after a byte order mark, UTF-16. A second
+    /// thread reads and inflates it, at most 4 MiB ahead; both functions run on the caller's.
+    /// A line of 1 MiB or more is refused.
+    ///
+    /// `keep` normalises the text it gets, as [`dpk::Normalizer`] does. It must refuse what is not
+    /// a name, and without side effects: a line is offered as it stands, and only if that fails is
+    /// it cleaned of spaces, comments and URL parts and offered again.
+    ///
+    /// # Errors
+    ///
+    /// Whatever `keep` has been given must be discarded after an error.
+    ///
+    /// - [`InvalidInput`](ErrorKind::InvalidInput): the gzip is cut or damaged, the column is in
+    ///   doubt, a quote or parenthesis is never closed, no name was kept, or more was refused than
+    ///   kept. The message names the file, the cause and any flag of `dpk ingest` that would help.
+    /// - [`InvalidArgument`](ErrorKind::InvalidArgument): a column was set for a format with none.
+    /// - [`Io`](ErrorKind::Io): `input` failed.
+    /// - The outer error of `keep` or the error of `refused`, unchanged.
+    pub fn read(
+        &self,
+        input: impl Read + Send,
+        mut keep: impl FnMut(&[u8]) -> Result<Result<(), Refusal>>,
+        mut refused: impl FnMut(&RefusedLine<'_>) -> Result<()>,
+    ) -> Result<Tally> {
+        let sink = Sink::new(&mut keep, &mut refused);
+        thread::scope(|scope| self.read_chunks(Chunks::spawn(scope, input)?, sink))
+            .map_err(|fault| fault.into_error(&self.name))
+    }
+
+    fn read_chunks(&self, chunks: Chunks, mut sink: Sink<'_>) -> Result<Tally, Fault> {
+        let format = self.effective_format()?;
+        let mut rest = Splitter::new(chunks);
+        let head = Head::take(&mut rest)?;
+
+        // Some filter rules pass for URLs, so the count of refusals might not give this away.
+        if self.format.is_none() && format == Format::Lines && syntax::declares_adblock(&head) {
+            return Err(Fault::unusable("it is an adblock filter list; use --input adblock"));
+        }
+        syntax::read(format, self.column.as_ref(), &head, rest, &mut sink)
+            .and_then(|()| sink.finish())
+            .map_err(|fault| match (fault, syntax::guess(&head)) {
+                (Fault::Unusable(cause), Some(likely)) if likely != format => Fault::Unusable(
+                    format!("{cause}; it looks like {}, so try --input {likely}", likely.noun()),
+                ),
+                (fault, _) => fault,
+            })
+    }
+
+    fn effective_format(&self) -> Result<Format> {
+        let by_name = || Format::from_path(Path::new(&self.name));
+        let format = self.format.or_else(by_name).unwrap_or(Format::Lines);
+        if self.column.is_some() && !matches!(format, Format::Csv | Format::Jsonl) {
+            let message = format!("--column needs --input csv or --input jsonl, not {format}");
+            return Err(Error::new(ErrorKind::InvalidArgument, message).context(&self.name));
+        }
+        Ok(format)
+    }
+}

@@ -1,0 +1,87 @@
+//! Adblock filter lists. A rule gives a name if its pattern is one whole host.
+
+use crate::list::fault::Fault;
+use crate::list::lines::{Head, Lines};
+use crate::list::sink::Sink;
+use crate::list::{Reason, clean};
+
+enum Rule<'a> {
+    Comment,
+    Host(&'a [u8]),
+    /// An exception, a cosmetic rule, or a pattern for some URLs.
+    Other,
+    Malformed,
+}
+
+pub(super) fn read(head: &Head, lines: Lines<'_>, sink: &mut Sink<'_>) -> Result<(), Fault> {
+    // To Adblock Plus, `banner.gif` is a piece of a URL. To DNS blockers, such a rule is a host.
+    let bare_names = !declares_adblock(head);
+    sink.for_each(lines, |line, sink| {
+        let text = clean::trim(line.text);
+        match parse(text, bare_names) {
+            Rule::Comment => {}
+            Rule::Host(name) => sink.offer(line, name)?,
+            Rule::Other => sink.skip(),
+            Rule::Malformed => sink.refuse(line, Reason::Syntax, text)?,
+        }
+        Ok(())
+    })
+}
+
+/// Whether the file starts with a line such as `[Adblock Plus 2.0]`.
+pub(in crate::list) fn declares_adblock(head: &Head) -> bool {
+    head.texts().next().is_some_and(|line| is_header(clean::trim(line)))
+}
+
+fn is_header(text: &[u8]) -> bool {
+    let starts =
+        |name: &[u8]| text.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name));
+    starts(b"[adblock") || starts(b"[adguard") || starts(b"[ublock")
+}
+
+/// Whether `text` could be nothing but a filter rule.
+pub(super) fn is_rule(text: &[u8]) -> bool {
+    text.starts_with(b"||") || text.starts_with(b"@@") || clean::is_cosmetic_rule(text)
+}
+
+fn parse(text: &[u8], bare_names: bool) -> Rule<'_> {
+    match text {
+        [] | [b'!', ..] => Rule::Comment,
+        [b'|', b'|', rest @ ..] => parse_anchored(rest),
+        _ if is_header(text) => Rule::Comment,
+        _ if text.starts_with(b"@@") || clean::is_cosmetic_rule(text) => Rule::Other,
+        [b'#', ..] => Rule::Comment,
+        [b'|', url @ ..] => clean::after_scheme(url).map_or(Rule::Other, parse_anchored),
+        [b':', b'/', b'/', rest @ ..] => parse_anchored(rest),
+        _ => parse_unanchored(clean::without_comment(text), bare_names),
+    }
+}
+
+/// Parses a rule from where its host starts.
+fn parse_anchored(text: &[u8]) -> Rule<'_> {
+    let mut parts = clean::without_comment(text).splitn(2, |&byte| byte == b'$');
+    let (pattern, options) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let host_len = pattern.iter().take_while(|byte| !b"^/|:?".contains(byte)).count();
+    let (host, rest) = pattern.split_at(host_len);
+
+    let cancels_a_rule = options.split(|&byte| byte == b',').any(|option| option == b"badfilter");
+    let is_whole_host = match rest {
+        // `||ads.` matches the start of any number of names.
+        b"" => !host.ends_with(b"."),
+        b"^" | b"^|" | b"|" | b"/" => true,
+        _ => false,
+    };
+    if is_whole_host && !cancels_a_rule { Rule::Host(host) } else { Rule::Other }
+}
+
+fn parse_unanchored(text: &[u8], bare_names: bool) -> Rule<'_> {
+    let pattern = text.split(|&byte| byte == b'$').next().unwrap_or(text);
+    if !text.starts_with(b"/") && pattern.iter().any(u8::is_ascii_whitespace) {
+        return Rule::Malformed;
+    }
+    let name = text.strip_suffix(b"^").unwrap_or(text);
+    let is_bare_name = !matches!(name, [b'-' | b'_', ..] | [.., b'.' | b'-' | b'_'])
+        && clean::name_in(name) == name
+        && clean::looks_like_name(name);
+    if bare_names && is_bare_name { Rule::Host(name) } else { Rule::Other }
+}

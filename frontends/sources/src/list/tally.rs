@@ -1,0 +1,69 @@
+use std::collections::BTreeMap;
+
+use super::{Column, Reason, RefusedLine};
+
+const SAMPLES: usize = 5;
+
+/// What became of a list.
+///
+/// ```
+/// use dpk::{Name, Refusal};
+/// use dpk_sources::list::{List, Reason};
+///
+/// let file = b"||a.example^\n||b.example^\n@@||c.example^\n||d..example^\n";
+/// let keep = |text: &[u8]| Ok(Name::parse(&String::from_utf8_lossy(text)).map(drop));
+/// let tally = List::new("ads.abp").read(&file[..], keep, |_refused| Ok(()))?;
+///
+/// assert_eq!((tally.kept(), tally.skipped(), tally.refused()), (2, 1, 1));
+/// assert!(tally.reasons().eq([(Reason::Name(Refusal::LabelEmpty), 1)]));
+/// assert_eq!(tally.samples()[0].line(), 4);
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub(super) kept: u64,
+    pub(super) skipped: u64,
+    pub(super) column: Option<Column>,
+    reasons: BTreeMap<Reason, u64>,
+    samples: Vec<RefusedLine<'static>>,
+}
+
+impl Tally {
+    /// How many names were kept, repeats included.
+    pub fn kept(&self) -> u64 {
+        self.kept
+    }
+
+    /// How many lines were refused.
+    pub fn refused(&self) -> u64 {
+        self.reasons.values().sum()
+    }
+
+    /// How many entries were sound but listed no host: adblock rules for paths, `localhost` in a
+    /// hosts file, empty cells. Blank lines, comments and headers are not counted.
+    pub fn skipped(&self) -> u64 {
+        self.skipped
+    }
+
+    /// Each reason that occurred, with its count of lines.
+    pub fn reasons(&self) -> impl Iterator<Item = (Reason, u64)> {
+        self.reasons.iter().map(|(&reason, &count)| (reason, count))
+    }
+
+    /// The first five refused lines, cut down to what is safe to print.
+    pub fn samples(&self) -> &[RefusedLine<'static>] {
+        &self.samples
+    }
+
+    /// The column that was read, if none was asked for and others held names too.
+    pub fn chosen_column(&self) -> Option<&Column> {
+        self.column.as_ref()
+    }
+
+    pub(super) fn count_refused(&mut self, line: &RefusedLine<'_>) {
+        *self.reasons.entry(line.reason()).or_default() += 1;
+        if self.samples.len() < SAMPLES {
+            self.samples.push(line.to_sample());
+        }
+    }
+}
