@@ -3,7 +3,6 @@
 use dpk::Quoted;
 
 use super::fault::Fault;
-use super::refused::masked;
 use super::{Column, clean};
 
 /// Headings that promise host names, in lower case and without punctuation or a plural's `s`.
@@ -11,23 +10,9 @@ const HOST_HEADINGS: &[&str] =
     &["dnsname", "domain", "domainname", "fqdn", "host", "hostname", "subdomain"];
 /// Words of a heading that may promise fuller names than a column called "domain" has.
 const RIVAL_WORDS: &[&str] = &["fqdn", "host", "subdomain"];
-/// Words of headings, such as `url.domain`, that would otherwise pass for names.
-const HEADING_WORDS: &[&str] = &[
-    "client",
-    "destination",
-    "dns",
-    "domain",
-    "fqdn",
-    "host",
-    "hostname",
-    "name",
-    "query",
-    "question",
-    "server",
-    "source",
-    "subdomain",
-    "url",
-];
+/// The words of headings such as `url.domain`, which would otherwise pass for names.
+const HEADING_WORDS: &str = "client destination dns domain fqdn host hostname http name names \
+                             parsed qry query question server sni source tls url";
 /// How many columns a message lists.
 const LISTED: usize = 12;
 
@@ -82,7 +67,8 @@ pub(super) fn choose(candidates: &[Candidate], noun: &str) -> Result<Choice, Fau
         |it| it.names > 0,
     ];
     let Some(holders) = tests.into_iter().map(those).find(|found| !found.is_empty()) else {
-        if candidates.len() <= 1 {
+        // With nothing to choose from, the tally will tell what is wrong.
+        if candidates.len() <= 1 || candidates.iter().all(|it| it.filled == 0) {
             return Ok(Choice { index: 0, contested: None });
         }
         return Err(Fault::Unusable(format!(
@@ -115,7 +101,7 @@ pub(super) fn absent(column: &Column, candidates: &[Candidate], noun: &str) -> F
 
 fn listed<'a>(candidates: impl ExactSizeIterator<Item = &'a Candidate>) -> String {
     let more = if candidates.len() > LISTED { ", ..." } else { "" };
-    let labels = candidates.take(LISTED).map(|it| Quoted(masked(it.label.as_bytes())).to_string());
+    let labels = candidates.take(LISTED).map(|it| Quoted(&it.label).to_string());
     labels.collect::<Vec<_>>().join(", ") + more
 }
 
@@ -131,7 +117,8 @@ pub(super) fn is_known_heading(heading: &str) -> bool {
 
 /// Whether `text` is a field's path used as a heading, although it is also a valid name.
 pub(super) fn is_dotted_heading(text: &str) -> bool {
-    text.split('.').all(|word| HEADING_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)))
+    let is_known = |word| HEADING_WORDS.split(' ').any(|known| known.eq_ignore_ascii_case(word));
+    text.contains('.') && text.split('.').all(is_known)
 }
 
 fn promises_hosts(heading: &str) -> bool {

@@ -1,7 +1,7 @@
 //! From what a person wrote for a name to the text of that name.
 
 use dpk::Name;
-use memchr::{memchr_iter, memmem};
+use memchr::memchr_iter;
 
 /// The name in `text`, without spaces, quotes, a comment, or the other parts of a URL. It is empty
 /// for a blank or a comment. What cannot be cleaned is returned for the normaliser to refuse.
@@ -48,38 +48,31 @@ pub(super) fn without_bom(mut line: &[u8]) -> &[u8] {
 /// Trims `text` and drops its comment, which may be all of it.
 pub(super) fn without_comment(text: &[u8]) -> &[u8] {
     let text = trim(text);
-    let starts_comment = |at: usize| {
-        let after_space = || at == 0 || text[at - 1].is_ascii_whitespace();
+    if is_fence(text) {
+        return b"";
+    }
+    // Within a word, `#` may instead start a URL's fragment or an adblock rule's selector.
+    let hash_is_syntax = after_scheme(text).is_some() || is_cosmetic_rule(text);
+    let mut marks = (0..text.len()).filter(|&at| matches!(text[at], b'#' | b';' | b'!' | b'/'));
+    let comment = marks.find(|&at| {
+        let starts_word = || at == 0 || text[at - 1].is_ascii_whitespace();
         match text[at..] {
-            [b'#', ..] => after_space() || !(starts_cosmetic(&text[at..]) || is_url(&text[..at])),
-            [b';' | b'!', ..] | [b'/', b'/', ..] => after_space(),
+            [b'#', ..] => starts_word() || !hash_is_syntax,
+            [b';' | b'!', ..] | [b'/', b'/', ..] => starts_word(),
             _ => false,
         }
-    };
-    // Only the first mark within a word is weighed, which keeps the search linear.
-    let mut hash_in_word = false;
-    for (at, &byte) in text.iter().enumerate() {
-        if byte.is_ascii_whitespace() {
-            hash_in_word = false;
-        } else if !hash_in_word && starts_comment(at) {
-            return trim(&text[..at]);
-        }
-        hash_in_word |= byte == b'#';
-    }
-    text
+    });
+    comment.map_or(text, |at| trim(&text[..at]))
+}
+
+/// Whether `line` is a Markdown code fence, copied along with the list inside it.
+pub(super) fn is_fence(line: &[u8]) -> bool {
+    line.strip_prefix(b"```").is_some_and(|tag| tag.iter().all(u8::is_ascii_alphanumeric))
 }
 
 /// Whether `text` holds the mark of an adblock rule that changes a page, such as `##` or `#@#`.
 pub(super) fn is_cosmetic_rule(text: &[u8]) -> bool {
-    memchr_iter(b'#', text).any(|at| starts_cosmetic(&text[at..]))
-}
-
-fn starts_cosmetic(text: &[u8]) -> bool {
-    matches!(text, [b'#', b'#' | b'@' | b'?' | b'$' | b'%', ..])
-}
-
-fn is_url(text: &[u8]) -> bool {
-    after_scheme(text).is_some()
+    memchr_iter(b'#', text).any(|at| text.get(at + 1).is_some_and(|next| b"#@?$%".contains(next)))
 }
 
 /// What follows `scheme://`.
@@ -112,7 +105,8 @@ fn host_of_url(text: &[u8]) -> Option<&[u8]> {
 
 /// Whether dropping `path` could drop a second entry with it.
 fn hides_more_names(path: &[u8]) -> bool {
-    !path.is_empty()
-        && (path.iter().any(u8::is_ascii_whitespace)
-            || [b",http", b";http"].iter().any(|next| memmem::find(path, *next).is_some()))
+    (0..path.len()).any(|at| match path[at] {
+        b',' | b';' => path[at + 1..].starts_with(b"http"),
+        byte => byte.is_ascii_whitespace(),
+    })
 }

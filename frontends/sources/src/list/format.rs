@@ -66,6 +66,10 @@ impl Format {
         }
     }
 
+    pub(super) const fn has_columns(self) -> bool {
+        matches!(self, Self::Csv | Self::Jsonl)
+    }
+
     /// What to call a file of this format in a sentence.
     pub(super) const fn noun(self) -> &'static str {
         match self {

@@ -37,7 +37,7 @@ impl Splitter {
         Self { chunks, chunk, at: 0, number: 0, after_cr: false, within_long_line: false }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Result<Option<Line<'_>>, Fault> {
         while let Some(Range { start, end }) = self.next_piece()? {
             let too_long = end - start == CHUNK_LEN;
@@ -55,16 +55,15 @@ impl Splitter {
     }
 
     /// What lies before the next line end, or before the end of the chunk.
-    #[inline]
+    #[inline(always)]
     fn next_piece(&mut self) -> Result<Option<Range<usize>>, Fault> {
         loop {
             let start = self.at;
             let Some(&first) = self.chunk.get(start) else {
-                let Some(chunk) = self.chunks.exchange(mem::take(&mut self.chunk))? else {
-                    return Ok(None);
-                };
-                (self.chunk, self.at) = (chunk, 0);
-                continue;
+                if self.next_chunk()? {
+                    continue;
+                }
+                return Ok(None);
             };
             if mem::take(&mut self.after_cr) && first == b'\n' {
                 self.at += 1;
@@ -76,6 +75,13 @@ impl Splitter {
             self.at += len + 1;
             return Ok(Some(start..start + len));
         }
+    }
+
+    #[cold]
+    fn next_chunk(&mut self) -> Result<bool, Fault> {
+        let next = self.chunks.exchange(mem::take(&mut self.chunk))?;
+        self.at = 0;
+        Ok(next.map(|chunk| self.chunk = chunk).is_some())
     }
 }
 
@@ -122,11 +128,14 @@ pub(super) struct Lines<'a> {
 }
 
 impl Lines<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(&mut self) -> Result<Option<Line<'_>>, Fault> {
         if let Some(&SavedLine { number, ref text, too_long }) = self.head.next() {
             return Ok(Some(Line { number, text, too_long }));
         }
-        self.rest.as_mut().map_or(Ok(None), Splitter::next)
+        match &mut self.rest {
+            Some(rest) => rest.next(),
+            None => Ok(None),
+        }
     }
 }

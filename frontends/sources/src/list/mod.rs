@@ -133,20 +133,28 @@ impl List {
         if self.format.is_none() && format == Format::Lines && syntax::declares_adblock(&head) {
             return Err(Fault::unusable("it is an adblock filter list; use --input adblock"));
         }
+        let advise = |fault, otherwise: &str| match (fault, syntax::guess(&head)) {
+            (Fault::Unusable(cause), Some(likely)) if likely != format => Fault::Unusable(format!(
+                "{cause}; it looks like {}, so try --input {likely}",
+                likely.noun(),
+            )),
+            (Fault::Unusable(cause), Some(_)) => Fault::Unusable(cause + otherwise),
+            (fault, _) => fault,
+        };
         syntax::read(format, self.column.as_ref(), &head, rest, &mut sink)
-            .and_then(|()| sink.finish())
-            .map_err(|fault| match (fault, syntax::guess(&head)) {
-                (Fault::Unusable(cause), Some(likely)) if likely != format => Fault::Unusable(
-                    format!("{cause}; it looks like {}, so try --input {likely}", likely.noun()),
-                ),
-                (fault, _) => fault,
-            })
+            .map_err(|fault| advise(fault, ""))?;
+        let hint = if format.has_columns() {
+            "; if the names are elsewhere, say where with --column"
+        } else {
+            ""
+        };
+        sink.finish().map_err(|fault| advise(fault, hint))
     }
 
     fn effective_format(&self) -> Result<Format> {
         let by_name = || Format::from_path(Path::new(&self.name));
         let format = self.format.or_else(by_name).unwrap_or(Format::Lines);
-        if self.column.is_some() && !matches!(format, Format::Csv | Format::Jsonl) {
+        if self.column.is_some() && !format.has_columns() {
             let message = format!("--column needs --input csv or --input jsonl, not {format}");
             return Err(Error::new(ErrorKind::InvalidArgument, message).context(&self.name));
         }

@@ -131,7 +131,10 @@ pub(super) fn masked(text: &[u8]) -> Vec<u8> {
     if host.len() < rest.len() {
         shown.extend_from_slice(b"***@");
     }
-    let starts_secret = |pair: &[u8]| matches!(pair, [b'/' | b'=' | b':', next] if *next != b' ');
+    // A colon before a space is prose, unless it ends a JSON key.
+    let starts_secret = |pair: &[u8]| {
+        matches!(pair, [b'/' | b'?' | b'#' | b'=', _] | [b':', b'!'..=u8::MAX] | [b'"', b':'])
+    };
     match host.windows(2).position(starts_secret) {
         Some(mark) => shown.extend(host[..=mark].iter().chain(b"***")),
         None => shown.extend_from_slice(host),

@@ -30,7 +30,7 @@ pub(super) fn read(head: &Head, lines: Lines<'_>, sink: &mut Sink<'_>) -> Result
 
 /// Whether the file starts with a line such as `[Adblock Plus 2.0]`.
 pub(in crate::list) fn declares_adblock(head: &Head) -> bool {
-    head.texts().next().is_some_and(|line| is_header(clean::trim(line)))
+    head.texts().map(clean::trim).find(|text| !clean::is_fence(text)).is_some_and(is_header)
 }
 
 fn is_header(text: &[u8]) -> bool {
@@ -46,14 +46,15 @@ pub(super) fn is_rule(text: &[u8]) -> bool {
 
 fn parse(text: &[u8], bare_names: bool) -> Rule<'_> {
     match text {
-        [] | [b'!', ..] => Rule::Comment,
+        [] | [b'!', ..] | [b'#', b' ', ..] | [b'#', b'#', b'#', b'#', ..] => Rule::Comment,
         [b'|', b'|', rest @ ..] => parse_anchored(rest),
-        _ if is_header(text) => Rule::Comment,
+        _ if is_header(text) || clean::is_fence(text) => Rule::Comment,
         _ if text.starts_with(b"@@") || clean::is_cosmetic_rule(text) => Rule::Other,
         [b'#', ..] => Rule::Comment,
-        [b'|', url @ ..] => clean::after_scheme(url).map_or(Rule::Other, parse_anchored),
-        [b':', b'/', b'/', rest @ ..] => parse_anchored(rest),
-        _ => parse_unanchored(clean::without_comment(text), bare_names),
+        _ => match clean::after_scheme(text.strip_prefix(b"|").unwrap_or(text)) {
+            Some(rest) => parse_anchored(rest),
+            None => parse_unanchored(clean::without_comment(text), bare_names),
+        },
     }
 }
 

@@ -48,7 +48,7 @@ impl Zone {
         self.track_parentheses(line.number, text)?;
         let mut words = words(text).peekable();
         let Some(&first) = words.peek() else { return Ok(()) };
-        if continues_record || first.starts_with(b"#") {
+        if continues_record || first.starts_with(b"#") || clean::is_fence(first) {
             return Ok(());
         }
         if first.starts_with(b"$") {
@@ -139,7 +139,8 @@ fn qualify(
         (_, None) => {
             return Err(Fault::Unusable(format!(
                 "line {line}: {} is relative to an origin that the file does not state; start it \
-                 with a line such as \"$ORIGIN example.com.\", or \"$ORIGIN .\" if its names are whole",
+                 with a line such as \"$ORIGIN example.com.\", or \"$ORIGIN .\" if its names are \
+                 whole",
                 Quoted(masked(name)),
             )));
         }

@@ -29,12 +29,15 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// The layout of the table that starts with `head`, unless that has no rows.
-    pub(super) fn find(head: &Head, wanted: Option<&Column>) -> Result<Option<Self>, Fault> {
+    /// The layout of the table that starts with `head`.
+    pub(super) fn find(head: &Head, wanted: Option<&Column>) -> Result<Self, Fault> {
         let wanted_heading = wanted.filter(|it| it.index().is_none()).map(|it| it.0.to_lowercase());
         let table = Table::sample(head, wanted_heading);
         if table.rows.is_empty() {
-            return Ok(None);
+            // Reading on shows why: the file is blank, or its first quote is never closed.
+            let (separator, column) =
+                (table.separator, wanted.and_then(Column::index).unwrap_or(0));
+            return Ok(Self { separator, column, contested: None, data_from: 0, heading: None });
         }
         let (top, body) = table.rows.split_at(table.body_start());
         let candidates = table.candidates(top, body);
@@ -43,7 +46,7 @@ impl Layout {
             None => choice::choose(&candidates, "column")?,
         };
         let header = table.header(top, column);
-        Ok(Some(Self {
+        Ok(Self {
             separator: table.separator,
             column,
             contested,
@@ -51,7 +54,7 @@ impl Layout {
             heading: header
                 .map(|header| header.cell(column).into_owned())
                 .filter(|it| !it.is_empty()),
-        }))
+        })
     }
 
     /// Whether `cell` is the column's heading, which comes again where files were joined.
@@ -105,6 +108,10 @@ impl SampleRow {
         String::from_utf8_lossy(clean::trim(cell))
     }
 
+    fn holds_name(&self, column: usize) -> bool {
+        self.cells.get(column).is_some_and(choice::holds_name)
+    }
+
     fn filled(&self) -> impl Iterator<Item = Cow<'_, str>> {
         (0..self.cells.len()).map(|column| self.cell(column)).filter(|cell| !cell.is_empty())
     }
@@ -132,12 +139,32 @@ impl Table {
                 continue;
             }
             let is_comment = row.is_comment();
-            let has_name = !is_comment && row.cells.iter().any(|cell| table.is_name(cell));
+            let has_name = !is_comment && row.cells.iter().any(choice::holds_name);
             // A clone would copy the room left by the longest row so far.
             let (line, cells) = (row.line.number, row.cells.iter().collect());
             table.rows.push(SampleRow { line, cells, width, is_comment, has_name });
         }
+        table.unmask_header();
         table
+    }
+
+    /// Headings such as `dns.qry.name` pass for names. Unless a plain header says otherwise, the
+    /// first row with a sure sign of a header is one all the same.
+    fn unmask_header(&mut self) {
+        let has_sure_sign = |&index: &usize| {
+            let (row, next) = (&self.rows[index], self.rows.get(index + 1));
+            (0..row.cells.len()).any(|column| {
+                let cell = row.cell(column);
+                let heads_name = || next.is_some_and(|next| next.holds_name(column));
+                self.is_wanted(&cell)
+                    || choice::is_dotted_heading(&cell)
+                    || choice::is_known_heading(&cell) && heads_name()
+            })
+        };
+        let headers = (0..self.rows.len().min(MAX_TITLE_ROWS)).filter(has_sure_sign);
+        if let Some(index) = headers.min_by_key(|&index| self.rows[index].has_name) {
+            self.rows[index].has_name = false;
+        }
     }
 
     /// How well the separator suits: by rows with a name, then by rows of one width.
@@ -153,13 +180,6 @@ impl Table {
         (named, regular, rarity)
     }
 
-    fn is_name(&self, cell: &[u8]) -> bool {
-        choice::holds_name(cell) && {
-            let text = String::from_utf8_lossy(clean::trim(cell));
-            !choice::is_dotted_heading(&text) && !self.is_wanted(&text)
-        }
-    }
-
     fn is_wanted(&self, heading: &str) -> bool {
         self.wanted_heading.as_ref().is_some_and(|wanted| *wanted == heading.to_lowercase())
     }
@@ -170,17 +190,21 @@ impl Table {
 
     /// The index of the first row with a name that has no header still to come.
     fn body_start(&self) -> usize {
-        let mut widest = 0;
+        let (mut widest, mut below_name) = (0, false);
         let header = self.rows.iter().take(MAX_TITLE_ROWS).position(|row| {
             let outgrows_titles = row.width > widest.max(1)
                 && !row.is_comment
                 && row.filled().all(|cell| cell.starts_with(char::is_alphabetic));
             widest = widest.max(row.width);
-            !row.has_name && (outgrows_titles || row.filled().any(|cell| self.is_heading(&cell)))
+            below_name |= row.has_name;
+            let may_head = !(row.has_name || row.is_comment && below_name);
+            may_head && (outgrows_titles || row.filled().any(|cell| self.is_heading(&cell)))
         });
         let from = header.unwrap_or(0);
         let first_name = self.rows[from..].iter().position(|row| row.has_name);
-        first_name.map_or(from + 1, |offset| from + offset)
+        first_name
+            .map(|offset| from + offset)
+            .unwrap_or_else(|| self.rows.iter().position(|row| row.has_name).unwrap_or(from + 1))
     }
 
     fn candidates(&self, top: &[SampleRow], body: &[SampleRow]) -> Vec<Candidate> {
@@ -213,19 +237,20 @@ impl Table {
 
     /// The line from which rows are data. Sorting or joining files can leave a header among them.
     fn data_from(&self, header: &SampleRow, column: usize) -> u64 {
-        let mut from = header.line;
-        let above = self.rows.iter().rev().skip_while(|row| row.line >= header.line);
-        for row in above {
-            let is_labelled = row.cell(0).ends_with(':');
-            let is_like_data = row.cells.len() == header.cells.len()
+        let (above, rest) =
+            self.rows.split_at(self.rows.partition_point(|row| row.line < header.line));
+        let is_numbered = |row: &SampleRow| row.cell(0).starts_with(char::is_numeric);
+        let is_like_data = |row: &&SampleRow| {
+            let is_label = row.cell(0).ends_with(':')
+                || column > 0 && !is_numbered(row) && rest.get(1).is_some_and(is_numbered);
+            row.cells.len() == header.cells.len()
                 && row.width >= header.width.min(2)
-                && !is_labelled
-                && choice::holds_name(row.cell(column).as_bytes());
-            if is_like_data && (from < header.line || row.line + 1 == header.line) {
-                from = row.line;
-            }
-        }
-        if from < header.line { from } else { header.line + 1 }
+                && !is_label
+                && row.holds_name(column)
+        };
+        let adjoins_header = above.last().is_some_and(|row| row.line + 1 == header.line);
+        let first = above.iter().find(is_like_data).filter(|_| adjoins_header);
+        first.map_or(header.line + 1, |row| row.line)
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) fn read(
     column: Option<&Column>,
     sink: &mut Sink<'_>,
 ) -> Result<(), Fault> {
-    let Some(layout) = Layout::find(head, column)? else { return Ok(()) };
+    let layout = Layout::find(head, column)?;
     sink.note_chosen_column(layout.contested.clone());
 
     let mut rows = Rows::new(lines, layout.separator);

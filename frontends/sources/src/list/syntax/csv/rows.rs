@@ -30,7 +30,7 @@ impl Row<'_> {
 
 /// A `#` alone does not make a comment: a row may start with `#1` or `#N/A`.
 fn is_comment(line: &[u8]) -> bool {
-    matches!(line, [b'#'] | [b'#', b' ' | b'#', ..])
+    matches!(line, [b'#'] | [b'#', b' ' | b'#', ..]) || clean::is_fence(line)
 }
 
 pub(super) struct Rows<'a> {

@@ -73,6 +73,7 @@ pub(super) fn is_json(text: &[u8]) -> bool {
 fn value_in(line: &[u8]) -> Option<&[u8]> {
     match clean::trim(line) {
         [] | [b'[' | b']'] | [b'#', ..] | [b'/', b'/', ..] => None,
+        text if clean::is_fence(text) => None,
         [value @ .., b','] | value => Some(value),
     }
 }
