@@ -34,8 +34,8 @@ impl Snapshot {
     ///
     /// # Errors
     ///
-    /// Those of [`parse`](Self::parse) in [`Mode::Writer`], since what is written must be read back:
-    /// above all [`Sources`](RootFault::Sources) if a live pack's source is not registered.
+    /// Those of [`parse`](Self::parse) in [`Mode::Writer`], above all
+    /// [`Sources`](RootFault::Sources) if a live pack's source is not registered.
     pub fn new(root: Root, mut registry: Registry, coverage: Option<Bytes>) -> Result<Self> {
         registry.set_through(root.through());
         let coverage = coverage.unwrap_or(Bytes::from_static(NOTHING_MEASURED));
@@ -123,8 +123,8 @@ impl Snapshot {
         &self.layers
     }
 
-    /// The manifest under which to store the [`layers`](Self::layers). For a snapshot that was read,
-    /// the stored manifest may differ from it in its annotations.
+    /// The manifest under which to store the [`layers`](Self::layers). For a snapshot that was
+    /// read, the stored manifest may differ from it in its annotations.
     pub fn manifest(&self) -> Manifest {
         let builder = Manifest::builder(Kind::Root, self.root.created());
         (Self::TITLES.into_iter().zip(&self.layers))

@@ -1,4 +1,5 @@
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeMap;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -19,6 +20,7 @@ const LAYER_FORMAT: &str = "domains.root-sources.v1";
 #[derive(Clone)]
 pub struct Registry {
     rows: Vec<Row>,
+    positions: BTreeMap<String, usize>,
     holders: [Holder; 64],
 }
 
@@ -33,7 +35,7 @@ enum Holder {
 
 impl Default for Registry {
     fn default() -> Self {
-        Self { rows: Vec::new(), holders: [Holder::Nobody; 64] }
+        Self { rows: Vec::new(), positions: BTreeMap::new(), holders: [Holder::Nobody; 64] }
     }
 }
 
@@ -77,12 +79,12 @@ impl Registry {
         };
         let mut registry =
             Self { rows: read_rows().or_fault(RootFault::Sources)?, ..Self::default() };
-        let mut ids = BTreeSet::new();
-        if let Some(row) = registry.rows.iter().find(|row| !ids.insert(&row.stored().id)) {
-            return Err(fault(format_args!("two rows have the id {}", Quoted(&row.stored().id))));
+        registry.index();
+        let mut ids = registry.rows.iter().map(|row| &row.stored().id).enumerate();
+        match ids.find(|&(at, id)| registry.position(id) != Some(at)) {
+            Some((_, id)) => Err(fault(format_args!("two rows have the id {}", Quoted(id)))),
+            None => Ok(registry),
         }
-        registry.index_bits();
-        Ok(registry)
     }
 
     /// The registry as a root's `sources.json`.
@@ -156,19 +158,20 @@ impl Registry {
 
     /// Checks that the rows say what a root's `through` does, and leave out none of its sources.
     pub(crate) fn check_through(&self, through: &BTreeMap<SourceId, Timestamp>) -> Result<()> {
-        let mut unmatched: BTreeMap<_, _> =
-            through.iter().map(|(id, t)| (id.as_str(), t)).collect();
         for row in self.rows.iter().map(Row::stored) {
-            if row.through.as_ref() != unmatched.remove(row.id.as_str()) {
+            if row.through.as_ref() != through.get(row.id.as_str()) {
                 let id = Quoted(&row.id);
                 return Err(fault(format_args!("{id}: through differs from the root's")));
             }
         }
-        unmatched.keys().next().map_or(Ok(()), |id| Err(unregistered(id)))
+        through
+            .keys()
+            .find(|id| self.position(id.as_str()).is_none())
+            .map_or(Ok(()), |id| Err(unregistered(id)))
     }
 
     fn position(&self, id: &str) -> Option<usize> {
-        self.rows.iter().position(|row| row.stored().id == id)
+        self.positions.get(id).copied()
     }
 
     /// The row that a new source gets.
@@ -196,13 +199,14 @@ impl Registry {
     fn insert(&mut self, row: Row) -> usize {
         let at = self.rows.iter().take_while(|other| order(other) < order(&row)).count();
         self.rows.insert(at, row);
-        self.index_bits();
+        self.index();
         at
     }
 
-    fn index_bits(&mut self) {
+    fn index(&mut self) {
         self.holders.fill(Holder::Nobody);
         for (at, row) in self.rows.iter().enumerate() {
+            self.positions.insert(row.stored().id.clone(), at);
             let Some(bit) = row.stored().bit else { continue };
             let holder = &mut self.holders[usize::from(bit.get())];
             *holder = if *holder == Holder::Nobody { Holder::Row(at) } else { Holder::Several };
