@@ -1,1 +1,76 @@
-//! .
+//! Ask a domains.pkgforge.dev corpus "what is under this domain?" and "when was this name first
+//! seen?", by reading a few ranges of its packs. No server, key or quota is involved.
+//!
+//! ```
+//! use dpk_reader::{Corpus, FolderStore};
+//!
+//! # pollster::block_on(async {
+//! # let folder = "tests/fixtures/corpus";
+//! let corpus = Corpus::open(FolderStore::new(folder)).await?;
+//!
+//! let mut rows = corpus.subdomains(&"example.com".parse()?).rows()?;
+//! while let Some(host) = rows.next().await? {
+//!     println!("{} since {}", host.name, host.seen.first);
+//! }
+//!
+//! let answer = corpus.name(&"WWW.example.com".parse()?).await?;
+//! assert_eq!(answer.data.unwrap().host.seen.last.to_string(), "2026-10-27");
+//! assert_eq!(answer.meta.corpus_since.to_string(), "2026-10-26");
+//! # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+//! ```
+//!
+//! An answer is never silently short: a pack that cannot be read is an error, and so is a query on
+//! a dataset that the corpus lacks. The futures need no particular runtime, and are `Send` whenever
+//! the store's are.
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Do all this without async | `blocking::Corpus` |
+//! | List what is new under a suffix | [`Corpus::names_under`] and [`Query::since`] |
+//! | Look up many names or domains | [`Corpus::names`], [`Corpus::domains`] |
+//! | Serve pages at a bounded cost | [`Query::page`] |
+//! | See whether the sources are fresh | [`answer::Meta`], [`Corpus::status`] |
+//! | Check every byte | [`Corpus::audit`], or for one pack [`verify::Verifier`] |
+//! | Read one pack's records | [`pack::Pack`] |
+//! | Bound memory and requests | [`Options`] |
+//! | Read from a place of your own | [`Store`] |
+//!
+//! # Features
+//!
+//! Without the first two, the crate is `no_std` with `alloc`.
+//!
+//! | Feature | Default | Adds |
+//! | --- | --- | --- |
+//! | `std` | yes | `blocking`, the system clock, loose files, threads for the verifier |
+//! | `fs` | yes | `FolderStore` and `MemoryStore` |
+//! | `libdeflate` | no | Faster inflating, through a C library |
+
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+pub mod answer;
+#[cfg(feature = "std")]
+pub mod blocking;
+mod cache;
+mod corpus;
+pub mod fetch;
+mod join;
+mod options;
+pub mod pack;
+pub mod verify;
+
+pub use dpk;
+pub use dpk::source::SourceId;
+pub use dpk::store::Store;
+pub use dpk::{Day, Error, ErrorKind, KeyRange, Moment, Name, Result, Timestamp};
+#[cfg(feature = "fs")]
+pub use ghcr_client::{FolderStore, MemoryStore};
+
+pub use crate::cache::Cache;
+pub use crate::corpus::{
+    Audit, Corpus, Cursor, PackReport, Paging, Query, Rows, Sighting, Wildcards,
+};
+pub use crate::options::Options;

@@ -1,5 +1,9 @@
+//! Shared with the other dpk crates, and no part of the public API.
+
 /// Declares a field-less enum whose variants have fixed spellings, with `ALL`, `as_str`,
 /// `Display`, `FromStr` and serde. The literal after the name says what a value is, for errors.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! spelled_enum {
     (
         $(#[$meta:meta])*
@@ -37,19 +41,26 @@ macro_rules! spelled_enum {
             fn from_str(text: &str) -> $crate::Result<Self> {
                 match text {
                     $($text => Ok(Self::$variant),)+
-                    _ => Err($crate::Error::unreadable(
-                        text,
-                        format_args!("{} (one of {})", $what, [$($text,)+].join(", ")),
+                    _ => Err($crate::Error::new(
+                        $crate::ErrorKind::InvalidArgument,
+                        format_args!(
+                            "{} is not {} (one of {})",
+                            $crate::Quoted(text),
+                            $what,
+                            [$($text,)+].join(", "),
+                        ),
                     )),
                 }
             }
         }
 
-        serde_as_text!($name);
+        $crate::serde_as_text!($name);
     };
 }
 
 /// Implements serde through `Display` and `FromStr`.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! serde_as_text {
     ($name:ty) => {
         impl serde::Serialize for $name {

@@ -55,7 +55,7 @@ impl Name {
     /// # Errors
     ///
     /// As `from_key`; the name is then left as it was.
-    pub fn set_key(&mut self, key: &[u8]) -> Result<(), Refusal> {
+    pub(crate) fn set_key(&mut self, key: &[u8]) -> Result<(), Refusal> {
         normalize::check_key(key)?;
         let key = core::str::from_utf8(key).map_err(|_| Refusal::Charset)?;
         self.0.clear();

@@ -119,9 +119,9 @@ impl<I: SortedInput> Tournament<I> {
         winner.code == Code::EQUAL
     }
 
-    /// The inputs, in the order given.
-    pub fn inputs(&self) -> &[I] {
-        &self.inputs
+    /// The least key, unless all inputs are over.
+    pub fn least_key(&self) -> Option<&[u8]> {
+        self.inputs.get(self.nodes[0].input)?.key()
     }
 
     /// The winner and the loser of two players coded against one base. The loser comes back coded

@@ -79,6 +79,16 @@ impl<'a> Row<'a> {
         Name::from_key(self.name_key()).map_err(|why| malformed(self.key, why.explanation()))
     }
 
+    /// Like [`name`](Self::name), reusing the buffer of `name`.
+    ///
+    /// # Errors
+    ///
+    /// As `name`.
+    #[inline]
+    pub fn name_into(self, name: &mut Name) -> Result<()> {
+        name.set_key(self.name_key()).map_err(|why| malformed(self.key, why.explanation()))
+    }
+
     /// The forms in which the name was seen.
     #[inline]
     pub fn flags(self) -> KeyFlags {

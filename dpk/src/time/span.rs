@@ -19,6 +19,9 @@ pub struct Span {
 }
 
 impl Span {
+    /// All the time that a [`Timestamp`] can hold.
+    pub const ALL: Self = Self { start: Timestamp::MIN, end: Timestamp::MAX };
+
     /// The span from `start` to `end`, unless it would be empty.
     pub fn new(start: Timestamp, end: Timestamp) -> Option<Self> {
         (start < end).then_some(Self { start, end })

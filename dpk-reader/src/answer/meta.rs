@@ -1,0 +1,108 @@
+use alloc::vec::Vec;
+
+use dpk::record::SourceSet;
+use dpk::root::Snapshot;
+use dpk::source::{self, SourceId};
+use dpk::{Dataset, Day, Digest, Name, Tag, Timestamp};
+
+use crate::Cursor;
+
+const WARMING_SECONDS: i64 = 90 * 86_400;
+
+dpk::spelled_enum! {
+    /// Whether the corpus is old enough for "first seen" to mean much.
+    #[non_exhaustive]
+    pub enum Confidence: "a confidence" {
+        /// It covers less than 90 days, so an old name may look new.
+        Warming = "warming",
+        /// It covers 90 days or more.
+        Full = "full",
+    }
+}
+
+impl Confidence {
+    pub(super) fn of(since: Timestamp, as_of: Timestamp) -> Self {
+        if as_of.seconds() - since.seconds() < WARMING_SECONDS { Self::Warming } else { Self::Full }
+    }
+}
+
+/// What an answer rests on.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Meta {
+    /// The time up to which the corpus has data.
+    pub as_of: Timestamp,
+    /// The root that answered. [`Corpus::at`](crate::Corpus::at) gives the same answer for ever.
+    pub root: Digest,
+    /// The first day of the dataset that was asked.
+    pub corpus_since: Day,
+    /// Whether that is long enough ago.
+    pub confidence: Confidence,
+    /// The sources that gave a row.
+    pub sources_used: Vec<SourceId>,
+    /// The dataset's sources that are late or down. One may have given rows too.
+    pub sources_failed: Vec<FailedSource>,
+    /// The packs that were consulted.
+    pub tiers_read: Vec<Tag>,
+    /// Whether the block budget ended the page before its limit did.
+    pub partial: bool,
+    /// Where the next page starts, unless this is the last.
+    pub next_cursor: Option<Cursor>,
+    /// In `names`: the day before which a first sighting may be a renewed certificate's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub censored_until: Option<Day>,
+    /// The registrable domain that was looked up, where a deeper name was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_normalised_to: Option<Name>,
+}
+
+/// A source that is behind its publisher's normal delay.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct FailedSource {
+    /// The source.
+    pub source: SourceId,
+    /// The end of its data.
+    pub since: Timestamp,
+    /// Late or down.
+    #[serde(rename = "error")]
+    pub status: source::Status,
+}
+
+impl Meta {
+    /// The meta of an answer from `dataset` that has read nothing yet, unless it has no pack.
+    pub(crate) fn new(
+        root: Digest,
+        snapshot: &Snapshot,
+        dataset: Dataset,
+        now: Timestamp,
+    ) -> Option<Self> {
+        let (since, as_of) = (snapshot.root().corpus_since(dataset)?, snapshot.root().as_of()?);
+        let sources = snapshot.registry().iter().filter(|source| source.feeds(dataset));
+        let failed = sources.filter_map(|source| {
+            let status = Some(source.status(now)).filter(|&status| status != source::Status::Ok)?;
+            Some(FailedSource { source: source.id().clone(), since: source.through()?, status })
+        });
+        Some(Self {
+            as_of,
+            root,
+            corpus_since: since.day(),
+            confidence: Confidence::of(since, as_of),
+            sources_used: Vec::new(),
+            sources_failed: failed.collect(),
+            tiers_read: Vec::new(),
+            partial: false,
+            next_cursor: None,
+            // The longest that a certificate lives.
+            censored_until: (dataset == Dataset::Names).then(|| since.day().saturating_add(200)),
+            input_normalised_to: None,
+        })
+    }
+
+    pub(crate) fn with_sources_used(mut self, used: SourceSet, snapshot: &Snapshot) -> Self {
+        let sources = used.iter().filter_map(|bit| snapshot.registry().by_bit(bit));
+        self.sources_used = sources.map(|source| source.id().clone()).collect();
+        self.sources_used.sort();
+        self
+    }
+}

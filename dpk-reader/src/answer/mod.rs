@@ -1,0 +1,30 @@
+//! What queries give. Each type serialises as the HTTP API's JSON.
+
+mod domain;
+mod host;
+mod meta;
+mod seen;
+mod status;
+
+pub use domain::{Domain, DomainEvidence, NameSummary, Registration};
+pub use host::{Host, HostDetails};
+pub use meta::{Confidence, FailedSource, Meta};
+pub use seen::{Seen, SourceSeen};
+pub use status::{DatasetStatus, SourceStatus, Status};
+
+/// Data, and what it rests on.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Answer<T> {
+    /// What was asked for.
+    pub data: T,
+    /// The root that answered, how fresh and complete it is, and where to go on.
+    pub meta: Meta,
+}
+
+impl<T> Answer<T> {
+    /// The same answer with its data changed.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
+        Answer { data: change(self.data), meta: self.meta }
+    }
+}

@@ -1,0 +1,190 @@
+//! A full check of the live set.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::fmt;
+use core::num::NonZeroUsize;
+
+use dpk::manifest::Manifest;
+use dpk::root::Entry;
+use dpk::store::Store;
+use dpk::{Dataset, Error, ErrorKind, Result, Sha256, SuffixList, Tag};
+
+use super::Corpus;
+use crate::fetch;
+use crate::pack::Pack;
+use crate::verify::{Check, Report, Verifier, damage};
+
+/// A check of every byte that a root names, one pack at a time, from [`Corpus::audit`].
+///
+/// Beside the [`Verifier`]'s checks, each pack's manifest must be in the store and give the root's
+/// entry (reported under `idx`), and its other layers, such as raw files, must match their digests
+/// (under `sha256`).
+#[must_use = "nothing is checked until a report is asked for"]
+pub struct Audit<'a, S> {
+    corpus: &'a Corpus<S>,
+    /// The next is last.
+    entries: Vec<(Dataset, &'a Entry)>,
+    suffix_lists: BTreeMap<Sha256, Result<SuffixList>>,
+    threads: NonZeroUsize,
+    progress: &'a (dyn Fn(u64) + Sync),
+}
+
+/// The report on one live pack.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct PackReport {
+    /// The pack's dataset.
+    pub dataset: Dataset,
+    /// Its tag.
+    pub tag: Tag,
+    /// Its records, as the root counts them.
+    pub records: u64,
+    /// The checks.
+    #[serde(flatten)]
+    pub report: Report,
+}
+
+impl<S: Store> Corpus<S> {
+    /// Starts a full check of the live packs.
+    ///
+    /// ```
+    /// # pollster::block_on(async {
+    /// # use dpk_reader::{Corpus, FolderStore};
+    /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/corpus")).await?;
+    /// let mut audit = corpus.audit();
+    /// while let Some(pack) = audit.next().await? {
+    ///     pack.report.ensure_sound()?;
+    /// }
+    /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+    /// ```
+    pub fn audit(&self) -> Audit<'_, S> {
+        let root = self.snapshot().root();
+        let of = |dataset| root.entries(dataset).iter().map(move |entry| (dataset, entry));
+        let mut entries: Vec<_> = root.datasets().flat_map(of).collect();
+        entries.reverse();
+        Audit {
+            corpus: self,
+            entries,
+            suffix_lists: BTreeMap::new(),
+            threads: NonZeroUsize::MIN,
+            progress: &drop,
+        }
+    }
+}
+
+impl<'a, S: Store> Audit<'a, S> {
+    /// Decodes blocks on this many threads, for which the calling one waits.
+    #[cfg(feature = "std")]
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Calls `progress` now and then with the bytes of packs checked since the last call.
+    pub fn on_progress(self, progress: &'a (dyn Fn(u64) + Sync)) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// Checks the next pack, unless all are checked.
+    ///
+    /// # Errors
+    ///
+    /// As [`Verifier::verify`]: damage and missing objects are in the report. A later call goes on
+    /// with the pack after.
+    pub async fn next(&mut self) -> Result<Option<PackReport>> {
+        let Some((dataset, entry)) = self.entries.pop() else { return Ok(None) };
+        let (corpus, store) = (self.corpus, &self.corpus.0.store);
+        if !self.suffix_lists.contains_key(&entry.psl()) {
+            let list = damage(fetch::suffix_list(store, entry.psl()).await)?;
+            self.suffix_lists.insert(entry.psl(), list);
+        }
+        let list = &self.suffix_lists[&entry.psl()];
+        let manifest = damage(self.manifest_of(entry).await)?;
+
+        let mut verifier = Verifier::new()
+            .registry(corpus.snapshot().registry())
+            .require(Verifier::BEFORE_PUBLISHING)
+            .options(corpus.0.options.clone())
+            .on_progress(self.progress);
+        verifier.threads = self.threads;
+        if let Ok(manifest) = &manifest {
+            verifier = verifier.manifest(manifest);
+        }
+        if let Ok(list) = list {
+            verifier = verifier.suffix_list(list);
+        }
+        let time_copy = entry.time_copy().map(|layers| corpus.source(entry, layers));
+        let mut report = verifier.verify(corpus.source(entry, entry.layers()), time_copy).await?;
+
+        if let Err(error) = list {
+            report.note(Check::Psl, Err(error.clone()));
+        }
+        match manifest {
+            Ok(manifest) if report.ensure_sound().is_ok() => {
+                report
+                    .note(Check::Index, damage(self.check_entry(dataset, entry, &manifest).await)?);
+                report
+                    .note(Check::Sha256, damage(self.check_other_layers(entry, &manifest).await)?);
+            }
+            Ok(_) => {}
+            Err(error) => report.note(Check::Index, Err(error)),
+        }
+        Ok(Some(PackReport { dataset, tag: entry.tag().clone(), records: entry.count(), report }))
+    }
+
+    async fn manifest_of(&self, entry: &Entry) -> Result<Manifest> {
+        let manifest =
+            fetch::manifest(&self.corpus.0.store, entry.package(), entry.manifest().into());
+        manifest.await?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::NotFound,
+                format_args!("the manifest {} is missing", entry.manifest()),
+            )
+        })
+    }
+
+    async fn check_entry(
+        &self,
+        dataset: Dataset,
+        entry: &Entry,
+        manifest: &Manifest,
+    ) -> Result<()> {
+        let pack = self.corpus.pack(dataset, entry).await?;
+        let time_copy = match entry.time_copy() {
+            Some(layers) => {
+                Some(Pack::open(self.corpus.source(entry, layers), pack.options().clone()).await?)
+            }
+            None => None,
+        };
+        let time_head = time_copy.as_ref().map(Pack::head);
+        let (_, made) =
+            Entry::from_manifest(entry.tag().clone(), manifest.as_ref(), pack.head(), time_head)?;
+        if made != *entry {
+            return Err(Error::new(
+                ErrorKind::Corrupt,
+                "the root's entry is not what the manifest gives",
+            ));
+        }
+        Ok(())
+    }
+
+    async fn check_other_layers(&self, entry: &Entry, manifest: &Manifest) -> Result<()> {
+        let copies = entry.time_copy().into_iter().chain([entry.layers()]);
+        let verified: Vec<_> =
+            copies.flat_map(|layers| layers.iter()).map(|(_, blob)| blob).collect();
+        let (store, step) = (&self.corpus.0.store, self.corpus.0.options.max_request_bytes);
+        for layer in manifest.layers() {
+            if !verified.contains(&layer.blob()) {
+                let checked = fetch::check_blob(store, entry.package(), layer.blob(), step).await;
+                checked.map_err(|error| error.context(dpk::Quoted(layer.title())))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<S> fmt::Debug for Audit<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Audit").field("packs_left", &self.entries.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,105 @@
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use dpk::record::{KeyFlags, SourceSet};
+use dpk::source::{Registry, SourceId};
+use dpk::{Error, ErrorKind, KeyRange, Name, Result, Timestamp};
+
+use crate::answer::Seen;
+
+dpk::spelled_enum! {
+    /// Which sighting of a name must lie in a query's window.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Sighting: "a sighting" {
+        /// The first by any source: "what is new?"
+        #[default]
+        First = "first",
+        /// The last by any source.
+        Last = "last",
+    }
+}
+
+dpk::spelled_enum! {
+    /// What a query does with names that were seen as `*.name`.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Wildcards: "a wildcard filter" {
+        /// Gives names however they were seen.
+        #[default]
+        Include = "include",
+        /// Gives only names that were seen as a wildcard.
+        Only = "only",
+        /// Leaves out names that were seen as nothing but a wildcard.
+        Exclude = "exclude",
+    }
+}
+
+/// Everything that decides which rows a query gives.
+#[derive(Clone, Debug)]
+pub(super) struct Filter {
+    pub(super) parent: Name,
+    pub(super) with_parent: bool,
+    pub(super) since: Option<Timestamp>,
+    pub(super) until: Option<Timestamp>,
+    pub(super) basis: Sighting,
+    pub(super) wildcards: Wildcards,
+    pub(super) source: Option<SourceId>,
+}
+
+impl Filter {
+    /// The key ranges that are left from `start` on, in order.
+    pub(super) fn ranges(&self, start: &[u8]) -> Vec<KeyRange> {
+        let parent = self.with_parent.then(|| KeyRange::only(self.parent.key()));
+        let ranges = parent.into_iter().chain([KeyRange::below(&self.parent)]);
+        ranges
+            .filter(|range| !range.ends_before(start))
+            .map(|range| range.starting_at(start))
+            .collect()
+    }
+
+    /// Checks the filter, and gives the sources of which a row must have one.
+    pub(super) fn resolve(&self, registry: &Registry) -> Result<SourceSet> {
+        let invalid =
+            |cause: core::fmt::Arguments<'_>| Error::new(ErrorKind::InvalidArgument, cause);
+        if let Some((since, until)) =
+            self.since.zip(self.until).filter(|(since, until)| since >= until)
+        {
+            return Err(invalid(format_args!(
+                "the window is empty: {since} is not before {until}, its end"
+            )));
+        }
+        let Some(id) = &self.source else { return Ok(SourceSet::from_mask(u64::MAX)) };
+        let sources = || registry.iter().filter(|source| !source.is_hidden());
+        let bit = sources().find(|source| source.id() == id).and_then(|source| source.bit());
+        bit.map(SourceSet::from).ok_or_else(|| {
+            let known: Vec<_> = sources().map(|source| source.id().as_str()).collect();
+            invalid(format_args!("the corpus has no source {id}; it has {}", known.join(", ")))
+        })
+    }
+
+    #[inline]
+    pub(super) fn keeps_flags(&self, flags: KeyFlags) -> bool {
+        match self.wildcards {
+            Wildcards::Include => true,
+            Wildcards::Only => flags.contains(KeyFlags::WILDCARD),
+            Wildcards::Exclude => flags.contains(KeyFlags::EXACT),
+        }
+    }
+
+    /// A day is in the window if any of its seconds is.
+    pub(super) fn keeps_times(&self, seen: &Seen) -> bool {
+        let span = if self.basis == Sighting::First { seen.first } else { seen.last }.span();
+        self.since.is_none_or(|since| since < span.end())
+            && self.until.is_none_or(|until| span.start() < until)
+    }
+
+    /// What a cursor is bound to. Cursors are kept by users, so this spelling must never change.
+    pub(super) fn fingerprint(&self) -> String {
+        let Self { parent, with_parent, since, until, basis, wildcards, source } = self;
+        let (since, until) = (since.unwrap_or(Timestamp::MIN), until.unwrap_or(Timestamp::MAX));
+        let source = source.as_ref().map_or("", SourceId::as_str);
+        format!("names {parent} {with_parent} {since} {until} {basis} {wildcards} {source}")
+    }
+}

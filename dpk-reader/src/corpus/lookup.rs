@@ -1,0 +1,142 @@
+//! Names and domains by key.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+use core::slice;
+
+use dpk::record::{Record, SourceSet};
+use dpk::store::Store;
+use dpk::{Dataset, Error, ErrorKind, Name, Result, SuffixList};
+use futures_util::future::try_join;
+
+use super::Corpus;
+use crate::answer::{Answer, Domain, Host, HostDetails, NameSummary};
+use crate::join;
+
+const MAX_COUNTED_NAMES: usize = 10_000;
+const SAMPLE_NAMES: usize = 20;
+
+impl<S: Store> Corpus<S> {
+    /// When each source first and last saw `name`, or `None` if none did.
+    ///
+    /// # Errors
+    ///
+    /// [`MissingDataset`](ErrorKind::MissingDataset) if the corpus has no `names`, and as
+    /// [`Pack::get`](crate::pack::Pack::get) if any pack that may hold it cannot be read.
+    pub async fn name(&self, name: &Name) -> Result<Answer<Option<HostDetails>>> {
+        Ok(self.names(slice::from_ref(name)).await?.map(|mut hosts| hosts.pop().flatten()))
+    }
+
+    /// [`name`](Self::name) for each of `names`, in their order, in as few requests as may be.
+    ///
+    /// # Errors
+    ///
+    /// As [`name`](Self::name).
+    pub async fn names(&self, names: &[Name]) -> Result<Answer<Vec<Option<HostDetails>>>> {
+        let (Answer { data, meta }, list) =
+            try_join(self.records(Dataset::Names, names), self.suffix_list()).await?;
+        let read = |record: Record| {
+            Ok(Host::read(record.row(), self.snapshot().registry(), meta.censored_until)?
+                .with_details(list))
+        };
+        let data =
+            data.into_iter().map(|record| record.map(read).transpose()).collect::<Result<_>>()?;
+        Ok(Answer { data, meta })
+    }
+
+    /// The sightings and evidence of the registrable domain of `name`, or `None` if it has none.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `name` is a public suffix, and as
+    /// [`name`](Self::name) for `domains`.
+    pub async fn domain(&self, name: &Name) -> Result<Answer<Option<Domain>>> {
+        let mut answer =
+            self.domains(slice::from_ref(name)).await?.map(|mut all| all.pop().flatten());
+        answer.meta.input_normalised_to =
+            self.suffix_list().await?.domain(name).filter(|domain| domain != name);
+        Ok(answer)
+    }
+
+    /// [`domain`](Self::domain) for each of `names`, in their order, in as few requests as may be.
+    ///
+    /// # Errors
+    ///
+    /// As [`domain`](Self::domain).
+    pub async fn domains(&self, names: &[Name]) -> Result<Answer<Vec<Option<Domain>>>> {
+        let list = self.suffix_list().await?;
+        let domains = names.iter().map(|name| domain_of(name, list)).collect::<Result<Vec<_>>>()?;
+        let Answer { data, meta } = self.records(Dataset::Domains, &domains).await?;
+        let read = |record: Record| Domain::read(record.row(), self.snapshot().registry(), list);
+        let data =
+            data.into_iter().map(|record| record.map(read).transpose()).collect::<Result<_>>()?;
+        Ok(Answer { data, meta })
+    }
+
+    /// [`domain`](Self::domain), with a [summary of its names](Domain::names) if the corpus has
+    /// `names`.
+    ///
+    /// # Errors
+    ///
+    /// As [`domain`](Self::domain).
+    pub async fn dossier(&self, name: &Name) -> Result<Answer<Option<Domain>>> {
+        let mut answer = self.domain(name).await?;
+        if let Some(domain) = &mut answer.data
+            && !self.snapshot().root().entries(Dataset::Names).is_empty()
+        {
+            let mut rows = self.names_under(&domain.name).rows()?;
+            let mut hosts = Vec::new();
+            while hosts.len() <= MAX_COUNTED_NAMES
+                && let Some(host) = rows.next().await?
+            {
+                hosts.push((Reverse(host.seen.last.span().end()), host.name.clone()));
+            }
+            let count_capped = hosts.len() > MAX_COUNTED_NAMES;
+            hosts.truncate(MAX_COUNTED_NAMES);
+            hosts.sort_by_key(|&(last_seen, _)| last_seen);
+            let count = hosts.len();
+            let sample = hosts.into_iter().take(SAMPLE_NAMES).map(|(_, name)| name).collect();
+            domain.names = Some(NameSummary { count, count_capped, sample });
+            answer.meta.tiers_read.extend(rows.meta().tiers_read);
+        }
+        Ok(answer)
+    }
+
+    /// The record of each name, merged across the live packs.
+    async fn records(
+        &self,
+        dataset: Dataset,
+        names: &[Name],
+    ) -> Result<Answer<Vec<Option<Record>>>> {
+        let mut meta = self.meta(dataset)?;
+        let keys: Vec<Vec<u8>> = names.iter().map(Name::key).collect();
+        let holds_some =
+            |min: &[u8], max: &[u8]| keys.iter().any(|key| (min..=max).contains(&&key[..]));
+        let packs = self.packs(dataset, holds_some, &mut meta).await?;
+
+        let mut merged: Vec<Option<Record>> = vec![None; keys.len()];
+        let mut used = SourceSet::default();
+        for packs in packs.chunks(self.0.options.concurrency) {
+            let lookups = packs.iter().map(|pack| pack.get_many(&keys)).collect();
+            for found in join::in_order(lookups, packs.len()).await? {
+                for (merged, record) in merged.iter_mut().zip(found) {
+                    let Some(record) = record else { continue };
+                    used = used.union(record.row().sources());
+                    match merged {
+                        Some(merged) => merged.merge(record.row())?,
+                        None => *merged = Some(record),
+                    }
+                }
+            }
+        }
+        Ok(Answer { data: merged, meta: meta.with_sources_used(used, self.snapshot()) })
+    }
+}
+
+fn domain_of(name: &Name, list: &SuffixList) -> Result<Name> {
+    list.domain(name).ok_or_else(|| {
+        let message = format_args!("{name} is a public suffix, not a registrable domain");
+        Error::new(ErrorKind::InvalidArgument, message)
+    })
+}

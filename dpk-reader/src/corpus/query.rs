@@ -1,0 +1,173 @@
+use alloc::vec::Vec;
+
+use dpk::source::SourceId;
+use dpk::store::Store;
+use dpk::{Error, ErrorKind, Name, Result, Timestamp};
+
+use super::filter::Filter;
+use super::{Corpus, Cursor, Rows, Sighting, Wildcards};
+use crate::answer::{Answer, Host};
+use crate::pack::Progress;
+
+/// A list of names to be read, whole as [`rows`](Self::rows) or a [`page`](Self::page) at a time.
+///
+/// Names come in key order: by their labels from the right, so that each is followed closely by
+/// those below it. All live packs are merged before any filter is applied.
+#[derive(Clone, Debug)]
+#[must_use = "a query reads nothing until it is asked for rows or a page"]
+pub struct Query<S> {
+    corpus: Corpus<S>,
+    filter: Filter,
+}
+
+/// How much one [page](Query::page) may hold and cost, and where it starts.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Paging {
+    limit: usize,
+    blocks: usize,
+    cursor: Option<Cursor>,
+}
+
+impl Paging {
+    /// A first page of at most `limit` rows, whatever they cost to find.
+    pub fn limit(limit: usize) -> Self {
+        Self { limit, blocks: usize::MAX, cursor: None }
+    }
+
+    /// Ends the page early, as [`partial`](crate::answer::Meta::partial), rather than visit more than
+    /// `blocks` blocks. Cached blocks count too, so that a page never depends on the cache.
+    pub fn block_budget(self, blocks: usize) -> Self {
+        Self { blocks, ..self }
+    }
+
+    /// Goes on from a page's [`next_cursor`](crate::answer::Meta::next_cursor).
+    pub fn cursor(self, cursor: impl Into<Option<Cursor>>) -> Self {
+        Self { cursor: cursor.into(), ..self }
+    }
+}
+
+impl<S: Store> Corpus<S> {
+    /// Every name below `domain`, which is itself left out.
+    pub fn subdomains(&self, domain: &Name) -> Query<S> {
+        Query::new(self, domain, false)
+    }
+
+    /// `parent`, and every name below it. It may be a public suffix, such as `gov` or `co.uk`.
+    pub fn names_under(&self, parent: &Name) -> Query<S> {
+        Query::new(self, parent, true)
+    }
+}
+
+impl<S: Store> Query<S> {
+    fn new(corpus: &Corpus<S>, parent: &Name, with_parent: bool) -> Self {
+        let (since, until, basis, wildcards, source) = Default::default();
+        let filter =
+            Filter { parent: parent.clone(), with_parent, since, until, basis, wildcards, source };
+        Self { corpus: corpus.clone(), filter }
+    }
+
+    /// Keeps names whose [sighting](Self::basis) is at or after `time`. A sighting known only to the
+    /// day is in the window if any second of that day is.
+    pub fn since(mut self, time: impl Into<Option<Timestamp>>) -> Self {
+        self.filter.since = time.into();
+        self
+    }
+
+    /// Keeps names whose [sighting](Self::basis) is before `time`.
+    pub fn until(mut self, time: impl Into<Option<Timestamp>>) -> Self {
+        self.filter.until = time.into();
+        self
+    }
+
+    /// Chooses the sighting that must lie in the window. The default is the first.
+    pub fn basis(mut self, basis: Sighting) -> Self {
+        self.filter.basis = basis;
+        self
+    }
+
+    /// Chooses names by whether they were seen as wildcards.
+    pub fn wildcards(mut self, wildcards: Wildcards) -> Self {
+        self.filter.wildcards = wildcards;
+        self
+    }
+
+    /// Keeps names that `source` saw. Their times are still those of all sources.
+    pub fn source(mut self, source: impl Into<Option<SourceId>>) -> Self {
+        self.filter.source = source.into();
+        self
+    }
+
+    /// All the rows, in memory that does not grow with their number.
+    ///
+    /// # Errors
+    ///
+    /// [`MissingDataset`](ErrorKind::MissingDataset) if the corpus has no `names`, and
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an empty window or an unknown source.
+    pub fn rows(&self) -> Result<Rows<S>> {
+        Rows::new(self.corpus.clone(), self.filter.clone(), &[], usize::MAX)
+    }
+
+    /// The rows from `cursor` on, from the cursor's root.
+    ///
+    /// # Errors
+    ///
+    /// As [`rows`](Self::rows), and [`InvalidArgument`](ErrorKind::InvalidArgument) for a cursor of
+    /// another query.
+    pub async fn rows_from(&self, cursor: &Cursor) -> Result<Rows<S>> {
+        self.resume(cursor, usize::MAX).await
+    }
+
+    async fn resume(&self, cursor: &Cursor, blocks: usize) -> Result<Rows<S>> {
+        let start = cursor.key_for(self.filter.fingerprint().as_bytes())?;
+        Rows::new(self.corpus.at(cursor.root()).await?, self.filter.clone(), start, blocks)
+    }
+
+    /// One page of rows. There may be more for as long as its meta has a cursor, even if it is empty.
+    ///
+    /// ```
+    /// use dpk_reader::{Corpus, FolderStore, Paging};
+    ///
+    /// # pollster::block_on(async {
+    /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/corpus")).await?;
+    /// let query = corpus.subdomains(&"example.com".parse()?);
+    /// let first = query.page(Paging::limit(2)).await?;
+    /// let second = query.page(Paging::limit(2).cursor(first.meta.next_cursor)).await?;
+    /// assert_eq!(first.data[0].name, "api.example.com");
+    /// assert_eq!(second.data[0].name, "mail.example.com");
+    /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As [`rows_from`](Self::rows_from) and [`Rows::next`], and [`Budget`](ErrorKind::Budget) if the
+    /// budget is too small to advance at all. One block for each live pack is always enough.
+    pub async fn page(&self, paging: Paging) -> Result<Answer<Vec<Host>>> {
+        let Paging { limit, blocks, cursor } = paging;
+        if limit == 0 {
+            return Err(Error::new(
+                ErrorKind::InvalidArgument,
+                "a page must be allowed at least one row",
+            ));
+        }
+        let mut rows = match &cursor {
+            Some(cursor) => self.resume(cursor, blocks).await?,
+            None => Rows::new(self.corpus.clone(), self.filter.clone(), &[], blocks)?,
+        };
+        let start = rows.cursor();
+        let (mut data, mut progress) = (Vec::new(), Progress::Row);
+        while data.len() < limit && progress == Progress::Row {
+            progress = rows.advance().await?;
+            data.extend(rows.host().filter(|_| progress == Progress::Row).cloned());
+        }
+        let mut meta = rows.meta();
+        meta.partial = progress == Progress::OutOfBudget;
+        if meta.partial && meta.next_cursor == start {
+            let packs = meta.tiers_read.len();
+            let message =
+                format_args!("a budget of {blocks} blocks is too small for {packs} packs");
+            return Err(Error::new(ErrorKind::Budget, message));
+        }
+        Ok(Answer { data, meta })
+    }
+}

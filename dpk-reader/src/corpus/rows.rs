@@ -1,0 +1,161 @@
+use alloc::borrow::ToOwned;
+use alloc::collections::VecDeque;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use dpk::record::{Row, SourceSet};
+use dpk::source::Registry;
+use dpk::store::Store;
+use dpk::{Dataset, Day, KeyRange, Result};
+use futures_util::{Stream, stream};
+
+use super::filter::Filter;
+use super::{Corpus, Cursor};
+use crate::answer::{Host, Meta, Seen};
+use crate::pack::{MergedScan, Progress, StoredPack};
+
+/// The rows of a [`Query`](super::Query). Each is lent from a buffer that the next one reuses.
+#[derive(Debug)]
+#[must_use = "nothing is read until a row is asked for"]
+pub struct Rows<S> {
+    corpus: Corpus<S>,
+    meta: Meta,
+    /// The range that `scan` reads, and those after it.
+    ranges: VecDeque<KeyRange>,
+    scan: Option<MergedScan<StoredPack<Arc<S>>>>,
+    blocks_left: usize,
+    sieve: Sieve,
+}
+
+/// Turns the rows that pass a filter into hosts.
+#[derive(Debug)]
+struct Sieve {
+    filter: Filter,
+    wanted: SourceSet,
+    used: SourceSet,
+    censored_until: Option<Day>,
+    host: Option<Host>,
+    /// The bytes behind the host's times, and the filter's verdict on them. Neighbours mostly have
+    /// the same, and then need no decoding.
+    body: Vec<u8>,
+    body_passes: bool,
+}
+
+impl<S: Store> Rows<S> {
+    pub(super) fn new(
+        corpus: Corpus<S>,
+        filter: Filter,
+        start: &[u8],
+        blocks: usize,
+    ) -> Result<Self> {
+        let meta = corpus.meta(Dataset::Names)?;
+        let ranges = filter.ranges(start).into();
+        let sieve = Sieve {
+            wanted: filter.resolve(corpus.snapshot().registry())?,
+            filter,
+            used: SourceSet::default(),
+            censored_until: meta.censored_until,
+            host: None,
+            body: Vec::new(),
+            body_passes: false,
+        };
+        Ok(Self { corpus, meta, ranges, scan: None, blocks_left: blocks, sieve })
+    }
+
+    /// The next row, or `None` after the last. Dropping the future loses no row.
+    ///
+    /// # Errors
+    ///
+    /// As [`Pack::get`](crate::pack::Pack::get) if any pack cannot be read. The rows are then over.
+    pub async fn next(&mut self) -> Result<Option<&Host>> {
+        Ok(if self.advance().await? == Progress::Row { self.host() } else { None })
+    }
+
+    /// The remaining rows as a stream of owned hosts.
+    pub fn into_stream(self) -> impl Stream<Item = Result<Host>> {
+        stream::try_unfold(self, |mut rows| async move {
+            Ok(rows.next().await?.cloned().map(|host| (host, rows)))
+        })
+    }
+
+    /// What the rows so far rest on, with a cursor for the rest.
+    pub fn meta(&self) -> Meta {
+        let meta = self.meta.clone().with_sources_used(self.sieve.used, self.corpus.snapshot());
+        Meta { next_cursor: self.cursor(), ..meta }
+    }
+
+    pub(super) fn cursor(&self) -> Option<Cursor> {
+        let key = match &self.scan {
+            Some(scan) if scan.is_started() => {
+                scan.next_key().or(self.ranges.get(1).map(KeyRange::start))
+            }
+            _ => self.ranges.front().map(KeyRange::start),
+        };
+        Some(Cursor::new(self.corpus.digest(), self.sieve.filter.fingerprint().as_bytes(), key?))
+    }
+
+    pub(super) fn host(&self) -> Option<&Host> {
+        self.sieve.host.as_ref()
+    }
+
+    pub(super) async fn advance(&mut self) -> Result<Progress> {
+        let progress = self.try_advance().await;
+        if progress.is_err() {
+            (self.scan, self.ranges) = (None, VecDeque::new());
+        }
+        progress
+    }
+
+    async fn try_advance(&mut self) -> Result<Progress> {
+        while let Some(range) = self.ranges.front() {
+            let Some(scan) = &mut self.scan else {
+                let touched = |min: &[u8], max: &[u8]| range.touches(min, max);
+                let packs = self.corpus.packs(Dataset::Names, touched, &mut self.meta).await?;
+                self.scan = Some(MergedScan::with_budget(packs, range, self.blocks_left));
+                continue;
+            };
+            match (scan.advance().await?, scan.row()) {
+                (Progress::OutOfBudget, _) => return Ok(Progress::OutOfBudget),
+                (Progress::Row, Some(row)) => {
+                    if self.sieve.take(row, self.corpus.snapshot().registry())? {
+                        return Ok(Progress::Row);
+                    }
+                }
+                _ => {
+                    self.blocks_left = scan.blocks_left();
+                    self.scan = None;
+                    self.ranges.pop_front();
+                }
+            }
+        }
+        Ok(Progress::Over)
+    }
+}
+
+impl Sieve {
+    /// Whether `row` passes. If so, it is now the host.
+    #[inline]
+    fn take(&mut self, row: Row<'_>, registry: &Registry) -> Result<bool> {
+        if !self.filter.keeps_flags(row.flags()) {
+            return Ok(false);
+        }
+        let host = match &mut self.host {
+            Some(host) => host,
+            none => none.insert(Host::read(row, registry, self.censored_until)?),
+        };
+        if !row.body().iter().eq(&self.body) {
+            host.seen = Seen::read(row, registry, core::mem::take(&mut host.seen.sources))?;
+            self.body_passes =
+                row.sources().intersects(self.wanted) && self.filter.keeps_times(&host.seen);
+            row.body().clone_into(&mut self.body);
+            if self.body_passes {
+                self.used = self.used.union(row.sources());
+            }
+        }
+        if self.body_passes {
+            row.name_into(&mut host.name)?;
+            host.set_flags(row, self.censored_until);
+        }
+        Ok(self.body_passes)
+    }
+}

@@ -1,0 +1,89 @@
+//! Whole objects from a store, each checked against its digest: manifests, roots and suffix lists.
+
+use alloc::vec::Vec;
+
+use dpk::manifest::Manifest;
+use dpk::root::{Mode, Snapshot};
+use dpk::store::{Package, Reference, Store};
+use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, Result, Sha256, SuffixList, Tag};
+
+use crate::join;
+use crate::options::check_limit;
+
+/// The manifest at `reference`, unless there is none.
+///
+/// # Errors
+///
+/// [`Corrupt`](ErrorKind::Corrupt) if it is malformed or not the digest asked for, and whatever the
+/// store fails with.
+pub async fn manifest(
+    store: &impl Store,
+    package: Package,
+    reference: Reference,
+) -> Result<Option<Manifest>> {
+    let Some(bytes) = store.manifest(package, &reference).await? else { return Ok(None) };
+    let parse = || {
+        if let Reference::Digest(digest) = reference {
+            Blob::new(digest, bytes.len() as u64).check(Blob::of(&bytes))?;
+        }
+        Manifest::parse(&bytes)
+    };
+    parse().map(Some).map_err(|error| error.context(format_args!("{package}:{reference}")))
+}
+
+/// The digest and content of the root at `reference`, unless there is none: two round trips.
+///
+/// # Errors
+///
+/// [`Root`](ErrorKind::Root) if it is invalid in `mode`, and as [`manifest`].
+pub async fn root(
+    store: &impl Store,
+    reference: Reference,
+    mode: Mode,
+) -> Result<Option<(Digest, Snapshot)>> {
+    let Some(manifest) = manifest(store, Package::Root, reference).await? else { return Ok(None) };
+    let reads =
+        Snapshot::layers_of(&manifest, mode)?.map(|layer| blob(store, Package::Root, layer));
+    let layers = join::in_order(Vec::from(reads), 3).await?;
+    let snapshot = Snapshot::parse([&layers[0], &layers[1], &layers[2]], mode)?;
+    Ok(Some((manifest.digest(), snapshot)))
+}
+
+/// The store's copy of the Public Suffix List with this hash: two round trips.
+///
+/// # Errors
+///
+/// [`NotFound`](ErrorKind::NotFound) if it has none, and as [`manifest`].
+pub async fn suffix_list(store: &impl Store, hash: Sha256) -> Result<SuffixList> {
+    let tag = Tag::psl(hash);
+    let manifest = manifest(store, Package::Ref, tag.clone().into()).await?;
+    let mut layers = manifest.iter().flat_map(Manifest::layers).map(|layer| layer.blob());
+    let file = layers.find(|file| file.digest().sha256() == hash).ok_or_else(|| {
+        Error::new(ErrorKind::NotFound, format_args!("the store lacks its suffix list, ref:{tag}"))
+    })?;
+    check_limit(&tag, file.size(), SuffixList::MAX_BYTES as u64)?;
+    SuffixList::parse(blob(store, Package::Ref, file).await?)
+}
+
+/// All of a blob whose size the caller has capped.
+async fn blob(store: &impl Store, package: Package, blob: Blob) -> Result<Bytes> {
+    let bytes = store.read(package, blob, 0..blob.size()).await?;
+    blob.check(Blob::of(&bytes)).map_err(|error| error.context(package))?;
+    Ok(bytes)
+}
+
+/// Checks a blob of any size against its digest, `step` bytes at a time.
+pub(crate) async fn check_blob(
+    store: &impl Store,
+    package: Package,
+    blob: Blob,
+    step: u64,
+) -> Result<()> {
+    let (mut hasher, mut start) = (Hasher::default(), 0);
+    while start < blob.size() {
+        let end = blob.size().min(start.saturating_add(step.max(1)));
+        hasher.update(&store.read(package, blob, start..end).await?);
+        start = end;
+    }
+    blob.check(hasher.finish())
+}

@@ -1,0 +1,91 @@
+use core::fmt::Display;
+
+use dpk::pack::MAX_BLOCK_BYTES;
+use dpk::{Error, ErrorKind, Result, Timestamp};
+
+use crate::Cache;
+
+/// The cache, limits and clock with which a [`Corpus`](crate::Corpus) or a
+/// [`Pack`](crate::pack::Pack) is read.
+///
+/// A size limit is applied to what the index states, before anything is fetched, and gives
+/// [`Limit`](ErrorKind::Limit).
+///
+/// ```
+/// use dpk_reader::{Cache, Options};
+///
+/// // For a Worker or a small board.
+/// let options = Options::new().cache(Cache::new(4 << 20)).max_block_bytes(1 << 20);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(crate) cache: Cache,
+    pub(crate) max_index_bytes: u64,
+    pub(crate) max_block_bytes: u64,
+    pub(crate) max_request_bytes: u64,
+    pub(crate) concurrency: usize,
+    pub(crate) now: Option<Timestamp>,
+}
+
+impl Options {
+    /// The defaults, with a new cache.
+    pub fn new() -> Self {
+        Self {
+            cache: Cache::default(),
+            max_index_bytes: 16 << 20,
+            max_block_bytes: MAX_BLOCK_BYTES as u64,
+            max_request_bytes: 4 << 20,
+            concurrency: 16,
+            now: None,
+        }
+    }
+
+    /// Uses `cache` instead of a new one of 64 MiB.
+    pub fn cache(self, cache: Cache) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// The largest index head, and the largest index page. The default, 16 MiB, holds the head of a
+    /// pack of some 80 billion names.
+    pub fn max_index_bytes(self, max_index_bytes: u64) -> Self {
+        Self { max_index_bytes, ..self }
+    }
+
+    /// The largest block, once inflated. The default is the format's own bound, 16 MiB.
+    pub fn max_block_bytes(self, max_block_bytes: u64) -> Self {
+        Self { max_block_bytes, ..self }
+    }
+
+    /// How far adjacent blocks are joined into one request, and so how much a query reads ahead. The
+    /// default is 4 MiB.
+    pub fn max_request_bytes(self, max_request_bytes: u64) -> Self {
+        Self { max_request_bytes, ..self }
+    }
+
+    /// How many packs are read at once, and how many requests a batch lookup makes at once in each.
+    /// The default is 16.
+    pub fn concurrency(self, concurrency: usize) -> Self {
+        Self { concurrency: concurrency.max(1), ..self }
+    }
+
+    /// Fixes the time at which sources are judged late. The default is the system clock, or where
+    /// there is none, the time at which the root was made.
+    pub fn now(self, now: Timestamp) -> Self {
+        Self { now: Some(now), ..self }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+pub(crate) fn check_limit(what: impl Display, bytes: u64, limit: u64) -> Result<()> {
+    if bytes > limit {
+        let message = format_args!("{what} has {bytes} bytes, over the limit of {limit}");
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! From page and block numbers to requests, and from their bytes to the cache.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use dpk::pack::{Block, BlockEntry, PackLayer, Page};
+use dpk::{Bytes, Error, PackFault, Result};
+
+use super::{Pack, PackSource};
+use crate::options::check_limit;
+
+/// Reads `range`, and does not trust the source to have done so. An empty range is no request.
+pub(super) async fn exactly(
+    source: &impl PackSource,
+    layer: PackLayer,
+    range: Range<u64>,
+) -> Result<Bytes> {
+    if range.is_empty() {
+        return Ok(Bytes::new());
+    }
+    let wanted = range.end - range.start;
+    let bytes = source.read(layer, range).await.map_err(|error| error.context(layer))?;
+    if bytes.len() as u64 != wanted {
+        let message = format_args!("{layer}: {} bytes came for a read of {wanted}", bytes.len());
+        return Err(Error::new(PackFault::ShortRead, message));
+    }
+    Ok(bytes)
+}
+
+/// How many of `entries`, from the first, lie end to end within `max_bytes`: at least one of any.
+pub(crate) fn run_len<'a>(
+    entries: impl IntoIterator<Item = &'a BlockEntry>,
+    max_bytes: u64,
+) -> usize {
+    let (mut bytes, mut previous) = (0, None::<&BlockEntry>);
+    let joins = |entry: &&'a BlockEntry| {
+        bytes += entry.bytes().end - entry.bytes().start;
+        previous.replace(entry).is_none_or(|previous| {
+            bytes <= max_bytes && (previous.adjoins(entry) || entry.adjoins(previous))
+        })
+    };
+    entries.into_iter().take_while(joins).count()
+}
+
+impl<P: PackSource> Pack<P> {
+    pub(crate) async fn read(&self, layer: PackLayer, range: Range<u64>) -> Result<Bytes> {
+        if layer == PackLayer::Index && range.end <= self.0.index_start.len() as u64 {
+            return Ok(self.0.index_start.slice(range.start as usize..range.end as usize));
+        }
+        exactly(self.source(), layer, range).await.map_err(|error| self.blame(error))
+    }
+
+    pub(crate) async fn page(&self, number: u32) -> Result<Arc<Page>> {
+        if let Some(page) = self.options().cache.page(self.0.id, number) {
+            return Ok(page);
+        }
+        let bytes = self.read(PackLayer::Index, self.page_bytes(number)?).await?;
+        self.parse_page(number, &bytes)
+    }
+
+    /// Consecutive pages, from one request at most.
+    pub(super) async fn pages(&self, numbers: Range<u32>) -> Result<Vec<Arc<Page>>> {
+        let cached = |number| self.options().cache.page(self.0.id, number);
+        if let Some(pages) = numbers.clone().map(cached).collect() {
+            return Ok(pages);
+        }
+        let ranges =
+            numbers.clone().map(|number| self.page_bytes(number)).collect::<Result<Vec<_>>>()?;
+        let all = ranges[0].start..ranges[ranges.len() - 1].end;
+        let mut bytes = self.read(PackLayer::Index, all).await?;
+        let parse = |(number, range): (u32, Range<u64>)| {
+            self.parse_page(number, &bytes.split_to((range.end - range.start) as usize))
+        };
+        numbers.zip(ranges).map(parse).collect()
+    }
+
+    fn page_bytes(&self, number: u32) -> Result<Range<u64>> {
+        let range = self.head().page_bytes(number).unwrap_or_default();
+        let limit = self.options().max_index_bytes;
+        check_limit(format_args!("index page {number}"), range.end - range.start, limit)
+            .map_err(|error| self.blame(error))?;
+        Ok(range)
+    }
+
+    fn parse_page(&self, number: u32, bytes: &[u8]) -> Result<Arc<Page>> {
+        let page =
+            Arc::new(Page::parse(self.head(), number, bytes).map_err(|error| self.blame(error))?);
+        self.options().cache.keep_page(self.0.id, number, &page, bytes.len());
+        Ok(page)
+    }
+
+    /// The compressed bytes of each block of a [run](run_len), from one request.
+    pub(crate) async fn read_run(&self, run: &[BlockEntry]) -> Result<Vec<Bytes>> {
+        let Some((first, last)) = run.first().zip(run.last()) else { return Ok(Vec::new()) };
+        for entry in run {
+            let (len, limit) = (entry.raw_len() as u64, self.options().max_block_bytes);
+            check_limit(format_args!("block {}", entry.number()), len, limit)
+                .map_err(|error| self.blame(error))?;
+        }
+        let start = first.bytes().start.min(last.bytes().start);
+        let end = first.bytes().end.max(last.bytes().end);
+        let bytes = self.read(PackLayer::Part(first.part()), start..end).await?;
+        let within =
+            |range: Range<u64>| (range.start - start) as usize..(range.end - start) as usize;
+        Ok(run.iter().map(|entry| bytes.slice(within(entry.bytes()))).collect())
+    }
+
+    pub(super) fn cached_block(&self, entry: &BlockEntry) -> Option<Arc<Block>> {
+        self.options().cache.block(self.0.id, entry.number())
+    }
+
+    pub(super) fn decode_block(&self, entry: &BlockEntry, compressed: &[u8]) -> Result<Arc<Block>> {
+        let block = entry.open(compressed).and_then(Block::new);
+        let block = Arc::new(block.map_err(|error| self.blame_block(entry.number(), error))?);
+        self.options().cache.keep_block(self.0.id, entry.number(), &block);
+        Ok(block)
+    }
+}

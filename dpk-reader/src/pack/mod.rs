@@ -1,0 +1,165 @@
+//! One pack at a time: lookups and scans by key. Most callers want a [`Corpus`](crate::Corpus).
+
+mod fetch;
+mod lookup;
+mod merged;
+mod reverse;
+mod scan;
+mod source;
+mod walk;
+
+use alloc::sync::Arc;
+use core::fmt;
+
+use dpk::pack::{Head, PackLayer};
+use dpk::{Bytes, Error, KeyRange, PackFault, Result};
+
+pub(crate) use fetch::run_len;
+pub use merged::MergedScan;
+pub(crate) use merged::Progress;
+pub use reverse::ReverseScan;
+pub use scan::Scan;
+pub use source::{LocalPack, PackSource, StoredPack};
+
+use crate::Options;
+use crate::cache::PackId;
+use crate::options::check_limit;
+
+/// The first request for an index. It takes in the whole index of up to five million names, and
+/// costs a distant store no more time than 64 bytes would.
+const FIRST_READ: u64 = 64 << 10;
+
+/// An open pack. It holds the head of the index, and fetches pages and blocks as they are needed.
+/// Clones are cheap, and share everything.
+///
+/// ```
+/// use dpk_reader::pack::{LocalPack, Pack};
+/// use dpk_reader::{KeyRange, Options};
+///
+/// # pollster::block_on(async {
+/// # let folder = "tests/fixtures/pack";
+/// let pack = Pack::open(LocalPack::from_folder(folder)?, Options::new()).await?;
+/// assert!(pack.get("com.example.www").await?.is_some());
+///
+/// let mut scan = pack.scan(KeyRange::below(&"example.com".parse()?));
+/// while let Some(row) = scan.next().await? {
+///     println!("{}", row.name()?);
+/// }
+/// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+/// ```
+pub struct Pack<P>(Arc<Inner<P>>);
+
+struct Inner<P> {
+    source: P,
+    head: Head,
+    /// What the first read gave, which may hold pages too.
+    index_start: Bytes,
+    id: PackId,
+    options: Options,
+}
+
+impl<P: PackSource> Pack<P> {
+    /// Reads the head of the index: one request, or two for a head over 64 KiB.
+    ///
+    /// # Errors
+    ///
+    /// [`Pack`](dpk::ErrorKind::Pack) if the head is unsound or the layers are not the sizes that
+    /// it states, [`Limit`](dpk::ErrorKind::Limit), and whatever the source fails with.
+    pub async fn open(source: P, options: Options) -> Result<Self> {
+        let pack = Self::open_index(source, options).await?;
+        pack.check_part_sizes().map_err(|error| pack.blame(error))?;
+        Ok(pack)
+    }
+
+    pub(crate) async fn open_index(source: P, options: Options) -> Result<Self> {
+        let (head, index_start) =
+            read_head(&source, &options).await.map_err(|error| error.context(source.name()))?;
+        let id = PackId::new(source.digest(PackLayer::Index));
+        Ok(Self(Arc::new(Inner { source, head, index_start, id, options })))
+    }
+
+    pub(crate) fn check_part_sizes(&self) -> Result<()> {
+        let sizes = self.head().part_sizes().map(Some).chain([None]);
+        (0..=u16::MAX)
+            .zip(sizes)
+            .try_for_each(|(number, size)| check_size(self.source(), PackLayer::Part(number), size))
+    }
+
+    /// The rows of `range`, in ascending order.
+    pub fn scan(&self, range: KeyRange) -> Scan<P> {
+        Scan::new(self.clone(), range)
+    }
+
+    /// The rows of `range`, in descending order.
+    pub fn scan_back(&self, range: KeyRange) -> ReverseScan<P> {
+        ReverseScan::new(self.clone(), range)
+    }
+
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        error.context(self.source().name())
+    }
+
+    #[cold]
+    pub(crate) fn blame_block(&self, number: u32, error: Error) -> Error {
+        self.blame(error.context(format_args!("block {number}")))
+    }
+}
+
+impl<P> Pack<P> {
+    /// The head of the index: dataset, counts and key bounds.
+    pub fn head(&self) -> &Head {
+        &self.0.head
+    }
+
+    /// Where the bytes come from.
+    pub fn source(&self) -> &P {
+        &self.0.source
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.0.options
+    }
+}
+
+async fn read_head(source: &impl PackSource, options: &Options) -> Result<(Head, Bytes)> {
+    let size = source.size(PackLayer::Index).unwrap_or(0);
+    let start = fetch::exactly(source, PackLayer::Index, 0..size.min(FIRST_READ)).await?;
+    let head_len = Head::len_from(&start)?;
+    check_limit("the index head", head_len, options.max_index_bytes)?;
+    let rest = fetch::exactly(source, PackLayer::Index, FIRST_READ..head_len.min(size)).await?;
+    let head = Head::parse(&if rest.is_empty() {
+        start.clone()
+    } else {
+        [&start[..], &rest].concat().into()
+    })?;
+    check_size(source, PackLayer::Index, Some(head.index_size()))?;
+    Ok((head, start))
+}
+
+fn check_size(source: &impl PackSource, layer: PackLayer, stated: Option<u64>) -> Result<()> {
+    let fault = |cause: fmt::Arguments<'_>| Err(Error::new(PackFault::Tiling, cause));
+    match (source.size(layer), stated) {
+        (Some(size), Some(stated)) if size != stated => {
+            fault(format_args!("{layer} has {size} bytes, but the index says {stated}"))
+        }
+        (None, Some(_)) => fault(format_args!("{layer} is missing")),
+        (Some(_), None) => fault(format_args!("{layer} is not in the index")),
+        _ => Ok(()),
+    }
+}
+
+impl<P> Clone for Pack<P> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<P> fmt::Debug for Pack<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let head = self.head();
+        let mut pack = f.debug_struct("Pack");
+        pack.field("format", &head.format())
+            .field("records", &head.records())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,229 @@
+//! The pass over a pack's bytes: the index, the part headers, then every block in order.
+
+use alloc::vec::Vec;
+use core::num::NonZeroUsize;
+
+use dpk::pack::{BlockEntry, Format, PackLayer};
+use dpk::{Blob, Error, Hasher, PackFault, Result, Sha256};
+
+use super::rows::{Findings, Job, RowRules};
+use super::{Check, Outcome, Report, Verdict, Verifier, damage};
+use crate::pack::{Pack, PackSource, run_len};
+
+const SAMPLES: u64 = 1000;
+/// The inflated bytes that are held at once, unless one block is larger.
+const BATCH_RAW_BYTES: usize = 8 << 20;
+const INDEX_READ: u64 = 4 << 20;
+const BLOCK_CHECKS: [Check; 7] = [
+    Check::Inflate,
+    Check::Crc,
+    Check::Record,
+    Check::Count,
+    Check::Order,
+    Check::Unique,
+    Check::Bounds,
+];
+
+pub(super) struct Content {
+    pub(super) identity: Option<Sha256>,
+    pub(super) row_sum: u128,
+}
+
+/// `None` means that a fault in the index or a header has stopped the run.
+pub(super) async fn check<P: PackSource>(
+    verifier: &Verifier<'_>,
+    pack: &Pack<P>,
+    rules: &RowRules<'_>,
+    report: &mut Report,
+) -> Result<Option<Content>> {
+    report.note(Check::Index, damage(check_pages(pack).await)?);
+    if report.outcome(Check::Index) == Outcome::Fail {
+        return Ok(None);
+    }
+    report.note(Check::Header, damage(check_headers(pack).await)?);
+    if report.outcome(Check::Header) == Outcome::Fail {
+        return Ok(None);
+    }
+    let mut pass = Pass {
+        verifier,
+        pack,
+        rules,
+        samples: samples(pack.head().records()),
+        identity: Some(Hasher::default()),
+        parts: (0..=u16::MAX)
+            .zip(pack.head().part_sizes())
+            .map(|(part, _)| part_hasher(pack, part))
+            .collect(),
+        row_sum: 0,
+    };
+    for number in 0..pack.head().pages() {
+        pass.check_page(number, report).await?;
+    }
+    pass.finish(report).await.map(Some)
+}
+
+/// Each page checks its own blocks; only the seams between pages are left.
+async fn check_pages(pack: &Pack<impl PackSource>) -> Result<()> {
+    let mut previous: Option<BlockEntry> = None;
+    for number in 0..pack.head().pages() {
+        let page = pack.page(number).await?;
+        if let Some((previous, first)) = previous.zip(page.entries().first())
+            && previous.part() == first.part()
+            && !previous.adjoins(first)
+        {
+            let message = format_args!("it does not start where block {} ends", previous.number());
+            return Err(pack.blame_block(first.number(), Error::new(PackFault::Tiling, message)));
+        }
+        previous = page.entries().last().cloned();
+    }
+    Ok(())
+}
+
+async fn check_headers(pack: &Pack<impl PackSource>) -> Result<()> {
+    for part in 0..pack.head().part_sizes().len() as u16 {
+        let header = pack.read(PackLayer::Part(part), 0..Format::PART_HEADER_LEN as u64).await?;
+        let checked = pack.head().format().check_part_header(part, &header);
+        checked.map_err(|error| pack.blame(error.context(PackLayer::Part(part))))?;
+    }
+    Ok(())
+}
+
+fn part_hasher(pack: &Pack<impl PackSource>, part: u16) -> Option<Hasher> {
+    pack.source().digest(PackLayer::Part(part))?;
+    let mut hasher = Hasher::default();
+    hasher.update(&pack.head().format().part_header(part));
+    Some(hasher)
+}
+
+struct Pass<'a, P> {
+    verifier: &'a Verifier<'a>,
+    pack: &'a Pack<P>,
+    rules: &'a RowRules<'a>,
+    samples: Vec<u64>,
+    identity: Option<Hasher>,
+    /// For each part that has a digest to compare with.
+    parts: Vec<Option<Hasher>>,
+    row_sum: u128,
+}
+
+impl<P: PackSource> Pass<'_, P> {
+    async fn check_page(&mut self, number: u32, report: &mut Report) -> Result<()> {
+        let page = self.pack.page(number).await?;
+        let mut entries = page.entries();
+        while let Some(run) =
+            entries.split_off(..self.batch_len(entries)).filter(|run| !run.is_empty())
+        {
+            let blocks = self.pack.read_run(run).await?;
+            let (head, samples) = (self.pack.head(), &self.samples[..]);
+            let jobs: Vec<_> = (run.iter().zip(blocks))
+                .map(|(entry, compressed)| Job {
+                    head,
+                    page: (number, &page),
+                    entry,
+                    compressed,
+                    samples,
+                })
+                .collect();
+            let rules = self.rules;
+            let all_findings =
+                map_on_threads(&jobs, self.verifier.threads, |job| rules.check_block(job));
+            for (job, Findings { raw, failures, row_sum }) in jobs.iter().zip(all_findings) {
+                if let Some(part) = &mut self.parts[usize::from(job.entry.part())] {
+                    part.update(&job.compressed);
+                }
+                match (&mut self.identity, raw) {
+                    (Some(identity), Some(raw)) => identity.update(&raw),
+                    _ => self.identity = None,
+                }
+                for (check, error) in failures {
+                    report.note(check, Err(self.pack.blame_block(job.entry.number(), error)));
+                }
+                self.row_sum = self.row_sum.wrapping_add(row_sum);
+            }
+            if let Some(progress) = self.verifier.progress {
+                progress(jobs.iter().map(|job| job.compressed.len() as u64).sum());
+            }
+        }
+        Ok(())
+    }
+
+    fn batch_len(&self, entries: &[BlockEntry]) -> usize {
+        let mut raw_bytes = 0;
+        let fitting = entries.iter().take_while(|entry| {
+            raw_bytes += entry.raw_len();
+            raw_bytes <= BATCH_RAW_BYTES.max(entries[0].raw_len())
+        });
+        run_len(fitting, self.pack.options().max_request_bytes)
+    }
+
+    async fn finish(self, report: &mut Report) -> Result<Content> {
+        BLOCK_CHECKS.into_iter().for_each(|check| report.note(check, Ok(())));
+        if self.rules.names.is_some() {
+            report.note(Check::Name, Ok(()));
+        }
+        let index = hash_index(self.pack).await?.map(|hasher| (PackLayer::Index, hasher));
+        let parts = (0..=u16::MAX)
+            .zip(self.parts)
+            .filter_map(|(part, hasher)| Some((PackLayer::Part(part), hasher?)));
+        for (layer, hasher) in parts.chain(index) {
+            let found = hasher.finish();
+            // Only the identity can pass this check; a digest can only fail it.
+            if let Some(digest) = self.pack.source().digest(layer)
+                && let Err(error) = Blob::new(digest, found.size()).check(found)
+            {
+                report.note(Check::Sha256, Err(self.pack.blame(error.context(layer))));
+            }
+        }
+        if report.verdict() != Verdict::Fail && !self.samples.is_empty() {
+            report.note(Check::Refind, Ok(()));
+        }
+        let identity = self.identity.map(|hasher| hasher.finish().digest().sha256());
+        Ok(Content { identity, row_sum: self.row_sum })
+    }
+}
+
+async fn hash_index(pack: &Pack<impl PackSource>) -> Result<Option<Hasher>> {
+    if pack.source().digest(PackLayer::Index).is_none() {
+        return Ok(None);
+    }
+    let (mut hasher, size) = (Hasher::default(), pack.head().index_size());
+    for start in (0..size).step_by(INDEX_READ as usize) {
+        hasher.update(&pack.read(PackLayer::Index, start..size.min(start + INDEX_READ)).await?);
+    }
+    Ok(Some(hasher))
+}
+
+/// The numbers of the first record, the last, and others spread by the golden ratio.
+fn samples(records: u64) -> Vec<u64> {
+    let Some(last) = records.checked_sub(1) else { return Vec::new() };
+    let spread =
+        |n: u64| (u128::from(n.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * u128::from(records)) >> 64;
+    let mut samples: Vec<u64> = (0..=SAMPLES).map(|n| spread(n) as u64).chain([last]).collect();
+    samples.sort_unstable();
+    samples.dedup();
+    samples
+}
+
+fn map_on_threads<T: Sync, R: Send>(
+    items: &[T],
+    threads: NonZeroUsize,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    let share = items.len().div_ceil(threads.get()).max(1);
+    let mut shares = items.chunks(share);
+    let run = |share: &[T]| share.iter().map(&work).collect::<Vec<R>>();
+    #[cfg(feature = "std")]
+    if shares.len() > 1 {
+        return std::thread::scope(|scope| {
+            let own = shares.next().unwrap_or_default();
+            let others: Vec<_> = shares.map(|share| scope.spawn(move || run(share))).collect();
+            let mut results = run(own);
+            for other in others {
+                results
+                    .extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            results
+        });
+    }
+    run(shares.next().unwrap_or_default())
+}

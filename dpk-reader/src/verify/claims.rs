@@ -1,0 +1,113 @@
+//! What a manifest says of its pack, against what the pack is.
+
+use alloc::vec::Vec;
+use core::fmt::Display;
+
+use dpk::manifest::Manifest;
+use dpk::source::{Metric, Registry, Volume};
+use dpk::{Precision, Result, Sha256};
+
+use super::rows::Provenance;
+use super::{Check, Report, Verdict, Verifier, ensure, is_verifiable};
+use crate::pack::{Pack, PackSource};
+
+fn agree<T: PartialEq + Display>(what: &str, claimed: Result<T>, found: T) -> Result<()> {
+    let claimed = claimed?;
+    ensure(claimed == found, format_args!("{what} is {found}, but the manifest says {claimed}"))
+}
+
+/// The checks that need only the head of the index.
+pub(super) fn check_frame(
+    manifest: Option<&Manifest>,
+    pack: &Pack<impl PackSource>,
+    report: &mut Report,
+) {
+    let head = pack.head();
+    let dataset = head.dataset();
+    if !is_verifiable(dataset) {
+        let cause = format_args!("a pack of {dataset} cannot be verified by itself");
+        report.note(Check::Dataset, ensure(false, cause));
+    }
+    report.note(Check::Length, pack.check_part_sizes());
+    if let Some(manifest) = manifest {
+        let bytes = head.part_sizes().fold(head.index_size(), u64::saturating_add);
+        report.note(Check::Dataset, agree("the dataset", manifest.dataset(), dataset));
+        report.note(Check::Length, agree("the size", manifest.bytes(), bytes));
+    }
+}
+
+/// The sources and span that records must keep to.
+pub(super) fn provenance(
+    manifest: &Manifest,
+    registry: &Registry,
+    report: &mut Report,
+) -> Provenance {
+    let (ids, span) = (manifest.sources(), manifest.span());
+    report.note(Check::Sources, ids.as_ref().map(drop).map_err(Clone::clone));
+    report.note(Check::Precision, span.as_ref().map(drop).map_err(Clone::clone));
+    let ids = ids.unwrap_or_default();
+    let mut sources = Vec::new();
+    for id in &ids {
+        let source =
+            registry.get(id.as_str()).and_then(|source| Some((source.bit()?, source.precision())));
+        report.note(
+            Check::Sources,
+            ensure(source.is_some(), format_args!("{id} has no registered bit")),
+        );
+        sources.extend(source);
+    }
+    let expected =
+        sources.first().filter(|_| ids.len() == 1).map(|(_, precision)| precision.as_str());
+    let [claimed, expected] =
+        [manifest.annotation("precision"), expected].map(|text| text.unwrap_or("absent"));
+    report.note(Check::Precision, agree("the precision", Ok(claimed), expected));
+    Provenance::new(&sources, span.unwrap_or(dpk::Span::ALL))
+}
+
+/// The checks that follow the blocks. `identity` is unknown if some block could not be read.
+pub(super) fn check_content(
+    verifier: &Verifier<'_>,
+    manifest: &Manifest,
+    pack: &Pack<impl PackSource>,
+    identity: Option<Sha256>,
+    report: &mut Report,
+) {
+    let records = pack.head().records();
+    report.note(Check::Count, agree("the record count", manifest.count(), records));
+    if let Some(identity) = identity {
+        report.note(Check::Sha256, agree("the identity", manifest.identity(), identity));
+    }
+    if let Some(list) = verifier.suffix_list {
+        report.note(Check::Psl, agree("the suffix list", manifest.psl(), list.sha256()));
+    }
+    if let Some((verdict, result)) = judge_volume(verifier, manifest, records) {
+        report.volume = verdict;
+        report.note(Check::Volume, result);
+    }
+}
+
+fn judge_volume(
+    verifier: &Verifier<'_>,
+    manifest: &Manifest,
+    records: u64,
+) -> Option<(Verdict, Result<()>)> {
+    let [id] = &manifest.sources().ok()?[..] else { return None };
+    let source = verifier.registry?.get(id.as_str())?;
+    let band = source.band()?;
+    let volume = match band.metric() {
+        Metric::Count => records,
+        Metric::Bytes => manifest.layer("raw")?.blob().size(),
+    };
+    let verdict = match band.judge(volume, verifier.accepted_volumes?)? {
+        Volume::Within => Verdict::Ok,
+        _ if source.precision() == Precision::Day => Verdict::Quarantine,
+        _ => Verdict::Hold,
+    };
+    Some((
+        verdict,
+        ensure(
+            verdict == Verdict::Ok,
+            format_args!("{volume} is outside the band of {id}: {band}"),
+        ),
+    ))
+}
