@@ -25,8 +25,8 @@ pub(super) fn check_created(live: &Root, created: Timestamp) -> Result<()> {
     Err(Error::new(RootFault::Time, message))
 }
 
-/// Only a rollback may shrink a corpus. Additions and sound replacements cannot, so this is the last
-/// line of defence. `as_of` is the latest `through`, and needs no check of its own.
+/// Only a rollback may shrink a corpus. Additions and sound replacements cannot, so this only
+/// backs them up. `as_of` is the latest `through`, and needs no check of its own.
 pub(super) fn check_forward(live: &Root, next: &Root) -> Result<()> {
     let stale = |what: &dyn Display| Err(Error::new(RootFault::Stale, what));
     if next.seq() <= live.seq() {
@@ -63,4 +63,54 @@ pub(super) fn check_registry(live: &Registry, next: &Registry) -> Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::string::ToString;
+
+    use dpk::root::Entry;
+    use dpk::{Dataset, Day, Digest};
+
+    use super::*;
+
+    /// A synthetic root after number `seq`, with a segment for each dataset and day.
+    fn root(seq: u64, segments: &[(Dataset, i64)]) -> Root {
+        let entries = segments.iter().map(|&(dataset, day)| {
+            let digest = Digest::of(&[dataset.id(), day as u8]);
+            let blob = serde_json::json!({"digest": digest, "size": 1});
+            let entry = serde_json::json!({
+                "repo": "pkgforge-dev/domains.pkgforge.dev/obs", "tag": "a", "tier": "seg",
+                "span": Day::from_number(day).unwrap().span(), "manifest": digest,
+                "pack": {"sha256": digest.sha256(), "bytes": 2}, "idx": blob, "parts": [blob],
+                "count": 0, "key_min": null, "key_max": null, "sources": ["a"],
+                "psl": digest.sha256(),
+            });
+            (dataset, Entry::parse(entry.to_string().as_bytes(), dataset).unwrap())
+        });
+        let any = Digest::of(b"synthetic");
+        Root::builder(Timestamp::EPOCH, any.sha256())
+            .after(seq, any)
+            .entries(entries)
+            .build()
+            .unwrap()
+    }
+
+    #[test]
+    fn a_root_that_shrinks_the_corpus_is_stale() {
+        let all = [(Dataset::Domains, 1), (Dataset::Names, 1), (Dataset::Names, 2)];
+        let live = root(1, &all);
+        assert_eq!(check_forward(&live, &root(2, &all)), Ok(()));
+        for (next, says) in [
+            (root(1, &all), "root_seq"),
+            (root(2, &[]), "no longer reach"),
+            (root(2, &all[..2]), "no longer reach"),
+            (root(2, &all[1..]), "domains would lose"),
+            (root(2, &[all[0], all[2]]), "names would lose"),
+        ] {
+            let error = check_forward(&live, &next).unwrap_err();
+            assert_eq!(error.kind(), RootFault::Stale.into());
+            assert!(error.to_string().contains(says), "{error}");
+        }
+    }
 }
