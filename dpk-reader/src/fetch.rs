@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use dpk::manifest::Manifest;
-use dpk::root::{Mode, Snapshot};
+use dpk::root::{Entry, Mode, Snapshot};
 use dpk::store::{Package, Reference, Store};
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, Result, Sha256, SuffixList, Tag};
 
@@ -29,6 +29,21 @@ pub async fn manifest(
         Manifest::parse(&bytes)
     };
     parse().map(Some).map_err(|error| error.context(format_args!("{package}:{reference}")))
+}
+
+/// The manifest of a root's entry.
+///
+/// # Errors
+///
+/// [`NotFound`](ErrorKind::NotFound) if the store has lost it, and as [`manifest`].
+pub async fn manifest_of(store: &impl Store, entry: &Entry) -> Result<Manifest> {
+    let (package, tag, digest) = (entry.package(), entry.tag(), entry.manifest());
+    manifest(store, package, digest.into()).await?.ok_or_else(|| {
+        Error::new(
+            ErrorKind::NotFound,
+            format_args!("{package}:{tag}: its manifest {digest} is missing"),
+        )
+    })
 }
 
 /// The digest and content of the root at `reference`, unless there is none: two round trips.

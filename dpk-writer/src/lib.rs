@@ -1,4 +1,23 @@
-//! Writes DPK1 packs, and builds corpora from lists of names.
+//! Builds domains.pkgforge.dev corpora: sorts names, writes them as DPK1 packs, verifies those, and
+//! moves the root.
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Add a source's names to a corpus, or start one | `Ingest` |
+//! | Sort more rows than fit in memory | `Sorter` |
+//! | Write one pack | [`PackWriter`] |
+//! | Make one pack of several | [`merge`] |
+//! | Work out the next root | [`NextRoot`] |
+//!
+//! # Features
+//!
+//! Without the first two, the crate is `no_std` with `alloc`.
+//!
+//! | Feature | Default | Adds |
+//! | --- | --- | --- |
+//! | `std` | yes | Threads, `Sorter`, `Ingest` and the bundled Public Suffix List |
+//! | `fs` | yes | `FolderStore` and `MemoryStore` |
+//! | `libdeflate` | no | Faster and stronger compression, through a C library |
 
 #![no_std]
 
@@ -6,6 +25,48 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(feature = "std")]
+mod ingest;
 mod next_root;
+mod pack;
+#[cfg(feature = "std")]
+mod pipeline;
+#[cfg(feature = "std")]
+mod publish;
+#[cfg(feature = "std")]
+mod sort;
+#[cfg(feature = "std")]
+mod workspace;
+
+pub use dpk;
+pub use dpk::pack::Compression;
+pub use dpk::{Error, ErrorKind, Result};
+pub use dpk_reader as reader;
+#[cfg(feature = "fs")]
+pub use dpk_reader::{FolderStore, MemoryStore};
 
 pub use crate::next_root::NextRoot;
+pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
+#[cfg(feature = "std")]
+pub use crate::{
+    ingest::{
+        Change, DayBatch, Ingest, IngestBuilder, Observation, Outcome, Progress, Recorder,
+        SegmentOutcome, WindowBatch,
+    },
+    sort::Sorter,
+    workspace::Workspace,
+};
+
+/// The Public Suffix List that a new store pins unless it is given another. The file is under the
+/// Mozilla Public License 2.0.
+///
+/// ```
+/// let list = dpk_writer::bundled_suffix_list();
+/// assert_eq!(list.domain(&"www.example.co.uk".parse()?).unwrap(), "example.co.uk");
+/// # Ok::<(), dpk_writer::Error>(())
+/// ```
+#[cfg(feature = "std")]
+pub fn bundled_suffix_list() -> dpk::SuffixList {
+    const FILE: &[u8] = include_bytes!("../data/public_suffix_list.dat");
+    dpk::SuffixList::parse(FILE).expect("the bundled list is sound, as the example above shows")
+}

@@ -99,7 +99,7 @@ impl<'a, S: Store> Audit<'a, S> {
             self.suffix_lists.insert(entry.psl(), list);
         }
         let list = &self.suffix_lists[&entry.psl()];
-        let manifest = damage(self.manifest_of(entry).await)?;
+        let manifest = damage(fetch::manifest_of(store, entry).await)?;
 
         let mut verifier = Verifier::new()
             .registry(corpus.snapshot().registry())
@@ -130,17 +130,6 @@ impl<'a, S: Store> Audit<'a, S> {
             Err(error) => report.note(Check::Index, Err(error)),
         }
         Ok(Some(PackReport { dataset, tag: entry.tag().clone(), records: entry.count(), report }))
-    }
-
-    async fn manifest_of(&self, entry: &Entry) -> Result<Manifest> {
-        let manifest =
-            fetch::manifest(&self.corpus.0.store, entry.package(), entry.manifest().into());
-        manifest.await?.ok_or_else(|| {
-            Error::new(
-                ErrorKind::NotFound,
-                format_args!("the manifest {} is missing", entry.manifest()),
-            )
-        })
     }
 
     async fn check_entry(

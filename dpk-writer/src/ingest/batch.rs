@@ -1,0 +1,203 @@
+//! Where names go in.
+
+use core::fmt;
+use std::io::Read;
+
+use dpk::record::{Basis, Confidence, Evidence, KeyFlags, Record, Sighting, SourceBit};
+use dpk::{Dataset, Day, DomainFinder, Moment, Normalizer, Refusal, Result, Span, Tick, Timestamp};
+
+use super::{Pending, Recorder, Settings, invalid};
+
+/// The names of one day, from [`Ingest::day`](super::Ingest::day).
+pub struct DayBatch<'a> {
+    intake: Intake<'a>,
+    records: Records,
+}
+
+/// The names of one window of a stream, from [`Ingest::window`](super::Ingest::window).
+///
+/// ```
+/// use dpk_writer::dpk::Span;
+/// use dpk_writer::{Ingest, MemoryStore, Observation};
+///
+/// let [start, seen, end] = ["08:00:00", "08:04:31", "08:10:00"]
+///     .map(|clock| format!("2026-10-26T{clock}Z").parse().unwrap());
+///
+/// let mut ingest = Ingest::builder("oi-cs".parse()?).now(end).start(MemoryStore::default())?;
+/// let mut window = ingest.window(Span::new(start, end).unwrap())?;
+/// assert_eq!(window.add("www.example.com", Observation::at(seen))?, Ok(()));
+/// assert_eq!(ingest.commit()?.segments.len(), 2);
+/// # Ok::<(), dpk_writer::Error>(())
+/// ```
+pub struct WindowBatch<'a> {
+    intake: Intake<'a>,
+    /// A stream sends many names a second.
+    last: Option<(Observation, Records)>,
+}
+
+/// When a stream saw a name, and what it claims of its domain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Observation {
+    time: Timestamp,
+    claim: Option<(Basis, Confidence)>,
+}
+
+impl Observation {
+    /// A sighting at `time`, with the source's usual evidence.
+    pub fn at(time: Timestamp) -> Self {
+        Self { time, claim: None }
+    }
+
+    /// The same with this evidence for the domain. It must be on one of the source's bases.
+    pub fn claiming(self, basis: Basis, confidence: Confidence) -> Self {
+        Self { claim: Some((basis, confidence)), ..self }
+    }
+}
+
+/// The fields of a name and of its domain at one time, under a placeholder key.
+struct Records {
+    name: Option<Record>,
+    /// Absent where the domain is found later, from the sorted names.
+    domain: Option<Record>,
+}
+
+pub(super) struct Intake<'a> {
+    settings: &'a Settings,
+    bit: SourceBit,
+    pending: &'a mut Pending,
+    normalizer: Normalizer<'a>,
+    domains: DomainFinder<'a>,
+}
+
+impl<'a> Intake<'a> {
+    pub(super) fn new(settings: &'a Settings, pending: &'a mut Pending) -> Result<Self> {
+        let (list, bit) = (&settings.suffix_list, bit_of(&settings.source)?);
+        Ok(Self {
+            settings,
+            bit,
+            pending,
+            normalizer: Normalizer::new(list),
+            domains: DomainFinder::new(list),
+        })
+    }
+
+    fn records(&self, moment: Moment, claim: Option<(Basis, Confidence)>) -> Result<Records> {
+        let (source, bit) = (&self.settings.source, self.bit);
+        let at = moment.tick().filter(|_| self.pending.span.covers(moment.span()));
+        let at =
+            at.ok_or_else(|| invalid(format_args!("{moment} is outside {}", self.pending.span)))?;
+        if let Some((basis, _)) = claim.filter(|(basis, _)| !source.bases().contains(basis)) {
+            return Err(invalid(format_args!(
+                "{} gives no evidence on the basis {basis}",
+                source.id()
+            )));
+        }
+        let seen = [Sighting::new(bit, at)];
+        let evidence = match claim {
+            Some((basis, confidence)) => Some(Evidence::new(basis, bit, at, confidence)),
+            None => usual_evidence(source, bit, at),
+        };
+        let name = source.feeds(Dataset::Names).then(|| Record::name("-", KeyFlags::EXACT, seen));
+        let domain = (source.feeds(Dataset::Domains) && (name.is_none() || claim.is_some()))
+            .then(|| Record::domain("-", KeyFlags::empty(), seen, evidence));
+        Ok(Records { name: name.transpose()?, domain: domain.transpose()? })
+    }
+
+    #[inline]
+    fn add(&mut self, text: &[u8], records: &Records) -> Result<Result<(), Refusal>> {
+        let (key, flags) = match self.normalizer.key(text) {
+            Ok(name) => name,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        if let Some(name) = &records.name {
+            self.pending.names.push(name.row().with_key(key, flags)?)?;
+        }
+        if let Some(domain) = &records.domain
+            && let Some(key) = self.domains.domain_of(key)
+        {
+            self.pending.domains.push(domain.row().with_key(key, KeyFlags::empty())?)?;
+        }
+        Ok(Ok(()))
+    }
+}
+
+impl<'a> DayBatch<'a> {
+    pub(super) fn new(intake: Intake<'a>, day: Day) -> Result<Self> {
+        Ok(Self { records: intake.records(day.into(), None)?, intake })
+    }
+
+    /// Normalises and takes one name, or says why it is none. Nothing is trimmed.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](dpk::ErrorKind::Io) from the temporary file.
+    #[inline]
+    pub fn add(&mut self, name: impl AsRef<[u8]>) -> Result<Result<(), Refusal>> {
+        self.intake.add(name.as_ref(), &self.records)
+    }
+
+    /// Notes the file that names came from. Its hash goes into the segments' tags, and its bytes
+    /// into the store if the source's raw files are kept.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](dpk::ErrorKind::Io) from reading whatever is left of it.
+    pub fn attach(&mut self, file: Recorder<impl Read>) -> Result<()> {
+        self.intake.pending.files.push(file.finish()?);
+        Ok(())
+    }
+}
+
+impl<'a> WindowBatch<'a> {
+    pub(super) fn new(intake: Intake<'a>) -> Self {
+        Self { intake, last: None }
+    }
+
+    /// Normalises and takes one name, or says why it is none. Nothing is trimmed.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for a time outside the window or a basis
+    /// that is not the source's, and [`Io`](dpk::ErrorKind::Io) from the temporary file.
+    pub fn add(
+        &mut self,
+        name: impl AsRef<[u8]>,
+        seen: Observation,
+    ) -> Result<Result<(), Refusal>> {
+        let (_, records) = match &mut self.last {
+            Some(last) if last.0 == seen => last,
+            last => last.insert((seen, self.intake.records(seen.time.into(), seen.claim)?)),
+        };
+        self.intake.add(name.as_ref(), records)
+    }
+}
+
+pub(super) fn bit_of(source: &dpk::source::Source) -> Result<SourceBit> {
+    source.bit().ok_or_else(|| invalid(format_args!("{} has no source bit", source.id())))
+}
+
+/// The evidence that any sighting by `source` is.
+pub(super) fn usual_evidence(
+    source: &dpk::source::Source,
+    bit: SourceBit,
+    at: Tick,
+) -> Option<Evidence> {
+    source.bases().first().map(|&basis| Evidence::new(basis, bit, at, Confidence::UNSTATED))
+}
+
+fn debug(name: &str, span: Span, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    f.debug_struct(name).field("span", &span).finish_non_exhaustive()
+}
+
+impl fmt::Debug for DayBatch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug("DayBatch", self.intake.pending.span, f)
+    }
+}
+
+impl fmt::Debug for WindowBatch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug("WindowBatch", self.intake.pending.span, f)
+    }
+}

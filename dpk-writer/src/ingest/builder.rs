@@ -1,0 +1,97 @@
+use alloc::collections::BTreeMap;
+
+use dpk::pack::Compression;
+use dpk::root::Mode;
+use dpk::source::SourceId;
+use dpk::store::WritableStore;
+use dpk::{Dataset, Result, SuffixList, Tag, Timestamp};
+use dpk_reader::blocking::wait;
+use dpk_reader::fetch;
+
+use super::{Ingest, Settings, invalid};
+use crate::{Workspace, bundled_suffix_list};
+
+/// The choices for an [`Ingest`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct IngestBuilder {
+    source: SourceId,
+    suffix_list: Option<SuffixList>,
+    keep_raw: bool,
+    compression: Compression,
+    workspace: Workspace,
+    now: Option<Timestamp>,
+}
+
+impl IngestBuilder {
+    pub(super) fn new(source: SourceId) -> Self {
+        let (suffix_list, keep_raw, compression, workspace, now) = Default::default();
+        Self { source, suffix_list, keep_raw, compression, workspace, now }
+    }
+
+    /// Uses `list`, and makes the store pin it from now on. The default is the list that the store
+    /// pins, or for a new store the [bundled](bundled_suffix_list) one.
+    pub fn suffix_list(self, list: impl Into<Option<SuffixList>>) -> Self {
+        Self { suffix_list: list.into(), ..self }
+    }
+
+    /// Stores the [attached](super::DayBatch::attach) files of a source of your own beside their
+    /// segments. A publisher's are always stored.
+    pub fn keep_raw(self, keep_raw: bool) -> Self {
+        Self { keep_raw, ..self }
+    }
+
+    /// How hard segments are compressed.
+    pub fn compression(self, compression: Compression) -> Self {
+        Self { compression, ..self }
+    }
+
+    /// The memory, threads and temporary folder to use.
+    pub fn workspace(self, workspace: Workspace) -> Self {
+        Self { workspace, ..self }
+    }
+
+    /// Fixes the clock, for replays and tests.
+    pub fn now(self, now: impl Into<Option<Timestamp>>) -> Self {
+        Self { now: now.into(), ..self }
+    }
+
+    /// Reads what `store` knows of the source and which suffix list it pins. It may be empty.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for a source that takes no names,
+    /// [`Root`](dpk::ErrorKind::Root) if the live root is one that this version may not write to or
+    /// has no room for another source, and the store's errors.
+    pub fn start<S: WritableStore>(self, store: S) -> Result<Ingest<S>> {
+        let live =
+            wait(fetch::root(&store, Tag::latest().into(), Mode::Writer))?.map(|(_, live)| live);
+        let mut registry = live.as_ref().map(|live| live.registry().clone()).unwrap_or_default();
+        let source = registry.register(&self.source)?.clone();
+        if source.is_hidden() {
+            return Err(invalid(format_args!("the source id {} is reserved", self.source)));
+        } else if source.bit().is_none()
+            || !(source.feeds(Dataset::Names) || source.feeds(Dataset::Domains))
+        {
+            return Err(invalid(format_args!("{} feeds neither names nor domains", self.source)));
+        }
+        let pins_suffix_list = self.suffix_list.is_some();
+        let suffix_list = match (self.suffix_list, live) {
+            (Some(list), _) => list,
+            (None, Some(live)) => wait(fetch::suffix_list(&store, live.root().psl()))?,
+            (None, None) => bundled_suffix_list(),
+        };
+        let Self { compression, workspace, now, .. } = self;
+        let keeps_raw = self.keep_raw || source.is_publisher();
+        let settings = Settings {
+            source,
+            suffix_list,
+            pins_suffix_list,
+            keeps_raw,
+            compression,
+            workspace,
+            now,
+        };
+        Ok(Ingest { store, settings, pending: BTreeMap::new(), open: None })
+    }
+}

@@ -1,0 +1,172 @@
+//! The part of an ingest that holds the right to write.
+
+use alloc::vec::Vec;
+
+use dpk::root::{Entry, Mode, Root};
+use dpk::source::{Source, SourceId};
+use dpk::store::{Store, WritableStore};
+use dpk::{Dataset, Error, ErrorKind, Result, Span, Tag, Tier};
+use dpk_reader::fetch;
+
+use super::batch::bit_of;
+use super::segment::{Draft, Placer, RawFiles, raw_files};
+use super::{Change, Outcome, Pending, Progress, SegmentOutcome, Settings, invalid, packs};
+use crate::NextRoot;
+use crate::publish::{self, Upload};
+
+pub(super) async fn run<S: WritableStore>(
+    store: &S,
+    settings: &Settings,
+    pending: Vec<Pending>,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Outcome> {
+    if pending.is_empty() {
+        return Err(invalid("the ingest was given no day and no window"));
+    }
+    progress(Progress::Waiting);
+    let writer = store.writer().await?;
+    let live = fetch::root(store, Tag::latest().into(), Mode::Writer).await?;
+    let (id, list, now) = (settings.source.id(), &settings.suffix_list, settings.now()?);
+    let (mut next, mut registry) = match &live {
+        Some((digest, live)) => (NextRoot::after(live, *digest), live.registry().clone()),
+        None => (NextRoot::first(list.sha256()), Default::default()),
+    };
+    let registered = registry.get(id.as_str()).is_none();
+    let source = registry.register(id)?.clone();
+    let live_root = live.as_ref().map(|(_, live)| live.root());
+
+    let placer = Placer { store, settings, registry: &registry, live: live_root, now, progress };
+    let (mut segments, mut uploads) = (Vec::new(), Vec::new());
+    for pending in pending {
+        for Placed { dataset, entry, old, upload } in place_span(&placer, &source, pending).await? {
+            segments.push(outcome_of(dataset, &entry, old));
+            uploads.extend(upload);
+            next = match old {
+                Some(old) if *old == entry => continue,
+                Some(old) => next.replace(dataset, &[old.manifest()], entry),
+                None => next.add(dataset, entry),
+            }
+            .fetched(id.clone(), now);
+        }
+    }
+
+    next = next.registry(registry.clone());
+    for (dataset, day) in next.missing_bridges()? {
+        let bridge = registry.register(&SourceId::bridge())?.clone();
+        let pack = packs::writer(settings, dataset).finish()?;
+        let (hash, raw) = (pack.identity(), RawFiles::new());
+        let draft =
+            Draft { source: &bridge, span: day.span(), pack, raw, hash, quarantined: false };
+        let placer =
+            Placer { store, settings, registry: &registry, live: live_root, now, progress };
+        let (entry, upload) = placer.place(&draft).await?;
+        uploads.extend(upload);
+        next = next.add(dataset, entry).registry(registry.clone());
+    }
+
+    let unpinned =
+        live_root.map(Root::psl).filter(|&psl| settings.pins_suffix_list && psl != list.sha256());
+    if unpinned.is_some() {
+        next = next.psl(list.sha256());
+    }
+    let created = publish::free_root_time(store, next.earliest_created(now)).await?;
+    let (root, root_seq, changed) = match (next.build(created)?, &live) {
+        (Some(snapshot), _) => {
+            progress(Progress::Storing);
+            uploads.extend(Upload::of_suffix_list(store, list, now).await?);
+            let from = live.as_ref().map(|&(digest, _)| digest);
+            (
+                publish::root(store, &writer, uploads, &snapshot, from).await?,
+                snapshot.root().seq(),
+                true,
+            )
+        }
+        (None, Some((digest, live))) => (*digest, live.root().seq(), false),
+        (None, None) => {
+            return Err(Error::new(ErrorKind::Corrupt, "the first root came out empty"));
+        }
+    };
+    Ok(Outcome { root, root_seq, changed, registered, unpinned, segments })
+}
+
+/// A segment that is to be live, and the one that was in its place.
+struct Placed<'a> {
+    dataset: Dataset,
+    entry: Entry,
+    old: Option<&'a Entry>,
+    upload: Option<Upload>,
+}
+
+async fn place_span<'a, S: Store>(
+    placer: &Placer<'a, S>,
+    source: &Source,
+    mut pending: Pending,
+) -> Result<Vec<Placed<'a>>> {
+    let Placer { store, settings, live, progress, .. } = *placer;
+    let span = pending.span;
+    let old_of = |dataset| live.and_then(|live| segment_of(live, dataset, source.id(), span));
+    let olds: Vec<_> = [Dataset::Names, Dataset::Domains].into_iter().filter_map(old_of).collect();
+    for old in &olds {
+        packs::reread(store, old, settings, &mut pending).await?;
+    }
+    let Pending { names, domains, files, .. } = pending;
+    let written = packs::write(settings, bit_of(source)?, (names, domains), progress)?;
+
+    // One file gives its name to the tag. Several have none, so their rows do.
+    let hash = match (&files[..], written.first()) {
+        ([file], _) if olds.is_empty() => file.blob.digest().sha256(),
+        (_, first) => first.map_or(settings.suffix_list.sha256(), |pack| pack.identity()),
+    };
+    let kept = files.into_iter().filter(|file| file.content.is_some());
+    // The first dataset's segment takes the files.
+    let mut new_raw: RawFiles =
+        kept.map(|file| (file.blob.digest(), (file.blob, file.content))).collect();
+
+    let mut placed = Vec::new();
+    for pack in written {
+        let dataset = pack.head().dataset();
+        let old = old_of(dataset);
+        let mut raw = match old {
+            Some(old) => raw_files(&fetch::manifest_of(store, old).await?),
+            None => RawFiles::new(),
+        };
+        let old_files = raw.len();
+        raw.append(&mut new_raw);
+        let same = |old: &&Entry| {
+            (old.identity(), old.psl(), old_files)
+                == (pack.identity(), settings.suffix_list.sha256(), raw.len())
+        };
+        let (entry, upload) = match old.filter(same) {
+            Some(old) => (old.clone(), None),
+            None => {
+                let quarantined = old.is_some_and(Entry::is_quarantined);
+                placer.place(&Draft { source, span, pack, raw, hash, quarantined }).await?
+            }
+        };
+        placed.push(Placed { dataset, entry, old, upload });
+    }
+    Ok(placed)
+}
+
+fn segment_of<'a>(
+    root: &'a Root,
+    dataset: Dataset,
+    source: &SourceId,
+    span: Span,
+) -> Option<&'a Entry> {
+    root.entries(dataset).iter().find(|entry| {
+        entry.tier() == Tier::Segment
+            && entry.span() == span
+            && entry.sources() == core::slice::from_ref(source)
+    })
+}
+
+fn outcome_of(dataset: Dataset, entry: &Entry, old: Option<&Entry>) -> SegmentOutcome {
+    let change = match old {
+        None => Change::Added,
+        Some(old) if old == entry => Change::Unchanged,
+        Some(old) => Change::Merged(old.count()),
+    };
+    let (span, tag) = (entry.span(), entry.tag().clone());
+    SegmentOutcome { dataset, span, tag, records: entry.count(), bytes: entry.bytes(), change }
+}

@@ -1,0 +1,58 @@
+use alloc::sync::Arc;
+use std::io::{self, Read};
+
+use dpk::store::Content;
+use dpk::{Blob, Hasher, Result};
+
+use crate::workspace::Pieces;
+use crate::{Spool, Workspace};
+
+/// The most that a segment's `raw` layer may hold.
+const MAX_RAW_BYTES: u64 = 2 << 30;
+
+/// A file that is hashed as it is read, and copied if the store is to keep it. It comes from
+/// [`Ingest::record`](super::Ingest::record).
+///
+/// Reading fails past 2 GiB of a file that is to be kept.
+#[derive(Debug)]
+pub struct Recorder<R> {
+    file: R,
+    hasher: Hasher,
+    len: u64,
+    copy: Option<Pieces>,
+}
+
+pub(super) struct InputFile {
+    pub(super) blob: Blob,
+    /// Present if the store is to keep it.
+    pub(super) content: Option<Arc<dyn Content>>,
+}
+
+impl<R: Read> Recorder<R> {
+    pub(super) fn new(file: R, copy_into: Option<Workspace>) -> Self {
+        Self { file, hasher: Hasher::default(), len: 0, copy: copy_into.map(Pieces::new) }
+    }
+
+    pub(super) fn finish(mut self) -> Result<InputFile> {
+        io::copy(&mut self, &mut io::sink())?;
+        let content = self.copy.map(|mut copy| copy.seal()).transpose()?;
+        Ok(InputFile { blob: self.hasher.finish(), content })
+    }
+}
+
+impl<R: Read> Read for Recorder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.file.read(buffer)?;
+        self.hasher.update(&buffer[..len]);
+        self.len += len as u64;
+        if let Some(copy) = &mut self.copy {
+            if self.len > MAX_RAW_BYTES {
+                return Err(io::Error::other(
+                    "a file that the store keeps may have 2 GiB at most: gzip or split it",
+                ));
+            }
+            copy.append(&buffer[..len]).map_err(io::Error::other)?;
+        }
+        Ok(len)
+    }
+}

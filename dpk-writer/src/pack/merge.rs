@@ -1,0 +1,37 @@
+use dpk::{KeyRange, Result};
+use dpk_reader::pack::{MergedScan, Pack, PackSource};
+
+use super::{PackWriter, Spool, WrittenPack};
+
+/// Writes each key of `packs` once, its records merged, holding one block of each input.
+///
+/// The order of the inputs makes no difference, and neither does one given twice.
+///
+/// ```
+/// use dpk_writer::dpk::Dataset;
+/// use dpk_writer::reader::{Options, pack::Pack};
+/// use dpk_writer::{PackOptions, PackWriter};
+///
+/// # pollster::block_on(async {
+/// let writer = || PackWriter::new(PackOptions::new(Dataset::Names), Vec::new());
+/// # let (monday, tuesday) = (writer().finish()?, writer().finish()?);
+/// let monday = Pack::open(monday.to_source(), Options::new()).await?;
+/// let tuesday = Pack::open(tuesday.to_source(), Options::new()).await?;
+/// let both = dpk_writer::merge([monday, tuesday], writer()).await?;
+/// # assert_eq!(both.head().records(), 0);
+/// # Ok::<(), dpk_writer::Error>(()) }).unwrap();
+/// ```
+///
+/// # Errors
+///
+/// As [`MergedScan::next`] and [`PackWriter::push`].
+pub async fn merge<P: PackSource>(
+    packs: impl IntoIterator<Item = Pack<P>>,
+    mut writer: PackWriter<impl Spool>,
+) -> Result<WrittenPack> {
+    let mut rows = MergedScan::new(packs, KeyRange::all());
+    while let Some(row) = rows.next().await? {
+        writer.push(row)?;
+    }
+    writer.finish()
+}

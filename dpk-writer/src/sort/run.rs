@@ -1,0 +1,101 @@
+//! Sorted rows put aside as raw DPK1 blocks: about half their size, and a merge can use the
+//! shared lengths.
+
+use alloc::collections::VecDeque;
+
+use dpk::pack::{BlockBuilder, BlockCursor, Format, RawBlock, SortedInput};
+use dpk::record::Row;
+use dpk::{Bytes, Dataset, Result};
+
+use crate::Workspace;
+use crate::workspace::Stash;
+
+/// The keys and bodies after which a block ends: few, since a merge holds a block of every run.
+const BLOCK_BYTES: usize = 48 << 10;
+
+#[derive(Debug)]
+pub(super) struct Run {
+    dataset: Dataset,
+    blocks: VecDeque<Stash>,
+}
+
+pub(super) struct RunWriter<'a> {
+    workspace: &'a Workspace,
+    builder: BlockBuilder,
+    block_bytes: usize,
+    run: Run,
+}
+
+impl<'a> RunWriter<'a> {
+    pub(super) fn new(dataset: Dataset, workspace: &'a Workspace) -> Self {
+        let builder = BlockBuilder::new(Format::new(dataset));
+        Self { workspace, builder, block_bytes: 0, run: Run { dataset, blocks: VecDeque::new() } }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, row: Row<'_>) -> Result<()> {
+        self.block_bytes += row.key().len() + row.body().len();
+        let full = self.builder.push(row)?;
+        let full = full
+            .or_else(|| if self.block_bytes >= BLOCK_BYTES { self.builder.take() } else { None });
+        full.map_or(Ok(()), |block| self.stash(&block))
+    }
+
+    pub(super) fn finish(mut self) -> Result<Run> {
+        self.builder.take().map_or(Ok(()), |block| self.stash(&block))?;
+        Ok(self.run)
+    }
+
+    fn stash(&mut self, block: &RawBlock) -> Result<()> {
+        self.block_bytes = 0;
+        self.run.blocks.push_back(self.workspace.stash(block.bytes().clone())?);
+        Ok(())
+    }
+}
+
+/// Frees each block as it leaves it.
+pub(super) struct RunReader {
+    run: Run,
+    cursor: BlockCursor,
+}
+
+impl RunReader {
+    pub(super) fn new(mut run: Run) -> Result<Self> {
+        Ok(Self { cursor: run.next_block()?, run })
+    }
+
+    #[inline]
+    pub(super) fn row(&self) -> Option<Row<'_>> {
+        self.cursor.row()
+    }
+
+    #[inline]
+    pub(super) fn advance(&mut self) -> Result<()> {
+        self.cursor.advance()?;
+        if self.cursor.is_over() {
+            self.cursor = self.run.next_block()?;
+        }
+        Ok(())
+    }
+}
+
+impl Run {
+    /// After the last block, a cursor that is over.
+    fn next_block(&mut self) -> Result<BlockCursor> {
+        let raw =
+            self.blocks.pop_front().map_or(Ok(Bytes::new()), |block| block.read(0..block.len()))?;
+        BlockCursor::new(self.dataset, raw)
+    }
+}
+
+impl SortedInput for RunReader {
+    #[inline]
+    fn key(&self) -> Option<&[u8]> {
+        self.cursor.key()
+    }
+
+    #[inline]
+    fn shared(&self) -> Option<usize> {
+        self.cursor.shared()
+    }
+}
