@@ -1,7 +1,28 @@
 //! From what a person wrote for a name to the text of that name.
 
-use dpk::Name;
+use dpk::{Error, ErrorKind, Name, Quoted, Result};
 use memchr::memchr_iter;
+
+use super::refused::masked;
+
+/// Reads one name as a line of a list is read: it may have spaces around it, or be a URL.
+///
+/// ```
+/// let name = dpk_sources::list::parse_name(" https://WWW.example.com:8443/about ")?;
+/// assert_eq!(name, "www.example.com");
+/// # Ok::<(), dpk::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`InvalidArgument`](ErrorKind::InvalidArgument), with any credentials in `text` masked.
+pub fn parse_name(text: &str) -> Result<Name> {
+    Name::parse(&String::from_utf8_lossy(name_in(text.as_bytes()))).map_err(|refusal| {
+        let shown = Quoted(masked(text.as_bytes()));
+        let message = format_args!("{shown} is not a name: {}", refusal.explanation());
+        Error::new(ErrorKind::InvalidArgument, message)
+    })
+}
 
 /// The name in `text`, without spaces, quotes, a comment, or the other parts of a URL. It is empty
 /// for a blank or a comment. What cannot be cleaned is returned for the normaliser to refuse.

@@ -44,6 +44,7 @@ use std::thread;
 use dpk::{Error, ErrorKind, Refusal, Result};
 
 use self::chunks::Chunks;
+pub use self::clean::parse_name;
 pub use self::column::Column;
 pub use self::date::day_in_name;
 use self::fault::Fault;
@@ -71,13 +72,14 @@ pub struct List {
     name: String,
     format: Option<Format>,
     column: Option<Column>,
+    lenient: bool,
 }
 
 impl List {
     /// A list whose file is called `name`. Errors start with it, and its
     /// [extension](Format::from_path) gives the format, or else that is [`Format::Lines`].
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), format: None, column: None }
+        Self { name: name.into(), format: None, column: None, lenient: false }
     }
 
     /// Reads the list as `format`, whatever its name.
@@ -90,6 +92,13 @@ impl List {
     /// decide, and the read fails if they leave a doubt.
     pub fn column(mut self, column: Column) -> Self {
         self.column = Some(column);
+        self
+    }
+
+    /// Accepts the list however few of its names are kept, even none: for names to look up, where a
+    /// wrong format does no lasting harm.
+    pub fn lenient(mut self) -> Self {
+        self.lenient = true;
         self
     }
 
@@ -143,6 +152,9 @@ impl List {
         };
         syntax::read(format, self.column.as_ref(), &head, rest, &mut sink)
             .map_err(|fault| advise(fault, ""))?;
+        if self.lenient {
+            return Ok(sink.into_tally());
+        }
         let hint = if format.has_columns() {
             "; if the names are elsewhere, say where with --column"
         } else {

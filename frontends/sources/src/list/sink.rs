@@ -98,6 +98,10 @@ impl<'a> Sink<'a> {
         self.tally.column = column;
     }
 
+    pub(super) fn into_tally(self) -> Tally {
+        self.tally
+    }
+
     /// The tally, if it is that of a list read in its right format.
     pub(super) fn finish(self) -> Result<Tally, Fault> {
         let (kept, refused) = (self.tally.kept(), self.tally.refused());
