@@ -1,4 +1,55 @@
-//! The formats of the domains.pkgforge.dev corpus, with no I/O.
+//! The formats of the domains.pkgforge.dev corpus of DNS names, with no I/O: names and their keys,
+//! records, DPK1 packs, and the manifests and root that list them. To query a corpus, add
+//! `dpk-reader`, which re-exports this crate; to build one, add `dpk-writer`.
+//!
+//! ```
+//! use dpk::pack::{BlockBuilder, Format};
+//! use dpk::record::{KeyFlags, Record, Sighting, SourceBit};
+//! use dpk::{Dataset, KeyRange, Moment, Name};
+//!
+//! // A name's key is its labels in reverse, so that all below a domain sort together.
+//! let name: Name = "WWW.Example.com.".parse()?;
+//! assert_eq!(name.key(), b"com.example.www");
+//!
+//! // Source 0 saw it on one day. Put that in a block, as packs hold it.
+//! let day = Moment::Day("2026-10-26".parse()?);
+//! let seen = Sighting::new(SourceBit::new(0).unwrap(), day.tick().unwrap());
+//! let mut builder = BlockBuilder::new(Format::new(Dataset::Names));
+//! builder.push(Record::name(name.key(), KeyFlags::EXACT, [seen])?.row())?;
+//!
+//! // Read it back. A row borrows the block's bytes.
+//! let cursor = builder.take().unwrap().cursor()?;
+//! let row = cursor.row().unwrap();
+//! assert_eq!(row.name()?, "www.example.com");
+//! assert!(row.sightings().eq([seen]));
+//! assert!(KeyRange::below(&"example.com".parse()?).contains(row.key()));
+//! # Ok::<(), dpk::Error>(())
+//! ```
+//!
+//! Malformed bytes give an [`Error`], whose [kind](ErrorKind) names the rule that they break.
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Normalise a name | [`Name`] |
+//! | Turn lines into keys, or learn why they are refused | [`Normalizer`], [`Refusal`] |
+//! | Find a public suffix, registrable domain or site | [`SuffixList`], or in bulk [`DomainFinder`] |
+//! | Select a name or all below it | [`KeyRange`] |
+//! | Keep days and seconds apart | [`Day`], [`Timestamp`], [`Moment`], [`Tick`] |
+//! | Read, build and merge records | [`record`] |
+//! | Encode and decode blocks and the index | [`pack`] |
+//! | Validate a root | [`root::Root`] |
+//! | Read and write manifests and their tags | [`manifest`], [`Tag`] |
+//! | Learn a source's bit and precision | [`source::Registry`] |
+//! | Keep a corpus in a place of your own | [`store`] |
+//!
+//! # Features
+//!
+//! Without these, the crate is `no_std` with `alloc`.
+//!
+//! | Feature | Default | Adds |
+//! | --- | --- | --- |
+//! | `std` | yes | The system clock, files as blob content, CPU feature detection at run time |
+//! | `libdeflate` | no | Faster and stronger compression of blocks, through a C library; needs `std` |
 
 #![no_std]
 

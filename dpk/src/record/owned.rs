@@ -134,7 +134,7 @@ impl Record {
             merged.extend_from_slice(own.key);
             match own.verdict().zip(other.verdict()) {
                 Some((own, other)) => {
-                    body::put_verdict(&mut merged, self.dataset, own.merge(other))
+                    body::put_verdict(&mut merged, self.dataset, own.merge(other));
                 }
                 None => body::put_sightings(&mut merged, own.sightings().chain(other.sightings())),
             }

@@ -17,6 +17,18 @@ const EPOCH_DATE: Date = Date::constant(2026, 1, 1);
 /// assert_eq!(day.start().to_string(), "2026-10-26T00:00:00Z");
 /// # Ok::<(), dpk::Error>(())
 /// ```
+///
+/// A day is not a [`Timestamp`]. To compare the two, say which of its seconds is meant:
+///
+/// ```
+/// # use dpk::{Day, Timestamp};
+/// assert!(Day::EPOCH.start() == Timestamp::EPOCH);
+/// ```
+///
+/// ```compile_fail,E0308
+/// # use dpk::{Day, Timestamp};
+/// assert!(Day::EPOCH == Timestamp::EPOCH);
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Day(pub(super) i32);
 

@@ -23,6 +23,10 @@ spelled_enum! {
 /// assert_eq!(tick.resolve(Precision::Day).unwrap().to_string(), "2026-10-26");
 /// assert_eq!(tick.resolve(Precision::Second).unwrap().to_string(), "2026-01-01T00:04:58Z");
 /// ```
+///
+/// ```compile_fail,E0277
+/// let day: dpk::Day = dpk::Tick::new(298).unwrap().into();
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Tick(pub(crate) u64);
 
