@@ -4,6 +4,8 @@ use dpk::manifest::{Kind, Manifest};
 use dpk::root::{Mode, Root, Snapshot};
 use dpk::{Blob, Dataset, Day, Digest, ErrorKind, RootFault, Sha256, Span, Timestamp};
 
+use crate::real_data;
+
 /// A synthetic root with a segment on each of `days`, written without the crate's serialiser.
 fn text_of(days: &[Day], gaps: &[Day]) -> String {
     let (hash, count) = (Sha256::of(b"synthetic"), days.len());
@@ -141,8 +143,7 @@ fn a_snapshot_gives_its_registry_the_roots_through() {
 
 /// The JSON examples of the reference implementation's notes, without their layout.
 fn reference_examples() -> Vec<String> {
-    let folder = std::env::var("DPK_TEST_DATA").expect("DPK_TEST_DATA names the real data");
-    let notes = std::fs::read_to_string(format!("{folder}/reference/root.md")).unwrap();
+    let notes = real_data::text("reference/root.md");
     let examples = notes.split("```json\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     examples.map(|example| example.lines().map(str::trim).collect()).collect()
 }

@@ -5,6 +5,8 @@ use dpk::source::{Kind, Registry, Source, SourceId, Status, Volume};
 use dpk::{Dataset, ErrorKind, Precision, RootFault, Timestamp};
 use serde_json::{Value, json};
 
+use crate::real_data;
+
 const PUBLISHERS: &str = "thc-ct oi-nrd oi-nrd-fqdn oi-nrd-confirmed oi-cs ct-le ct-geomys ct-ipng \
     isc-new whoisds cenk-nrd hagezi-nrd oi-zone sk-nic oi-zonediff dotgov rdap ct-godaddy vps-ct \
     oi-measure crtsh zone-walks";
@@ -191,15 +193,11 @@ fn a_relative_band_follows_the_median_of_the_last_seven() {
     assert_eq!(judged, [Volume::Below, Volume::Within, Volume::Within, Volume::Above]);
 }
 
-fn real(path: &str) -> Vec<u8> {
-    let folder = std::env::var("DPK_TEST_DATA").expect("DPK_TEST_DATA names the real data");
-    std::fs::read(format!("{folder}/{path}")).unwrap()
-}
-
 #[test]
 #[ignore = "reads DPK_TEST_DATA"]
 fn built_in_bits_are_the_published_ones() {
-    let published: Value = serde_json::from_slice(&real("interop/source-bits.json")).unwrap();
+    let published: Value =
+        serde_json::from_slice(&real_data::bytes("interop/source-bits.json")).unwrap();
     let registry = registry_of(PUBLISHERS.split(' '));
     let ours = registry.iter().map(|source| (source.id().as_str(), bit(source)));
     assert_eq!(Value::from_iter(ours), published["bits"]);
@@ -208,7 +206,7 @@ fn built_in_bits_are_the_published_ones() {
 #[test]
 #[ignore = "reads DPK_TEST_DATA"]
 fn built_in_rows_state_the_published_facts() {
-    let file = real("interop/sources.json");
+    let file = real_data::bytes("interop/sources.json");
     let published = Registry::parse_file(&file).unwrap();
     let mut ours = rows(&registry_of(published.iter().map(|source| source.id().as_str())));
     let mut stated = serde_json::from_slice::<Value>(&file).unwrap()["sources"].take();

@@ -77,6 +77,12 @@ fn malformed_tags_are_refused() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
     #[test]
     fn a_tier_tag_reads_back(
         seconds in 0..Day::new(9998, 1, 1).unwrap().start().seconds(),

@@ -1,0 +1,83 @@
+//! Ranges of keys, against the standard library's bounds.
+
+use std::ops::{Bound, RangeBounds};
+
+use dpk::{KeyRange, Name};
+
+/// Every string of up to `len` of these bytes, sorted.
+fn strings(bytes: &[u8], len: usize) -> Vec<Vec<u8>> {
+    let mut all = vec![Vec::new()];
+    if len > 0 {
+        let tails = strings(bytes, len - 1);
+        all.extend(
+            bytes.iter().flat_map(|&byte| tails.iter().map(move |t| [&[byte], &t[..]].concat())),
+        );
+    }
+    all
+}
+
+/// Each range with short bounds, and which of `keys` it should hold.
+fn ranges(keys: &[Vec<u8>]) -> Vec<(KeyRange, Vec<&Vec<u8>>)> {
+    let short = keys.iter().filter(|key| key.len() <= 2).cloned();
+    let bounds = short.flat_map(|key| [Bound::Included(key.clone()), Bound::Excluded(key)]);
+    let bounds = Vec::from_iter(bounds.chain([Bound::Unbounded]));
+    let pairs =
+        bounds.iter().flat_map(|start| bounds.iter().map(|end| (start.clone(), end.clone())));
+    let range = |pair: (Bound<Vec<u8>>, Bound<Vec<u8>>)| {
+        let inside = keys.iter().filter(|&key| pair.contains(key)).collect();
+        (KeyRange::new(pair), inside)
+    };
+    pairs.map(range).collect()
+}
+
+#[test]
+fn a_range_holds_what_its_bounds_do() {
+    let keys = strings(b"\0a\xff", 3);
+    for (range, inside) in ranges(&keys) {
+        assert_eq!(Vec::from_iter(keys.iter().filter(|key| range.contains(key))), inside);
+        if let (Some(first), Some(last)) = (inside.first(), inside.last()) {
+            assert_eq!(range.start(), *first);
+            assert!(keys.iter().all(|key| range.ends_before(key) == (key > *last)), "{range:?}");
+        }
+    }
+}
+
+#[test]
+fn a_range_touches_bounds_that_share_a_key_with_it() {
+    let keys = strings(b"\0\xff", 3);
+    for (range, inside) in ranges(&keys) {
+        for (at, min) in keys.iter().enumerate() {
+            for max in &keys[at..] {
+                let expected = inside.iter().any(|key| (min..=max).contains(key));
+                assert_eq!(range.touches(min, max), expected, "{range:?} {min:?} {max:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn starting_at_a_key_never_widens_a_range() {
+    let keys = strings(b"\0\xff", 3);
+    for (range, inside) in ranges(&keys) {
+        for start in &keys {
+            let rest = range.clone().starting_at(start);
+            let expected = inside.iter().copied().filter(|&key| key >= start);
+            assert!(keys.iter().filter(|key| rest.contains(key)).eq(expected), "{rest:?}");
+        }
+    }
+}
+
+#[test]
+fn a_name_and_its_descendants_leave_out_its_look_alikes() {
+    let names = strings(b"-.0a", 5).into_iter().filter_map(|key| Name::from_key(&key).ok());
+    let names = Vec::from_iter(names);
+    for parent in names.iter().filter(|name| name.as_str().len() <= 3) {
+        let (itself, below) = (KeyRange::only(parent.key()), KeyRange::below(parent));
+        for name in &names {
+            let (key, descends) = (name.key(), name.as_str().ends_with(&format!(".{parent}")));
+            assert_eq!(itself.contains(&key), name == parent);
+            assert_eq!(below.contains(&key), descends, "{name} below {parent}");
+            assert!(KeyRange::all().contains(&key));
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The formats other than packs, through their public interface.
+
+mod key_ranges;
+mod manifests;
+mod names;
+mod random;
+mod real_data;
+mod records;
+mod roots;
+mod sources;
+mod suffixes;
+mod tags;
+mod times;
