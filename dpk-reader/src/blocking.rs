@@ -1,6 +1,7 @@
 //! The same queries for programs that are not async.
 //!
 //! ```
+//! # mod dpk_reader { pub use {::dpk_reader::*, ghcr_client::FolderStore}; } // Also without `fs`.
 //! use dpk_reader::FolderStore;
 //! use dpk_reader::blocking::Corpus;
 //!

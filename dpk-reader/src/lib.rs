@@ -2,6 +2,7 @@
 //! seen?", by reading a few ranges of its packs. No server, key or quota is involved.
 //!
 //! ```
+//! # mod dpk_reader { pub use {::dpk_reader::*, ghcr_client::FolderStore}; } // Also without `fs`.
 //! use dpk_reader::{Corpus, FolderStore};
 //!
 //! # pollster::block_on(async {

@@ -50,7 +50,7 @@ impl<S: Store> Corpus<S> {
     ///
     /// ```
     /// # pollster::block_on(async {
-    /// # use dpk_reader::{Corpus, FolderStore};
+    /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
     /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/corpus")).await?;
     /// let mut audit = corpus.audit();
     /// while let Some(pack) = audit.next().await? {

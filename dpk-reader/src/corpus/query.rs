@@ -126,7 +126,8 @@ impl<S: Store> Query<S> {
     /// One page of rows. There may be more for as long as its meta has a cursor, even if it is empty.
     ///
     /// ```
-    /// use dpk_reader::{Corpus, FolderStore, Paging};
+    /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
+    /// use dpk_reader::Paging;
     ///
     /// # pollster::block_on(async {
     /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/corpus")).await?;
