@@ -27,13 +27,19 @@ pub(super) async fn run<S: WritableStore>(
     let writer = store.writer().await?;
     let live = fetch::root(store, Tag::latest().into(), Mode::Writer).await?;
     let (id, list, now) = (settings.source.id(), &settings.suffix_list, settings.now()?);
+    let live_root = live.as_ref().map(|(_, live)| live.root());
+    let unpinned = live_root.map(Root::psl).filter(|&psl| psl != list.sha256());
+    if unpinned.is_some() && !settings.pins_suffix_list {
+        // Names have been refused and cut to their domains by the old list, which cannot be undone.
+        let cause = "another writer pinned a different suffix list meanwhile; run this again";
+        return Err(Error::new(ErrorKind::Conflict, cause));
+    }
     let (mut next, mut registry) = match &live {
         Some((digest, live)) => (NextRoot::after(live, *digest), live.registry().clone()),
         None => (NextRoot::first(list.sha256()), Default::default()),
     };
     let registered = registry.get(id.as_str()).is_none();
     let source = registry.register(id)?.clone();
-    let live_root = live.as_ref().map(|(_, live)| live.root());
 
     let placer = Placer { store, settings, registry: &registry, live: live_root, now, progress };
     let (mut segments, mut uploads) = (Vec::new(), Vec::new());
@@ -64,11 +70,7 @@ pub(super) async fn run<S: WritableStore>(
         next = next.add(dataset, entry).registry(registry.clone());
     }
 
-    let unpinned =
-        live_root.map(Root::psl).filter(|&psl| settings.pins_suffix_list && psl != list.sha256());
-    if unpinned.is_some() {
-        next = next.psl(list.sha256());
-    }
+    next = next.psl(list.sha256());
     let created = publish::free_root_time(store, next.earliest_created(now)).await?;
     let (root, root_seq, changed) = match (next.build(created)?, &live) {
         (Some(snapshot), _) => {

@@ -38,7 +38,7 @@ use crate::{Sorter, Workspace};
 /// use dpk_writer::{Ingest, MemoryStore};
 ///
 /// let store = MemoryStore::default();
-/// # let now = "2026-10-27T12:00:00Z".parse()?;
+/// # let now: dpk::Timestamp = "2026-10-27T12:00:00Z".parse()?;
 /// let mut ingest = Ingest::builder("my-scanner".parse()?).now(now).start(&store)?;
 ///
 /// let mut day = ingest.day("2026-10-26".parse()?)?;
@@ -172,7 +172,8 @@ impl<S: WritableStore> Ingest<S> {
     /// # Errors
     ///
     /// [`Root`](ErrorKind::Root) if the corpus cannot take the segments, as when their day is in a
-    /// compacted pack; [`Conflict`](ErrorKind::Conflict) if another writer moved the root meanwhile;
+    /// compacted pack; [`Conflict`](ErrorKind::Conflict) if another writer moved the root during the
+    /// commit, or pinned another suffix list since this ingest took the store's;
     /// [`Corrupt`](ErrorKind::Corrupt) if a segment fails verification; and the store's errors.
     pub fn commit(self) -> Result<Outcome> {
         self.commit_with_progress(&|_| {})
