@@ -124,23 +124,35 @@ fn a_tier_pack_that_holds_the_bridge_is_not_bridged_again() {
     assert_eq!(*commit(next).unwrap().unwrap().root().gaps(), gaps(&[(BRIDGE, &[2, 3, 4, 6])]));
 }
 
-#[test]
-fn a_hole_beside_a_window_stays_an_error_unless_gaps_are_given() {
-    let window = |start: Timestamp| {
-        entry(
-            Names,
-            Tier::Segment,
-            Span::new(start, start.saturating_add(600)).unwrap(),
-            &["oi-nrd"],
-        )
-    };
-    let live = corpus(&[("a", 1)]);
-    let next = after(&live).add(Names, window(day(3).start()));
-    assert_eq!(kind(commit(next.clone())), RootFault::LiveSet.into());
+/// Ten minutes of a stream, from `seconds` after the start of a day.
+fn window(number: i64, seconds: i64) -> Entry {
+    let start = day(number).start().saturating_add(seconds);
+    entry(Names, Tier::Segment, Span::new(start, start.saturating_add(600)).unwrap(), &["oi-nrd"])
+}
 
-    let next = next.add(Names, window(day(2).start().saturating_add(-600)));
-    assert_eq!(kind(commit(next.clone())), RootFault::LiveSet.into());
-    assert!(commit(next.gaps(gaps(&[("oi-nrd", &[2])]))).unwrap().is_some());
+#[test]
+fn a_hole_within_a_stream_stays_an_error_unless_gaps_are_given() {
+    let live = commit(after(&empty()).add(Names, window(2, -600))).unwrap().unwrap();
+    for skipping in [window(2, 600), window(2, -1800), window(3, 0)] {
+        assert_eq!(kind(commit(after(&live).add(Names, skipping))), RootFault::LiveSet.into());
+    }
+    let next = after(&live).add(Names, window(3, 0)).gaps(gaps(&[("oi-nrd", &[2])]));
+    assert_eq!(next.missing_bridges().unwrap(), []);
+    assert!(commit(next).unwrap().is_some());
+}
+
+#[test]
+fn a_list_and_a_stream_are_bridged_whichever_comes_first() {
+    for (listed, bridges) in [(1, &[1, 5][..]), (4, &[5]), (5, &[]), (6, &[5]), (7, &[5, 7])] {
+        let (list, stream) = (segment(Names, "a", day(listed)), window(5, 7200));
+        for (first, second) in [(&list, &stream), (&stream, &list)] {
+            let live = commit(after(&empty()).add(Names, first.clone())).unwrap().unwrap();
+            let next = after(&live).add(Names, second.clone());
+            let bridges = Vec::from_iter(bridges.iter().map(|&number| (Names, day(number))));
+            assert_eq!(next.missing_bridges().unwrap(), bridges, "a list on day {listed}");
+            assert!(commit(next).unwrap().is_some());
+        }
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use alloc::vec::Vec;
 
 use dpk::record::SourceSet;
-use dpk::root::Snapshot;
+use dpk::root::{Root, Snapshot};
 use dpk::source::{self, SourceId};
 use dpk::{Dataset, Day, Digest, Name, Tag, Timestamp};
 
@@ -24,6 +24,17 @@ impl Confidence {
     pub(super) fn of(since: Timestamp, as_of: Timestamp) -> Self {
         if as_of.seconds() - since.seconds() < WARMING_SECONDS { Self::Warming } else { Self::Full }
     }
+}
+
+/// The root's `as_of` without the bridge, whose empty day may outlast a stream's last window.
+pub(super) fn as_of(root: &Root) -> Option<Timestamp> {
+    root.through().iter().filter(|(id, _)| !id.is_bridge()).map(|(_, &end)| end).max()
+}
+
+/// The root's `corpus_since` without the bridge.
+pub(super) fn corpus_since(root: &Root, dataset: Dataset) -> Option<Timestamp> {
+    let mut entries = root.entries(dataset).iter();
+    Some(entries.find(|entry| !entry.sources().iter().all(SourceId::is_bridge))?.span().start())
 }
 
 /// What an answer rests on.
@@ -77,7 +88,7 @@ impl Meta {
         dataset: Dataset,
         now: Timestamp,
     ) -> Option<Self> {
-        let (since, as_of) = (snapshot.root().corpus_since(dataset)?, snapshot.root().as_of()?);
+        let (since, as_of) = (corpus_since(snapshot.root(), dataset)?, as_of(snapshot.root())?);
         let sources = snapshot.registry().iter().filter(|source| source.feeds(dataset));
         let failed = sources.filter_map(|source| {
             let status = Some(source.status(now)).filter(|&status| status != source::Status::Ok)?;

@@ -5,6 +5,7 @@ use dpk::source::{self, Source, SourceId};
 use dpk::{Dataset, Day, Digest, Precision, Sha256, Timestamp};
 
 use super::Confidence;
+use super::meta::{as_of, corpus_since};
 
 /// How fresh and how large a corpus is, from its root alone.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -71,11 +72,11 @@ impl Status {
         let root = snapshot.root();
         let age = |time: Timestamp| (now.seconds() - time.seconds()).try_into().unwrap_or(0);
         let dataset_status = |dataset| {
-            let (since, counts) = (root.corpus_since(dataset)?, root.counts(dataset));
+            let (since, counts) = (corpus_since(root, dataset)?, root.counts(dataset));
             Some(DatasetStatus {
                 dataset,
                 corpus_since: since.day(),
-                confidence: Confidence::of(since, root.as_of()?),
+                confidence: Confidence::of(since, as_of(root)?),
                 packs: counts.packs(),
                 records: counts.records(),
                 bytes: root.entries(dataset).iter().map(Entry::bytes).fold(0, u64::saturating_add),
@@ -91,7 +92,7 @@ impl Status {
             gaps: root.gaps().get(source.id()).into_iter().flatten().copied().collect(),
         };
         Self {
-            as_of: root.as_of(),
+            as_of: as_of(root),
             root: digest,
             root_seq: root.seq(),
             created: root.created(),

@@ -75,17 +75,37 @@ pub(super) fn missing_bridges(packs: &LiveSet<'_>, gaps: &Gaps) -> Vec<(Dataset,
     let mut missing = BTreeSet::new();
     for dataset in BRIDGED {
         for hole in holes(packs.of(dataset)).iter().filter(|hole| !hole.is_excused(gaps)) {
-            let sides = [
-                (hole.before(), hole.span().start().day().saturating_add(-1)),
-                (hole.after(), hole.span().end().day()),
-            ];
-            if sides.iter().all(|(side, _)| side.iter().any(|entry| has_whole_days(entry))) {
-                let bare = sides.iter().filter(|(side, _)| !side.iter().any(|e| has_bridge(e)));
-                missing.extend(bare.map(|&(_, day)| (dataset, day)));
+            if is_owed(hole, dataset, packs) {
+                continue;
+            }
+            let span = hole.span();
+            let (first, last) = (span.start().saturating_add(-1).day(), span.end().day());
+            // Where the two days meet, no hole is left to border.
+            let stays_open = first.span().end() < last.start();
+            for (side, day) in [(hole.before(), first), (hole.after(), last)] {
+                if (stays_open || day.span().overlaps(span)) && !side.iter().any(|e| has_bridge(e))
+                {
+                    missing.insert((dataset, day));
+                }
             }
         }
     }
     missing.into_iter().collect()
+}
+
+/// Whether a new window is beside `hole` and its stream goes on at the other side, so that the
+/// windows between are still to come.
+fn is_owed(hole: &Hole<'_>, dataset: Dataset, packs: &LiveSet<'_>) -> bool {
+    let is_new_window =
+        |entry: &&&Entry| !has_whole_days(entry) && packs.arrivals().any(|new| new == **entry);
+    let is_across = |a: &Entry, b: &Entry| {
+        (a.span().start() < hole.span().start()) != (b.span().start() < hole.span().start())
+    };
+    hole.before().iter().chain(hole.after()).filter(is_new_window).any(|window| {
+        let same_stream =
+            |other: &Entry| window.sources().iter().any(|id| other.sources().contains(id));
+        packs.of(dataset).any(|other| is_across(window, other) && same_stream(other))
+    })
 }
 
 fn has_whole_days(entry: &Entry) -> bool {

@@ -134,9 +134,9 @@ impl<'a> NextRoot<'a> {
     /// The days on which the changes so far need an empty day segment of
     /// [the bridge](SourceId::bridge), in order. Register that source, and [`add`](Self::add) them.
     ///
-    /// They are days that other packs cover, so `as_of` and `corpus_since` stay as they are. Only
-    /// holes in `names` and `domains` between packs of whole days are bridged: one beside a
-    /// stream's window means that a window is missing, and remains an error.
+    /// They are days on which other packs have data. Only holes in `names` and `domains` are bridged,
+    /// and not one between a new window and the rest of its stream: that means that a window is
+    /// missing, and remains an error.
     ///
     /// # Errors
     ///
