@@ -120,7 +120,9 @@ impl<S: Store> Query<S> {
 
     async fn resume(&self, cursor: &Cursor, blocks: usize) -> Result<Rows<S>> {
         let start = cursor.key_for(self.filter.fingerprint().as_bytes())?;
-        Rows::new(self.corpus.at(cursor.root()).await?, self.filter.clone(), start, blocks)
+        let corpus = self.corpus.at(cursor.root()).await;
+        let corpus = corpus.map_err(|error| error.context("the cursor's root"))?;
+        Rows::new(corpus, self.filter.clone(), start, blocks)
     }
 
     /// One page of rows. There may be more for as long as its meta has a cursor, even if it is empty.

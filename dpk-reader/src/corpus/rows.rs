@@ -1,6 +1,7 @@
 use alloc::borrow::ToOwned;
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
+use alloc::vec;
 use alloc::vec::Vec;
 
 use dpk::record::{Row, SourceSet};
@@ -66,7 +67,8 @@ impl<S: Store> Rows<S> {
     ///
     /// # Errors
     ///
-    /// As [`Pack::get`](crate::pack::Pack::get) if any pack cannot be read. The rows are then over.
+    /// As [`Pack::get`](crate::pack::Pack::get) if any pack cannot be read. The rows are then over,
+    /// and the cursor in their [`meta`](Self::meta) tries again from the row that failed.
     pub async fn next(&mut self) -> Result<Option<&Host>> {
         Ok(if self.advance().await? == Progress::Row { self.host() } else { None })
     }
@@ -91,7 +93,11 @@ impl<S: Store> Rows<S> {
             }
             _ => self.ranges.front().map(KeyRange::start),
         };
-        Some(Cursor::new(self.corpus.digest(), self.sieve.filter.fingerprint().as_bytes(), key?))
+        key.map(|key| self.cursor_at(key)).or_else(|| self.meta.next_cursor.clone())
+    }
+
+    fn cursor_at(&self, key: &[u8]) -> Cursor {
+        Cursor::new(self.corpus.digest(), self.sieve.filter.fingerprint().as_bytes(), key)
     }
 
     pub(super) fn host(&self) -> Option<&Host> {
@@ -101,9 +107,19 @@ impl<S: Store> Rows<S> {
     pub(super) async fn advance(&mut self) -> Result<Progress> {
         let progress = self.try_advance().await;
         if progress.is_err() {
-            (self.scan, self.ranges) = (None, VecDeque::new());
+            self.give_up();
         }
         progress
+    }
+
+    /// Ends the rows, and keeps a cursor so that their meta does not call them complete.
+    #[cold]
+    fn give_up(&mut self) {
+        let after_host = self.host().map(|host| [host.name.key(), vec![0]].concat());
+        let rest = core::mem::take(&mut self.ranges).pop_front();
+        let rest = rest.map(|range| range.starting_at(&after_host.unwrap_or_default()));
+        self.meta.next_cursor = rest.map(|range| self.cursor_at(range.start()));
+        self.scan = None;
     }
 
     async fn try_advance(&mut self) -> Result<Progress> {
