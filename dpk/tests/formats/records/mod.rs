@@ -152,7 +152,7 @@ fn each_field_is_held_to_its_range() {
         [("01", "00"), ("01", "8100"), (bit_63, bit_64), (bit_63, "8080808080808080808001")];
     let confidences = [("0a", "0b"), ("00", "ff")];
     // A body with one field left open, and pairs of a sound and a faulty value for it.
-    let cases: [(Dataset, &str, &[(&str, &str)]); 19] = [
+    let cases: [(_, _, &[_]); 19] = [
         (Names, "_ 00 00", &masks),
         (Names, "_", &[("01 00 00", "00"), ("03 00 00 00 00", "03 00 00")]),
         (Names, "01 _ 00", &numbers),
