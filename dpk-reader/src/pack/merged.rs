@@ -16,6 +16,7 @@ use crate::join;
 /// use dpk_reader::pack::{LocalPack, MergedScan, Pack};
 /// use dpk_reader::{KeyRange, Options};
 ///
+/// # #[cfg(feature = "std")]
 /// # pollster::block_on(async {
 /// let pack = Pack::open(LocalPack::from_folder("tests/fixtures/pack")?, Options::new()).await?;
 /// let mut merged = MergedScan::new([pack.clone(), pack.clone()], KeyRange::all());
@@ -110,9 +111,9 @@ impl<P: PackSource> MergedScan<P> {
             };
             let record = self.record.get_or_insert_with(|| row.to_record());
             if self.unfinished {
-                record.merge(row)?
+                record.merge(row)?;
             } else {
-                record.set(row)
+                record.set(row);
             }
             scan.step()?;
             self.unfinished = self.tournament.replay(record.row().key());

@@ -36,6 +36,7 @@ const FIRST_READ: u64 = 64 << 10;
 /// use dpk_reader::pack::{LocalPack, Pack};
 /// use dpk_reader::{KeyRange, Options};
 ///
+/// # #[cfg(feature = "std")]
 /// # pollster::block_on(async {
 /// # let folder = "tests/fixtures/pack";
 /// let pack = Pack::open(LocalPack::from_folder(folder)?, Options::new()).await?;
@@ -125,8 +126,13 @@ async fn read_head(source: &impl PackSource, options: &Options) -> Result<(Head,
     let size = source.size(PackLayer::Index).unwrap_or(0);
     let start = fetch::exactly(source, PackLayer::Index, 0..size.min(FIRST_READ)).await?;
     let head_len = Head::len_from(&start)?;
+    // Before the limit, which would make a damaged length look like a large pack.
+    if head_len > size {
+        let message = format_args!("the index ends after {size} of its head's {head_len} bytes");
+        return Err(Error::new(PackFault::ShortRead, message));
+    }
     check_limit("the index head", head_len, options.max_index_bytes)?;
-    let rest = fetch::exactly(source, PackLayer::Index, FIRST_READ..head_len.min(size)).await?;
+    let rest = fetch::exactly(source, PackLayer::Index, FIRST_READ..head_len).await?;
     let head = Head::parse(&if rest.is_empty() {
         start.clone()
     } else {

@@ -65,6 +65,11 @@ impl<P: PackSource> ReverseScan<P> {
                 end: self.bytes.len(),
                 flags: row.flags(),
             });
+            // Rows beyond the stated number end in an error, and must not fill memory first.
+            if self.rows.len() > entry.records().into() {
+                self.rows.pop();
+                self.bytes.truncate(key_start);
+            }
             cursor.advance().map_err(|error| self.walk.pack.blame_block(entry.number(), error))?;
         }
         Ok(())

@@ -38,20 +38,12 @@ pub(super) struct Walk<P> {
 
 impl<P: PackSource> Walk<P> {
     pub(super) fn new(pack: Pack<P>, range: KeyRange, direction: Direction) -> Self {
-        let head = pack.head();
-        let unread_pages = match head.key_bounds() {
-            Some((min, max)) if range.touches(min, max) => {
-                let page_for = |key| head.page_for(key).unwrap_or(0);
-                page_for(range.start())..page_for(range.end().unwrap_or(max)) + 1
-            }
-            _ => 0..0,
-        };
         Self {
             max_run_bytes: pack.options().max_request_bytes,
+            unread_pages: pack.head().pages_of(&range),
             pack,
             range,
             direction,
-            unread_pages,
             entries: VecDeque::new(),
             fetched: VecDeque::new(),
             visited: 0,
@@ -73,7 +65,8 @@ impl<P: PackSource> Walk<P> {
 
     /// The next block, with a cursor on its first key that is not below the range.
     ///
-    /// The walk changes only after each await, so a dropped call loses nothing.
+    /// The walk passes a block only by returning it. A call that is dropped, or whose error is, thus
+    /// loses nothing.
     pub(super) async fn next(&mut self) -> Result<Option<(BlockEntry, BlockCursor)>> {
         let run = self.run.min(self.max_run);
         while self.fetched.is_empty() && self.entries.len() < run && !self.unread_pages.is_empty() {
@@ -87,19 +80,20 @@ impl<P: PackSource> Walk<P> {
             self.fetched = self.pack.read_run(&self.entries.make_contiguous()[..len]).await?.into();
             self.run = run * GROWTH;
         }
-        self.entries.pop_front();
-        self.visited += 1;
-        let compressed = self.fetched.pop_front().unwrap_or_default();
+        let compressed = self.fetched.front().map_or(&[][..], |bytes| bytes);
         let start = self.range.start();
         let cursor = match cached {
             Some(block) => block.seek(start)?,
             None if caching || entry.first_key() < start => {
-                self.pack.decode_block(&entry, &compressed)?.seek(start)?
+                self.pack.decode_block(&entry, compressed)?.seek(start)?
             }
             None => entry
-                .open(&compressed)
+                .open(compressed)
                 .map_err(|error| self.pack.blame_block(entry.number(), error))?,
         };
+        self.entries.pop_front();
+        self.fetched.pop_front();
+        self.visited += 1;
         Ok(Some((entry, cursor)))
     }
 

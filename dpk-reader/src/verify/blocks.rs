@@ -29,7 +29,7 @@ pub(super) struct Content {
     pub(super) row_sum: u128,
 }
 
-/// `None` means that a fault in the index or a header has stopped the run.
+/// `None` means that a fault in the index, a header or a length has stopped the run.
 pub(super) async fn check<P: PackSource>(
     verifier: &Verifier<'_>,
     pack: &Pack<P>,
@@ -44,7 +44,7 @@ pub(super) async fn check<P: PackSource>(
     if report.outcome(Check::Header) == Outcome::Fail {
         return Ok(None);
     }
-    let mut pass = Pass {
+    let pass = Pass {
         verifier,
         pack,
         rules,
@@ -56,10 +56,9 @@ pub(super) async fn check<P: PackSource>(
             .collect(),
         row_sum: 0,
     };
-    for number in 0..pack.head().pages() {
-        pass.check_page(number, report).await?;
-    }
-    pass.finish(report).await.map(Some)
+    let content = damage(pass.run(report).await)?;
+    // What is left to go wrong is a layer that ends before its stated size.
+    Ok(report.unless_failed(Check::Length, content))
 }
 
 /// Each page checks its own blocks; only the seams between pages are left.
@@ -107,6 +106,13 @@ struct Pass<'a, P> {
 }
 
 impl<P: PackSource> Pass<'_, P> {
+    async fn run(mut self, report: &mut Report) -> Result<Content> {
+        for number in 0..self.pack.head().pages() {
+            self.check_page(number, report).await?;
+        }
+        self.finish(report).await
+    }
+
     async fn check_page(&mut self, number: u32, report: &mut Report) -> Result<()> {
         let page = self.pack.page(number).await?;
         let mut entries = page.entries();
@@ -160,6 +166,10 @@ impl<P: PackSource> Pass<'_, P> {
         BLOCK_CHECKS.into_iter().for_each(|check| report.note(check, Ok(())));
         if self.rules.names.is_some() {
             report.note(Check::Name, Ok(()));
+        }
+        if self.rules.provenance.is_some() {
+            report.note(Check::Sources, Ok(()));
+            report.note(Check::Precision, Ok(()));
         }
         let index = hash_index(self.pack).await?.map(|hasher| (PackLayer::Index, hasher));
         let parts = (0..=u16::MAX)

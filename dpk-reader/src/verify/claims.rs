@@ -42,15 +42,13 @@ pub(super) fn provenance(
     registry: &Registry,
     report: &mut Report,
 ) -> Provenance {
-    let (ids, span) = (manifest.sources(), manifest.span());
-    report.note(Check::Sources, ids.as_ref().map(drop).map_err(Clone::clone));
-    report.note(Check::Precision, span.as_ref().map(drop).map_err(Clone::clone));
-    let ids = ids.unwrap_or_default();
+    let ids = report.unless_failed(Check::Sources, manifest.sources()).unwrap_or_default();
+    let span = report.unless_failed(Check::Precision, manifest.span());
     let mut sources = Vec::new();
     for id in &ids {
         let source =
             registry.get(id.as_str()).and_then(|source| Some((source.bit()?, source.precision())));
-        report.note(
+        report.unless_failed(
             Check::Sources,
             ensure(source.is_some(), format_args!("{id} has no registered bit")),
         );
@@ -60,7 +58,7 @@ pub(super) fn provenance(
         sources.first().filter(|_| ids.len() == 1).map(|(_, precision)| precision.as_str());
     let [claimed, expected] =
         [manifest.annotation("precision"), expected].map(|text| text.unwrap_or("absent"));
-    report.note(Check::Precision, agree("the precision", Ok(claimed), expected));
+    report.unless_failed(Check::Precision, agree("the precision", Ok(claimed), expected));
     Provenance::new(&sources, span.unwrap_or(dpk::Span::ALL))
 }
 

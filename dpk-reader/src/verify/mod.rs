@@ -28,6 +28,7 @@ use crate::{Cache, Options};
 /// use dpk_reader::pack::LocalPack;
 /// use dpk_reader::verify::{Check, Outcome, Verdict, Verifier};
 ///
+/// # #[cfg(feature = "std")]
 /// # pollster::block_on(async {
 /// # let folder = "tests/fixtures/pack";
 /// let report = Verifier::new().verify(LocalPack::from_folder(folder)?, None).await?;
@@ -159,9 +160,7 @@ impl<'a> Verifier<'a> {
     async fn open<P: PackSource>(&self, source: P, report: &mut Report) -> Result<Option<Pack<P>>> {
         // What is verified must come from the source, not from a cache.
         let options = self.options.clone().cache(Cache::new(0));
-        let pack = damage(Pack::open_index(source, options).await)?;
-        report.note(Check::Index, pack.as_ref().map(drop).map_err(Error::clone));
-        Ok(pack.ok())
+        Ok(report.unless_failed(Check::Index, damage(Pack::open_index(source, options).await)?))
     }
 
     async fn check_time_copy<P: PackSource>(

@@ -38,7 +38,7 @@ dpk::spelled_enum! {
         Name = "name",
         /// The raw blocks hash to the manifest's identity, and each layer to its digest.
         Sha256 = "sha256",
-        /// Searches find the first key, the last, and a thousand seeded random ones.
+        /// Searches find the first key, the last, and a thousand spread between.
         Refind = "refind",
         /// The time copy is a sound pack of the same rows, within the span.
         Time = "time",
@@ -102,6 +102,11 @@ impl Report {
         let (outcome, failures) = &mut self.checks[check as usize];
         *outcome = if result.is_ok() { Outcome::Pass.max(*outcome) } else { Outcome::Fail };
         failures.extend(result.err().filter(|_| failures.len() < MAX_FAILURES));
+    }
+
+    /// The value of `result`, or else a failure of `check`, which has more to prove before it passes.
+    pub(super) fn unless_failed<T>(&mut self, check: Check, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.note(check, Err(error))).ok()
     }
 
     /// How `check` went.

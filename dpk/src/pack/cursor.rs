@@ -220,7 +220,8 @@ impl BlockCursor {
         let outcome =
             if self.place.body_end < self.raw.len() { self.read() } else { self.finish() };
         if outcome.is_err() {
-            (self.key_len, self.place.body_end, self.promised) = (0, self.raw.len(), None);
+            self.place = Place { body_end: self.raw.len(), ..Place::default() };
+            (self.key_len, self.promised) = (0, None);
         }
         outcome
     }
@@ -288,11 +289,12 @@ impl BlockCursor {
 
     fn finish(&mut self) -> Result<()> {
         let last_key = &self.key[..core::mem::take(&mut self.key_len)];
-        let Some((promised, end)) = self.promised.take() else { return Ok(()) };
-        let Place { records, key_bytes, .. } = self.place;
-        if key_bytes > MAX_BLOCK_BYTES {
+        if self.place.key_bytes > MAX_BLOCK_BYTES {
             return Err(Error::new(PackFault::Record, "its keys add up to more than 16 MiB"));
-        } else if records != usize::from(promised) {
+        }
+        let Some((promised, end)) = self.promised.take() else { return Ok(()) };
+        let records = self.place.records;
+        if records != usize::from(promised) {
             let message = format_args!("it has {records} records, but the index says {promised}");
             return Err(Error::new(PackFault::Count, message));
         }

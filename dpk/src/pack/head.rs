@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use super::Format;
 use super::fields::Fields;
-use crate::{Bytes, Dataset, Error, PackFault, Result, Span};
+use crate::{Bytes, Dataset, Error, KeyRange, PackFault, Result, Span};
 
 pub(super) const CRC_AT: usize = 60;
 
@@ -205,6 +205,15 @@ impl Head {
     pub fn page_for(&self, key: &[u8]) -> Option<u32> {
         let after = self.pages.partition_point(|page| *page.first_key <= *key);
         (after as u32).checked_sub(1)
+    }
+
+    /// The pages whose blocks may hold keys of `range`.
+    pub fn pages_of(&self, range: &KeyRange) -> Range<u32> {
+        if !self.key_bounds().is_some_and(|(min, max)| range.touches(min, max)) {
+            return 0..0;
+        }
+        let end = self.pages.partition_point(|page| !range.ends_before(&page.first_key));
+        self.page_for(range.start()).unwrap_or(0)..end as u32
     }
 
     /// Where page `number` lies in the index, if there is one.
