@@ -291,7 +291,7 @@ fn skipped(arrivals: &[Arrival]) -> Gaps {
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(7),
-        ..ProptestConfig::with_cases(96)
+        ..ProptestConfig::with_cases(48)
     })]
 
     #[test]

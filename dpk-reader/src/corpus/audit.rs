@@ -1,6 +1,6 @@
 //! A full check of the live set.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, btree_map};
 use alloc::vec::Vec;
 use core::fmt;
 use core::num::NonZeroUsize;
@@ -94,9 +94,8 @@ impl<'a, S: Store> Audit<'a, S> {
     pub async fn next(&mut self) -> Result<Option<PackReport>> {
         let Some((dataset, entry)) = self.entries.pop() else { return Ok(None) };
         let (corpus, store) = (self.corpus, &self.corpus.0.store);
-        if !self.suffix_lists.contains_key(&entry.psl()) {
-            let list = damage(fetch::suffix_list(store, entry.psl()).await)?;
-            self.suffix_lists.insert(entry.psl(), list);
+        if let btree_map::Entry::Vacant(slot) = self.suffix_lists.entry(entry.psl()) {
+            slot.insert(damage(fetch::suffix_list(store, entry.psl()).await)?);
         }
         let list = &self.suffix_lists[&entry.psl()];
         let manifest = damage(fetch::manifest_of(store, entry).await)?;

@@ -149,9 +149,9 @@ fn merge(
     {
         let record = merged.get_or_insert_with(|| row.to_record());
         if repeats {
-            record.merge(row)?
+            record.merge(row)?;
         } else {
-            record.set(row)
+            record.set(row);
         }
         reader.advance()?;
         repeats = tournament.replay(record.row().key());
