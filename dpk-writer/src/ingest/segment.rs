@@ -94,7 +94,10 @@ impl<S: Store> Placer<'_, S> {
             .require(Verifier::BEFORE_PUBLISHING)
             .threads(self.settings.workspace.thread_count())
             .on_progress(&progress);
-        verifier.verify(pack, None).await
+        let checks = verifier.verify(pack, None).await?;
+        // The verifier counts blocks, and not the headers and index around them.
+        report(Progress::Verifying { done: total, total });
+        Ok(checks)
     }
 }
 
