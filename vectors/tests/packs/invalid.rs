@@ -88,6 +88,15 @@ fn of_the_index() -> Vec<(&'static str, Fault, Files)> {
         ("cut-page", Fault::Tiling, damaged(|files| _ = files.idx.pop())),
         ("gap-before-a-page", Fault::Tiling, head(FIRST_PAGE_OFFSET, &[1])),
         ("gap-between-blocks", Fault::Tiling, forged(|pack| pack.blocks[1].gap = 1)),
+        (
+            "gap-after-the-last-block",
+            Fault::Tiling,
+            damaged(|files| {
+                files.parts[0].push(0);
+                files.patch_head(PARTS_TABLE, &(files.parts[0].len() as u64).to_le_bytes());
+            }),
+        ),
+        ("gap-before-the-first-block", Fault::Tiling, forged(|pack| pack.blocks[0].gap = 1)),
         ("page-crc", Fault::Page, damaged(|files| *files.idx.last_mut().unwrap() ^= 1)),
         ("block-too-large", Fault::Page, forged(|pack| pack.blocks[1].raw_len = (16 << 20) + 1)),
         ("stream-too-long", Fault::Page, forged(|pack| pack.blocks[1].stored.resize(1045, 0))),
