@@ -161,3 +161,17 @@ fn a_page_that_cannot_advance_is_an_error() -> Result<()> {
     assert_fails(query.page(Paging::limit(1).block_budget(1)), ErrorKind::Budget, "2 packs");
     Ok(())
 }
+
+#[test]
+fn a_name_and_those_below_it_share_one_budget() -> Result<()> {
+    let store = MemoryStore::default();
+    ingest(&store, "local", 1, &["example.com", "www.example.com"])?;
+    let query = open(&store)?.names_under(&name("example.com"));
+    for (blocks, partial) in [(1, 1), (2, 0)] {
+        assert_eq!(
+            all_pages(&query, 9, blocks).map(|(rows, partial)| (rows.len(), partial))?,
+            (2, partial)
+        );
+    }
+    Ok(())
+}

@@ -1,11 +1,15 @@
 //! The store pins one Public Suffix List, and readers use that copy.
 
+use std::collections::BTreeSet;
+
 use dpk::{ErrorKind, Refusal, Result};
 use dpk_writer::{IngestBuilder, MemoryStore, bundled_suffix_list};
 
 use crate::fixture::{
-    assert_fails, audit, builder, day, ingest, name, names_under, open, prepare, suffix_list,
+    Random, assert_fails, audit, builder, day, ingest, name, names_under, open, prepare,
+    suffix_list,
 };
+use crate::model::random_name;
 
 fn with_the_stores_list() -> IngestBuilder {
     builder("local").suffix_list(None)
@@ -100,4 +104,24 @@ fn of_two_first_ingests_that_bring_a_list_the_later_pins_its_own() -> Result<()>
     assert_eq!(later.commit()?.unpinned, Some(suffix_list("").sha256()));
     assert_eq!(open(&store)?.status().psl, suffix_list("hosting.com").sha256());
     audit(&store)
+}
+
+#[test]
+fn every_name_gives_its_domain_where_rules_lie_below_another_domain() -> Result<()> {
+    let list = suffix_list("*.a.com\n!b.a.com\na-b.b.com\na.a0.com");
+    let random = &mut Random(9);
+    let names = (0..400).map(|number| name(&random_name(random, 1 + number % 4)));
+    let names = Vec::from_iter(names.filter(|name| list.domain(name).is_some()));
+    let domains =
+        BTreeSet::from_iter(names.iter().filter_map(|name| list.domain(name)).map(String::from));
+
+    // The first finds domains from the sorted names, and the second as they come.
+    for source in ["local", "whoisds"] {
+        let store = MemoryStore::default();
+        let outcome =
+            prepare(builder(source).suffix_list(list.clone()), &store, 1, &names)?.commit()?;
+        assert_eq!(outcome.segments.last().unwrap().records, domains.len() as u64);
+        assert!(open(&store)?.domains(&names)?.data.iter().all(Option::is_some));
+    }
+    Ok(())
 }
