@@ -18,6 +18,7 @@
 //! For anything else in the crate, there is [`wait`].
 
 use alloc::vec::Vec;
+use core::borrow::Borrow;
 use core::pin::pin;
 use core::task::{Context, Poll, Waker};
 
@@ -96,9 +97,19 @@ impl<S: Store> Corpus<S> {
         wait(self.0.dossier(name))
     }
 
+    /// [`dossier`](Self::dossier) for each of `names`.
+    pub fn dossiers(&self, names: &[Name]) -> Result<Answer<Vec<Option<Domain>>>> {
+        wait(self.0.dossiers(names))
+    }
+
     /// Every name below `domain`, which is itself left out.
     pub fn subdomains(&self, domain: &Name) -> Query<S> {
         Query(self.0.subdomains(domain))
+    }
+
+    /// Every name below any of `domains`, once each and in key order.
+    pub fn subdomains_of(&self, domains: impl IntoIterator<Item: Borrow<Name>>) -> Query<S> {
+        Query(self.0.subdomains_of(domains))
     }
 
     /// `parent`, and every name below it.

@@ -110,6 +110,21 @@ impl Meta {
         })
     }
 
+    /// Adds the sources and packs behind another answer of the same root, for a caller that gives
+    /// several answers as one.
+    pub fn extend(&mut self, other: Self) {
+        self.sources_used.extend(other.sources_used);
+        self.sources_used.sort();
+        self.sources_used.dedup();
+        other.tiers_read.iter().for_each(|tag| self.note_read(tag));
+    }
+
+    pub(crate) fn note_read(&mut self, pack: &Tag) {
+        if !self.tiers_read.contains(pack) {
+            self.tiers_read.push(pack.clone());
+        }
+    }
+
     pub(crate) fn with_sources_used(mut self, used: SourceSet, snapshot: &Snapshot) -> Self {
         let sources = used.iter().filter_map(|bit| snapshot.registry().by_bit(bit));
         self.sources_used = sources.map(|source| source.id().clone()).collect();

@@ -1,10 +1,10 @@
 use alloc::format;
-use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use dpk::record::{KeyFlags, SourceSet};
 use dpk::source::{Registry, SourceId};
-use dpk::{Error, ErrorKind, KeyRange, Name, Result, Timestamp};
+use dpk::{Error, ErrorKind, KeyRange, Result, Timestamp};
 
 use crate::answer::Seen;
 
@@ -39,8 +39,8 @@ dpk::spelled_enum! {
 /// Everything that decides which rows a query gives.
 #[derive(Clone, Debug)]
 pub(super) struct Filter {
-    pub(super) parent: Name,
-    pub(super) with_parent: bool,
+    /// Ascending, and no two overlap.
+    ranges: Arc<[KeyRange]>,
     pub(super) since: Option<Timestamp>,
     pub(super) until: Option<Timestamp>,
     pub(super) basis: Sighting,
@@ -49,14 +49,18 @@ pub(super) struct Filter {
 }
 
 impl Filter {
+    /// Keeps every name in `ranges`, any two of which are apart or nested.
+    pub(super) fn new(mut ranges: Vec<KeyRange>) -> Self {
+        ranges.sort_unstable_by(|a, b| a.start().cmp(b.start()));
+        ranges.dedup_by(|inner, outer| outer.contains(inner.start()));
+        let (since, until, basis, wildcards, source) = Default::default();
+        Self { ranges: ranges.into(), since, until, basis, wildcards, source }
+    }
+
     /// The key ranges that are left from `start` on, in order.
     pub(super) fn ranges(&self, start: &[u8]) -> Vec<KeyRange> {
-        let parent = self.with_parent.then(|| KeyRange::only(self.parent.key()));
-        let ranges = parent.into_iter().chain([KeyRange::below(&self.parent)]);
-        ranges
-            .filter(|range| !range.ends_before(start))
-            .map(|range| range.starting_at(start))
-            .collect()
+        let left = self.ranges.iter().filter(|range| !range.ends_before(start));
+        left.map(|range| range.clone().starting_at(start)).collect()
     }
 
     /// Checks the filter, and gives the sources of which a row must have one.
@@ -96,10 +100,12 @@ impl Filter {
     }
 
     /// What a cursor is bound to. Cursors are kept by users, so this spelling must never change.
-    pub(super) fn fingerprint(&self) -> String {
-        let Self { parent, with_parent, since, until, basis, wildcards, source } = self;
+    pub(super) fn fingerprint(&self) -> Vec<u8> {
+        let Self { ranges, since, until, basis, wildcards, source } = self;
         let (since, until) = (since.unwrap_or(Timestamp::MIN), until.unwrap_or(Timestamp::MAX));
         let source = source.as_ref().map_or("", SourceId::as_str);
-        format!("names {parent} {with_parent} {since} {until} {basis} {wildcards} {source}")
+        let settings = format!("names {since} {until} {basis} {wildcards} {source}");
+        let starts = ranges.iter().map(KeyRange::start);
+        [settings.as_bytes()].into_iter().chain(starts).collect::<Vec<_>>().join(&b' ')
     }
 }

@@ -7,11 +7,11 @@ use core::slice;
 
 use dpk::record::{Record, SourceSet};
 use dpk::store::Store;
-use dpk::{Dataset, Error, ErrorKind, Name, Result, SuffixList};
+use dpk::{Dataset, Name, Result};
 use futures_util::future::try_join;
 
 use super::Corpus;
-use crate::answer::{Answer, Domain, Host, HostDetails, NameSummary};
+use crate::answer::{Answer, Domain, Host, HostDetails, Meta, NameSummary};
 use crate::join;
 
 const MAX_COUNTED_NAMES: usize = 10_000;
@@ -22,7 +22,7 @@ impl<S: Store> Corpus<S> {
     ///
     /// # Errors
     ///
-    /// [`MissingDataset`](ErrorKind::MissingDataset) if the corpus has no `names`, and as
+    /// [`MissingDataset`](dpk::ErrorKind::MissingDataset) if the corpus has no `names`, and as
     /// [`Pack::get`](crate::pack::Pack::get) if any pack that may hold it cannot be read.
     pub async fn name(&self, name: &Name) -> Result<Answer<Option<HostDetails>>> {
         Ok(self.names(slice::from_ref(name)).await?.map(|mut hosts| hosts.pop().flatten()))
@@ -49,7 +49,7 @@ impl<S: Store> Corpus<S> {
     ///
     /// # Errors
     ///
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `name` is a public suffix, and as
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if `name` is a public suffix, and as
     /// [`name`](Self::name) for `domains`.
     pub async fn domain(&self, name: &Name) -> Result<Answer<Option<Domain>>> {
         let mut answer =
@@ -66,7 +66,8 @@ impl<S: Store> Corpus<S> {
     /// As [`domain`](Self::domain).
     pub async fn domains(&self, names: &[Name]) -> Result<Answer<Vec<Option<Domain>>>> {
         let list = self.suffix_list().await?;
-        let domains = names.iter().map(|name| domain_of(name, list)).collect::<Result<Vec<_>>>()?;
+        let domains =
+            names.iter().map(|name| list.require_domain(name)).collect::<Result<Vec<_>>>()?;
         let Answer { data, meta } = self.records(Dataset::Domains, &domains).await?;
         let read = |record: Record| Domain::read(record.row(), self.snapshot().registry(), list);
         let data =
@@ -82,25 +83,41 @@ impl<S: Store> Corpus<S> {
     /// As [`domain`](Self::domain).
     pub async fn dossier(&self, name: &Name) -> Result<Answer<Option<Domain>>> {
         let mut answer = self.domain(name).await?;
-        if let Some(domain) = &mut answer.data
-            && !self.snapshot().root().entries(Dataset::Names).is_empty()
-        {
-            let mut rows = self.names_under(&domain.name).rows()?;
-            let mut hosts = Vec::new();
-            while hosts.len() <= MAX_COUNTED_NAMES
-                && let Some(host) = rows.next().await?
-            {
-                hosts.push((Reverse(host.seen.last.span().end()), host.name.clone()));
-            }
-            let count_capped = hosts.len() > MAX_COUNTED_NAMES;
-            hosts.truncate(MAX_COUNTED_NAMES);
-            hosts.sort_by_key(|&(last_seen, _)| last_seen);
-            let count = hosts.len();
-            let sample = hosts.into_iter().take(SAMPLE_NAMES).map(|(_, name)| name).collect();
-            domain.names = Some(NameSummary { count, count_capped, sample });
-            answer.meta.tiers_read.extend(rows.meta().tiers_read);
+        self.summarize(answer.data.as_mut(), &mut answer.meta).await?;
+        Ok(answer)
+    }
+
+    /// [`dossier`](Self::dossier) for each of `names`, in their order.
+    ///
+    /// # Errors
+    ///
+    /// As [`domain`](Self::domain).
+    pub async fn dossiers(&self, names: &[Name]) -> Result<Answer<Vec<Option<Domain>>>> {
+        let mut answer = self.domains(names).await?;
+        for domain in &mut answer.data {
+            self.summarize(domain.as_mut(), &mut answer.meta).await?;
         }
         Ok(answer)
+    }
+
+    async fn summarize(&self, domain: Option<&mut Domain>, meta: &mut Meta) -> Result<()> {
+        let has_names = !self.snapshot().root().entries(Dataset::Names).is_empty();
+        let Some(domain) = domain.filter(|_| has_names) else { return Ok(()) };
+        let mut rows = self.names_under(&domain.name).rows()?;
+        let mut hosts = Vec::new();
+        while hosts.len() <= MAX_COUNTED_NAMES
+            && let Some(host) = rows.next().await?
+        {
+            hosts.push((Reverse(host.seen.last.span().end()), host.name.clone()));
+        }
+        let count_capped = hosts.len() > MAX_COUNTED_NAMES;
+        hosts.truncate(MAX_COUNTED_NAMES);
+        hosts.sort_by_key(|&(last_seen, _)| last_seen);
+        let count = hosts.len();
+        let sample = hosts.into_iter().take(SAMPLE_NAMES).map(|(_, name)| name).collect();
+        domain.names = Some(NameSummary { count, count_capped, sample });
+        meta.extend(rows.meta());
+        Ok(())
     }
 
     /// The record of each name, merged across the live packs.
@@ -132,11 +149,4 @@ impl<S: Store> Corpus<S> {
         }
         Ok(Answer { data: merged, meta: meta.with_sources_used(used, self.snapshot()) })
     }
-}
-
-fn domain_of(name: &Name, list: &SuffixList) -> Result<Name> {
-    list.domain(name).ok_or_else(|| {
-        let message = format_args!("{name} is a public suffix, not a registrable domain");
-        Error::new(ErrorKind::InvalidArgument, message)
-    })
 }

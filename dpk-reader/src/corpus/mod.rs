@@ -123,9 +123,7 @@ impl<S: Store> Corpus<S> {
         for entry in self.snapshot().root().entries(dataset) {
             if entry.key_bounds().is_some_and(|(min, max)| wanted(min, max)) {
                 packs.push(self.pack(dataset, entry));
-                if !meta.tiers_read.contains(entry.tag()) {
-                    meta.tiers_read.push(entry.tag().clone());
-                }
+                meta.note_read(entry.tag());
             }
         }
         join::in_order(packs, self.0.options.concurrency).await

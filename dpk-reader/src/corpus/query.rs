@@ -1,8 +1,10 @@
+use alloc::vec;
 use alloc::vec::Vec;
+use core::borrow::Borrow;
 
 use dpk::source::SourceId;
 use dpk::store::Store;
-use dpk::{Error, ErrorKind, Name, Result, Timestamp};
+use dpk::{Error, ErrorKind, KeyRange, Name, Result, Timestamp};
 
 use super::filter::Filter;
 use super::{Corpus, Cursor, Rows, Sighting, Wildcards};
@@ -50,23 +52,25 @@ impl Paging {
 impl<S: Store> Corpus<S> {
     /// Every name below `domain`, which is itself left out.
     pub fn subdomains(&self, domain: &Name) -> Query<S> {
-        Query::new(self, domain, false)
+        self.subdomains_of([domain])
+    }
+
+    /// Every name below any of `domains`, once each and in key order.
+    pub fn subdomains_of(&self, domains: impl IntoIterator<Item: Borrow<Name>>) -> Query<S> {
+        self.query(domains.into_iter().map(|domain| KeyRange::below(domain.borrow())).collect())
     }
 
     /// `parent`, and every name below it. It may be a public suffix, such as `gov` or `co.uk`.
     pub fn names_under(&self, parent: &Name) -> Query<S> {
-        Query::new(self, parent, true)
+        self.query(vec![KeyRange::only(parent.key()), KeyRange::below(parent)])
+    }
+
+    fn query(&self, ranges: Vec<KeyRange>) -> Query<S> {
+        Query { corpus: self.clone(), filter: Filter::new(ranges) }
     }
 }
 
 impl<S: Store> Query<S> {
-    fn new(corpus: &Corpus<S>, parent: &Name, with_parent: bool) -> Self {
-        let (since, until, basis, wildcards, source) = Default::default();
-        let filter =
-            Filter { parent: parent.clone(), with_parent, since, until, basis, wildcards, source };
-        Self { corpus: corpus.clone(), filter }
-    }
-
     /// Keeps names whose [sighting](Self::basis) is at or after `time`. A sighting known only to the
     /// day is in the window if any second of that day is.
     pub fn since(mut self, time: impl Into<Option<Timestamp>>) -> Self {
@@ -119,7 +123,7 @@ impl<S: Store> Query<S> {
     }
 
     async fn resume(&self, cursor: &Cursor, blocks: usize) -> Result<Rows<S>> {
-        let start = cursor.key_for(self.filter.fingerprint().as_bytes())?;
+        let start = cursor.key_for(&self.filter.fingerprint())?;
         let corpus = self.corpus.at(cursor.root()).await;
         let corpus = corpus.map_err(|error| error.context("the cursor's root"))?;
         Rows::new(corpus, self.filter.clone(), start, blocks)

@@ -97,7 +97,7 @@ impl<S: Store> Rows<S> {
     }
 
     fn cursor_at(&self, key: &[u8]) -> Cursor {
-        Cursor::new(self.corpus.digest(), self.sieve.filter.fingerprint().as_bytes(), key)
+        Cursor::new(self.corpus.digest(), &self.sieve.filter.fingerprint(), key)
     }
 
     pub(super) fn host(&self) -> Option<&Host> {

@@ -7,7 +7,7 @@ use core::fmt;
 
 use hashbrown::HashMap;
 
-use crate::{Bytes, Name, Result, Sha256};
+use crate::{Bytes, Error, ErrorKind, Name, Result, Sha256};
 
 /// A parsed [Public Suffix List](https://publicsuffix.org/).
 ///
@@ -85,6 +85,18 @@ impl SuffixList {
     /// The registrable domain of `name`: its suffix and one more label, if it has one.
     pub fn domain(&self, name: &Name) -> Option<Name> {
         self.icann.domain_len(&name.key()).map(|len| name.tail(len))
+    }
+
+    /// Like [`domain`](Self::domain), for a name that must have one.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if `name` is a public suffix.
+    pub fn require_domain(&self, name: &Name) -> Result<Name> {
+        self.domain(name).ok_or_else(|| {
+            let message = format_args!("{name} is a public suffix, not a registrable domain");
+            Error::new(ErrorKind::InvalidArgument, message)
+        })
     }
 
     /// Like [`domain`](Self::domain), with private suffixes such as `github.io` counted too.

@@ -1,0 +1,193 @@
+//! `dpk ingest`.
+
+mod refused;
+mod summary;
+
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use dpk::source::SourceId;
+use dpk::{Day, Result, Timestamp};
+use dpk_reader::FolderStore;
+use dpk_sources::list::{self, Column, List, Tally};
+use dpk_writer::{Compression, Ingest, Progress, Workspace};
+use indicatif::ProgressBar;
+
+use self::refused::RefusedFile;
+use crate::args::{StoreArgs, ThreadArgs, fixed_now, now, one_of, usage};
+use crate::{Exit, input, stderr};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Lists, plain or gzipped; - is stdin. All go into one new root, or none does
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    store: StoreArgs,
+    /// Who saw the names: a publisher's id, or any other for a source of your own
+    #[arg(long, value_name = "ID", default_value = "local")]
+    source: SourceId,
+    /// The UTC day on which they were seen, or from-name to take it from each file's name
+    #[arg(long, value_name = "DAY", default_value = "today", value_parser = date)]
+    date: Date,
+    /// The lists' format [default: by extension, else lines]
+    #[arg(long, value_name = "KIND", ignore_case = true)]
+    #[arg(value_parser = one_of(list::Format::ALL, list::Format::as_str))]
+    input: Option<list::Format>,
+    /// The CSV heading, column number or JSON path that holds the names
+    #[arg(long)]
+    column: Option<Column>,
+    /// Write every refused line here, after its place and its reason
+    #[arg(long, value_name = "FILE")]
+    refused: Option<PathBuf>,
+    /// Pin this Public Suffix List [default: the store's, else the bundled one]
+    #[arg(long, value_name = "FILE")]
+    psl: Option<PathBuf>,
+    /// Keep the files of a source of your own in the store, as a publisher's always are
+    #[arg(long)]
+    keep_raw: bool,
+    /// How hard to compress
+    #[arg(long, value_name = "LEVEL", default_value_t, ignore_case = true)]
+    #[arg(value_parser = one_of(Compression::ALL, Compression::as_str))]
+    compression: Compression,
+    /// The memory for names; the rest goes to a temporary file
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = memory)]
+    memory: usize,
+    /// Where that file goes [default: the system's temporary folder]
+    #[arg(long, value_name = "FOLDER")]
+    temp_dir: Option<PathBuf>,
+    #[command(flatten)]
+    threads: ThreadArgs,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Date {
+    Day(Day),
+    FromName,
+}
+
+pub(super) fn run(args: &Args) -> Result<Exit> {
+    let mut ingest = args.start()?;
+    let days = args.days(&ingest)?;
+    let read_files = args.files.iter().chain(&args.psl);
+    let mut refused =
+        args.refused.as_deref().map(|path| RefusedFile::create(path, read_files)).transpose()?;
+
+    for (path, day) in args.files.iter().zip(days) {
+        let tally = args.read(&mut ingest, path, day, refused.as_mut())?;
+        summary::of_list(&name_of(path), &tally);
+    }
+    refused.map_or(Ok(()), RefusedFile::finish)?;
+
+    let (source, bar) = (ingest.source().clone(), stderr::progress_bar());
+    let outcome = ingest.commit_with_progress(&|progress| show(&bar, progress))?;
+    bar.finish_and_clear();
+    summary::of_commit(&source, &outcome);
+    Ok(Exit::Success)
+}
+
+impl Args {
+    fn start(&self) -> Result<Ingest<FolderStore>> {
+        let temp_dir = self.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
+        Ingest::builder(self.source.clone())
+            .suffix_list(self.psl.as_deref().map(input::read_suffix_list).transpose()?)
+            .keep_raw(self.keep_raw)
+            .compression(self.compression)
+            .workspace(
+                Workspace::new()
+                    .memory(self.memory)
+                    .threads(self.threads.count())
+                    .temp_dir(temp_dir),
+            )
+            .now(fixed_now()?)
+            .start(self.store.store()?)
+    }
+
+    /// The day of each file. What is wrong with the last file is told before the first is read.
+    fn days(&self, ingest: &Ingest<FolderStore>) -> Result<Vec<Day>> {
+        let day_of = |path: &PathBuf| {
+            if !input::is_stdin(path) {
+                path.metadata().map_err(input::at(path))?;
+            }
+            match self.date {
+                Date::Day(day) => ingest.check_day(day).map(|()| day),
+                Date::FromName => {
+                    let day = list::day_in_name(path)?;
+                    ingest.check_day(day).map(|()| day).map_err(input::at(path))
+                }
+            }
+        };
+        self.files.iter().map(day_of).collect()
+    }
+
+    fn read(
+        &self,
+        ingest: &mut Ingest<FolderStore>,
+        path: &Path,
+        day: Day,
+        mut refused: Option<&mut RefusedFile>,
+    ) -> Result<Tally> {
+        let name = name_of(path);
+        let mut list = List::new(&name);
+        if let Some(format) = self.input {
+            list = list.format(format);
+        }
+        if let Some(column) = &self.column {
+            list = list.column(column.clone());
+        }
+        let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+        let bar = stderr::progress_bar();
+        stderr::start_stage(&bar, format!("Reading {name}"), size);
+
+        let mut file = ingest.record(bar.wrap_read(input::open(path)?));
+        let mut batch = ingest.day(day)?;
+        let tally = list.read(
+            &mut file,
+            |text| batch.add(text),
+            |line| refused.as_mut().map_or(Ok(()), |file| file.push(&name, line)),
+        )?;
+        batch.attach(file)?;
+        Ok(tally)
+    }
+}
+
+fn show(bar: &ProgressBar, progress: Progress) {
+    let (label, steps) = match progress {
+        Progress::Waiting => ("Waiting for the store", None),
+        Progress::Writing { done, total } => ("Writing", Some((done, total))),
+        Progress::Verifying { done, total } => ("Verifying", Some((done, total))),
+        _ => ("Storing", None),
+    };
+    let (done, total) = steps.unzip();
+    if bar.message() != label || total.is_some_and(|total| bar.length() != Some(total)) {
+        stderr::start_stage(bar, label, total);
+    }
+    bar.set_position(done.unwrap_or(0));
+}
+
+fn name_of(path: &Path) -> String {
+    if input::is_stdin(path) { "stdin".into() } else { path.display().to_string() }
+}
+
+fn date(text: &str) -> Result<Date> {
+    let (now, text) = (now()?, text.trim());
+    Ok(match &*text.to_ascii_lowercase() {
+        "from-name" => Date::FromName,
+        "today" => Date::Day(now.day()),
+        "yesterday" => Date::Day(now.day().saturating_add(-1)),
+        _ => Date::Day(
+            Timestamp::parse_typed(text, now)
+                .map(Timestamp::day)
+                .map_err(|_| usage("give a day as YYYY-MM-DD, or today, yesterday or from-name"))?,
+        ),
+    })
+}
+
+fn memory(text: &str) -> Result<usize> {
+    let ByteSize(bytes) = text.parse().map_err(|_| usage("give a size such as 512MiB or 4GiB"))?;
+    if bytes < Workspace::MIN_MEMORY as u64 {
+        let least = ByteSize(Workspace::MIN_MEMORY as u64);
+        return Err(usage(format_args!("the least is {least}; give a size such as 512MiB")));
+    }
+    Ok(bytes.try_into().unwrap_or(usize::MAX))
+}

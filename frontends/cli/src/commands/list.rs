@@ -1,0 +1,108 @@
+//! `dpk subdomains` and `dpk names`.
+
+use dpk::source::SourceId;
+use dpk::{Result, Timestamp};
+use dpk_reader::answer::Host;
+use dpk_reader::blocking::Query;
+use dpk_reader::{Cursor, FolderStore, Sighting, Wildcards};
+use dpk_sources::list::parse_name;
+
+use crate::args::{StoreArgs, now, one_of};
+use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::{Exit, input, stderr, views};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct SubdomainsArgs {
+    /// Domains, or - to read them from stdin
+    #[arg(required = true, value_name = "DOMAIN")]
+    domains: Vec<String>,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct NamesArgs {
+    /// A name, a domain or a suffix such as co.uk
+    #[arg(long, value_name = "NAME")]
+    under: String,
+    #[command(flatten)]
+    list: ListArgs,
+}
+
+#[derive(Debug, clap::Args)]
+struct ListArgs {
+    #[command(flatten)]
+    store: StoreArgs,
+    /// The window's start: a day, an RFC 3339 time, or an age such as 6h or 7d
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    since: Option<Timestamp>,
+    /// The window's end, which is left out; a day means its first second
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    until: Option<Timestamp>,
+    /// The sighting that must lie in the window
+    #[arg(long, default_value_t, ignore_case = true)]
+    #[arg(value_parser = one_of(Sighting::ALL, Sighting::as_str))]
+    basis: Sighting,
+    /// Only names that this source saw
+    #[arg(long, value_name = "ID")]
+    source: Option<SourceId>,
+    /// What to do with names seen as *.name
+    #[arg(long, default_value_t, ignore_case = true)]
+    #[arg(value_parser = one_of(Wildcards::ALL, Wildcards::as_str))]
+    wildcards: Wildcards,
+    /// Stop after this many names
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+    /// Go on from where a --limit stopped
+    #[arg(long)]
+    cursor: Option<Cursor>,
+    #[command(flatten)]
+    output: FormatArgs,
+}
+
+pub(super) fn subdomains(args: &SubdomainsArgs) -> Result<Exit> {
+    let corpus = args.list.store.corpus()?;
+    let mut domains = Vec::new();
+    let exit = input::for_each_name(&args.domains, |domain| {
+        domains.push(domain);
+        Ok(())
+    })?;
+    args.list.print::<views::Subdomains>(corpus.subdomains_of(domains))?;
+    Ok(exit)
+}
+
+pub(super) fn names(args: &NamesArgs) -> Result<Exit> {
+    // A suffix is often written `.gov`.
+    let under = args.under.strip_prefix('.').unwrap_or(&args.under);
+    let under = parse_name(under).map_err(|error| error.context("--under"))?;
+    args.list.print::<views::Names>(args.list.store.corpus()?.names_under(&under))?;
+    Ok(Exit::Success)
+}
+
+impl ListArgs {
+    fn print<V: View<Row = Host>>(&self, query: Query<FolderStore>) -> Result<()> {
+        let query = query.since(self.since).until(self.until).basis(self.basis);
+        let query = query.source(self.source.clone()).wildcards(self.wildcards);
+        let mut rows = match &self.cursor {
+            Some(cursor) => query.rows_from(cursor)?,
+            None => query.rows()?,
+        };
+        stderr::warn_of_failed_sources(&rows.meta());
+
+        let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;
+        for _ in 0..self.limit.unwrap_or(u64::MAX) {
+            let Some(host) = rows.next_ref()? else { break };
+            table.push(host)?;
+        }
+        let meta = rows.meta();
+        table.finish(&meta)?;
+        if let Some(cursor) = meta.next_cursor {
+            stderr::note(format_args!("Stopped at the limit. To go on: --cursor {cursor}"));
+        }
+        Ok(())
+    }
+}
+
+fn time(text: &str) -> Result<Timestamp> {
+    Timestamp::parse_typed(text, now()?)
+}

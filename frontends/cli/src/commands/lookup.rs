@@ -1,0 +1,77 @@
+//! `dpk name` and `dpk domain`.
+
+use dpk::{Name, Result};
+use dpk_reader::answer::Answer;
+
+use crate::args::StoreArgs;
+use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::{Exit, input, stderr, views};
+
+/// Enough names that those of one block share its reading, and few enough to hold in memory.
+const BATCH: usize = 1 << 16;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Names or URLs, or - to read them from stdin
+    #[arg(required = true, value_name = "NAME")]
+    names: Vec<String>,
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    output: FormatArgs,
+}
+
+pub(super) fn name(args: &Args) -> Result<Exit> {
+    let corpus = args.store.corpus()?;
+    args.print::<views::NameDetails>(|_| Ok(()), |names| corpus.names(names))
+}
+
+pub(super) fn domain(args: &Args) -> Result<Exit> {
+    let corpus = args.store.corpus()?;
+    let list = corpus.suffix_list()?;
+    args.print::<views::Domains>(
+        |name| list.require_domain(name).map(drop),
+        |names| corpus.dossiers(names),
+    )
+}
+
+impl Args {
+    /// Looks up the names that `admit` takes. One that it refuses costs the others nothing.
+    fn print<V: View>(
+        &self,
+        admit: impl Fn(&Name) -> Result<()>,
+        look_up: impl Fn(&[Name]) -> Result<Answer<Vec<Option<V::Row>>>>,
+    ) -> Result<Exit> {
+        let mut meta = look_up(&[])?.meta;
+        stderr::warn_of_failed_sources(&meta);
+        let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;
+        let (mut batch, mut found, mut admitted) = (Vec::new(), Exit::Success, Exit::Success);
+        let mut answer = |batch: &mut Vec<Name>| {
+            let answer = look_up(batch)?;
+            meta.extend(answer.meta);
+            for (name, row) in batch.drain(..).zip(answer.data) {
+                let Some(row) = row else {
+                    let since = meta.corpus_since;
+                    stderr::note(format_args!("{name} is not in the corpus, which begins {since}"));
+                    found = Exit::NotFound;
+                    continue;
+                };
+                table.push(&row)?;
+            }
+            Ok(())
+        };
+        let read = input::for_each_name(&self.names, |name| {
+            match admit(&name) {
+                Ok(()) => batch.push(name),
+                Err(error) => {
+                    stderr::error(error);
+                    admitted = Exit::Usage;
+                }
+            }
+            if batch.len() == BATCH { answer(&mut batch) } else { Ok(()) }
+        })?;
+        answer(&mut batch)?;
+        table.finish(&meta)?;
+        Ok(read.max(admitted).max(found))
+    }
+}

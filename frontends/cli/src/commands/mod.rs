@@ -1,0 +1,67 @@
+//! One module for each command, or pair of like commands.
+
+mod ingest;
+mod list;
+mod lookup;
+mod pack;
+mod root;
+mod status;
+mod verify;
+
+use clap::CommandFactory;
+use dpk::Result;
+
+use crate::output::Stdout;
+use crate::{Cli, Exit};
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Command {
+    /// Add lists of names to a corpus, or start one
+    Ingest(ingest::Args),
+    /// List every name below a domain, the domain itself left out
+    Subdomains(list::SubdomainsArgs),
+    /// List the names at or below a name that were first or last seen in a window
+    Names(list::NamesArgs),
+    /// Say when each source first and last saw a name
+    Name(lookup::Args),
+    /// Say when each source saw a registrable domain, and on what evidence
+    Domain(lookup::Args),
+    /// Show a corpus's freshness, sources, gaps and sizes
+    Status(status::Args),
+    /// Check every byte of the live packs
+    Verify(verify::Args),
+    /// Read or check one pack in loose files
+    #[command(subcommand)]
+    Pack(pack::Command),
+    /// Check a root in a loose file
+    #[command(subcommand)]
+    Root(root::Command),
+    /// Print the completions for a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    pub(crate) fn run(self) -> Result<Exit> {
+        match self {
+            Self::Ingest(args) => ingest::run(&args),
+            Self::Subdomains(args) => list::subdomains(&args),
+            Self::Names(args) => list::names(&args),
+            Self::Name(args) => lookup::name(&args),
+            Self::Domain(args) => lookup::domain(&args),
+            Self::Status(args) => status::run(&args),
+            Self::Verify(args) => verify::run(&args),
+            Self::Pack(command) => command.run(),
+            Self::Root(command) => command.run(),
+            Self::Completions { shell } => {
+                // The generator panics if its writer fails, which a `Vec` cannot.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "dpk", &mut script);
+                Stdout::for_rows().line(String::from_utf8_lossy(&script).trim_end())?;
+                Ok(Exit::Success)
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! `dpk pack cat` and `dpk pack verify`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use dpk::manifest::{self, Manifest};
+use dpk::{KeyRange, Result};
+use dpk_reader::Options;
+use dpk_reader::blocking::wait;
+use dpk_reader::pack::{LocalPack, Pack};
+use dpk_reader::verify::Verifier;
+
+use crate::args::ThreadArgs;
+use crate::output::{self, Stdout};
+use crate::{Exit, input, stderr};
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Command {
+    /// Print each record as a line of JSON
+    Cat {
+        /// A folder with the files idx, part.000, ...
+        folder: PathBuf,
+    },
+    /// Run every check that the files allow
+    Verify(VerifyArgs),
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct VerifyArgs {
+    /// A folder with the files idx, part.000, ..., and any time.idx, time.part.000, ...
+    folder: PathBuf,
+    /// The pack's OCI manifest, to check its counts and identity against
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+    /// The Public Suffix List that it was built with, to check its names against
+    #[arg(long, value_name = "FILE")]
+    psl: Option<PathBuf>,
+    #[command(flatten)]
+    threads: ThreadArgs,
+    /// How to print the report
+    #[arg(long, default_value = "txt", ignore_case = true, value_parser = ["txt", "json", "ndjson"])]
+    format: String,
+}
+
+impl Command {
+    pub(super) fn run(self) -> Result<Exit> {
+        match self {
+            Self::Cat { folder } => cat(&folder),
+            Self::Verify(args) => verify(&args),
+        }
+    }
+}
+
+fn cat(folder: &Path) -> Result<Exit> {
+    let pack = wait(Pack::open(LocalPack::from_folder(folder)?, Options::new()))?;
+    let mut out = Stdout::for_rows().buffered();
+    wait(pack.scan(KeyRange::all()).try_for_each(|row| output::json_line(&mut out, &row)))?;
+    out.flush().map_err(output::failed)?;
+    Ok(Exit::Success)
+}
+
+fn verify(args: &VerifyArgs) -> Result<Exit> {
+    let manifest = args.manifest.as_deref().map(read_manifest).transpose()?;
+    let suffix_list = args.psl.as_deref().map(input::read_suffix_list).transpose()?;
+    let pack = LocalPack::from_folder(&args.folder)?;
+    let time_copy = LocalPack::time_copy_from_folder(&args.folder)?;
+
+    let bar = stderr::progress_bar();
+    stderr::start_stage(&bar, "Verifying", None);
+    let advance = |bytes| bar.inc(bytes);
+    let mut verifier = Verifier::new().threads(args.threads.count()).on_progress(&advance);
+    if let Some(manifest) = &manifest {
+        verifier = verifier.manifest(manifest);
+    }
+    if let Some(list) = &suffix_list {
+        verifier = verifier.suffix_list(list);
+    }
+    let report = wait(verifier.verify(pack, time_copy))?;
+    bar.finish_and_clear();
+
+    if args.format.eq_ignore_ascii_case("txt") {
+        Stdout::for_report().line(&report)?;
+    } else {
+        output::json_line(&mut Stdout::for_report(), &report)?;
+    }
+    report.ensure_sound().map(|()| Exit::Success)
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest> {
+    Manifest::parse(&input::read_file(path, manifest::MAX_SIZE)?).map_err(input::at(path))
+}

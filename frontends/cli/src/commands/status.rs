@@ -1,0 +1,92 @@
+//! `dpk status`.
+
+use std::io::{self, Write};
+
+use bytesize::ByteSize;
+use dpk::{Day, Result};
+use dpk_reader::answer::{SourceStatus, Status};
+use indicatif::HumanCount;
+use tabwriter::TabWriter;
+
+use crate::Exit;
+use crate::args::StoreArgs;
+use crate::output::{self, Format, FormatArgs, Stdout, Table, View};
+use crate::stderr::count;
+use crate::views::{cells, spaced};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    output: FormatArgs,
+}
+
+pub(super) fn run(args: &Args) -> Result<Exit> {
+    let status = args.store.corpus()?.status();
+    let mut out = Stdout::for_rows();
+    match args.output.format {
+        Format::Txt => text(&status, TabWriter::new(out)).map_err(output::failed)?,
+        Format::Json | Format::Ndjson => output::json_line(&mut out, &status)?,
+        Format::Csv => {
+            let mut table = Table::<Sources>::new(Format::Csv, out)?;
+            status.sources.iter().try_for_each(|source| table.push(source))?;
+            table.flush()?;
+        }
+    }
+    Ok(Exit::Success)
+}
+
+fn text(status: &Status, mut out: impl Write) -> io::Result<()> {
+    writeln!(out, "root\t{}", status.root)?;
+    writeln!(out, "number\t{}, made {}", status.root_seq, status.created)?;
+    writeln!(out, "as of\t{}", spaced(status.as_of))?;
+    writeln!(out, "suffix list\t{}", status.psl)?;
+
+    writeln!(out, "\nDATASET\tSINCE\tCONFIDENCE\tPACKS\tRECORDS\tSIZE")?;
+    for it in &status.datasets {
+        let (records, size) = (HumanCount(it.records), ByteSize(it.bytes));
+        let row =
+            cells([&it.dataset, &it.corpus_since, &it.confidence, &it.packs, &records, &size]);
+        writeln!(out, "{}", row.join("\t"))?;
+    }
+
+    writeln!(out, "\nSOURCE\tSTATUS\tTHROUGH\tDATASETS\tGAPS")?;
+    let mut in_use = status.sources.iter().filter(|source| source.through.is_some());
+    in_use.try_for_each(|source| Sources::text(source, &mut out))?;
+    out.flush()
+}
+
+struct Sources;
+
+impl View for Sources {
+    type Row = SourceStatus;
+    const COLUMNS: &[&str] = &["id", "status", "through", "lag_s", "datasets", "gaps"];
+
+    fn text(source: &SourceStatus, out: &mut impl Write) -> io::Result<()> {
+        let SourceStatus { id, status, through, datasets, gaps, .. } = source;
+        writeln!(out, "{id}\t{status}\t{}\t{}\t{}", spaced(through), spaced(datasets), runs(gaps))
+    }
+
+    fn json(source: &SourceStatus) -> impl serde::Serialize {
+        source
+    }
+
+    fn cells(
+        SourceStatus { id, status, through, lag_s, datasets, gaps, .. }: &SourceStatus,
+    ) -> Vec<String> {
+        cells([id, status, &spaced(through), &spaced(lag_s), &spaced(datasets), &spaced(gaps)])
+    }
+}
+
+/// `3 days: 2026-01-02 2026-01-05..2026-01-06`.
+fn runs(days: &[Day]) -> String {
+    if days.is_empty() {
+        return "none".into();
+    }
+    let runs = days.chunk_by(|day, next| day.saturating_add(1) == *next).map(|run| match run {
+        [first, .., last] => format!("{first}..{last}"),
+        one => spaced(one),
+    });
+    format!("{}: {}", count(days.len() as u64, "day"), spaced(runs))
+}

@@ -1,0 +1,48 @@
+//! `dpk verify`.
+
+use dpk::Result;
+use dpk_reader::blocking::wait;
+
+use crate::args::{StoreArgs, ThreadArgs};
+use crate::output::{FormatArgs, Stdout, Table};
+use crate::stderr::{self, count};
+use crate::{Exit, views};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    threads: ThreadArgs,
+    #[command(flatten)]
+    output: FormatArgs,
+}
+
+pub(super) fn run(args: &Args) -> Result<Exit> {
+    let corpus = args.store.corpus()?;
+    let bytes =
+        corpus.status().datasets.iter().map(|dataset| dataset.bytes).fold(0, u64::saturating_add);
+    let bar = stderr::progress_bar();
+    stderr::start_stage(&bar, "Verifying", Some(bytes));
+    let advance = |bytes| bar.inc(bytes);
+    let mut audit = corpus.as_async().audit().threads(args.threads.count()).on_progress(&advance);
+
+    let mut table = Table::<views::PackReports>::new(args.output.format, Stdout::for_report())?;
+    let (mut packs, mut unsound) = (0, 0);
+    while let Some(pack) = wait(audit.next())? {
+        packs += 1;
+        unsound += u64::from(pack.report.ensure_sound().is_err());
+        bar.suspend(|| table.push(&pack).and_then(|()| table.flush()))?;
+    }
+    bar.finish_and_clear();
+    table.finish(
+        &serde_json::json!({ "root": corpus.digest(), "packs": packs, "unsound": unsound }),
+    )?;
+
+    if unsound > 0 {
+        stderr::error(format_args!("{unsound} of {} failed", count(packs, "pack")));
+        return Ok(Exit::Failure);
+    }
+    stderr::note(format_args!("Checked {}: all sound.", count(packs, "pack")));
+    Ok(Exit::Success)
+}

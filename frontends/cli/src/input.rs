@@ -1,0 +1,74 @@
+//! Names and files as they are given on the command line.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use dpk::{Error, ErrorKind, Name, Result, SuffixList};
+use dpk_sources::list::{self, List};
+
+use crate::{Exit, stderr};
+
+/// Calls `visit` with each name of `arguments`, where `-` stands for the lines of stdin.
+///
+/// A bad argument is an error before any is visited. A bad line is reported and passed over, so that
+/// it does not cost a long list its answers, and makes the exit [`Usage`](Exit::Usage).
+pub(crate) fn for_each_name(
+    arguments: &[String],
+    mut visit: impl FnMut(Name) -> Result<()>,
+) -> Result<Exit> {
+    let parse = |text: &String| (text != "-").then(|| list::parse_name(text)).transpose();
+    let mut exit = Exit::Success;
+    for name in arguments.iter().map(parse).collect::<Result<Vec<_>>>()? {
+        if let Some(name) = name {
+            visit(name)?;
+            continue;
+        }
+        List::new("stdin").lenient().read(
+            io::stdin(),
+            |text| match Name::parse(&String::from_utf8_lossy(text)) {
+                Ok(name) => visit(name).map(Ok),
+                Err(refusal) => Ok(Err(refusal)),
+            },
+            |line| {
+                stderr::error(format_args!("stdin: {line}"));
+                exit = Exit::Usage;
+                Ok(())
+            },
+        )?;
+    }
+    Ok(exit)
+}
+
+/// All of a file that may have `limit` bytes at most.
+pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(at(path))?;
+    if bytes.len() > limit {
+        let message = format_args!("it is over the limit of {} MiB", limit >> 20);
+        return Err(Error::new(ErrorKind::Limit, message).context(path.display()));
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn read_suffix_list(path: &Path) -> Result<SuffixList> {
+    SuffixList::parse(read_file(path, SuffixList::MAX_BYTES)?).map_err(at(path))
+}
+
+/// The file at `path`, or stdin for `-`.
+pub(crate) fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
+    Ok(if is_stdin(path) {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(at(path))?)
+    })
+}
+
+pub(crate) fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Puts `path` before an error.
+pub(crate) fn at<E: Into<Error>>(path: &Path) -> impl Fn(E) -> Error {
+    move |error| error.into().context(path.display())
+}

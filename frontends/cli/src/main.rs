@@ -1,0 +1,57 @@
+//! The `dpk` command: arguments in, a library call, rows out.
+
+mod args;
+mod commands;
+mod input;
+mod output;
+mod stderr;
+mod views;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use dpk::ErrorKind;
+
+use crate::commands::Command;
+
+/// Build and query corpora of DNS names, kept as sorted packs.
+#[derive(Debug, Parser)]
+#[command(name = "dpk", version, after_help = AFTER_HELP, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print no progress, counts or warnings; errors still go to stderr
+    #[arg(short, long, global = true, display_order = 100)]
+    quiet: bool,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  dpk ingest --store corpus names.txt.gz
+  dpk subdomains --store corpus example.com
+
+Exit status: 0 success, 1 failure, 2 bad usage, 3 a name looked up is not in the corpus.";
+
+/// How a command ended. Of two that apply, the greater is reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Success,
+    NotFound,
+    Usage,
+    Failure,
+}
+
+fn main() -> ExitCode {
+    let Cli { command, quiet } = Cli::parse();
+    stderr::set_quiet(quiet);
+    let exit = command.run().unwrap_or_else(|error| {
+        stderr::error(&error);
+        if error.kind() == ErrorKind::InvalidArgument { Exit::Usage } else { Exit::Failure }
+    });
+    ExitCode::from(match exit {
+        Exit::Success => 0,
+        Exit::Failure => 1,
+        Exit::Usage => 2,
+        Exit::NotFound => 3,
+    })
+}

@@ -1,0 +1,70 @@
+//! All that is not the answer: errors, warnings, counts and progress.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use dpk_reader::answer::Meta;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+static QUIET: AtomicBool = AtomicBool::new(false);
+
+pub(crate) fn set_quiet(quiet: bool) {
+    QUIET.store(quiet, Ordering::Relaxed);
+}
+
+pub(crate) fn error(message: impl Display) {
+    print(format_args!("error: {message}"));
+}
+
+pub(crate) fn warn(message: impl Display) {
+    note(format_args!("warning: {message}"));
+}
+
+pub(crate) fn note(message: impl Display) {
+    if !QUIET.load(Ordering::Relaxed) {
+        print(message);
+    }
+}
+
+/// Unlike `eprintln!`, it survives a closed stderr, which must not stop an ingest.
+fn print(message: impl Display) {
+    io::stderr().write_all(format!("{message}\n").as_bytes()).ok();
+}
+
+pub(crate) fn warn_of_failed_sources(meta: &Meta) {
+    for failed in &meta.sources_failed {
+        warn(format_args!(
+            "{} is {}: its data ends at {}",
+            failed.source, failed.status, failed.since
+        ));
+    }
+}
+
+/// A bar that shows only on a terminal, and is gone once it is dropped.
+pub(crate) fn progress_bar() -> ProgressBar {
+    if QUIET.load(Ordering::Relaxed) {
+        return ProgressBar::hidden();
+    }
+    ProgressBar::no_length().with_finish(ProgressFinish::AndClear)
+}
+
+/// Starts `bar` on a new stage of `total` steps, if their number is known.
+pub(crate) fn start_stage(bar: &ProgressBar, label: impl Into<String>, total: Option<u64>) {
+    let template = match total {
+        Some(_) => "{msg} [{wide_bar}] {percent:>3}% {elapsed}",
+        None => "{msg} {spinner} {elapsed}",
+    };
+    let style = ProgressStyle::with_template(template).expect("both templates are well formed");
+    bar.set_style(style.progress_chars("=> "));
+    bar.update(|state| {
+        state.set_len(total.unwrap_or(u64::MAX));
+        state.set_pos(0);
+    });
+    bar.set_message(label.into());
+}
+
+/// `1 name`, `12,345 names`.
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,182 @@
+//! How each kind of row looks as text, as JSON and as cells.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use dpk_reader::PackReport;
+use dpk_reader::answer::{Domain, Host, HostDetails, Seen};
+use serde::Serialize;
+
+use crate::output::View;
+use crate::stderr::count;
+
+/// A row of `dpk subdomains`.
+pub(crate) struct Subdomains;
+
+impl View for Subdomains {
+    type Row = Host;
+    const COLUMNS: &[&str] =
+        &["subdomain", "first_seen_on", "last_seen_on", "sources", "wild", "censored"];
+
+    fn text(host: &Host, out: &mut impl Write) -> io::Result<()> {
+        Names::text(host, out)
+    }
+
+    fn json(host: &Host) -> impl Serialize {
+        host.as_subdomain()
+    }
+
+    fn cells(Host { name, seen, wild, censored, .. }: &Host) -> Vec<String> {
+        cells([name, &seen.first.day(), &seen.last.day(), &source_ids(seen), wild, censored])
+    }
+}
+
+/// A row of `dpk names`.
+pub(crate) struct Names;
+
+impl View for Names {
+    type Row = Host;
+    const COLUMNS: &[&str] = &["name", "first_seen", "last_seen", "sources", "wild", "censored"];
+
+    #[inline]
+    fn text(host: &Host, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(host.name.as_str().as_bytes())?;
+        out.write_all(b"\n")
+    }
+
+    fn json(host: &Host) -> impl Serialize {
+        host
+    }
+
+    fn cells(Host { name, seen, wild, censored, .. }: &Host) -> Vec<String> {
+        cells([name, &seen.first, &seen.last, &source_ids(seen), wild, censored])
+    }
+}
+
+/// A row of `dpk name`.
+pub(crate) struct NameDetails;
+
+impl View for NameDetails {
+    type Row = HostDetails;
+    const COLUMNS: &[&str] = &[
+        "name",
+        "first_seen",
+        "last_seen",
+        "sources",
+        "wild",
+        "censored",
+        "suffix",
+        "reg",
+        "site",
+    ];
+
+    fn text(
+        HostDetails { host, domain, .. }: &HostDetails,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        writeln!(out, "{}", host.name)?;
+        if let Some(domain) = domain {
+            field(out, "domain", domain)?;
+        }
+        if host.wild {
+            let also = if host.exact { " and as itself" } else { " only" };
+            field(out, "seen as", format_args!("*.{}{also}", host.name))?;
+        }
+        sightings(out, &host.seen)
+    }
+
+    fn json(details: &HostDetails) -> impl Serialize {
+        details
+    }
+
+    fn cells(HostDetails { host, suffix, domain, site, .. }: &HostDetails) -> Vec<String> {
+        [Names::cells(host), cells([suffix, &spaced(domain), &spaced(site)])].concat()
+    }
+}
+
+/// A row of `dpk domain`.
+pub(crate) struct Domains;
+
+impl View for Domains {
+    type Row = Domain;
+    const COLUMNS: &[&str] =
+        &["domain", "first_seen", "last_seen", "sources", "suffix", "evidence", "names"];
+
+    fn text(domain: &Domain, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "{}", domain.name)?;
+        field(out, "suffix", &domain.suffix)?;
+        sightings(out, &domain.seen)?;
+        for evidence in &domain.evidence {
+            let basis = evidence.basis.map_or("an unknown basis", |basis| basis.as_str());
+            let (tier, source, at) = (evidence.tier, &evidence.source, evidence.at);
+            field(out, "evidence", format_args!("{basis} (tier {tier}) from {source}, {at}"))?;
+        }
+        if let Some(registered) = &domain.registered {
+            field(out, "registered", format_args!("yes, by {}", registered.basis))?;
+        }
+        if let Some(names) = &domain.names {
+            let over = if names.count_capped { "over " } else { "" };
+            field(out, "holds", format_args!("{over}{}", count(names.count as u64, "name")))?;
+        }
+        Ok(())
+    }
+
+    fn json(domain: &Domain) -> impl Serialize {
+        domain
+    }
+
+    fn cells(Domain { name, seen, suffix, evidence, names, .. }: &Domain) -> Vec<String> {
+        let bases = evidence.iter().filter_map(|it| Some(format!("{}:{}", it.source, it.basis?)));
+        let names = spaced(names.iter().map(|names| names.count));
+        cells([name, &seen.first, &seen.last, &source_ids(seen), suffix, &spaced(bases), &names])
+    }
+}
+
+/// A row of `dpk verify`.
+pub(crate) struct PackReports;
+
+impl View for PackReports {
+    type Row = PackReport;
+    const COLUMNS: &[&str] = &["verdict", "dataset", "tag", "records", "failures"];
+
+    fn text(pack: &PackReport, out: &mut impl Write) -> io::Result<()> {
+        let records = count(pack.records, "record");
+        writeln!(out, "{:<4}  {}  {records}", pack.report.verdict(), pack.tag)?;
+        pack.report
+            .failures()
+            .try_for_each(|(check, error)| writeln!(out, "      {check}: {error}"))
+    }
+
+    fn json(pack: &PackReport) -> impl Serialize {
+        pack
+    }
+
+    fn cells(PackReport { dataset, tag, records, report, .. }: &PackReport) -> Vec<String> {
+        let failures = report.failures().map(|(check, error)| format!("{check}: {error}"));
+        cells([&report.verdict(), dataset, tag, records, &failures.collect::<Vec<_>>().join("\n")])
+    }
+}
+
+fn sightings(out: &mut impl Write, seen: &Seen) -> io::Result<()> {
+    field(out, "first seen", seen.first)?;
+    field(out, "last seen", seen.last)?;
+    seen.sources.iter().try_for_each(|by| {
+        field(out, "source", format_args!("{}, {} to {}", by.source, by.first, by.last))
+    })
+}
+
+fn field(out: &mut impl Write, label: &str, value: impl Display) -> io::Result<()> {
+    writeln!(out, "  {label:<10}  {value}")
+}
+
+fn source_ids(seen: &Seen) -> String {
+    spaced(seen.sources.iter().map(|by| &by.source))
+}
+
+pub(crate) fn spaced(items: impl IntoIterator<Item: Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+pub(crate) fn cells<const N: usize>(values: [&dyn Display; N]) -> Vec<String> {
+    values.map(ToString::to_string).into()
+}
