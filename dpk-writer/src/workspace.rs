@@ -16,8 +16,8 @@ use dpk::{Bytes, Error, PackFault, Result};
 
 use crate::Spool;
 
-/// Sorting is fastest in chunks that stay in the processor's cache.
-const MAX_CHUNK_BYTES: usize = 8 << 20;
+/// Rows in a chunk are found by offsets of 32 bits.
+const MAX_CHUNK_BYTES: usize = 2 << 30;
 /// What a merge holds for each of its runs.
 const RUN_BUFFER_BYTES: usize = 64 << 10;
 const SPOOL_PIECE_BYTES: usize = 1 << 20;
@@ -97,10 +97,9 @@ impl Workspace {
         self.threads
     }
 
-    /// The chunks being filled and sorted get up to a quarter of the memory.
+    /// A sorter's chunk gets a quarter of the memory, and an ingest fills two at most.
     pub(crate) fn chunk_bytes(&self) -> usize {
-        (self.memory / 4 / self.threads.get().saturating_add(1))
-            .clamp(RUN_BUFFER_BYTES, MAX_CHUNK_BYTES)
+        (self.memory / 4).min(MAX_CHUNK_BYTES)
     }
 
     /// The buffers of a merge get an eighth.
@@ -108,10 +107,10 @@ impl Workspace {
         (self.memory / 8 / RUN_BUFFER_BYTES).max(2)
     }
 
-    /// Puts `bytes` aside: in the other five eighths while they last, then in the file.
+    /// Puts `bytes` aside: in the other three eighths while they last, then in the file.
     pub(crate) fn stash(&self, bytes: Bytes) -> Result<Stash> {
         let fits =
-            |held: usize| held.checked_add(bytes.len()).filter(|&all| all <= self.memory / 8 * 5);
+            |held: usize| held.checked_add(bytes.len()).filter(|&all| all <= self.memory / 8 * 3);
         let place = match self.shared.held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, fits)
         {
             Ok(_) => Place::Memory(bytes),

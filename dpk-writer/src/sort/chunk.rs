@@ -1,136 +1,170 @@
-//! Sorting a few megabytes of rows in memory.
+//! Rows in memory, dealt into buckets by the start of their keys.
+//!
+//! A sort goes back to its rows in no order, and is several times faster if they stay in the
+//! processor's cache. Buckets are that small, and since their keys do not overlap they need no merge.
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::hint::black_box;
+use core::ops::Range;
 
 use dpk::pack::MAX_BLOCK_BYTES;
-use dpk::record::{KeyFlags, Row};
+use dpk::record::Row;
 use dpk::{Dataset, Error, ErrorKind, Quoted, Result};
 
-/// Before each row: two bytes of key length, one of flags, and three of body length.
-const HEADER: usize = 6;
-/// The key bytes in a [`Handle`].
-const WINDOW: usize = 11;
-/// A window is loaded as one word, which may reach past the last row.
-const SLACK: usize = 16;
+use super::rows::{Handle, Rows, SLACK};
 
-/// Rows end to end, and a handle for each.
-#[derive(Debug, Default)]
+const PAGE_BYTES: usize = 4 << 10;
+const BUCKET_BYTES: usize = 512 << 10;
+const MAX_BUCKETS: usize = 512;
+/// The first rows are the sample that sets the buckets' bounds. One that misleads costs only time.
+const SAMPLE_BYTES: usize = 1 << 20;
+/// The rows that are sorted as one job: a few milliseconds of work.
+const SHARE_ROWS: usize = 1 << 15;
+const CACHE_LINE: usize = 64;
+
+#[derive(Debug)]
 pub(super) struct Chunk {
-    rows: Vec<u8>,
+    dataset: Dataset,
+    limit: usize,
+    /// Pages of rows, handed to buckets as they fill.
+    arena: Vec<u8>,
+    /// The [prefix](prefix_of) at which each bucket but the first begins.
+    bounds: Vec<u64>,
+    buckets: Vec<Bucket>,
+    rows: usize,
+    /// The size at which the bounds are set, until they are.
+    sample_bytes: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Bucket {
+    /// What is filled of each page but the last.
+    closed: Vec<Range<usize>>,
+    open: Range<usize>,
+    room: usize,
+    rows: usize,
+}
+
+/// One bucket in key order.
+pub(super) struct Sorted {
+    bucket: usize,
     handles: Vec<Handle>,
 }
 
-/// From the top: eleven bytes of a key, padded with zeros; how many bytes the key has from the
-/// start of those, up to twelve; and the row's offset.
-///
-/// Handles compare as their keys do as far as the window goes, so the sort moves and compares
-/// integers, and goes back to a row only to load its next window.
-#[derive(Clone, Copy, Debug)]
-struct Handle(u128);
-
-impl Handle {
-    fn offset(self) -> usize {
-        self.0 as u32 as usize
-    }
-
-    fn window(self) -> u128 {
-        self.0 >> 32
-    }
-
-    fn key_goes_on(self) -> bool {
-        usize::from(self.window() as u8) > WINDOW
-    }
-
-    #[inline]
-    fn load(rows: &[u8], offset: usize, depth: usize) -> Self {
-        let left = usize::from(u16::from_le_bytes([rows[offset], rows[offset + 1]])) - depth;
-        let word =
-            rows[offset + HEADER + depth..].first_chunk().copied().map_or(0, u128::from_be_bytes);
-        let window = word & !(u128::MAX >> (8 * left.min(WINDOW)));
-        Self(window | (left.min(WINDOW + 1) as u128) << 32 | offset as u128)
-    }
-}
-
 impl Chunk {
-    pub(super) fn bytes(&self) -> usize {
-        self.rows.len() + size_of_val(&self.handles[..])
+    /// A chunk that is full at about `limit` bytes, the handles for sorting it included.
+    pub(super) fn new(dataset: Dataset, limit: usize) -> Self {
+        let (arena, bounds, buckets) = (Vec::new(), Vec::new(), vec![Bucket::default()]);
+        Self { dataset, limit, arena, bounds, buckets, rows: 0, sample_bytes: SAMPLE_BYTES }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.arena.len() + self.rows * size_of::<Handle>() >= self.limit
     }
 
     #[inline]
     pub(super) fn push(&mut self, row: Row<'_>) -> Result<()> {
-        let (key, body) = (row.key(), row.body());
-        if body.len() > MAX_BLOCK_BYTES / 4 {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                format_args!("{} has over 4 MiB of fields", Quoted(key)),
-            ));
+        if row.body().len() > MAX_BLOCK_BYTES / 4 {
+            let message = format_args!("{} has over 4 MiB of fields", Quoted(row.key()));
+            return Err(Error::new(ErrorKind::Limit, message));
         }
-        self.handles.push(Handle(self.rows.len() as u128));
-        let header =
-            key.len() as u64 | u64::from(row.flags().bits()) << 16 | (body.len() as u64) << 24;
-        self.rows.extend_from_slice(&header.to_le_bytes()[..HEADER]);
-        self.rows.extend_from_slice(key);
-        self.rows.extend_from_slice(body);
+        if self.arena.len() >= self.sample_bytes {
+            self.set_bounds()?;
+        }
+        let (prefix, len) = (prefix_of(row.key()), Rows::stored_len(row));
+        let bucket = &mut self.buckets[self.bounds.partition_point(|&bound| bound <= prefix)];
+        if bucket.room < len {
+            bucket.turn_page(&mut self.arena, len);
+        }
+        Rows::store(row, &mut self.arena[bucket.open.end..]);
+        bucket.open.end += len;
+        bucket.room -= len;
+        bucket.rows += 1;
+        self.rows += 1;
         Ok(())
     }
 
-    /// Visits each key's merged row in order, and leaves the chunk empty.
-    pub(super) fn drain_sorted(
-        &mut self,
-        dataset: Dataset,
-        mut visit: impl FnMut(Row<'_>) -> Result<()>,
+    /// Drops the rows, and keeps the memory and the bounds.
+    pub(super) fn clear(&mut self) {
+        self.arena.clear();
+        self.buckets.fill(Bucket::default());
+        self.rows = 0;
+    }
+
+    /// The buckets in order, as groups that are each worth a thread.
+    pub(super) fn shares(&self) -> impl Iterator<Item = Range<usize>> {
+        let (mut start, mut rows) = (0, 0);
+        (1..).zip(&self.buckets).filter_map(move |(end, bucket)| {
+            rows += bucket.rows;
+            (rows >= SHARE_ROWS || end == self.buckets.len()).then(|| {
+                rows = 0;
+                core::mem::replace(&mut start, end)..end
+            })
+        })
+    }
+
+    pub(super) fn sort(&self, bucket: usize) -> Sorted {
+        let (rows, mut handles) =
+            (Rows(&self.arena), Vec::with_capacity(self.buckets[bucket].rows));
+        self.fetch(bucket);
+        self.buckets[bucket].pages().for_each(|page| handles.extend(rows.handles(page)));
+        rows.sort(&mut handles);
+        Sorted { bucket, handles }
+    }
+
+    /// Visits each key's merged row.
+    pub(super) fn read(
+        &self,
+        sorted: &Sorted,
+        visit: impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.rows.extend_from_slice(&[0; SLACK]);
-        self.sort();
-        let mut handles = self.handles.iter().peekable();
-        let mut previous = None::<Row<'_>>;
-        while let Some(&handle) = handles.next() {
-            let (key, flags, body) = self.fields(handle);
-            let row = match previous.filter(|previous| previous.body().iter().eq(body)) {
-                Some(previous) => previous.with_key(key, flags)?,
-                None => Row::new(dataset, key, flags, body)?,
-            };
-            previous = Some(row);
-            // Equal keys end in equal windows, which spares most rows the comparison.
-            let is_repeat =
-                |next: &&Handle| next.window() == handle.window() && self.fields(**next).0 == key;
-            let mut merged = None;
-            while let Some(&repeat) = handles.next_if(is_repeat) {
-                let (_, flags, body) = self.fields(repeat);
-                merged
-                    .get_or_insert_with(|| row.to_record())
-                    .merge(Row::new(dataset, key, flags, body)?)?;
-            }
-            visit(merged.as_ref().map_or(row, |merged| merged.row()))?;
-        }
-        self.rows.clear();
-        self.handles.clear();
-        Ok(())
+        self.fetch(sorted.bucket);
+        Rows(&self.arena).try_for_each(self.dataset, &sorted.handles, visit)
     }
 
-    /// Sorts by the first window, then each group that ties by its next window, and so on.
-    fn sort(&mut self) {
-        let mut groups = vec![(&mut self.handles[..], 0)];
-        while let Some((group, depth)) = groups.pop() {
-            for handle in &mut *group {
-                *handle = Handle::load(&self.rows, handle.offset(), depth);
-            }
-            group.sort_unstable_by_key(|handle| handle.window());
-            let ties = group.chunk_by_mut(|a, b| a.window() == b.window());
-            groups.extend(
-                ties.filter(|tie| tie.len() > 1 && tie[0].key_goes_on())
-                    .map(|tie| (tie, depth + WINDOW)),
-            );
+    /// Brings a bucket into this core's cache, with misses that overlap instead of one by one.
+    fn fetch(&self, bucket: usize) {
+        for page in self.buckets[bucket].pages() {
+            black_box(self.arena[page].iter().step_by(CACHE_LINE).fold(0, |all, byte| all ^ byte));
         }
     }
 
-    #[inline]
-    fn fields(&self, handle: Handle) -> (&[u8], KeyFlags, &[u8]) {
-        let row = &self.rows[handle.offset()..];
-        let header = row.first_chunk().copied().map_or(0, u64::from_le_bytes);
-        let (key, rest) = row[HEADER..].split_at(usize::from(header as u16));
-        let body = &rest[..(header >> 24 & 0xff_ffff) as usize];
-        (key, KeyFlags::from_bits_retain((header >> 16) as u8), body)
+    #[cold]
+    fn set_bounds(&mut self) -> Result<()> {
+        let sample = core::mem::replace(self, Self::new(self.dataset, self.limit));
+        let (sorted, rows) = (sample.sort(0), Rows(&sample.arena));
+        let buckets = (self.limit / BUCKET_BYTES).min(MAX_BUCKETS);
+        let bound = |nth| prefix_of(rows.key(sorted.handles[nth * sample.rows / buckets]));
+        self.bounds = (1..buckets).map(bound).collect();
+        self.bounds.dedup();
+        self.buckets = vec![Bucket::default(); self.bounds.len() + 1];
+        self.sample_bytes = usize::MAX;
+        sample.read(&sorted, |row| self.push(row))
     }
+}
+
+impl Bucket {
+    fn pages(&self) -> impl Iterator<Item = Range<usize>> {
+        self.closed.iter().chain([&self.open]).cloned()
+    }
+
+    #[cold]
+    fn turn_page(&mut self, arena: &mut Vec<u8>, row_len: usize) {
+        let (start, len) = (arena.len(), PAGE_BYTES.max(row_len + SLACK));
+        arena.resize(start + len, 0);
+        self.closed.push(core::mem::replace(&mut self.open, start..start));
+        self.room = len - SLACK;
+    }
+}
+
+/// The first eight bytes of `key`, padded with zeros. A lower key never has a higher prefix.
+#[inline]
+fn prefix_of(key: &[u8]) -> u64 {
+    let padded = || core::array::from_fn(|at| key.get(at).copied().unwrap_or(0));
+    u64::from_be_bytes(key.first_chunk().copied().unwrap_or_else(padded))
 }

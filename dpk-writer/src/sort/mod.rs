@@ -1,10 +1,14 @@
-//! The external sort: chunks are sorted on worker threads into front-coded runs, which are merged.
+//! The external sort. Rows gather in a chunk; each one that fills is sorted into a front-coded run,
+//! and the runs are merged. Rows that all fit in one chunk are read straight from it.
 
 mod chunk;
+mod rows;
 mod run;
 
 use alloc::collections::VecDeque;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use dpk::pack::Tournament;
 use dpk::record::{Record, Row};
@@ -39,8 +43,6 @@ pub struct Sorter {
     dataset: Dataset,
     workspace: Workspace,
     chunk: Chunk,
-    chunk_bytes: usize,
-    sorting: Pipeline<(Run, Chunk)>,
     runs: VecDeque<Run>,
     pushed: u64,
     /// A lost chunk must not leave an output that looks whole.
@@ -53,9 +55,7 @@ impl Sorter {
         Self {
             dataset,
             workspace: workspace.clone(),
-            chunk: Chunk::default(),
-            chunk_bytes: workspace.chunk_bytes(),
-            sorting: Pipeline::new(workspace.thread_count()),
+            chunk: Chunk::new(dataset, workspace.chunk_bytes()),
             runs: VecDeque::new(),
             pushed: 0,
             failure: None,
@@ -77,8 +77,8 @@ impl Sorter {
         }
         self.chunk.push(row)?;
         self.pushed += 1;
-        if self.chunk.bytes() >= self.chunk_bytes {
-            self.submit().inspect_err(|error| self.failure = Some(error.clone()))?;
+        if self.chunk.is_full() {
+            self.end_run()?;
         }
         Ok(())
     }
@@ -88,7 +88,13 @@ impl Sorter {
     /// # Errors
     ///
     /// [`Io`](ErrorKind::Io) if the temporary file fails, and the first error of `visit`.
-    pub fn try_for_each(mut self, visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+    pub fn try_for_each(mut self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+        if self.runs.is_empty() && self.failure.is_none() {
+            return self.drain_chunk(
+                |chunk, share| Ok(share.map(|bucket| chunk.sort(bucket)).collect::<Vec<_>>()),
+                |chunk, share| share.iter().try_for_each(|sorted| chunk.read(sorted, &mut visit)),
+            );
+        }
         self.rest()?;
         let max_runs = self.workspace.max_runs();
         while self.runs.len() > max_runs {
@@ -105,35 +111,62 @@ impl Sorter {
         self.pushed
     }
 
-    /// Turns all rows so far into runs and frees the chunks, so that another sorter can have them.
+    /// Turns all rows so far into runs and frees the chunk, so that another sorter can have it.
     pub(crate) fn rest(&mut self) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        let mut finish = || {
-            if self.chunk.bytes() > 0 {
-                self.submit()?;
-            }
-            self.chunk = Chunk::default();
-            while let Some((run, _)) = self.sorting.next()? {
-                self.runs.push_back(run);
-            }
-            Ok(())
-        };
-        finish().inspect_err(|error: &Error| self.failure = Some(error.clone()))
+        if !self.chunk.is_empty() {
+            self.end_run()?;
+        }
+        self.take_chunk();
+        Ok(())
     }
 
-    fn submit(&mut self) -> Result<()> {
-        let mut chunk = core::mem::take(&mut self.chunk);
+    fn end_run(&mut self) -> Result<()> {
         let (dataset, workspace) = (self.dataset, self.workspace.clone());
-        let sort = move || {
+        let write = move |chunk: &Chunk, share: Range<usize>| {
             let mut writer = RunWriter::new(dataset, &workspace);
-            chunk.drain_sorted(dataset, |row| writer.push(row))?;
-            Ok((writer.finish()?, chunk))
+            for bucket in share {
+                chunk.read(&chunk.sort(bucket), |row| writer.push(row))?;
+            }
+            writer.finish()
         };
-        if let Some((run, emptied)) = self.sorting.submit(sort)? {
-            self.runs.push_back(run);
-            self.chunk = emptied;
+        let mut run = Run::new(dataset);
+        let append = |_: &Chunk, share| {
+            run.append(share);
+            Ok(())
+        };
+        self.drain_chunk(write, append).inspect_err(|error| self.failure = Some(error.clone()))?;
+        self.runs.push_back(run);
+        Ok(())
+    }
+
+    /// Empties the chunk: `work` does each share of it on some thread, and `take` gets what it made
+    /// of each, in order.
+    fn drain_chunk<T: Send + 'static>(
+        &mut self,
+        work: impl Fn(&Chunk, Range<usize>) -> Result<T> + Clone + Send + 'static,
+        mut take: impl FnMut(&Chunk, T) -> Result<()>,
+    ) -> Result<()> {
+        let chunk = Arc::new(self.take_chunk());
+        let mut pipeline = Pipeline::new(self.workspace.thread_count());
+        for share in chunk.shares() {
+            let (work, own) = (work.clone(), chunk.clone());
+            if let Some(done) = pipeline.submit(move || work(&own, share))? {
+                take(&chunk, done)?;
+            }
+        }
+        while let Some(done) = pipeline.next()? {
+            take(&chunk, done)?;
+        }
+        if let Some(mut chunk) = Arc::into_inner(chunk) {
+            chunk.clear();
+            self.chunk = chunk;
         }
         Ok(())
+    }
+
+    fn take_chunk(&mut self) -> Chunk {
+        core::mem::replace(&mut self.chunk, Chunk::new(self.dataset, self.workspace.chunk_bytes()))
     }
 }
 

@@ -29,7 +29,7 @@ pub(super) struct RunWriter<'a> {
 impl<'a> RunWriter<'a> {
     pub(super) fn new(dataset: Dataset, workspace: &'a Workspace) -> Self {
         let builder = BlockBuilder::new(Format::new(dataset));
-        Self { workspace, builder, block_bytes: 0, run: Run { dataset, blocks: VecDeque::new() } }
+        Self { workspace, builder, block_bytes: 0, run: Run::new(dataset) }
     }
 
     #[inline]
@@ -80,6 +80,15 @@ impl RunReader {
 }
 
 impl Run {
+    pub(super) fn new(dataset: Dataset) -> Self {
+        Self { dataset, blocks: VecDeque::new() }
+    }
+
+    /// Adds a run whose keys are all above this one's.
+    pub(super) fn append(&mut self, mut higher: Self) {
+        self.blocks.append(&mut higher.blocks);
+    }
+
     /// After the last block, a cursor that is over.
     fn next_block(&mut self) -> Result<BlockCursor> {
         let raw =

@@ -1,6 +1,8 @@
 mod normalize;
 mod normalizer;
+mod short;
 
+use alloc::borrow::ToOwned;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -56,10 +58,9 @@ impl Name {
     ///
     /// As `from_key`; the name is then left as it was.
     pub(crate) fn set_key(&mut self, key: &[u8]) -> Result<(), Refusal> {
-        normalize::check_key(key)?;
-        let key = core::str::from_utf8(key).map_err(|_| Refusal::Charset)?;
-        self.0.clear();
-        reverse_labels(key, &mut self.0);
+        let mut scratch = KeyScratch::new();
+        let name = core::str::from_utf8(scratch.name_of(key)?).map_err(|_| Refusal::Charset)?;
+        name.clone_into(&mut self.0);
         Ok(())
     }
 
@@ -70,25 +71,19 @@ impl Name {
 
     /// The labels in reverse order, joined by dots: what packs sort by.
     pub fn key(&self) -> Vec<u8> {
-        let mut key = String::with_capacity(self.0.len());
-        reverse_labels(&self.0, &mut key);
-        key.into_bytes()
+        let mut key = Vec::with_capacity(self.0.len() + 1);
+        for label in self.0.rsplit('.') {
+            key.extend_from_slice(label.as_bytes());
+            key.push(b'.');
+        }
+        key.pop();
+        key
     }
 
     /// The last `len` bytes, which must be whole labels.
     pub(crate) fn tail(&self, len: usize) -> Self {
         Self(self.0[self.0.len() - len..].into())
     }
-}
-
-fn reverse_labels(text: &str, out: &mut String) {
-    let mut end = text.len();
-    while let Some(dot) = text.as_bytes()[..end].iter().rposition(|&byte| byte == b'.') {
-        out.push_str(&text[dot + 1..end]);
-        out.push('.');
-        end = dot;
-    }
-    out.push_str(&text[..end]);
 }
 
 impl FromStr for Name {

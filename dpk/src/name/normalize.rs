@@ -2,6 +2,7 @@
 
 use alloc::string::{String, ToString};
 
+use super::short::{self, Short};
 use crate::record::KeyFlags;
 
 pub(crate) const MAX_NAME_LEN: usize = 253;
@@ -51,33 +52,13 @@ impl Refusal {
 
 impl core::error::Error for Refusal {}
 
-/// Each byte's lower case, or 0 for a byte that no name holds.
-const FOLD: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut byte = 0u8;
-    while byte < 0x80 {
-        if byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.') {
-            table[byte as usize] = byte.to_ascii_lowercase();
-        }
-        byte += 1;
-    }
-    table
-};
-
-/// Room for a name and for a whole-label copy that starts at its last byte.
-const PADDED_LEN: usize = 256 + MAX_LABEL_LEN + 1;
-
-/// Buffers that turn text into keys without allocating.
+/// A buffer that turns ASCII text into keys without allocating.
 #[derive(Clone, Debug)]
-pub(crate) struct KeyScratch {
-    folded: [u8; PADDED_LEN],
-    label_ends: [u8; 256],
-    key: [u8; PADDED_LEN],
-}
+pub(crate) struct KeyScratch([u8; MAX_NAME_LEN]);
 
 impl KeyScratch {
     pub(crate) const fn new() -> Self {
-        Self { folded: [0; PADDED_LEN], label_ends: [0; 256], key: [0; PADDED_LEN] }
+        Self([0; MAX_NAME_LEN])
     }
 
     /// The key of `text`, which may be one label, and whether it was a wildcard.
@@ -88,87 +69,73 @@ impl KeyScratch {
             Some(rest) => (rest, KeyFlags::WILDCARD),
             None => (text, KeyFlags::EXACT),
         };
-        let len = match self.reverse(text) {
-            Some(len) => len,
-            None => self.convert_or_refuse(text)?,
+        let key = match Short::new(text) {
+            Some(short) => self.reverse_short(short),
+            None if text.is_ascii() => self.fold_and_reverse(text)?,
+            None => self.fold_and_reverse(to_ascii(text)?.as_bytes())?,
         };
-        let key = &self.key[..len];
         check_tld(key)?;
         Ok((key, flags))
     }
 
-    /// Folds and reverses a well-formed ASCII name into `key`, and gives its length.
+    /// The name whose key is `key`, which must be in normal form.
     #[inline]
-    fn reverse(&mut self, text: &[u8]) -> Option<usize> {
-        if text.len() > MAX_NAME_LEN {
-            return None;
+    pub(super) fn name_of(&mut self, key: &[u8]) -> Result<&[u8], Refusal> {
+        match Short::new(key) {
+            Some(short) => check_tld(key).map(|()| self.reverse_short(short)),
+            None => check_key(key).and_then(|()| self.fold_and_reverse(key)),
         }
-        // No branch in this loop: label lengths are too irregular to predict.
-        let mut dots = 0u8;
-        let mut stray = false;
-        for (at, &byte) in text.iter().enumerate() {
-            let folded = FOLD[usize::from(byte)];
-            self.folded[at] = folded;
-            self.label_ends[usize::from(dots)] = at as u8;
-            dots += u8::from(folded == b'.');
-            stray |= folded == 0;
-        }
-        if stray {
-            return None;
-        }
-        let mut end = text.len();
-        let mut written = 0;
-        for label in (0..=usize::from(dots)).rev() {
-            let start = label.checked_sub(1).map_or(0, |dot| usize::from(self.label_ends[dot]) + 1);
-            let len = end - start;
-            if !(1..=MAX_LABEL_LEN).contains(&len) {
-                return None;
-            }
-            // A copy of fixed length is a few vector moves; the next label overwrites the excess.
-            const COPY: usize = MAX_LABEL_LEN + 1;
-            self.key[written..][..COPY].copy_from_slice(&self.folded[start..][..COPY]);
-            self.key[written + len] = b'.';
-            written += len + 1;
-            end = start.saturating_sub(1);
-        }
-        Some(text.len())
     }
 
-    #[cold]
-    fn convert_or_refuse(&mut self, text: &[u8]) -> Result<usize, Refusal> {
-        if text.is_ascii() {
-            return Err(leftmost_fault(text));
+    #[inline]
+    fn reverse_short(&mut self, short: Short<'_>) -> &[u8] {
+        const { assert!(short::BUFFER_LEN <= MAX_NAME_LEN) };
+        self.0.first_chunk_mut().map_or(&[], |buffer| short.reverse_into(buffer))
+    }
+
+    fn fold_and_reverse(&mut self, text: &[u8]) -> Result<&[u8], Refusal> {
+        check_labels(text)?;
+        let mut rest = &mut self.0[..text.len()];
+        rest.fill(b'.');
+        for label in text.rsplit(|&byte| byte == b'.') {
+            rest[..label.len()].copy_from_slice(label);
+            rest = rest.get_mut(label.len() + 1..).unwrap_or_default();
         }
-        let ascii = to_ascii(text)?;
-        self.reverse(ascii.as_bytes()).ok_or_else(|| leftmost_fault(ascii.as_bytes()))
+        let key = &mut self.0[..text.len()];
+        key.make_ascii_lowercase();
+        Ok(key)
     }
 }
 
 /// Runs text with some non-ASCII character through the WHATWG host parser.
+#[cold]
 fn to_ascii(text: &[u8]) -> Result<String, Refusal> {
-    if text.iter().any(|&byte| byte.is_ascii() && FOLD[usize::from(byte)] == 0) {
+    if text.iter().any(|&byte| byte.is_ascii() && is_stray(byte)) {
         return Err(Refusal::Charset);
     }
     let text = core::str::from_utf8(text).map_err(|_| Refusal::Charset)?;
     url::Host::parse(text).map(|host| host.to_string()).map_err(|_| Refusal::Idn)
 }
 
-/// Why ASCII text that is known to be malformed is so.
-#[cold]
-fn leftmost_fault(text: &[u8]) -> Refusal {
+/// Finds the leftmost fault of text in any letter case.
+fn check_labels(text: &[u8]) -> Result<(), Refusal> {
     if text.is_empty() {
-        return Refusal::Empty;
+        return Err(Refusal::Empty);
     }
     for label in text.split(|&byte| byte == b'.') {
-        if label.iter().take(MAX_LABEL_LEN + 1).any(|&byte| FOLD[usize::from(byte)] == 0) {
-            return Refusal::Charset;
+        if label.iter().take(MAX_LABEL_LEN + 1).any(|&byte| is_stray(byte)) {
+            return Err(Refusal::Charset);
         } else if label.is_empty() {
-            return Refusal::LabelEmpty;
+            return Err(Refusal::LabelEmpty);
         } else if label.len() > MAX_LABEL_LEN {
-            return Refusal::LabelLong;
+            return Err(Refusal::LabelLong);
         }
     }
-    Refusal::NameLong
+    if text.len() > MAX_NAME_LEN { Err(Refusal::NameLong) } else { Ok(()) }
+}
+
+fn is_stray(byte: u8) -> bool {
+    !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
 }
 
 #[inline]
@@ -182,21 +149,11 @@ fn check_tld(key: &[u8]) -> Result<(), Refusal> {
 /// Checks that `key` is that of a name in normal form, of one label or more.
 #[inline]
 pub(crate) fn check_key(key: &[u8]) -> Result<(), Refusal> {
-    let mut label_len = 0usize;
-    let mut stray = false;
-    let mut misshapen = key.len() > MAX_NAME_LEN;
-    for &byte in key {
-        let dot = byte == b'.';
-        stray |= FOLD[usize::from(byte)] != byte || byte == 0;
-        misshapen |= dot & (label_len == 0);
-        label_len = if dot { 0 } else { label_len + 1 };
-        misshapen |= label_len > MAX_LABEL_LEN;
+    if Short::new(key).is_none() {
+        if key.iter().any(u8::is_ascii_uppercase) {
+            return Err(Refusal::Charset);
+        }
+        check_labels(key)?;
     }
-    if stray {
-        Err(Refusal::Charset)
-    } else if misshapen || label_len == 0 {
-        Err(leftmost_fault(key))
-    } else {
-        check_tld(key)
-    }
+    check_tld(key)
 }

@@ -2,6 +2,7 @@
 
 mod parse;
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -29,6 +30,7 @@ use crate::{Bytes, Error, ErrorKind, Name, Result, Sha256};
 pub struct SuffixList {
     icann: Rules,
     all: Rules,
+    longest: Longest,
     file: Bytes,
     sha256: Sha256,
 }
@@ -46,6 +48,43 @@ struct Node {
     has_children: bool,
 }
 
+/// The length of the longest ICANN suffix with a dot, for each hash of a key's first three bytes.
+/// Most names are longer, and so need no search to show that they are no suffix.
+#[derive(Clone)]
+struct Longest(Box<[u8; 1 << Longest::BITS]>);
+
+impl Longest {
+    const BITS: u32 = 12;
+
+    fn of(rules: &Rules) -> Self {
+        let mut longest = Self(Box::new([0; 1 << Self::BITS]));
+        for (key, node) in &rules.0 {
+            let len = if node.wildcard { u8::MAX } else { key.len() as u8 };
+            let slots = match Self::slot(&[&key[..], b"."].concat()) {
+                Some(slot) => &mut longest.0[slot..=slot],
+                // A wildcard under one letter leaves the third byte open.
+                None => &mut longest.0[..],
+            };
+            slots.iter_mut().for_each(|slot| *slot = len.max(*slot));
+        }
+        longest
+    }
+
+    #[inline]
+    fn rules_out(&self, key: &[u8]) -> bool {
+        Self::slot(key).is_some_and(|slot| key.len() > self.0[slot].into())
+    }
+
+    #[inline]
+    fn slot(key: &[u8]) -> Option<usize> {
+        let &[a, b, c] = key.first_chunk()?;
+        Some(
+            (u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b9) >> (32 - Self::BITS))
+                as usize,
+        )
+    }
+}
+
 impl SuffixList {
     /// The largest list file that is read: some fifty times the real one.
     pub const MAX_BYTES: usize = 16 << 20;
@@ -59,7 +98,7 @@ impl SuffixList {
     pub fn parse(file: impl Into<Bytes>) -> Result<Self> {
         let file = file.into();
         let (icann, all) = parse::rules(&file)?;
-        Ok(Self { icann, all, sha256: Sha256::of(&file), file })
+        Ok(Self { longest: Longest::of(&icann), icann, all, sha256: Sha256::of(&file), file })
     }
 
     /// The file that the list was read from.
@@ -106,6 +145,9 @@ impl SuffixList {
 
     #[inline]
     pub(crate) fn is_suffix(&self, key: &[u8]) -> bool {
+        if self.longest.rules_out(key) {
+            return label_end(key, 0) == key.len();
+        }
         self.icann.suffix_len(key) == key.len()
     }
 }
