@@ -27,6 +27,7 @@ const CACHE_LINE: usize = 64;
 pub(super) struct Chunk {
     dataset: Dataset,
     limit: usize,
+    batch: Batch,
     /// Pages of rows, handed to buckets as they fill.
     arena: Vec<u8>,
     /// The [prefix](prefix_of) at which each bucket but the first begins.
@@ -35,6 +36,14 @@ pub(super) struct Chunk {
     rows: usize,
     /// The size at which the bounds are set, until they are.
     sample_bytes: usize,
+}
+
+/// The last few rows, which are in no bucket yet.
+#[derive(Debug, Default)]
+struct Batch {
+    bytes: Vec<u8>,
+    /// The [prefix](prefix_of) of each, and then its bucket; and its bytes.
+    rows: Vec<(u64, Range<usize>)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,21 +55,15 @@ struct Bucket {
     rows: usize,
 }
 
-/// One bucket in key order.
-pub(super) struct Sorted {
-    bucket: usize,
-    handles: Vec<Handle>,
-}
-
 impl Chunk {
     /// A chunk that is full at about `limit` bytes, the handles for sorting it included.
     pub(super) fn new(dataset: Dataset, limit: usize) -> Self {
-        let (arena, bounds, buckets) = (Vec::new(), Vec::new(), vec![Bucket::default()]);
-        Self { dataset, limit, arena, bounds, buckets, rows: 0, sample_bytes: SAMPLE_BYTES }
+        let ((batch, arena, bounds), buckets) = (Default::default(), vec![Bucket::default()]);
+        Self { dataset, limit, batch, arena, bounds, buckets, rows: 0, sample_bytes: SAMPLE_BYTES }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.rows == 0
+        self.rows == 0 && self.batch.rows.is_empty()
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -73,20 +76,39 @@ impl Chunk {
             let message = format_args!("{} has over 4 MiB of fields", Quoted(row.key()));
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        if self.arena.len() >= self.sample_bytes {
-            self.set_bounds()?;
+        let start = self.batch.bytes.len();
+        Rows::append(row, &mut self.batch.bytes);
+        self.batch.rows.push((prefix_of(row.key()), start..self.batch.bytes.len()));
+        if self.batch.bytes.len() >= PAGE_BYTES {
+            self.deal();
+            if self.arena.len() >= self.sample_bytes {
+                self.set_bounds()?;
+            }
         }
-        let (prefix, len) = (prefix_of(row.key()), Rows::stored_len(row));
-        let bucket = &mut self.buckets[self.bounds.partition_point(|&bound| bound <= prefix)];
-        if bucket.room < len {
-            bucket.turn_page(&mut self.arena, len);
-        }
-        Rows::store(row, &mut self.arena[bucket.open.end..]);
-        bucket.open.end += len;
-        bucket.room -= len;
-        bucket.rows += 1;
-        self.rows += 1;
         Ok(())
+    }
+
+    /// Moves the batch into the buckets, which must be done before they are sorted.
+    #[inline(never)]
+    pub(super) fn deal(&mut self) {
+        let Batch { bytes, rows } = &mut self.batch;
+        // In a loop of their own, the searches overlap.
+        for (prefix, _) in &mut *rows {
+            *prefix = self.bounds.partition_point(|bound| bound <= prefix) as u64;
+        }
+        bytes.extend_from_slice(&[0; SLACK]);
+        self.rows += rows.len();
+        for (bucket, row) in rows.drain(..) {
+            let bucket = &mut self.buckets[bucket as usize];
+            let out = bucket.take(row.len(), &mut self.arena);
+            // A copy of fixed length has no branch to mispredict; the next row covers the excess.
+            if row.len() <= SLACK {
+                out[..SLACK].copy_from_slice(&bytes[row.start..][..SLACK]);
+            } else {
+                out[..row.len()].copy_from_slice(&bytes[row]);
+            }
+        }
+        bytes.clear();
     }
 
     /// Drops the rows, and keeps the memory and the bounds.
@@ -108,23 +130,23 @@ impl Chunk {
         })
     }
 
-    pub(super) fn sort(&self, bucket: usize) -> Sorted {
+    /// The rows of one bucket, in key order.
+    pub(super) fn sort(&self, bucket: usize) -> Vec<Handle> {
         let (rows, mut handles) =
             (Rows(&self.arena), Vec::with_capacity(self.buckets[bucket].rows));
         self.fetch(bucket);
         self.buckets[bucket].pages().for_each(|page| handles.extend(rows.handles(page)));
         rows.sort(&mut handles);
-        Sorted { bucket, handles }
+        handles
     }
 
     /// Visits each key's merged row.
     pub(super) fn read(
         &self,
-        sorted: &Sorted,
+        sorted: &[Handle],
         visit: impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.fetch(sorted.bucket);
-        Rows(&self.arena).try_for_each(self.dataset, &sorted.handles, visit)
+        Rows(&self.arena).try_for_each(self.dataset, sorted, visit)
     }
 
     /// Brings a bucket into this core's cache, with misses that overlap instead of one by one.
@@ -139,7 +161,7 @@ impl Chunk {
         let sample = core::mem::replace(self, Self::new(self.dataset, self.limit));
         let (sorted, rows) = (sample.sort(0), Rows(&sample.arena));
         let buckets = (self.limit / BUCKET_BYTES).min(MAX_BUCKETS);
-        let bound = |nth| prefix_of(rows.key(sorted.handles[nth * sample.rows / buckets]));
+        let bound = |nth| prefix_of(rows.key(sorted[nth * sample.rows / buckets]));
         self.bounds = (1..buckets).map(bound).collect();
         self.bounds.dedup();
         self.buckets = vec![Bucket::default(); self.bounds.len() + 1];
@@ -153,12 +175,17 @@ impl Bucket {
         self.closed.iter().chain([&self.open]).cloned()
     }
 
-    #[cold]
-    fn turn_page(&mut self, arena: &mut Vec<u8>, row_len: usize) {
-        let (start, len) = (arena.len(), PAGE_BYTES.max(row_len + SLACK));
-        arena.resize(start + len, 0);
-        self.closed.push(core::mem::replace(&mut self.open, start..start));
-        self.room = len - SLACK;
+    /// The place for a row of `len` bytes, with [`SLACK`] after it.
+    #[inline]
+    fn take<'a>(&mut self, len: usize, arena: &'a mut Vec<u8>) -> &'a mut [u8] {
+        if self.room < len {
+            self.room = len.max(PAGE_BYTES - SLACK);
+            self.closed.push(core::mem::replace(&mut self.open, arena.len()..arena.len()));
+            arena.resize(arena.len() + self.room + SLACK, 0);
+        }
+        let start = self.open.end;
+        (self.open.end, self.room, self.rows) = (start + len, self.room - len, self.rows + 1);
+        &mut arena[start..]
     }
 }
 

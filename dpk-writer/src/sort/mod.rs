@@ -147,6 +147,7 @@ impl Sorter {
         work: impl Fn(&Chunk, Range<usize>) -> Result<T> + Clone + Send + 'static,
         mut take: impl FnMut(&Chunk, T) -> Result<()>,
     ) -> Result<()> {
+        self.chunk.deal();
         let chunk = Arc::new(self.take_chunk());
         let mut pipeline = Pipeline::new(self.workspace.thread_count());
         for share in chunk.shares() {

@@ -1,6 +1,8 @@
 //! Rows laid end to end, and sorting them through handles.
 
 use alloc::vec;
+use alloc::vec::Vec;
+use core::hint::black_box;
 use core::iter;
 use core::ops::Range;
 
@@ -11,8 +13,9 @@ use dpk::{Dataset, Result};
 const HEADER: usize = 6;
 /// The key bytes in a [`Handle`].
 const WINDOW: usize = 11;
-/// Headers and windows are moved as whole words, which may reach this far past a row.
-pub(super) const SLACK: usize = 16;
+/// Rows are copied and loaded in fixed lengths, which may reach this far past their end.
+pub(super) const SLACK: usize = 64;
+const FETCH_ROWS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a>(pub(super) &'a [u8]);
@@ -43,20 +46,15 @@ impl Handle {
 }
 
 impl<'a> Rows<'a> {
+    /// Adds `row`, whose body is under 16 MiB, to `out`.
     #[inline]
-    pub(super) fn stored_len(row: Row<'_>) -> usize {
-        HEADER + row.key().len() + row.body().len()
-    }
-
-    /// Writes `row`, whose body is under 16 MiB, at the start of `out`.
-    #[inline]
-    pub(super) fn store(row: Row<'_>, out: &mut [u8]) {
+    pub(super) fn append(row: Row<'_>, out: &mut Vec<u8>) {
         let (key, body) = (row.key(), row.body());
         let header =
             key.len() as u64 | u64::from(row.flags().bits()) << 16 | (body.len() as u64) << 24;
-        out[..size_of::<u64>()].copy_from_slice(&header.to_le_bytes());
-        out[HEADER..][..key.len()].copy_from_slice(key);
-        out[HEADER + key.len()..][..body.len()].copy_from_slice(body);
+        out.extend_from_slice(&header.to_le_bytes()[..HEADER]);
+        out.extend_from_slice(key);
+        out.extend_from_slice(body);
     }
 
     /// A handle for each row of `page`.
@@ -89,7 +87,8 @@ impl<'a> Rows<'a> {
         sorted: &[Handle],
         mut visit: impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut handles = sorted.iter().peekable();
+        let fetched = sorted.chunks(FETCH_ROWS).inspect(|batch| self.fetch(batch));
+        let mut handles = fetched.flatten().peekable();
         let mut previous = None::<Row<'_>>;
         while let Some(&handle) = handles.next() {
             let (key, flags, body) = self.fields(handle);
@@ -110,6 +109,12 @@ impl<'a> Rows<'a> {
             visit(merged.as_ref().map_or(row, |merged| merged.row()))?;
         }
         Ok(())
+    }
+
+    /// Brings rows into the cache, with misses that overlap instead of one by one.
+    fn fetch(self, handles: &[Handle]) {
+        let ends = |handle: &Handle| self.0[handle.offset()] ^ self.0[handle.offset() + SLACK - 1];
+        black_box(handles.iter().map(ends).fold(0, |all, byte| all ^ byte));
     }
 
     #[inline]

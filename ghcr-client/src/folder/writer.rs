@@ -1,5 +1,7 @@
-use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
 
 use dpk::store::{Content, Package, StoreWriter};
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Quoted, Result, Tag};
@@ -57,9 +59,7 @@ impl FolderWriter {
             // Its writer may have been killed between the rename and the sync.
             return disk::sync_name(&path);
         }
-        self.staging.write_with(&path, |file| {
-            contract::copy_blob(blob, content, |piece| Ok(file.write_all(&piece)?))
-        })
+        self.staging.write_with(&path, |file| copy(blob, content, file))
     }
 
     fn write_index(&self, layout: &Layout, index: &Index) -> Result<()> {
@@ -156,4 +156,21 @@ fn check_store_or_empty(store: &FolderStore) -> Result<()> {
         )),
         _ => Ok(()),
     }
+}
+
+/// Writes `content` on a second thread while this one hashes it, if it is large enough to gain.
+fn copy(blob: Blob, content: &dyn Content, file: &mut File) -> Result<()> {
+    if blob.size() < 1 << 20 {
+        return contract::copy_blob(blob, content, |piece| Ok(file.write_all(&piece)?));
+    }
+    thread::scope(|scope| {
+        let (queue, pieces) = mpsc::sync_channel::<Bytes>(16);
+        let write = move || pieces.iter().try_for_each(|piece| file.write_all(&piece));
+        let writer = thread::Builder::new().spawn_scoped(scope, write)?;
+        // The queue closes only if the writer failed, whose error then comes first.
+        let send = move |piece| queue.send(piece).map_err(|error| io::Error::other(error).into());
+        let checked = contract::copy_blob(blob, content, send);
+        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        checked
+    })
 }
