@@ -17,14 +17,15 @@ conda_install() {
     micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@"
 }
 
-# need_program NAME: puts the program on PATH.
+# need_program NAME [PACKAGE]: puts the program on PATH.
 need_program() {
-    local name=$1 prefix=$tools/$1
+    local name=$1 package=${2:-$1}
+    local prefix=$tools/$package
     has "$name" && return
     if [[ ! -x $prefix/bin/$name ]]; then
         has micromamba || fail "$name is not on PATH: install it, or micromamba to have it fetched"
         echo "Installing $name in $prefix"
-        conda_install "$prefix" "$name" || fail "micromamba could not install $name"
+        conda_install "$prefix" "$package" || fail "micromamba could not install $name"
     fi
     PATH=$PATH:$prefix/bin
 }

@@ -1,0 +1,49 @@
+//! dpk beside its peers on one list of names. It prints Markdown tables; `scripts/bench` runs it.
+
+mod ingest;
+mod measure;
+mod read;
+mod scale;
+mod subjects;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+struct Args {
+    /// The dpk binary to time
+    #[arg(long)]
+    dpk: PathBuf,
+    /// How often each contender runs, in turn with the others
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
+    /// A gzipped list with one name a line
+    list: PathBuf,
+    /// The benchmarks to run [default: all]
+    only: Vec<Benchmark>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Benchmark {
+    Ingest,
+    Scale,
+    Read,
+}
+
+fn main() -> Result<()> {
+    let args = Args::parse();
+    let wanted = |benchmark| args.only.is_empty() || args.only.contains(&benchmark);
+    // A child's peak memory starts from its parent's, so those that time processes come first.
+    if wanted(Benchmark::Ingest) {
+        ingest::run(&args)?;
+    }
+    if wanted(Benchmark::Scale) {
+        scale::run(&args)?;
+    }
+    if wanted(Benchmark::Read) {
+        read::run(&args)?;
+    }
+    Ok(())
+}
