@@ -87,7 +87,8 @@ impl Cache {
     }
 
     pub(crate) fn keep_page(&self, pack: PackId, number: u32, page: &Arc<Page>, stored_len: usize) {
-        let weight = stored_len + size_of_val(page.entries());
+        let weight =
+            stored_len + size_of_val(page.entries()) + page.entries().len() * size_of::<u128>();
         self.put(Key::Page(pack, number), Item::Page(page.clone()), weight);
     }
 

@@ -78,7 +78,7 @@ impl<P: PackSource> Pack<P> {
 
     fn page_for(&self, key: &[u8]) -> Option<u32> {
         let (_, max) = self.head().key_bounds()?;
-        self.head().page_for(key).filter(|_| key <= max)
+        self.head().page_for(key).filter(|&page| page + 1 < self.head().pages() || key <= max)
     }
 
     /// Splits the sorted keys of one page by block.

@@ -1,3 +1,5 @@
+use core::ops::ControlFlow;
+
 use dpk::pack::{BlockCursor, SortedInput};
 use dpk::record::{Record, Row};
 use dpk::{Bytes, Error, KeyRange, Result};
@@ -64,16 +66,20 @@ impl<P: PackSource> Scan<P> {
         mut visit: impl FnMut(Row<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         self.step()?;
-        while !matches!(self.state, State::Over) {
-            if self.needs_block() {
-                self.load().await?;
-            }
-            while let Some(row) = self.row() {
-                visit(row)?;
-                self.step()?;
+        loop {
+            match &mut self.state {
+                State::Over => return Ok(()),
+                State::Between(_) => self.load().await?,
+                State::Within(within) => {
+                    let end = self.walk.range.end().filter(|_| within.may_overrun);
+                    let flow = visit_up_to(end, &mut within.cursor, &mut visit);
+                    match flow.map_err(|error| self.walk.pack.blame_block(within.number, error))? {
+                        ControlFlow::Break(outcome) => return outcome,
+                        ControlFlow::Continue(()) => self.settle(),
+                    }
+                }
             }
         }
-        Ok(())
     }
 
     /// The remaining rows as a stream of owned records.
@@ -138,6 +144,24 @@ impl<P: PackSource> Scan<P> {
             self.state =
                 within.next_key.take().map_or(State::Over, |key| State::Between(Some(key)));
         }
+    }
+}
+
+/// Not part of the future, whose variables would live in memory instead of in registers.
+#[inline(never)]
+fn visit_up_to<E>(
+    end: Option<&[u8]>,
+    cursor: &mut BlockCursor,
+    visit: &mut impl FnMut(Row<'_>) -> Result<(), E>,
+) -> Result<ControlFlow<Result<(), E>>> {
+    let mut visit = |row: Row<'_>| {
+        visit(row).map_or_else(|error| ControlFlow::Break(Err(error)), ControlFlow::Continue)
+    };
+    match end {
+        Some(end) => {
+            cursor.walk(|row| if row.key() < end { visit(row) } else { ControlFlow::Break(Ok(())) })
+        }
+        None => cursor.walk(visit),
     }
 }
 

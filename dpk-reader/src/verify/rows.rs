@@ -2,7 +2,8 @@
 
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
-use core::ops::Range;
+use core::convert::Infallible;
+use core::ops::{ControlFlow, Range};
 
 use dpk::pack::{Block, BlockCursor, BlockEntry, Head, Page};
 use dpk::record::{Basis, Record, Row, SourceBit, SourceSet};
@@ -88,7 +89,7 @@ impl RowRules<'_> {
         let start = u64::from(job.entry.number()) * u64::from(job.head.format().block_records());
         let mut samples = &job.samples[job.samples.partition_point(|&sample| sample < start)..];
         let (mut sampled, mut checked_body, mut rows) = (Vec::new(), Vec::new(), 0);
-        while let Some(row) = cursor.row() {
+        let walked = cursor.walk(|row| {
             if samples.first() == Some(&(start + rows)) {
                 sampled.push(row.to_record());
                 samples = &samples[1..];
@@ -106,16 +107,17 @@ impl RowRules<'_> {
                 findings.row_sum = findings.row_sum.wrapping_add(hash_of(row));
             }
             rows += 1;
-            if let Err(error) = cursor.advance() {
-                let at_pack_end =
-                    job.entry.next_key().is_none() && rows == u64::from(job.entry.records());
-                let order = match (cursor.met_repeated_key(), at_pack_end) {
-                    (true, _) => Check::Unique,
-                    (false, true) => Check::Bounds,
-                    (false, false) => Check::Order,
-                };
-                findings.fail(check_of(&error, order), error);
-            }
+            ControlFlow::<Infallible>::Continue(())
+        });
+        if let Err(error) = walked {
+            let at_pack_end =
+                job.entry.next_key().is_none() && rows == u64::from(job.entry.records());
+            let order = match (cursor.met_repeated_key(), at_pack_end) {
+                (true, _) => Check::Unique,
+                (false, true) => Check::Bounds,
+                (false, false) => Check::Order,
+            };
+            findings.fail(check_of(&error, order), error);
         }
         sampled
     }

@@ -1,19 +1,13 @@
 use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt::Display;
+use core::ops::ControlFlow;
 
 use super::page::BlockEnd;
+use super::place::{KnownBody, MIN_KEY_BUFFER, Place};
 use super::{BlockEntry, MAX_BLOCK_BYTES, SortedInput};
-use crate::record::{self, KeyFlags, Row, body};
+use crate::record::{self, Row, body};
 use crate::{Bytes, Dataset, Error, ErrorKind, PackFault, Quoted, Result, varint};
-
-/// A suffix shorter than this has a one-byte length, and is copied as this many bytes: two vector
-/// moves and no branch.
-const SHORT_SUFFIX: usize = 32;
-/// Two one-byte lengths, a short suffix, and the word in which short bodies are compared.
-const WINDOW: usize = 2 + SHORT_SUFFIX + 8;
-/// A one-byte shared length, and a short suffix.
-const MIN_KEY_BUFFER: usize = 128 + SHORT_SUFFIX;
 
 /// Walks the records of a raw block, checking each as it gets there.
 ///
@@ -36,46 +30,11 @@ pub struct BlockCursor {
     raw: Bytes,
     /// The current key, and after it what the fixed-length copies left.
     key: Vec<u8>,
-    /// Zero once the block is over.
-    key_len: usize,
-    shared: usize,
     place: Place,
-    /// The last body, if it was short. Most records repeat it, and then need no parsing.
-    known_body: ShortBody,
+    known_body: KnownBody,
     /// The record count and the last key that the index promises.
     promised: Option<(u16, BlockEnd)>,
     repeated_key: bool,
-}
-
-/// All that a cursor needs, beside the key, to go on from a record.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Place {
-    flags: KeyFlags,
-    body_start: usize,
-    body_end: usize,
-    records: usize,
-    key_bytes: usize,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct ShortBody {
-    bytes: u64,
-    mask: u64,
-    len: usize,
-}
-
-impl ShortBody {
-    /// No word matches this one.
-    const NONE: Self = Self { bytes: 1, mask: 0, len: 0 };
-
-    #[inline]
-    fn new(word: u64, len: usize) -> Self {
-        if len > 8 {
-            return Self::NONE;
-        }
-        let mask = u64::MAX >> (64 - 8 * len);
-        Self { bytes: word & mask, mask, len }
-    }
 }
 
 impl BlockCursor {
@@ -110,32 +69,20 @@ impl BlockCursor {
     pub(super) fn resume(dataset: Dataset, raw: Bytes, key: &[u8], place: Place) -> Self {
         let mut buffer = vec![0; key.len().max(MIN_KEY_BUFFER)];
         buffer[..key.len()].copy_from_slice(key);
-        let (key_len, known_body) = (key.len(), ShortBody::NONE);
-        Self {
-            dataset,
-            raw,
-            key: buffer,
-            key_len,
-            shared: 0,
-            place,
-            known_body,
-            promised: None,
-            repeated_key: false,
-        }
+        let (place, known_body) = (Place { key_len: key.len(), ..place }, KnownBody::NONE);
+        Self { dataset, raw, key: buffer, place, known_body, promised: None, repeated_key: false }
     }
 
     /// The current record, unless the block is over.
     #[inline]
     pub fn row(&self) -> Option<Row<'_>> {
-        let Place { flags, body_start, body_end, .. } = self.place;
-        let body = &self.raw[body_start..body_end];
-        (!self.is_over()).then(|| Row { dataset: self.dataset, key: self.key(), flags, body })
+        (!self.is_over()).then(|| self.place.row(self.dataset, &self.raw, &self.key))
     }
 
     /// Whether the cursor has passed the last record.
     #[inline]
     pub fn is_over(&self) -> bool {
-        self.key_len == 0
+        self.place.key_len == 0
     }
 
     /// Whether an [`Order`](PackFault::Order) fault came from the same key twice in a row.
@@ -150,7 +97,7 @@ impl BlockCursor {
 
     #[inline]
     pub(super) fn key(&self) -> &[u8] {
-        &self.key[..self.key_len]
+        &self.key[..self.place.key_len]
     }
 
     pub(super) fn dataset(&self) -> Dataset {
@@ -159,10 +106,6 @@ impl BlockCursor {
 
     pub(super) fn promised_records(&self) -> usize {
         self.promised.as_ref().map_or(0, |&(records, _)| records.into())
-    }
-
-    pub(super) fn place(&self) -> Place {
-        self.place
     }
 
     /// Moves to the next record, or past the last.
@@ -174,45 +117,65 @@ impl BlockCursor {
     /// block is then over.
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
-        match self.advance_quickly() {
-            Some(()) => Ok(()),
-            None => self.advance_slowly(),
-        }
+        let Self { dataset, raw, key, known_body, .. } = self;
+        let Some(next) = self.place.step(*dataset, raw, key, known_body) else {
+            return self.advance_slowly();
+        };
+        self.place = next;
+        Ok(())
     }
 
-    /// Takes a sound record with one-byte lengths that is not near the block's end: nearly all.
+    /// Visits the current record and those after it, at twice the speed of a loop over
+    /// [`advance`](Self::advance). If `visit` breaks, the cursor stays on that record.
+    ///
+    /// # Errors
+    ///
+    /// As `advance`.
     #[inline]
-    fn advance_quickly(&mut self) -> Option<()> {
-        let start = self.place.body_end;
-        let window: &[u8; WINDOW] = self.raw.get(start..)?.first_chunk()?;
-        let [shared, lengths, first_byte, ..] = *window;
-        if (shared | lengths) >= 0x80 {
-            return None;
+    pub fn walk<B>(
+        &mut self,
+        mut visit: impl FnMut(Row<'_>) -> ControlFlow<B>,
+    ) -> Result<ControlFlow<B>> {
+        self.walk_places(|_, row| visit(row))
+    }
+
+    #[inline]
+    pub(super) fn walk_places<B>(
+        &mut self,
+        mut visit: impl FnMut(Place, Row<'_>) -> ControlFlow<B>,
+    ) -> Result<ControlFlow<B>> {
+        while !self.is_over() {
+            // With the dataset known, the loop is a fifth shorter.
+            let flow = match self.dataset {
+                Dataset::Names => self.walk_quickly(Dataset::Names, &mut visit),
+                other => self.walk_quickly(other, &mut visit),
+            };
+            if flow.is_break() {
+                return Ok(flow);
+            }
+            self.advance_slowly()?;
         }
-        let (shared, suffix_len, flags) =
-            (usize::from(shared), usize::from(lengths >> 2), lengths & 3);
-        let key: &mut [u8; MIN_KEY_BUFFER] = self.key.first_chunk_mut()?;
-        // `&` and `|`, since which side holds is too irregular to predict.
-        let ascends =
-            (shared == self.key_len) | ((shared < self.key_len) & (first_byte > key[shared]));
-        let long_enough = shared + suffix_len >= *record::key_lengths(self.dataset).start();
-        if !(ascends
-            & long_enough
-            & (suffix_len > 0)
-            & (flags >= record::least_flags(self.dataset)))
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Visits the current record, and those after it for as long as a quick step reaches them.
+    #[inline(always)]
+    fn walk_quickly<B>(
+        &mut self,
+        dataset: Dataset,
+        visit: &mut impl FnMut(Place, Row<'_>) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let (raw, key) = (&self.raw[..], &mut self.key[..]);
+        let (mut place, mut known_body) = (self.place, self.known_body);
+        let mut flow = visit(place, place.row(dataset, raw, key));
+        while flow.is_continue()
+            && let Some(next) = place.step(dataset, raw, key, &mut known_body)
         {
-            return None;
+            place = next;
+            flow = visit(place, place.row(dataset, raw, key));
         }
-        let body_start = start + 2 + suffix_len;
-        let word = u64::from_le_bytes(*window[2 + suffix_len..].first_chunk()?);
-        let mut body_len = self.known_body.len;
-        if word & self.known_body.mask != self.known_body.bytes {
-            body_len = body::measure(self.dataset, &self.raw[body_start..])?;
-            self.known_body = ShortBody::new(word, body_len);
-        }
-        key[shared..][..SHORT_SUFFIX].copy_from_slice(&window[2..][..SHORT_SUFFIX]);
-        self.land(shared, suffix_len, flags, body_start, body_len);
-        Some(())
+        (self.place, self.known_body) = (place, known_body);
+        flow
     }
 
     #[inline(never)]
@@ -221,7 +184,7 @@ impl BlockCursor {
             if self.place.body_end < self.raw.len() { self.read() } else { self.finish() };
         if outcome.is_err() {
             self.place = Place { body_end: self.raw.len(), ..Place::default() };
-            (self.key_len, self.promised) = (0, None);
+            self.promised = None;
         }
         outcome
     }
@@ -234,10 +197,10 @@ impl BlockCursor {
         let mut rest = &self.raw[self.place.body_end..];
         let (shared, suffix, flags) =
             take_key(&mut rest).ok_or_else(|| malformed("has a cut key"))?;
-        if shared > self.key_len {
+        if shared > self.place.key_len {
             return Err(malformed("shares more than the previous key has"));
         }
-        self.repeated_key = suffix.is_empty() && shared == self.key_len;
+        self.repeated_key = suffix.is_empty() && shared == self.place.key_len;
         match suffix.first().cmp(&self.key().get(shared)) {
             core::cmp::Ordering::Greater => {}
             core::cmp::Ordering::Equal if !suffix.is_empty() => {
@@ -255,7 +218,7 @@ impl BlockCursor {
             return Err(malformed("has a key of impossible length"));
         } else if flags < record::least_flags(self.dataset) {
             return Err(malformed("is flagged neither exact nor wildcard"));
-        } else if self.place.key_bytes + key_len > MAX_BLOCK_BYTES {
+        } else if self.place.key_bytes + key_len as u64 > MAX_BLOCK_BYTES as u64 {
             return Err(malformed("takes the block's keys past 16 MiB"));
         }
         let body_len =
@@ -264,32 +227,15 @@ impl BlockCursor {
             self.key.resize(key_len, 0);
         }
         self.key[shared..key_len].copy_from_slice(suffix);
-        self.land(shared, suffix.len(), flags, self.raw.len() - rest.len(), body_len);
+        let body_start = self.raw.len() - rest.len();
+        self.place =
+            self.place.next(shared, suffix.len(), flags, body_start..body_start + body_len);
         Ok(())
     }
 
-    #[inline]
-    fn land(
-        &mut self,
-        shared: usize,
-        suffix_len: usize,
-        flags: u8,
-        body_start: usize,
-        body_len: usize,
-    ) {
-        (self.shared, self.key_len) = (shared, shared + suffix_len);
-        self.place = Place {
-            flags: KeyFlags::from_bits_retain(flags),
-            body_start,
-            body_end: body_start + body_len,
-            records: self.place.records + 1,
-            key_bytes: self.place.key_bytes.saturating_add(self.key_len),
-        };
-    }
-
     fn finish(&mut self) -> Result<()> {
-        let last_key = &self.key[..core::mem::take(&mut self.key_len)];
-        if self.place.key_bytes > MAX_BLOCK_BYTES {
+        let last_key = &self.key[..core::mem::take(&mut self.place.key_len)];
+        if self.place.key_bytes > MAX_BLOCK_BYTES as u64 {
             return Err(Error::new(PackFault::Record, "its keys add up to more than 16 MiB"));
         }
         let Some((promised, end)) = self.promised.take() else { return Ok(()) };
@@ -328,6 +274,6 @@ impl SortedInput for BlockCursor {
 
     #[inline]
     fn shared(&self) -> Option<usize> {
-        (self.shared > 0).then_some(self.shared)
+        (self.place.shared > 0).then_some(self.place.shared)
     }
 }

@@ -3,8 +3,8 @@ use core::cmp::Ordering;
 use core::fmt::Display;
 use core::ops::Range;
 
-use super::Format;
 use super::fields::Fields;
+use super::{Format, KeyStarts};
 use crate::{Bytes, Dataset, Error, KeyRange, PackFault, Result, Span};
 
 pub(super) const CRC_AT: usize = 60;
@@ -18,6 +18,7 @@ pub struct Head {
     min_key: Bytes,
     pub(super) max_key: Bytes,
     pub(super) pages: Vec<PageEntry>,
+    starts: KeyStarts,
 }
 
 /// The fixed fields.
@@ -97,8 +98,9 @@ impl Head {
                 crc: fields.u32()?,
             })
         };
-        let pages = (0..header.pages).map(|_| page()).collect::<Option<_>>()?;
-        Some(Self { header, parts, min_key, max_key, pages })
+        let pages: Vec<_> = (0..header.pages).map(|_| page()).collect::<Option<_>>()?;
+        let starts = KeyStarts::new(pages.iter().map(|page| &page.first_key[..]));
+        Some(Self { header, parts, min_key, max_key, pages, starts })
     }
 
     fn check_parts(&self) -> Result<()> {
@@ -203,7 +205,7 @@ impl Head {
 
     /// The last page that starts at or before `key`, if any does.
     pub fn page_for(&self, key: &[u8]) -> Option<u32> {
-        let after = self.pages.partition_point(|page| *page.first_key <= *key);
+        let after = self.starts.rank(key, &self.pages, |page| &page.first_key);
         (after as u32).checked_sub(1)
     }
 

@@ -8,6 +8,7 @@
 mod block;
 mod block_builder;
 mod codec;
+mod compare;
 mod cursor;
 mod fields;
 mod format;
@@ -15,6 +16,7 @@ mod head;
 mod index_builder;
 mod layers;
 mod page;
+mod place;
 mod tournament;
 
 pub use block::Block;
@@ -28,19 +30,7 @@ pub use layers::{PackLayer, PackLayers};
 pub use page::{BlockEntry, Page};
 pub use tournament::{SortedInput, Tournament};
 
+use self::compare::{KeyStarts, common_prefix, is_below};
+
 /// The most bytes in a raw block, and the most that its keys may add up to.
 pub const MAX_BLOCK_BYTES: usize = 16 << 20;
-
-/// How many bytes `a` and `b` share at their start.
-#[inline]
-fn common_prefix(a: &[u8], b: &[u8]) -> usize {
-    let mut len = 0;
-    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
-        let difference = u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b);
-        if difference != 0 {
-            return len + difference.trailing_zeros() as usize / 8;
-        }
-        len += 8;
-    }
-    len + a[len..].iter().zip(&b[len..]).take_while(|(a, b)| a == b).count()
-}

@@ -3,13 +3,14 @@ use core::fmt::Display;
 use core::ops::Range;
 
 use super::fields::Fields;
-use super::{BlockCursor, Format, Head, MAX_BLOCK_BYTES};
+use super::{BlockCursor, Format, Head, KeyStarts, MAX_BLOCK_BYTES};
 use crate::{Bytes, Error, PackFault, Result};
 
 /// A piece of the index that says where some consecutive blocks are.
 #[derive(Clone, Debug)]
 pub struct Page {
     entries: Vec<BlockEntry>,
+    starts: KeyStarts,
 }
 
 /// What the index says of one block: where it is, and what it must decode to.
@@ -76,7 +77,7 @@ impl Page {
             })?;
             previous = Some(entry);
         }
-        Ok(Self { entries })
+        Ok(Self { starts: KeyStarts::new(entries.iter().map(BlockEntry::first_key)), entries })
     }
 
     /// The page's blocks, in order. There is at least one.
@@ -86,7 +87,7 @@ impl Page {
 
     /// The page's last block that starts at or before `key`, if any does.
     pub fn entry_for(&self, key: &[u8]) -> Option<&BlockEntry> {
-        self.entries[..self.entries.partition_point(|entry| *entry.first_key <= *key)].last()
+        self.entries[..self.starts.rank(key, &self.entries, BlockEntry::first_key)].last()
     }
 }
 
