@@ -28,7 +28,7 @@ impl<'a> Short<'a> {
         }
         let (mut dots, mut allowed) = (0, u8x16::splat(u8::MAX));
         for_each_lane(text, |start, lane| {
-            let lane = u8x16::new(lane);
+            let lane = u8x16::from(lane);
             dots |= u64::from(within(lane, b'.', b'.').to_bitmask()) << start;
             allowed &= (within(lane, b'a', b'z') | within(lane, b'0', b'9'))
                 | (within(lane, b'-', b'.') | within(lane, b'_', b'_'));

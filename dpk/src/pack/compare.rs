@@ -15,7 +15,7 @@ pub(super) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     };
     let differences = |start: usize| {
         let [a, b] = [a, b].map(|key| key[start..].first_chunk().copied().unwrap_or_default());
-        u32::from(!(u8x16::new(a).simd_eq(u8x16::new(b)).to_bitmask() as u16))
+        u32::from(!(u8x16::from(a).simd_eq(u8x16::from(b)).to_bitmask() as u16))
     };
     let mut start = 0;
     loop {
