@@ -125,7 +125,7 @@ impl BlockCursor {
         Ok(())
     }
 
-    /// Visits the current record and those after it, at twice the speed of a loop over
+    /// Visits the current record and those after it, faster than a loop over
     /// [`advance`](Self::advance). If `visit` breaks, the cursor stays on that record.
     ///
     /// # Errors
@@ -145,7 +145,7 @@ impl BlockCursor {
         mut visit: impl FnMut(Place, Row<'_>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
         while !self.is_over() {
-            // With the dataset known, the loop is a fifth shorter.
+            // With the dataset a constant, the loop has fewer branches.
             let flow = match self.dataset {
                 Dataset::Names => self.walk_quickly(Dataset::Names, &mut visit),
                 other => self.walk_quickly(other, &mut visit),
