@@ -24,7 +24,7 @@ pub fn day_in_name(path: &Path) -> Result<Day> {
     let days: BTreeSet<Day> = name
         .char_indices()
         .filter(|&(at, _)| !name[..at].ends_with(|before: char| before.is_ascii_digit()))
-        .filter_map(|(at, _)| leading_day(&name[at..]))
+        .filter_map(|(at, _)| leading_day(&name[at..]).map(|(day, _)| day))
         .collect();
 
     let mut days = days.into_iter();
@@ -37,22 +37,36 @@ pub fn day_in_name(path: &Path) -> Result<Day> {
     Err(Error::new(ErrorKind::InvalidInput, message).context(path.display()))
 }
 
-fn leading_day(text: &str) -> Option<Day> {
+/// Reads a day written with the year first, such as `2026/01/14`, `2026.1.14` or `20260114`.
+///
+/// ```
+/// use dpk_sources::list::parse_day;
+///
+/// assert_eq!(parse_day("2026/1/14"), Some("2026-01-14".parse()?));
+/// assert_eq!(parse_day("01/02/2026"), None);
+/// # Ok::<(), dpk::Error>(())
+/// ```
+pub fn parse_day(text: &str) -> Option<Day> {
+    leading_day(text.trim()).and_then(|(day, rest)| rest.is_empty().then_some(day))
+}
+
+/// The day that `text` starts with, and what follows it.
+fn leading_day(text: &str) -> Option<(Day, &str)> {
     let (digits, rest) = split_digits(text);
-    let (year, month, day) = match digits.len() {
+    let (year, month, day, rest) = match digits.len() {
         // Hours, minutes and seconds may follow with nothing between.
-        8 | 10 | 12 | 14 => (&digits[..4], &digits[4..6], &digits[6..8]),
+        8 | 10 | 12 | 14 => (&digits[..4], &digits[4..6], &digits[6..8], &text[8..]),
         4 => {
-            let separator = rest.chars().next().filter(|next| "-_. ".contains(*next))?;
+            let separator = rest.chars().next().filter(|next| "-_./ ".contains(*next))?;
             let (month, rest) = split_digits(&rest[1..]);
-            let (day, _) = split_digits(rest.strip_prefix(separator)?);
-            (month.len() <= 2 && day.len() <= 2).then_some((digits, month, day))?
+            let (day, rest) = split_digits(rest.strip_prefix(separator)?);
+            (month.len() <= 2 && day.len() <= 2).then_some((digits, month, day, rest))?
         }
         _ => return None,
     };
     // Any other year is more likely a serial number or a Unix time.
     let year = year.parse().ok().filter(|year| (1985..2100).contains(year))?;
-    Day::new(year, month.parse().ok()?, day.parse().ok()?)
+    Some((Day::new(year, month.parse().ok()?, day.parse().ok()?)?, rest))
 }
 
 fn split_digits(text: &str) -> (&str, &str) {

@@ -46,7 +46,7 @@ use dpk::{Error, ErrorKind, Refusal, Result};
 use self::chunks::Chunks;
 pub use self::clean::parse_name;
 pub use self::column::Column;
-pub use self::date::day_in_name;
+pub use self::date::{day_in_name, parse_day};
 use self::fault::Fault;
 pub use self::format::Format;
 use self::lines::{Head, Splitter};

@@ -8,6 +8,7 @@ mod jsonl;
 mod lines;
 mod paths;
 mod random;
+mod typed;
 mod wild;
 
 use std::io::{Read, Write};
