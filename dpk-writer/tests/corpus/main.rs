@@ -1,5 +1,6 @@
 //! Whole corpora of synthetic names, written by ingests and read by queries.
 
+mod batches;
 mod damage;
 mod failures;
 mod fixture;
