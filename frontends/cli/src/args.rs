@@ -9,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dpk::{Error, ErrorKind, Result, Timestamp};
 use dpk_reader::blocking::Corpus;
 use dpk_reader::{FolderStore, Options};
+use dpk_sources::list::parse_day;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct StoreArgs {
@@ -57,6 +58,11 @@ pub(crate) fn fixed_now() -> Result<Option<Timestamp>> {
 
 pub(crate) fn now() -> Result<Timestamp> {
     fixed_now()?.map_or_else(system_now, Ok)
+}
+
+/// A time as it is typed: a day with the year first, RFC 3339, or an age.
+pub(crate) fn time(text: &str) -> Result<Timestamp> {
+    parse_day(text).map_or_else(|| Timestamp::parse_typed(text, now()?), |day| Ok(day.start()))
 }
 
 fn system_now() -> Result<Timestamp> {

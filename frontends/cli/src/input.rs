@@ -9,35 +9,39 @@ use dpk_sources::list::{self, List};
 
 use crate::{Exit, stderr};
 
-/// Calls `visit` with each name of `arguments`, where `-` stands for the lines of stdin.
-///
-/// A bad argument is an error before any is visited. A bad line is reported and passed over, so that
-/// it does not cost a long list its answers, and makes the exit [`Usage`](Exit::Usage).
-pub(crate) fn for_each_name(
-    arguments: &[String],
-    mut visit: impl FnMut(Name) -> Result<()>,
-) -> Result<Exit> {
-    let parse = |text: &String| (text != "-").then(|| list::parse_name(text)).transpose();
-    let mut exit = Exit::Success;
-    for name in arguments.iter().map(parse).collect::<Result<Vec<_>>>()? {
-        if let Some(name) = name {
-            visit(name)?;
-            continue;
-        }
-        List::new("stdin").lenient().read(
-            io::stdin(),
-            |text| match Name::parse(&String::from_utf8_lossy(text)) {
-                Ok(name) => visit(name).map(Ok),
-                Err(refusal) => Ok(Err(refusal)),
-            },
-            |line| {
-                stderr::error(format_args!("stdin: {line}"));
-                exit = Exit::Usage;
-                Ok(())
-            },
-        )?;
+/// The names given as arguments. `None` is `-`, which stands for the lines of stdin.
+pub(crate) struct Names(Vec<Option<Name>>);
+
+impl Names {
+    pub(crate) fn parse(arguments: &[String]) -> Result<Self> {
+        let parse = |text: &String| (text != "-").then(|| list::parse_name(text)).transpose();
+        arguments.iter().map(parse).collect::<Result<_>>().map(Self)
     }
-    Ok(exit)
+
+    /// Calls `visit` with each name. A bad line is reported and passed over, so that it does not
+    /// cost a long list its answers, and makes the exit [`Usage`](Exit::Usage).
+    pub(crate) fn for_each(self, mut visit: impl FnMut(Name) -> Result<()>) -> Result<Exit> {
+        let mut exit = Exit::Success;
+        for name in self.0 {
+            if let Some(name) = name {
+                visit(name)?;
+                continue;
+            }
+            List::new("stdin").lenient().read(
+                io::stdin(),
+                |text| match Name::parse(&String::from_utf8_lossy(text)) {
+                    Ok(name) => visit(name).map(Ok),
+                    Err(refusal) => Ok(Err(refusal)),
+                },
+                |line| {
+                    stderr::error(format_args!("stdin: {line}"));
+                    exit = Exit::Usage;
+                    Ok(())
+                },
+            )?;
+        }
+        Ok(exit)
+    }
 }
 
 /// All of a file that may have `limit` bytes at most.
@@ -46,7 +50,7 @@ pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
     open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(at(path))?;
     if bytes.len() > limit {
         let message = format_args!("it is over the limit of {} MiB", limit >> 20);
-        return Err(Error::new(ErrorKind::Limit, message).context(path.display()));
+        return Err(Error::new(ErrorKind::Limit, message).context(name_of(path)));
     }
     Ok(bytes)
 }
@@ -68,7 +72,12 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// What messages call `path`.
+pub(crate) fn name_of(path: &Path) -> String {
+    if is_stdin(path) { "stdin".into() } else { path.display().to_string() }
+}
+
 /// Puts `path` before an error.
 pub(crate) fn at<E: Into<Error>>(path: &Path) -> impl Fn(E) -> Error {
-    move |error| error.into().context(path.display())
+    move |error| error.into().context(name_of(path))
 }

@@ -7,7 +7,7 @@ use dpk_reader::blocking::Query;
 use dpk_reader::{Cursor, FolderStore, Sighting, Wildcards};
 use dpk_sources::list::parse_name;
 
-use crate::args::{StoreArgs, now, one_of};
+use crate::args::{StoreArgs, one_of, time};
 use crate::output::{FormatArgs, Stdout, Table, View};
 use crate::{Exit, input, stderr, views};
 
@@ -63,7 +63,7 @@ struct ListArgs {
 pub(super) fn subdomains(args: &SubdomainsArgs) -> Result<Exit> {
     let corpus = args.list.store.corpus()?;
     let mut domains = Vec::new();
-    let exit = input::for_each_name(&args.domains, |domain| {
+    let exit = input::Names::parse(&args.domains)?.for_each(|domain| {
         domains.push(domain);
         Ok(())
     })?;
@@ -101,8 +101,4 @@ impl ListArgs {
         }
         Ok(())
     }
-}
-
-fn time(text: &str) -> Result<Timestamp> {
-    Timestamp::parse_typed(text, now()?)
 }

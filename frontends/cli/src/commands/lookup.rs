@@ -42,6 +42,7 @@ impl Args {
         admit: impl Fn(&Name) -> Result<()>,
         look_up: impl Fn(&[Name]) -> Result<Answer<Vec<Option<V::Row>>>>,
     ) -> Result<Exit> {
+        let names = input::Names::parse(&self.names)?;
         let mut meta = look_up(&[])?.meta;
         stderr::warn_of_failed_sources(&meta);
         let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;
@@ -60,7 +61,7 @@ impl Args {
             }
             Ok(())
         };
-        let read = input::for_each_name(&self.names, |name| {
+        let read = names.for_each(|name| {
             match admit(&name) {
                 Ok(()) => batch.push(name),
                 Err(error) => {

@@ -43,5 +43,5 @@ fn with_rule(error: Error, file: &Path) -> Error {
         ErrorKind::Root(rule) => error.context(rule),
         _ => error,
     }
-    .context(file.display())
+    .context(input::name_of(file))
 }

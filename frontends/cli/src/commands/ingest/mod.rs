@@ -14,7 +14,7 @@ use dpk_writer::{Compression, Ingest, Progress, Workspace};
 use indicatif::ProgressBar;
 
 use self::refused::RefusedFile;
-use crate::args::{StoreArgs, ThreadArgs, fixed_now, now, one_of, usage};
+use crate::args::{StoreArgs, ThreadArgs, fixed_now, now, one_of, time, usage};
 use crate::{Exit, input, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -75,7 +75,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
     for (path, day) in args.files.iter().zip(days) {
         let tally = args.read(&mut ingest, path, day, refused.as_mut())?;
-        summary::of_list(&name_of(path), &tally);
+        summary::of_list(&input::name_of(path), &tally);
     }
     refused.map_or(Ok(()), RefusedFile::finish)?;
 
@@ -111,6 +111,9 @@ impl Args {
             }
             match self.date {
                 Date::Day(day) => ingest.check_day(day).map(|()| day),
+                Date::FromName if input::is_stdin(path) => {
+                    Err(usage("stdin has no name to take a day from; give --date YYYY-MM-DD"))
+                }
                 Date::FromName => {
                     let day = list::day_in_name(path)?;
                     ingest.check_day(day).map(|()| day).map_err(input::at(path))
@@ -127,7 +130,7 @@ impl Args {
         day: Day,
         mut refused: Option<&mut RefusedFile>,
     ) -> Result<Tally> {
-        let name = name_of(path);
+        let name = input::name_of(path);
         let mut list = List::new(&name);
         if let Some(format) = self.input {
             list = list.format(format);
@@ -165,10 +168,6 @@ fn show(bar: &ProgressBar, progress: Progress) {
     bar.set_position(done.unwrap_or(0));
 }
 
-fn name_of(path: &Path) -> String {
-    if input::is_stdin(path) { "stdin".into() } else { path.display().to_string() }
-}
-
 fn date(text: &str) -> Result<Date> {
     let (now, text) = (now()?, text.trim());
     Ok(match &*text.to_ascii_lowercase() {
@@ -176,7 +175,7 @@ fn date(text: &str) -> Result<Date> {
         "today" => Date::Day(now.day()),
         "yesterday" => Date::Day(now.day().saturating_add(-1)),
         _ => Date::Day(
-            Timestamp::parse_typed(text, now)
+            time(text)
                 .map(Timestamp::day)
                 .map_err(|_| usage("give a day as YYYY-MM-DD, or today, yesterday or from-name"))?,
         ),

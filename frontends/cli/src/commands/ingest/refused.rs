@@ -23,6 +23,9 @@ impl RefusedFile {
         path: &Path,
         mut inputs: impl Iterator<Item = &'a PathBuf>,
     ) -> Result<Self> {
+        if is_stdin(path) {
+            return Err(usage("--refused takes a file; to print the lines, give /dev/stdout"));
+        }
         // Opening a pipe to compare it would wait for its other end.
         let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
         let of_input =

@@ -1,0 +1,66 @@
+//! Real lists, and packs of the reference implementation, from the folder `DPK_TEST_DATA`.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use serde_json::{Value, json};
+
+use crate::fixture::{Sandbox, run};
+
+/// Each file of `data/wild`, its `--input`, and how many names it keeps.
+const WILD: &[(&str, &str, u32)] = &[
+    ("adblock.txt", "adblock", 178),
+    ("analytics.csv", "csv", 197),
+    ("bom.csv", "csv", 157),
+    ("crlf-header.csv", "csv", 199),
+    ("hosts-file.txt", "hosts", 189),
+    ("percent-junk.csv", "csv", 198),
+    ("quoted-urls.csv", "csv", 199),
+    ("rank.csv", "csv", 200),
+    ("trailing-space.txt", "lines", 68),
+    ("unicode-idn.txt", "lines", 13),
+    ("zone.txt", "zone", 171),
+];
+
+fn data(name: &str) -> PathBuf {
+    let folder = env::var_os("DPK_TEST_DATA").expect("DPK_TEST_DATA is set");
+    fs::canonicalize(folder).unwrap().join(name)
+}
+
+#[test]
+#[ignore = "needs DPK_TEST_DATA"]
+fn each_wild_list_gives_its_names_or_names_the_flag() {
+    assert_eq!(fs::read_dir(data("data/wild")).unwrap().count(), WILD.len());
+    for (file, kind, kept) in WILD {
+        let (sandbox, flag) = (Sandbox::new(), format!("--input {kind}"));
+        let ingest = |options: &str| {
+            let mut command = sandbox.command(&format!("ingest --store {options}"));
+            run(command.arg(data("data/wild").join(file)))
+        };
+        ingest(&format!("corpus {flag}")).ok().says(&format!(": {kept} names kept"));
+        sandbox.query("verify").ok();
+
+        let unaided = ingest("unaided");
+        if unaided.code == Some(0) {
+            assert!(sandbox.files("unaided") == sandbox.files("corpus"), "{file}");
+        } else {
+            unaided.fails(1, &flag);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs DPK_TEST_DATA"]
+fn the_reference_packs_print_their_records() {
+    for name in ["interop/names-flags.json", "interop/names-one-source.json"] {
+        let vector: Value = serde_json::from_slice(&fs::read(data(name)).unwrap()).unwrap();
+        let bytes = |text: &Value| hex::decode(text.as_str().unwrap()).unwrap();
+        let sandbox = Sandbox::new();
+        sandbox.write("pack/idx", bytes(&vector["idx"]));
+        for (number, part) in vector["parts"].as_array().unwrap().iter().enumerate() {
+            sandbox.write(&format!("pack/part.{number:03}"), bytes(part));
+        }
+        assert_eq!(json!(sandbox.dpk("pack cat pack").ok().ndjson()), vector["records"]);
+        sandbox.dpk("pack verify pack").ok();
+    }
+}
