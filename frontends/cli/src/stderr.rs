@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use dpk_reader::answer::Meta;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -62,6 +63,10 @@ pub(crate) fn start_stage(bar: &ProgressBar, label: impl Into<String>, total: Op
         state.set_pos(0);
     });
     bar.set_message(label.into());
+    // Without this the bar freezes while stdin is silent or another ingest holds the store.
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
 }
 
 /// `1 name`, `12,345 names`.

@@ -20,10 +20,17 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let corpus = args.store.corpus()?;
-    let bytes =
-        corpus.status().datasets.iter().map(|dataset| dataset.bytes).fold(0, u64::saturating_add);
+    let root = corpus.snapshot().root();
+    let entries = root.datasets().flat_map(|dataset| root.entries(dataset));
+    // Where the bar stands after each pack. The audit counts only blocks, not headers or indexes.
+    let ends = Vec::from_iter(entries.scan(0, |end: &mut u64, entry| {
+        let time_copy = entry.time_copy().map_or(0, |layers| layers.bytes());
+        *end = end.saturating_add(entry.bytes()).saturating_add(time_copy);
+        Some(*end)
+    }));
     let bar = stderr::progress_bar();
-    stderr::start_stage(&bar, "Verifying", Some(bytes));
+    stderr::start_stage(&bar, "Verifying", ends.last().copied());
+    let mut ends = ends.into_iter();
     let advance = |bytes| bar.inc(bytes);
     let mut audit = corpus.as_async().audit().threads(args.threads.count()).on_progress(&advance);
 
@@ -31,6 +38,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let (mut packs, mut unsound) = (0, 0);
     while let Some(pack) = wait(audit.next())? {
         packs += 1;
+        bar.set_position(ends.next().unwrap_or(u64::MAX));
         unsound += u64::from(pack.report.ensure_sound().is_err());
         bar.suspend(|| table.push(&pack).and_then(|()| table.flush()))?;
     }
