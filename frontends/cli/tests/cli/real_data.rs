@@ -1,8 +1,11 @@
 //! Real lists, and packs of the reference implementation, from the folder `DPK_TEST_DATA`.
 
+use std::collections::BTreeSet;
+use std::io;
 use std::path::PathBuf;
 use std::{env, fs};
 
+use flate2::read::MultiGzDecoder;
 use serde_json::{Value, json};
 
 use crate::fixture::{Sandbox, run};
@@ -63,4 +66,21 @@ fn the_reference_packs_print_their_records() {
         assert_eq!(json!(sandbox.dpk("pack cat pack").ok().ndjson()), vector["records"]);
         sandbox.dpk("pack verify pack").ok();
     }
+}
+
+#[test]
+#[ignore = "needs DPK_TEST_DATA"]
+fn three_million_names_go_in_and_a_domain_of_them_comes_out() {
+    let (sandbox, path) = (Sandbox::new(), data("data/hosts.txt.gz"));
+    let mut ingest = sandbox.command("ingest --store corpus --source thc-ct --date 2026-10-26");
+    run(ingest.arg(&path)).ok().says("3,335,328 names kept, 640 lines refused");
+
+    let text = io::read_to_string(MultiGzDecoder::new(fs::File::open(path).unwrap())).unwrap();
+    let names = text.lines().map(|line| line.trim_start_matches("*."));
+    let expected = BTreeSet::from_iter(
+        names.filter(|name| name.ends_with(".eff.org") && dpk::Name::parse(name).is_ok()),
+    );
+    let found = sandbox.query("subdomains eff.org");
+    assert_eq!((found.ok().lines().len(), expected.len()), (122_200, 122_200));
+    assert!(BTreeSet::from_iter(found.lines()) == expected);
 }
