@@ -27,22 +27,33 @@ pub fn run(args: &Args) -> Result<()> {
     let store = folder.path().join("corpus");
     let [dpk, duckdb, sort] = race(
         args.rounds,
-        [
-            &mut || dpk(args, &store, &list, &[]),
-            &mut || peer("duckdb", DUCKDB_QUERY),
-            &mut || peer("sh", SORT_SCRIPT),
-        ],
+        [&mut || dpk(args, &store, &list, &[]), &mut || peer("duckdb", DUCKDB_QUERY), &mut || {
+            peer("sh", SORT_SCRIPT)
+        }],
     )?;
 
     let row = |name: &str, runs: &Runs| {
         let (cpu, peak) = (runs.median().cpu_seconds, runs.peak_mib());
-        [name.into(), runs.spread(1.0, "s"), runs.times(&dpk), format!("{cpu:.2} s"), format!("{peak:.0} MiB")]
+        [
+            name.into(),
+            runs.spread(1.0, "s"),
+            runs.times(&dpk),
+            format!("{cpu:.2} s"),
+            format!("{peak:.0} MiB"),
+        ]
     };
     table(
         ["Ingest", "Time", "Against dpk", "CPU time", "Peak memory"],
-        [row("`dpk ingest`", &dpk), row("DuckDB to zstd Parquet", &duckdb), row("`gzip -dc`, `sort -u`, `gzip`", &sort)],
+        [
+            row("`dpk ingest`", &dpk),
+            row("DuckDB to zstd Parquet", &duckdb),
+            row("`gzip -dc`, `sort -u`, `gzip`", &sort),
+        ],
     );
-    println!("\nThe Parquet file has {} bytes.", folder.path().join("names.parquet").metadata()?.len());
+    println!(
+        "\nThe Parquet file has {} bytes.",
+        folder.path().join("names.parquet").metadata()?.len()
+    );
     Ok(())
 }
 

@@ -67,7 +67,8 @@ pub fn call(expected: usize, work: impl FnOnce() -> Result<usize>) -> Result<Cos
 /// Times a whole process, and discards what it prints.
 pub fn process(command: &mut Command) -> Result<Cost> {
     let start = Instant::now();
-    let mut child = command.stdout(Stdio::null()).spawn().with_context(|| format!("{command:?}"))?;
+    let mut child =
+        command.stdout(Stdio::null()).spawn().with_context(|| format!("{command:?}"))?;
     let wait4::ResUse { status, rusage } = child.wait4()?;
     ensure!(status.success(), "{command:?}: {status}");
     Ok(Cost {

@@ -40,11 +40,16 @@ pub fn run(args: &Args) -> Result<()> {
 
 impl Subjects {
     fn sizes(&self) -> Result<()> {
-        let row = |name: String, bytes: u64| [name, format!("{:.3}", bytes as f64 / self.keys.len() as f64)];
+        let row = |name: String, bytes: u64| {
+            [name, format!("{:.3}", bytes as f64 / self.keys.len() as f64)]
+        };
         let mut rows = Vec::new();
         for &level in Compression::ALL {
             let pack = subjects::pack(&self.keys, level)?;
-            rows.push(row(format!("dpk, `{level}` ({})", pack.compressor()), pack.layers().bytes()));
+            rows.push(row(
+                format!("dpk, `{level}` ({})", pack.compressor()),
+                pack.layers().bytes(),
+            ));
         }
         rows.push(row("tantivy-sstable with zstd".into(), self.sstable.num_bytes().get_bytes()));
         rows.push(row("fst".into(), self.fst.as_fst().size() as u64));
@@ -111,7 +116,8 @@ impl Subjects {
 
     fn uncached_lookups(&self, rounds: u8) -> Result<()> {
         let (keys, pack) = (self.sample(UNCACHED_LOOKUPS), self.open(Cache::new(0))?);
-        let block_of = |key| &self.blocks[self.blocks.partition_point(|it| it.first_key <= key) - 1];
+        let block_of =
+            |key| &self.blocks[self.blocks.partition_point(|it| it.first_key <= key) - 1];
         let blocks: Vec<_> = keys.iter().cloned().map(block_of).collect();
         let raw_bytes = blocks.iter().map(|block| block.raw_len).sum();
         let in_sstable = || keys.iter().map(|key| Ok(self.sstable.get(key)?.iter().count())).sum();
@@ -148,11 +154,15 @@ fn look_up(pack: &Pack<LocalPack>, keys: &[Vec<u8>]) -> Result<usize> {
 
 fn inflate<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Result<usize> {
     let (mut inflater, mut raw) = (Decompressor::new(), vec![0; 1 << 20]);
-    blocks.into_iter().map(|block| Ok(inflater.deflate_decompress(&block.compressed, &mut raw)?)).sum()
+    blocks
+        .into_iter()
+        .map(|block| Ok(inflater.deflate_decompress(&block.compressed, &mut raw)?))
+        .sum()
 }
 
 /// Prints `runs`, of which the first is dpk's.
 fn compare([title, each]: [&str; 2], runs: &[(&str, &Runs)], scale: f64, unit: &str) {
-    let row = |&(name, own): &(&str, &Runs)| [name.into(), own.spread(scale, unit), own.times(runs[0].1)];
+    let row =
+        |&(name, own): &(&str, &Runs)| [name.into(), own.spread(scale, unit), own.times(runs[0].1)];
     table([title, each, "Against dpk"], runs.iter().map(row));
 }

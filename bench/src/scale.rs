@@ -23,16 +23,24 @@ const CAP: &[&str] = &["--memory", "512MiB"];
 
 pub fn run(args: &Args) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let [large_list, small, large] = ["list.gz", "small", "large"].map(|name| folder.path().join(name));
+    let [large_list, small, large] =
+        ["list.gz", "small", "large"].map(|name| folder.path().join(name));
     multiply(&args.list, &large_list)?;
     let [once, tenfold] = race(
         args.rounds.min(5),
-        [&mut || ingest::dpk(args, &small, &args.list, CAP), &mut || ingest::dpk(args, &large, &large_list, CAP)],
+        [&mut || ingest::dpk(args, &small, &args.list, CAP), &mut || {
+            ingest::dpk(args, &large, &large_list, CAP)
+        }],
     )?;
     let row = |store: &Path, runs: &Runs| -> Result<_> {
         let corpus = Corpus::open(FolderStore::new(store))?;
         let names = corpus.snapshot().root().counts(Dataset::Names).records();
-        Ok([names.to_string(), runs.spread(1.0, "s"), runs.times(&once), format!("{:.0} MiB", runs.peak_mib())])
+        Ok([
+            names.to_string(),
+            runs.spread(1.0, "s"),
+            runs.times(&once),
+            format!("{:.0} MiB", runs.peak_mib()),
+        ])
     };
     table(
         ["Names, with `--memory 512MiB`", "Time", "Against the first", "Peak memory"],
@@ -46,9 +54,17 @@ pub fn run(args: &Args) -> Result<()> {
         let mut command = Command::new(&args.dpk);
         command.args(["names", "--quiet", "--under", under, "--store"]).arg(&large);
         let [runs] = race(args.rounds, [&mut || process(&mut command)])?;
-        Ok([format!("`{under}`"), rows.to_string(), runs.spread(1e3, "ms"), format!("{:.0} MiB", runs.peak_mib())])
+        Ok([
+            format!("`{under}`"),
+            rows.to_string(),
+            runs.spread(1e3, "ms"),
+            format!("{:.0} MiB", runs.peak_mib()),
+        ])
     };
-    table(["`dpk names --under`", "Rows", "Time", "Peak memory"], [query("eff.org")?, query("org")?, query("com")?]);
+    table(
+        ["`dpk names --under`", "Rows", "Time", "Peak memory"],
+        [query("eff.org")?, query("org")?, query("com")?],
+    );
     Ok(())
 }
 

@@ -29,7 +29,8 @@ pub fn pack(keys: &[Vec<u8>], compression: Compression) -> Result<WrittenPack> {
     let seen = SourceBit::new(0).zip(Tick::new(298)).map(|(bit, day)| Sighting::new(bit, day));
     let record = Record::name("-", KeyFlags::EXACT, seen)?;
     let options = PackOptions::new(Dataset::Names).compression(compression);
-    let mut writer = PackWriter::new(options.threads(std::thread::available_parallelism()?), Vec::new());
+    let mut writer =
+        PackWriter::new(options.threads(std::thread::available_parallelism()?), Vec::new());
     for key in keys {
         writer.push(record.row().with_key(key, KeyFlags::EXACT)?)?;
     }
@@ -47,7 +48,11 @@ pub fn blocks(pack: &WrittenPack) -> Result<Vec<Block>> {
         let bytes = read(PackLayer::Index, head.page_bytes(number).unwrap_or_default())?;
         for entry in Page::parse(head, number, &bytes)?.entries() {
             let compressed = read(PackLayer::Part(entry.part()), entry.bytes())?;
-            blocks.push(Block { compressed, raw_len: entry.raw_len(), first_key: entry.first_key().into() });
+            blocks.push(Block {
+                compressed,
+                raw_len: entry.raw_len(),
+                first_key: entry.first_key().into(),
+            });
         }
     }
     Ok(blocks)
