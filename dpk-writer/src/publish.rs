@@ -6,9 +6,10 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use dpk::manifest::{self, Kind, Manifest};
-use dpk::root::Snapshot;
+use dpk::root::{Mode, Snapshot};
 use dpk::store::{Content, Package, Store, StoreWriter};
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Result, SuffixList, Tag, Timestamp};
+use dpk_reader::fetch;
 
 /// A manifest for a free tag, and those of its blobs that the store may lack.
 pub(crate) struct Upload {
@@ -36,9 +37,7 @@ impl Upload {
     ) -> Result<Option<Self>> {
         let tag = Tag::psl(list.sha256());
         let file = in_memory(list.file());
-        if let Some(stored) =
-            dpk_reader::fetch::manifest(store, Package::Ref, tag.clone().into()).await?
-        {
+        if let Some(stored) = fetch::manifest(store, Package::Ref, tag.clone().into()).await? {
             if stored.layers().iter().all(|layer| layer.blob() != file.0) {
                 return Err(Error::new(
                     ErrorKind::Conflict,
@@ -67,6 +66,31 @@ impl Upload {
 
 fn in_memory(bytes: &Bytes) -> (Blob, Arc<dyn Content>) {
     (Blob::of(bytes), Arc::new(bytes.clone()))
+}
+
+/// The live root, or `None` for a store in which no corpus has begun.
+pub(crate) async fn live_root(store: &impl Store) -> Result<Option<(Digest, Snapshot)>> {
+    let live = fetch::root(store, Tag::latest().into(), Mode::Writer).await?;
+    if live.is_some() {
+        return Ok(live);
+    }
+    let dated = store.tags(Package::Root).await?.into_iter().filter(|tag| tag.starts_with("r-"));
+    let Some(newest) = dated.filter_map(|tag| tag.parse::<Tag>().ok()).max() else {
+        return Ok(None);
+    };
+    // An interrupted first run leaves a root too, but only a live root gets a successor.
+    match fetch::root(store, newest.clone().into(), Mode::Writer).await? {
+        Some((digest, snapshot)) if snapshot.root().seq() > 1 => {
+            // Another writer may have got there since `latest` was read.
+            let live = fetch::root(store, Tag::latest().into(), Mode::Writer).await?;
+            let cause = format_args!(
+                "the store has lost root:latest, and a new corpus would hide the old; \
+                 its newest root is {newest} ({digest})"
+            );
+            live.map(Some).ok_or_else(|| Error::new(ErrorKind::Corrupt, cause))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// The first second from `time` on whose root tag is free. An interrupted run may have taken one.

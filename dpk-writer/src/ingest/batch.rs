@@ -6,6 +6,7 @@ use std::io::Read;
 use dpk::record::{Basis, Confidence, Evidence, KeyFlags, Record, Sighting, SourceBit};
 use dpk::{Dataset, Day, DomainFinder, Moment, Normalizer, Refusal, Result, Span, Tick, Timestamp};
 
+use super::segment::check_raw_files;
 use super::{Pending, Recorder, Settings, invalid};
 
 /// The names of one day, from [`Ingest::day`](super::Ingest::day).
@@ -144,8 +145,12 @@ impl<'a> DayBatch<'a> {
     ///
     /// [`Io`](dpk::ErrorKind::Io) from reading whatever is left of it.
     pub fn attach(&mut self, file: Recorder<impl Read>) -> Result<()> {
-        self.intake.pending.files.push(file.finish()?);
-        Ok(())
+        let (Intake { settings, pending, .. }, file) = (&mut self.intake, file.finish()?);
+        if pending.files.iter().all(|known| known.blob != file.blob) {
+            pending.files.push(file);
+        }
+        let kept = if settings.keeps_raw { pending.files.len() } else { 0 };
+        check_raw_files(settings.source.id(), pending.span, kept)
     }
 }
 

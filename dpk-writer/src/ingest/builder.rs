@@ -1,15 +1,14 @@
 use alloc::collections::BTreeMap;
 
 use dpk::pack::Compression;
-use dpk::root::Mode;
 use dpk::source::SourceId;
 use dpk::store::WritableStore;
-use dpk::{Dataset, Result, SuffixList, Tag, Timestamp};
+use dpk::{Dataset, Result, SuffixList, Timestamp};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
 use super::{Ingest, Settings, invalid};
-use crate::{Workspace, bundled_suffix_list};
+use crate::{Workspace, bundled_suffix_list, publish};
 
 /// The choices for an [`Ingest`].
 #[derive(Clone, Debug)]
@@ -62,10 +61,10 @@ impl IngestBuilder {
     ///
     /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for a source that takes no names,
     /// [`Root`](dpk::ErrorKind::Root) if the live root is one that this version may not write to or
-    /// has no room for another source, and the store's errors.
+    /// has no room for another source, [`Corrupt`](dpk::ErrorKind::Corrupt) if the store has roots but
+    /// has lost `latest`, and the store's errors.
     pub fn start<S: WritableStore>(self, store: S) -> Result<Ingest<S>> {
-        let live =
-            wait(fetch::root(&store, Tag::latest().into(), Mode::Writer))?.map(|(_, live)| live);
+        let live = wait(publish::live_root(&store))?.map(|(_, live)| live);
         let mut registry = live.as_ref().map(|live| live.registry().clone()).unwrap_or_default();
         let source = registry.register(&self.source)?.clone();
         if source.is_hidden() {

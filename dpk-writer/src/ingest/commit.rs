@@ -1,15 +1,16 @@
 //! The part of an ingest that holds the right to write.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use dpk::root::{Entry, Mode, Root};
+use dpk::root::{Entry, Root};
 use dpk::source::{Source, SourceId};
 use dpk::store::{Store, WritableStore};
-use dpk::{Dataset, Error, ErrorKind, Result, Span, Tag, Tier};
+use dpk::{Dataset, Error, ErrorKind, Result, Span, Tier};
 use dpk_reader::fetch;
 
 use super::batch::bit_of;
-use super::segment::{Draft, Placer, RawFiles, raw_files};
+use super::segment::{Draft, Placer, RawFiles, check_raw_files, raw_files};
 use super::{Change, Outcome, Pending, Progress, SegmentOutcome, Settings, invalid, packs};
 use crate::NextRoot;
 use crate::publish::{self, Upload};
@@ -25,7 +26,7 @@ pub(super) async fn run<S: WritableStore>(
     }
     progress(Progress::Waiting);
     let writer = store.writer().await?;
-    let live = fetch::root(store, Tag::latest().into(), Mode::Writer).await?;
+    let live = publish::live_root(store).await?;
     let (id, list, now) = (settings.source.id(), &settings.suffix_list, settings.now()?);
     let live_root = live.as_ref().map(|(_, live)| live.root());
     let unpinned = live_root.map(Root::psl).filter(|&psl| psl != list.sha256());
@@ -44,8 +45,10 @@ pub(super) async fn run<S: WritableStore>(
     let placer = Placer { store, settings, registry: &registry, live: live_root, now, progress };
     let (mut segments, mut uploads) = (Vec::new(), Vec::new());
     for pending in pending {
-        for Placed { dataset, entry, old, upload } in place_span(&placer, &source, pending).await? {
-            segments.push(outcome_of(dataset, &entry, old));
+        for Placed { dataset, entry, old, change, upload } in
+            place_span(&placer, &source, pending).await?
+        {
+            segments.push(outcome_of(dataset, &entry, change));
             uploads.extend(upload);
             next = match old {
                 Some(old) if *old == entry => continue,
@@ -96,6 +99,7 @@ struct Placed<'a> {
     dataset: Dataset,
     entry: Entry,
     old: Option<&'a Entry>,
+    change: Change,
     upload: Option<Upload>,
 }
 
@@ -108,8 +112,12 @@ async fn place_span<'a, S: Store>(
     let span = pending.span;
     let old_of = |dataset| live.and_then(|live| segment_of(live, dataset, source.id(), span));
     let olds: Vec<_> = [Dataset::Names, Dataset::Domains].into_iter().filter_map(old_of).collect();
+    let mut damaged = BTreeMap::new();
     for old in &olds {
-        packs::reread(store, old, settings, &mut pending).await?;
+        match packs::reread(store, old, settings, &mut pending).await {
+            Err(error) if is_damage(&error) => drop(damaged.insert(old.manifest(), error)),
+            result => result?,
+        }
     }
     let Pending { names, domains, files, .. } = pending;
     let written = packs::write(settings, bit_of(source)?, (names, domains), progress)?;
@@ -134,18 +142,30 @@ async fn place_span<'a, S: Store>(
         };
         let old_files = raw.len();
         raw.append(&mut new_raw);
-        let same = |old: &&Entry| {
-            (old.identity(), old.psl(), old_files)
-                == (pack.identity(), settings.suffix_list.sha256(), raw.len())
+        check_raw_files(source.id(), span, raw.len())?;
+        let damage = old.and_then(|old| damaged.remove(&old.manifest()));
+        let same_rows = old.is_some_and(|old| old.identity() == pack.identity());
+        let same_rest =
+            |old: &Entry| (old.psl(), old_files) == (settings.suffix_list.sha256(), raw.len());
+        let change = match (old, damage) {
+            (None, _) => Change::Added,
+            (Some(_), Some(_)) if same_rows => Change::Repaired,
+            (Some(_), Some(damage)) => {
+                let advice =
+                    "ingest the files that it was made from again, all at once, to repair it";
+                return Err(Error::new(damage.kind(), format_args!("{damage}; {advice}")));
+            }
+            (Some(old), None) if same_rows && same_rest(old) => Change::Unchanged,
+            (Some(old), None) => Change::Merged(old.count()),
         };
-        let (entry, upload) = match old.filter(same) {
-            Some(old) => (old.clone(), None),
-            None => {
+        let (entry, upload) = match old {
+            Some(old) if change == Change::Unchanged => (old.clone(), None),
+            _ => {
                 let quarantined = old.is_some_and(Entry::is_quarantined);
                 placer.place(&Draft { source, span, pack, raw, hash, quarantined }).await?
             }
         };
-        placed.push(Placed { dataset, entry, old, upload });
+        placed.push(Placed { dataset, entry, old, change, upload });
     }
     Ok(placed)
 }
@@ -163,12 +183,11 @@ fn segment_of<'a>(
     })
 }
 
-fn outcome_of(dataset: Dataset, entry: &Entry, old: Option<&Entry>) -> SegmentOutcome {
-    let change = match old {
-        None => Change::Added,
-        Some(old) if old == entry => Change::Unchanged,
-        Some(old) => Change::Merged(old.count()),
-    };
+fn is_damage(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Pack(_) | ErrorKind::Corrupt | ErrorKind::NotFound)
+}
+
+fn outcome_of(dataset: Dataset, entry: &Entry, change: Change) -> SegmentOutcome {
     let (span, tag) = (entry.span(), entry.tag().clone());
     SegmentOutcome { dataset, span, tag, records: entry.count(), bytes: entry.bytes(), change }
 }

@@ -48,6 +48,8 @@ pub enum Change {
     Merged(u64),
     /// It was there, and held everything.
     Unchanged,
+    /// It takes the place of a damaged one with the same records.
+    Repaired,
 }
 
 /// How far a commit is.

@@ -8,9 +8,9 @@ use core::sync::atomic::{AtomicU64, Ordering};
 
 use dpk::manifest::{self, Kind, Manifest};
 use dpk::root::{Entry, Root};
-use dpk::source::{Registry, Source};
+use dpk::source::{Registry, Source, SourceId};
 use dpk::store::{Content, Package, Store};
-use dpk::{Blob, Digest, Precision, Result, Sha256, Span, Tag, Tier, Timestamp};
+use dpk::{Blob, Digest, Error, ErrorKind, Precision, Result, Sha256, Span, Tag, Tier, Timestamp};
 use dpk_reader::pack::{Pack, PackSource, StoredPack};
 use dpk_reader::verify::{Report, Verifier};
 use dpk_reader::{Options, fetch};
@@ -18,6 +18,9 @@ use dpk_reader::{Options, fetch};
 use super::{Progress, Settings};
 use crate::WrittenPack;
 use crate::publish::Upload;
+
+/// Of a manifest's 256 layers, this leaves the rest to the pack.
+const MAX_RAW_FILES: usize = 240;
 
 /// Raw files by digest, with their bytes unless the store has them.
 pub(super) type RawFiles = BTreeMap<Digest, (Blob, Option<Arc<dyn Content>>)>;
@@ -148,6 +151,18 @@ impl Draft<'_> {
         let raw = self.raw.values().filter_map(|(blob, content)| Some((*blob, content.clone()?)));
         self.pack.contents().map(|(_, blob, content)| (blob, content)).chain(raw).collect()
     }
+}
+
+/// Checks that a segment can keep `count` raw files.
+pub(super) fn check_raw_files(source: &SourceId, span: Span, count: usize) -> Result<()> {
+    if count <= MAX_RAW_FILES {
+        return Ok(());
+    }
+    let day = span.start().day();
+    let cause = format_args!(
+        "{source} would keep over {MAX_RAW_FILES} raw files for {day}; join the files into fewer"
+    );
+    Err(Error::new(ErrorKind::Limit, cause))
 }
 
 /// The raw files that a stored segment keeps.

@@ -11,10 +11,10 @@ use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Blob, Dataset, ErrorKind, Result, Tag, Tick};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
-use dpk_writer::{MemoryStore, NextRoot, Outcome, PackOptions, PackWriter, Workspace};
+use dpk_writer::{Change, MemoryStore, NextRoot, Outcome, PackOptions, PackWriter, Workspace};
 
 use crate::fixture::{
-    add_file, assert_fails, audit, builder, day, files, first_pack, ingest, names_under,
+    add_file, assert_fails, audit, builder, day, files, first_pack, hosts, ingest, names_under,
     new_folder_store, now, open, prepare, suffix_list,
 };
 use crate::stores::{Fault, Remote};
@@ -132,8 +132,38 @@ fn a_damaged_live_segment_is_not_merged_into_a_shorter_one() -> Result<()> {
     fs::write(path, vec![0; part.size() as usize])?;
 
     let before = files(store.path());
-    assert!(ingest(&store, "local", 1, &["b.com"]).is_err());
+    let error = ingest(&store, "local", 1, &["b.com"]).unwrap_err();
+    assert!(error.to_string().contains("to repair it"), "{error}");
     assert!(files(store.path()) == before);
+
+    let repair = ingest(&store, "local", 1, &["a.com"])?;
+    let changes = Vec::from_iter(repair.segments.iter().map(|segment| segment.change));
+    assert_eq!(changes, [Change::Repaired, Change::Unchanged]);
+    audit(&store)
+}
+
+#[test]
+fn a_store_that_has_lost_its_live_root_is_not_started_over() -> Result<()> {
+    let (_scratch, store) = new_folder_store()?;
+    ingest(&store, "local", 1, &["a.com"])?;
+    let newest = ingest(&store, "local", 2, &["b.com"])?.root;
+    fs::remove_file(store.path().join("root/index.json"))?;
+    assert_fails(ingest(&store, "local", 3, &["c.com"]), ErrorKind::Corrupt, &newest.to_string());
+    Ok(())
+}
+
+#[test]
+fn too_many_raw_files_for_a_day_are_refused_as_they_come() -> Result<()> {
+    let store = MemoryStore::default();
+    let start = |files| -> Result<_> {
+        let mut ingest = builder("thc-ct").start(&store)?;
+        hosts(files).iter().try_for_each(|host| add_file(&mut ingest, 1, &[host]))?;
+        Ok(ingest)
+    };
+    let says = "thc-ct would keep over 240 raw files for 2026-01-02";
+    assert_fails(start(241).map(drop), ErrorKind::Limit, says);
+    start(240)?.commit()?;
+    assert_fails(ingest(&store, "thc-ct", 1, &["a.com"]), ErrorKind::Limit, says);
     Ok(())
 }
 

@@ -94,6 +94,23 @@ fn spilling_and_merging_in_passes_changes_nothing() -> Result<()> {
 }
 
 #[test]
+fn rows_enough_for_many_buckets_on_several_threads_are_sorted() -> Result<()> {
+    let random = &mut Random(9);
+    // The first rows set the buckets' bounds, and the later ones fall outside them too.
+    let row = |number| {
+        let key = random.below(if number < 60_000 { 1 << 15 } else { 1 << 17 }) as u32;
+        record(Dataset::Names, &[&key.to_be_bytes()[..], b".example.www"].concat(), random)
+    };
+    let records = Vec::from_iter((0..130_000).map(row));
+    let expected = expected(&records);
+    for (threads, memory) in [(3, 16 << 20), (2, 1 << 30)] {
+        let sorted = sorted(Dataset::Names, &records, &workspace(threads, memory))?;
+        assert!(sorted == expected, "{threads} threads, {memory} bytes");
+    }
+    Ok(())
+}
+
+#[test]
 fn input_that_is_in_order_reversed_or_all_one_key_is_sorted_too() -> Result<()> {
     let random = &mut Random(3);
     let mut of_keys = |key: fn(u32) -> u32| {

@@ -42,9 +42,7 @@ enum Exit {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, quiet } = Cli::parse();
-    stderr::set_quiet(quiet);
-    let exit = command.run().unwrap_or_else(|error| {
+    let exit = run().unwrap_or_else(|error| {
         stderr::error(&error);
         if error.kind() == ErrorKind::InvalidArgument { Exit::Usage } else { Exit::Failure }
     });
@@ -54,4 +52,12 @@ fn main() -> ExitCode {
         Exit::Usage => 2,
         Exit::NotFound => 3,
     })
+}
+
+fn run() -> dpk::Result<Exit> {
+    // First, or a flag whose parser asks the time would get the blame.
+    args::fixed_now()?;
+    let Cli { command, quiet } = Cli::parse();
+    stderr::set_quiet(quiet);
+    command.run()
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use dpk::store::Content;
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Result, Tag};
@@ -22,11 +23,13 @@ const MAX_TAG_FILE_SIZE: u64 = 128;
 #[derive(Debug)]
 pub(super) struct Layout {
     folder: PathBuf,
+    /// The last `index.json` and what it parsed to. A backfill looks up hundreds of tags in it.
+    parsed: Mutex<Option<(Vec<u8>, Arc<Index>)>>,
 }
 
 impl Layout {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder }
+        Self { folder, parsed: Mutex::default() }
     }
 
     pub(super) fn marker_path(&self) -> PathBuf {
@@ -59,11 +62,16 @@ impl Layout {
         error.context(self.folder.display())
     }
 
-    pub(super) fn index(&self) -> Result<Index> {
+    pub(super) fn index(&self) -> Result<Arc<Index>> {
         let path = self.index_path();
-        let Some(json) = disk::read(&path, MAX_INDEX_SIZE)? else { return Ok(Index::default()) };
-        serde_json::from_slice(&json)
-            .map_err(|error| corrupt(&path, format_args!("not an OCI image index: {error}")))
+        let Some(json) = disk::read(&path, MAX_INDEX_SIZE)? else { return Ok(Arc::default()) };
+        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, index)) = parsed.as_ref().filter(|(known, _)| *known == json) {
+            return Ok(index.clone());
+        }
+        let index = serde_json::from_slice(&json)
+            .map_err(|error| corrupt(&path, format_args!("not an OCI image index: {error}")))?;
+        Ok(parsed.insert((json, Arc::new(index))).1.clone())
     }
 
     /// What the file of a write-once tag holds.

@@ -20,7 +20,7 @@ impl LiveTags {
         let layout = store.layout(Package::Root);
         let mut tags = Vec::new();
         for manifest in roots {
-            let Some(root) = unless_damaged(read_root(&layout, manifest))? else { continue };
+            let Some(root) = unless_damaged(read_root(layout, manifest))? else { continue };
             let entries = root.datasets().flat_map(|dataset| root.entries(dataset));
             tags.extend(entries.map(|entry| (entry.package(), entry.tag().clone())));
             tags.push((Package::Root, Tag::root(root.created())));

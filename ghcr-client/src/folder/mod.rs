@@ -7,6 +7,7 @@ mod live;
 mod staging;
 mod writer;
 
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -37,15 +38,18 @@ pub use self::writer::FolderWriter;
 /// assert_eq!(format!("{store} has no root"), "no-such-folder has no root");
 /// # Ok::<(), dpk::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct FolderStore {
     path: Arc<Path>,
+    layouts: Arc<HashMap<Package, Layout>>,
 }
 
 impl FolderStore {
     /// The store in the folder `path`. Nothing is read or created until it is used.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into().into() }
+        let path = path.into();
+        let layout = |&package: &Package| (package, Layout::new(path.join(package.as_str())));
+        Self { layouts: Arc::new(Package::ALL.iter().map(layout).collect()), path: path.into() }
     }
 
     /// The folder, as it was given.
@@ -53,8 +57,14 @@ impl FolderStore {
         &self.path
     }
 
-    fn layout(&self, package: Package) -> Layout {
-        Layout::new(self.path.join(package.as_str()))
+    fn layout(&self, package: Package) -> &Layout {
+        &self.layouts[&package]
+    }
+}
+
+impl fmt::Debug for FolderStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("FolderStore").field(&self.path).finish()
     }
 }
 

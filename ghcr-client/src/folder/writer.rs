@@ -40,12 +40,12 @@ impl FolderWriter {
     }
 
     /// The layout of `package`, with whatever it lacked created.
-    fn complete_layout(&self, package: Package) -> Result<Layout> {
+    fn complete_layout(&self, package: Package) -> Result<&Layout> {
         let _turn = self.take_turn();
         let layout = self.store.layout(package);
         disk::create_folders(&[&layout.blobs_folder(), &layout.tags_folder()])?;
         if !disk::exists(&layout.index_path())? {
-            self.write_index(&layout, &Index::default())?;
+            self.write_index(layout, &Index::default())?;
         }
         if !disk::exists(&layout.marker_path())? {
             self.staging.write(&layout.marker_path(), LAYOUT_MARKER)?;
@@ -75,10 +75,10 @@ impl FolderWriter {
         for &package in Package::ALL.iter().filter(|&&package| package != Package::Root) {
             let layout = self.store.layout(package);
             let before = layout.index()?;
-            let mut index = before.clone();
-            live.refresh(package, &layout, &mut index)?;
-            if index != before {
-                self.write_index(&layout, &index)?;
+            let mut index = Index::clone(&before);
+            live.refresh(package, layout, &mut index)?;
+            if index != *before {
+                self.write_index(layout, &index)?;
             }
         }
         Ok(())
@@ -92,7 +92,7 @@ impl StoreWriter for FolderWriter {
         blob: Blob,
         content: Arc<dyn Content>,
     ) -> Result<()> {
-        self.write_blob(&self.complete_layout(package)?, blob, &*content)
+        self.write_blob(self.complete_layout(package)?, blob, &*content)
     }
 
     async fn put_manifest(&self, package: Package, tag: &Tag, manifest: Bytes) -> Result<()> {
@@ -103,7 +103,7 @@ impl StoreWriter for FolderWriter {
         contract::check_write_once(tag, held, blob.digest())
             .map_err(|error| layout.blame(error))?;
 
-        self.write_blob(&layout, blob, &manifest)?;
+        self.write_blob(layout, blob, &manifest)?;
         let path = layout.tag_path(tag);
         match held {
             Some(_) => disk::sync_name(&path),
@@ -125,15 +125,15 @@ impl StoreWriter for FolderWriter {
         let manifest = layout.manifest(to)?;
         let manifest = manifest.ok_or_else(|| layout.blame(contract::missing_manifest(tag, to)))?;
 
-        let mut index = layout.index()?;
+        let mut index = Index::clone(&*layout.index()?);
         if package == Package::Root && *tag == Tag::latest() {
             // The old root's tags stay listed, since it is live until the last rename.
             let live = LiveTags::of(&self.store, from.into_iter().chain([to]))?;
             self.list_beside_root(&live)?;
-            live.refresh(package, &layout, &mut index)?;
+            live.refresh(package, layout, &mut index)?;
         }
         index.set(tag, Blob::new(to, manifest.len() as u64));
-        self.write_index(&layout, &index)
+        self.write_index(layout, &index)
     }
 }
 

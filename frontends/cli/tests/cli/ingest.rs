@@ -81,7 +81,7 @@ fn the_store_does_not_depend_on_threads_or_memory() {
     let (sandbox, list) = (Sandbox::new(), hosts(60_000));
     sandbox.write("a.txt", &list);
     // Shows that this list does not fit in the least memory.
-    sandbox.ingest("--memory 1MiB --temp-dir missing a.txt").fails(1, "missing");
+    sandbox.ingest("--memory 1MiB --temp-dir missing a.txt").fails(2, "missing is not a folder");
 
     sandbox.ingest("--threads 1 a.txt").ok();
     assert!(sandbox.query("subdomains example.com").ok().lines() == sorted(&list));

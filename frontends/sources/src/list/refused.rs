@@ -131,9 +131,11 @@ pub(super) fn masked(text: &[u8]) -> Vec<u8> {
     if host.len() < rest.len() {
         shown.extend_from_slice(b"***@");
     }
-    // A colon before a space is prose, unless it ends a JSON key.
-    let starts_secret = |pair: &[u8]| {
-        matches!(pair, [b'/' | b'?' | b'#' | b'=', _] | [b':', b'!'..=u8::MAX] | [b'"', b':'])
+    let is_url = rest.len() < text.len();
+    let starts_secret = |pair: &[u8]| match pair {
+        [b'?', _] => is_url,
+        // A colon before a space is prose, unless it ends a JSON key.
+        _ => matches!(pair, [b'/' | b'#' | b'=', _] | [b':', b'!'..=u8::MAX] | [b'"', b':']),
     };
     match host.windows(2).position(starts_secret) {
         Some(mark) => shown.extend(host[..=mark].iter().chain(b"***")),

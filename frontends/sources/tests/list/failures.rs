@@ -63,6 +63,12 @@ fn a_column_needs_a_format_that_has_columns() {
 }
 
 #[test]
+fn a_question_mark_outside_a_url_hides_nothing() {
+    let outcome = read(&List::new("f"), "a.example\nb.example\nb?cher.example");
+    assert_eq!(outcome.tally.samples()[0].text(), b"b?cher.example");
+}
+
+#[test]
 fn credentials_reach_neither_errors_nor_samples() {
     for line in [
         "https://admin:hunter2@192.0.2.1/",
@@ -70,7 +76,8 @@ fn credentials_reach_neither_errors_nor_samples() {
         "https://admin:hunter2/x@a.example",
         "https://admin:p@hunter2@a..example",
         "https://localhost/hook/hunter2",
-        "https://localhost?token=hunter2",
+        "https://localhost?hunter2",
+        "localhost?token=hunter2",
         "admin:hunter2@a.example",
         "a.example:admin:hunter2",
         "see https://admin:hunter2@a.example now",

@@ -88,6 +88,9 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
 impl Args {
     fn start(&self) -> Result<Ingest<FolderStore>> {
+        if let Some(folder) = self.temp_dir.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(usage(format_args!("--temp-dir: {} is not a folder", folder.display())));
+        }
         let temp_dir = self.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
         Ingest::builder(self.source.clone())
             .suffix_list(self.psl.as_deref().map(input::read_suffix_list).transpose()?)

@@ -57,6 +57,7 @@ fn describe(segment: &SegmentOutcome) -> String {
     let change = match *change {
         Change::Merged(old) => format!(", merged with the {} that were there", HumanCount(old)),
         Change::Unchanged => ", already there".into(),
+        Change::Repaired => ", in place of a damaged copy".into(),
         _ => String::new(),
     };
     let (day, records) = (span.start().day(), count(*records, "record"));
