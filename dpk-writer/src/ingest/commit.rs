@@ -64,8 +64,8 @@ pub(super) async fn run<S: WritableStore>(
         let bridge = registry.register(&SourceId::bridge())?.clone();
         let pack = packs::writer(settings, dataset).finish()?;
         let (hash, raw) = (pack.identity(), RawFiles::new());
-        let draft =
-            Draft { source: &bridge, span: day.span(), pack, raw, hash, quarantined: false };
+        let (source, span) = (&bridge, day.span());
+        let draft = Draft { source, span, pack, raw, hash, quarantined: false, repairs: false };
         let placer =
             Placer { store, settings, registry: &registry, live: live_root, now, progress };
         let (entry, upload) = placer.place(&draft).await?;
@@ -162,7 +162,8 @@ async fn place_span<'a, S: Store>(
             Some(old) if change == Change::Unchanged => (old.clone(), None),
             _ => {
                 let quarantined = old.is_some_and(Entry::is_quarantined);
-                placer.place(&Draft { source, span, pack, raw, hash, quarantined }).await?
+                let repairs = change == Change::Repaired;
+                placer.place(&Draft { source, span, pack, raw, hash, quarantined, repairs }).await?
             }
         };
         placed.push(Placed { dataset, entry, old, change, upload });

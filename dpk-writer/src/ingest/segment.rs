@@ -34,6 +34,8 @@ pub(super) struct Draft<'a> {
     /// What a day's tag is made from.
     pub(super) hash: Sha256,
     pub(super) quarantined: bool,
+    /// Whether it takes the place of a damaged segment with the same rows.
+    pub(super) repairs: bool,
 }
 
 /// Finds drafts a tag in a store.
@@ -52,7 +54,8 @@ impl<S: Store> Placer<'_, S> {
     /// A tag that an interrupted run left is used if its pack is this one and sound. Any other is
     /// passed over for a fresh tag.
     pub(super) async fn place(&self, draft: &Draft<'_>) -> Result<(Entry, Option<Upload>)> {
-        let mut attempt = 0;
+        // A first attempt could come out as the damaged manifest, which the root already has.
+        let mut attempt = u32::from(draft.repairs);
         loop {
             let tag = draft.tag(attempt);
             let manifest = draft.manifest(self.settings.suffix_list.sha256(), self.now, attempt)?;
