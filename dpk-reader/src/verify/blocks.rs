@@ -1,18 +1,18 @@
 //! The pass over a pack's bytes: the index, the part headers, then every block in order.
 
 use alloc::vec::Vec;
-use core::num::NonZeroUsize;
 
 use dpk::pack::{BlockEntry, Format, PackLayer};
-use dpk::{Blob, Error, Hasher, PackFault, Result, Sha256};
+use dpk::{Blob, Bytes, Error, Hasher, PackFault, Result, Sha256};
 
 use super::rows::{Findings, Job, RowRules};
+use super::threads::map_beside;
 use super::{Check, Outcome, Report, Verdict, Verifier, damage};
 use crate::pack::{Pack, PackSource, run_len};
 
 const SAMPLES: u64 = 1000;
-/// The inflated bytes that are held at once, unless one block is larger.
-const BATCH_RAW_BYTES: usize = 8 << 20;
+/// The inflated bytes of one batch, unless one block is larger. Two are held at once.
+const BATCH_RAW_BYTES: usize = 4 << 20;
 const INDEX_READ: u64 = 4 << 20;
 const BLOCK_CHECKS: [Check; 7] = [
     Check::Inflate,
@@ -50,6 +50,7 @@ pub(super) async fn check<P: PackSource>(
         rules,
         samples: samples(pack.head().records()),
         identity: Some(Hasher::default()),
+        unhashed: Vec::new(),
         parts: (0..=u16::MAX)
             .zip(pack.head().part_sizes())
             .map(|(part, _)| part_hasher(pack, part))
@@ -100,6 +101,8 @@ struct Pass<'a, P> {
     rules: &'a RowRules<'a>,
     samples: Vec<u64>,
     identity: Option<Hasher>,
+    /// The last batch, inflated. One thread adds it to the identity while the others go on.
+    unhashed: Vec<Bytes>,
     /// For each part that has a digest to compare with.
     parts: Vec<Option<Hasher>>,
     row_sum: u128,
@@ -110,6 +113,7 @@ impl<P: PackSource> Pass<'_, P> {
         for number in 0..self.pack.head().pages() {
             self.check_page(number, report).await?;
         }
+        hash_all(&mut self.identity, &mut self.unhashed);
         self.finish(report).await
     }
 
@@ -130,16 +134,16 @@ impl<P: PackSource> Pass<'_, P> {
                     samples,
                 })
                 .collect();
-            let rules = self.rules;
-            let all_findings =
-                map_on_threads(&jobs, self.verifier.threads, |job| rules.check_block(job));
+            let hash = || hash_all(&mut self.identity, &mut self.unhashed);
+            let check = |job: &Job<'_>| self.rules.check_block(job);
+            let all_findings = map_beside(hash, &jobs, self.verifier.threads, check);
             for (job, Findings { raw, failures, row_sum }) in jobs.iter().zip(all_findings) {
                 if let Some(part) = &mut self.parts[usize::from(job.entry.part())] {
                     part.update(&job.compressed);
                 }
-                match (&mut self.identity, raw) {
-                    (Some(identity), Some(raw)) => identity.update(&raw),
-                    _ => self.identity = None,
+                match raw {
+                    Some(raw) => self.unhashed.push(raw),
+                    None => self.identity = None,
                 }
                 for (check, error) in failures {
                     report.note(check, Err(self.pack.blame_block(job.entry.number(), error)));
@@ -192,6 +196,10 @@ impl<P: PackSource> Pass<'_, P> {
     }
 }
 
+fn hash_all(hasher: &mut Option<Hasher>, blocks: &mut Vec<Bytes>) {
+    blocks.drain(..).for_each(|block| hasher.iter_mut().for_each(|it| it.update(&block)));
+}
+
 async fn hash_index(pack: &Pack<impl PackSource>) -> Result<Option<Hasher>> {
     if pack.source().digest(PackLayer::Index).is_none() {
         return Ok(None);
@@ -212,28 +220,4 @@ fn samples(records: u64) -> Vec<u64> {
     samples.sort_unstable();
     samples.dedup();
     samples
-}
-
-fn map_on_threads<T: Sync, R: Send>(
-    items: &[T],
-    threads: NonZeroUsize,
-    work: impl Fn(&T) -> R + Sync,
-) -> Vec<R> {
-    let share = items.len().div_ceil(threads.get()).max(1);
-    let mut shares = items.chunks(share);
-    let run = |share: &[T]| share.iter().map(&work).collect::<Vec<R>>();
-    #[cfg(feature = "std")]
-    if shares.len() > 1 {
-        return std::thread::scope(|scope| {
-            let own = shares.next().unwrap_or_default();
-            let others: Vec<_> = shares.map(|share| scope.spawn(move || run(share))).collect();
-            let mut results = run(own);
-            for other in others {
-                results
-                    .extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-            results
-        });
-    }
-    run(shares.next().unwrap_or_default())
 }

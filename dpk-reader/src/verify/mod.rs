@@ -4,6 +4,7 @@ mod blocks;
 mod claims;
 mod report;
 mod rows;
+mod threads;
 
 use alloc::vec::Vec;
 use core::fmt::Display;
