@@ -30,6 +30,25 @@ need_program() {
     PATH=$PATH:$prefix/bin
 }
 
+# need_debian_program NAME: puts it on PATH from the package of that name, which is only unpacked.
+need_debian_program() {
+    local name=$1
+    local prefix=$tools/$name
+    has "$name" && return
+    if [[ ! -x $prefix/usr/bin/$name ]]; then
+        has apt-get || fail "$name is not on PATH: install it"
+        echo "Unpacking $name in $prefix"
+        # Lists of its own need no root, and leave the system's alone.
+        local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix/lists"
+            -o "APT::Sandbox::User=$(id -un)")
+        mkdir -p "$prefix/lists/partial"
+        (cd "$prefix/lists" && "${apt[@]}" update && "${apt[@]}" download "$name" &&
+            dpkg-deb --extract "$name"_*.deb "$prefix") || fail "apt-get could not fetch $name"
+        rm -r "$prefix/lists"
+    fi
+    PATH=$PATH:$prefix/usr/bin
+}
+
 # need_target TRIPLE: makes `cargo build --target TRIPLE` work.
 need_target() {
     local target=$1 sysroot variable

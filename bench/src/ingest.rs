@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::Args;
-use crate::measure::{Cost, Runs, process, race, table};
+use crate::measure::{self, Cost, Runs, process, race, table};
 
 /// Reverses the labels, drops repeats and sorts. It checks no name and verifies nothing.
 const DUCKDB_QUERY: &str = "COPY (
@@ -62,7 +62,7 @@ pub fn dpk(args: &Args, store: &Path, list: &Path, flags: &[&str]) -> Result<Cos
     if store.exists() {
         fs::remove_dir_all(store)?;
     }
-    let mut command = Command::new(&args.dpk);
-    command.args(["ingest", "--quiet", "--source", "thc-ct", "--date", "2026-10-26"]).args(flags);
+    let mut command = measure::dpk(args, &store.with_extension("home"));
+    command.args(["ingest", "--source", "thc-ct", "--date", "2026-10-26"]).args(flags);
     process(command.arg("--store").arg(store).arg(list))
 }

@@ -2,6 +2,8 @@
 
 mod ingest;
 mod measure;
+mod network;
+mod published;
 mod read;
 mod scale;
 mod subjects;
@@ -30,12 +32,15 @@ enum Benchmark {
     Ingest,
     Scale,
     Read,
+    Network,
 }
 
 fn main() -> Result<()> {
+    if let Some(command) = measure::launched_command() {
+        return measure::report_on(command);
+    }
     let args = Args::parse();
     let wanted = |benchmark| args.only.is_empty() || args.only.contains(&benchmark);
-    // A child's peak memory starts from its parent's, so those that time processes come first.
     if wanted(Benchmark::Ingest) {
         ingest::run(&args)?;
     }
@@ -44,6 +49,9 @@ fn main() -> Result<()> {
     }
     if wanted(Benchmark::Read) {
         read::run(&args)?;
+    }
+    if wanted(Benchmark::Network) {
+        network::run(&args)?;
     }
     Ok(())
 }

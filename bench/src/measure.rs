@@ -1,10 +1,14 @@
 //! Taking turns, timing, and printing tables.
 
+use std::env;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use wait4::Wait4;
+
+const LAUNCH: &str = "--launch";
 
 /// What one run cost.
 #[derive(Clone, Copy, Default)]
@@ -65,17 +69,41 @@ pub fn call(expected: usize, work: impl FnOnce() -> Result<usize>) -> Result<Cos
 }
 
 /// Times a whole process, and discards what it prints.
+///
+/// A child's peak memory starts from its parent's, so a fresh copy of this program starts it.
 pub fn process(command: &mut Command) -> Result<Cost> {
+    let mut launcher = Command::new(env::current_exe()?);
+    launcher.arg(LAUNCH).arg(command.get_program()).args(command.get_args());
+    launcher.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    launcher.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
+    let output = launcher.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{command:?} failed");
+    let [seconds, cpu_seconds, peak_mib] = serde_json::from_slice(&output.stdout)?;
+    Ok(Cost { seconds, cpu_seconds, peak_mib })
+}
+
+/// What this copy of the program is to start for [`process`], if anything.
+pub fn launched_command() -> Option<Command> {
+    let mut args = env::args_os().skip(1);
+    let mut command = Command::new(args.next().filter(|it| it == LAUNCH).and(args.next())?);
+    command.args(args);
+    Some(command)
+}
+
+pub fn report_on(mut command: Command) -> Result<()> {
     let start = Instant::now();
-    let mut child =
-        command.stdout(Stdio::null()).spawn().with_context(|| format!("{command:?}"))?;
-    let wait4::ResUse { status, rusage } = child.wait4()?;
-    ensure!(status.success(), "{command:?}: {status}");
-    Ok(Cost {
-        seconds: start.elapsed().as_secs_f64(),
-        cpu_seconds: (rusage.utime + rusage.stime).as_secs_f64(),
-        peak_mib: rusage.maxrss as f64 / f64::from(1 << 20),
-    })
+    let wait4::ResUse { status, rusage } = command.stdout(Stdio::null()).spawn()?.wait4()?;
+    ensure!(status.success(), "{status}");
+    let [seconds, cpu] = [start.elapsed(), rusage.utime + rusage.stime].map(|it| it.as_secs_f64());
+    println!("{:?}", [seconds, cpu, rusage.maxrss as f64 / f64::from(1 << 20)]);
+    Ok(())
+}
+
+/// The `dpk` under test, which keeps its cache and its memory of roots in `home`.
+pub fn dpk(args: &crate::Args, home: &Path) -> Command {
+    let mut command = Command::new(&args.dpk);
+    command.arg("--quiet").env("XDG_CACHE_HOME", home).env("XDG_STATE_HOME", home);
+    command
 }
 
 pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {

@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::Result;
 use dpk::Dataset;
@@ -13,7 +12,7 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use crate::measure::{Runs, process, race, table};
+use crate::measure::{self, Runs, process, race, table};
 use crate::{Args, ingest};
 
 /// Each copy of a name gets one of these after its last label, which keeps the copies as hard to
@@ -51,8 +50,8 @@ pub fn run(args: &Args) -> Result<()> {
         let corpus = Corpus::open(FolderStore::new(&large))?;
         let mut rows = corpus.names_under(&under.parse()?).rows()?;
         let rows = rows.try_fold(0, |count: u64, row| row.map(|_| count + 1))?;
-        let mut command = Command::new(&args.dpk);
-        command.args(["names", "--quiet", "--under", under, "--store"]).arg(&large);
+        let mut command = measure::dpk(args, &folder.path().join("home"));
+        command.args(["names", "--under", under, "--store"]).arg(&large);
         let [runs] = race(args.rounds, [&mut || process(&mut command)])?;
         Ok([
             format!("`{under}`"),

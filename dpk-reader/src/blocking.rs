@@ -15,7 +15,8 @@
 //! ```
 //!
 //! Each method waits for the async one of the same name, whose page has the details and the errors.
-//! For anything else in the crate, there is [`wait`].
+//! For anything else in the crate, there is [`wait`]. Do not call them from an async task: they would
+//! block the thread that their requests need.
 
 use alloc::vec::Vec;
 use core::borrow::Borrow;
@@ -24,11 +25,11 @@ use core::task::{Context, Poll, Waker};
 
 use dpk::root::Snapshot;
 use dpk::source::SourceId;
-use dpk::store::{Reference, Store};
+use dpk::store::Store;
 use dpk::{Digest, Name, Result, SuffixList, Timestamp};
 
-use crate::answer::{Answer, Domain, Host, HostDetails, Meta, Status};
-use crate::{Cursor, Options, Paging, Sighting, Wildcards};
+use crate::answer::{Answer, Domain, Host, HostDetails, Meta, Revision, Status};
+use crate::{Cursor, Options, Paging, Sighting, WhichRoot, Wildcards};
 
 /// Runs `future` on this thread. One that is ready at once, as most rows are, costs no more than a
 /// call.
@@ -67,9 +68,36 @@ impl<S: Store> Corpus<S> {
         wait(crate::Corpus::open_with(store, options)).map(Self)
     }
 
+    /// Opens any root of `store`.
+    pub fn open_at(store: S, root: impl Into<WhichRoot>, options: Options) -> Result<Self> {
+        wait(crate::Corpus::open_at(store, root, options)).map(Self)
+    }
+
     /// The same store at another root.
-    pub fn at(&self, root: impl Into<Reference>) -> Result<Self> {
+    pub fn at(&self, root: impl Into<WhichRoot>) -> Result<Self> {
         wait(self.0.at(root)).map(Self)
+    }
+
+    /// The root that this one replaced.
+    pub fn previous(&self) -> Result<Option<Self>> {
+        Ok(wait(self.0.previous())?.map(Self))
+    }
+
+    /// This root, and what it changed since `previous`.
+    pub fn revision(&self, previous: Option<&Self>) -> Revision {
+        self.0.revision(previous.map(Self::as_async))
+    }
+
+    /// The same corpus, allowed `requests` more calls to its store.
+    #[must_use]
+    pub fn with_request_budget(&self, requests: usize) -> Self {
+        Self(self.0.with_request_budget(requests))
+    }
+
+    /// The same corpus, which answers without a pack that cannot be read.
+    #[must_use]
+    pub fn allow_missing_packs(&self) -> Self {
+        Self(self.0.allow_missing_packs())
     }
 
     /// When each source first and last saw `name`.

@@ -6,6 +6,8 @@ use dpk::Digest;
 use dpk::pack::{Block, Page};
 use lru::LruCache;
 
+use crate::lock::Lock;
+
 /// Keeps the index pages and decoded blocks that were used last, up to a number of bytes.
 ///
 /// Clones share their content. Packs are known by digest, so a cache that outlives a
@@ -19,12 +21,7 @@ use lru::LruCache;
 /// assert_eq!(cache.bytes(), 0);
 /// ```
 #[derive(Clone)]
-pub struct Cache(Arc<Mutex<Shelf>>);
-
-#[cfg(feature = "std")]
-type Mutex<T> = std::sync::Mutex<T>;
-#[cfg(not(feature = "std"))]
-type Mutex<T> = spin::Mutex<T>;
+pub struct Cache(Arc<Lock<Shelf>>);
 
 struct Shelf {
     items: LruCache<Key, (Item, usize)>,
@@ -64,12 +61,17 @@ const ITEM_OVERHEAD: usize = 256;
 impl Cache {
     /// A cache of at most `capacity` bytes. A usual block takes about 80 KiB; 0 keeps nothing.
     pub fn new(capacity: usize) -> Self {
-        Self(Arc::new(Mutex::new(Shelf { items: LruCache::unbounded(), bytes: 0, capacity })))
+        Self(Arc::new(Lock::new(Shelf { items: LruCache::unbounded(), bytes: 0, capacity })))
     }
 
     /// The bytes held now.
     pub fn bytes(&self) -> usize {
-        self.with(|shelf| shelf.bytes)
+        self.0.with(|shelf| shelf.bytes)
+    }
+
+    /// The most bytes that it holds.
+    pub fn capacity(&self) -> usize {
+        self.0.with(|shelf| shelf.capacity)
     }
 
     pub(crate) fn page(&self, pack: PackId, number: u32) -> Option<Arc<Page>> {
@@ -97,12 +99,12 @@ impl Cache {
     }
 
     fn get(&self, key: Key) -> Option<Item> {
-        self.with(|shelf| shelf.items.get(&key).map(|(item, _)| item.clone()))
+        self.0.with(|shelf| shelf.items.get(&key).map(|(item, _)| item.clone()))
     }
 
     fn put(&self, key: Key, item: Item, weight: usize) {
         let weight = weight + ITEM_OVERHEAD;
-        self.with(|shelf| {
+        self.0.with(|shelf| {
             if weight > shelf.capacity || shelf.items.contains(&key) {
                 return;
             }
@@ -115,14 +117,6 @@ impl Cache {
             shelf.bytes += weight;
         });
     }
-
-    fn with<T>(&self, work: impl FnOnce(&mut Shelf) -> T) -> T {
-        #[cfg(feature = "std")]
-        let mut shelf = self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        #[cfg(not(feature = "std"))]
-        let mut shelf = self.0.lock();
-        work(&mut shelf)
-    }
 }
 
 /// A cache of 64 MiB.
@@ -134,7 +128,7 @@ impl Default for Cache {
 
 impl fmt::Debug for Cache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (bytes, capacity) = self.with(|shelf| (shelf.bytes, shelf.capacity));
+        let (bytes, capacity) = self.0.with(|shelf| (shelf.bytes, shelf.capacity));
         f.debug_struct("Cache").field("bytes", &bytes).field("capacity", &capacity).finish()
     }
 }

@@ -57,11 +57,36 @@ pub async fn root(
     mode: Mode,
 ) -> Result<Option<(Digest, Snapshot)>> {
     let Some(manifest) = manifest(store, Package::Root, reference).await? else { return Ok(None) };
-    let reads =
-        Snapshot::layers_of(&manifest, mode)?.map(|layer| blob(store, Package::Root, layer));
+    Ok(Some((manifest.digest(), snapshot(store, &manifest, mode).await?)))
+}
+
+/// The content of a root manifest: one round trip.
+///
+/// # Errors
+///
+/// As [`root`].
+pub async fn snapshot(store: &impl Store, manifest: &Manifest, mode: Mode) -> Result<Snapshot> {
+    let reads = Snapshot::layers_of(manifest, mode)?.map(|layer| blob(store, Package::Root, layer));
     let layers = join::in_order(Vec::from(reads), 3).await?;
-    let snapshot = Snapshot::parse([&layers[0], &layers[1], &layers[2]], mode)?;
-    Ok(Some((manifest.digest(), snapshot)))
+    Snapshot::parse([&layers[0], &layers[1], &layers[2]], mode)
+}
+
+/// The dated tags of the store's roots, oldest first. One whose writer was killed, or lost a race,
+/// has never been live.
+///
+/// # Errors
+///
+/// Whatever the store fails with.
+pub async fn root_tags(store: &impl Store) -> Result<Vec<Tag>> {
+    let tags = store.tags(Package::Root).await?;
+    let mut tags =
+        Vec::from_iter(tags.iter().filter(|tag| is_dated(tag)).flat_map(|tag| tag.parse()));
+    tags.sort_unstable();
+    Ok(tags)
+}
+
+pub(crate) fn is_dated(tag: &str) -> bool {
+    tag.replace(|it: char| it.is_ascii_digit(), "0") == "r-00000000t000000z"
 }
 
 /// The store's copy of the Public Suffix List with this hash: two round trips.
@@ -82,8 +107,10 @@ pub async fn suffix_list(store: &impl Store, hash: Sha256) -> Result<SuffixList>
 
 /// All of a blob whose size the caller has capped.
 async fn blob(store: &impl Store, package: Package, blob: Blob) -> Result<Bytes> {
-    let bytes = store.read(package, blob, 0..blob.size()).await?;
-    blob.check(Blob::of(&bytes)).map_err(|error| error.context(package))?;
+    let bytes =
+        store.read(package, blob, 0..blob.size()).await.map_err(|error| error.context(package))?;
+    let checked = blob.check(Blob::of(&bytes)).inspect_err(|_| store.distrust(package, blob));
+    checked.map_err(|error| error.context(package))?;
     Ok(bytes)
 }
 

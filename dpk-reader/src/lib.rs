@@ -1,6 +1,19 @@
 //! Ask a domains.pkgforge.dev corpus "what is under this domain?" and "when was this name first
 //! seen?", by reading a few ranges of its packs. No server, key or quota is involved.
 //!
+//! ```no_run
+//! # #[cfg(feature = "reqwest")] {
+//! use dpk_reader::{RegistryStore, blocking::Corpus};
+//!
+//! let corpus = Corpus::open(RegistryStore::public())?;
+//! for host in corpus.subdomains(&"example.com".parse()?).rows()? {
+//!     println!("{}", host?.name);
+//! }
+//! # } Ok::<(), dpk_reader::Error>(())
+//! ```
+//!
+//! The same is there async, and for any other store:
+//!
 //! ```
 //! # mod dpk_reader { pub use {::dpk_reader::*, ghcr_client::FolderStore}; } // Also without `fs`.
 //! use dpk_reader::{Corpus, FolderStore};
@@ -29,7 +42,11 @@
 //! | Do all this without async | `blocking::Corpus` |
 //! | List what is new under a suffix | [`Corpus::names_under`] and [`Query::since`] |
 //! | Look up many names or domains | [`Corpus::names`], [`Corpus::domains`] |
-//! | Serve pages at a bounded cost | [`Query::page`] |
+//! | Keep a service on the latest root | [`Follower`] |
+//! | Serve pages at a bounded cost | [`Query::page`], [`Corpus::with_request_budget`] |
+//! | Answer as the corpus did in the past | [`Corpus::open_at`], [`Corpus::previous`] |
+//! | Go on without a pack that cannot be read | [`Corpus::allow_missing_packs`] |
+//! | Read a private registry, or keep a disk cache | `client::RegistryBuilder`, `client::CachedStore` |
 //! | See whether the sources are fresh | [`answer::Meta`], [`Corpus::status`] |
 //! | Check every byte | [`Corpus::audit`], or for one pack [`verify::Verifier`] |
 //! | Read one pack's records | [`pack::Pack`] |
@@ -38,12 +55,14 @@
 //!
 //! # Features
 //!
-//! Without the first two, the crate is `no_std` with `alloc`.
+//! Without these, the crate is `no_std` with `alloc`.
 //!
 //! | Feature | Default | Adds |
 //! | --- | --- | --- |
 //! | `std` | yes | `blocking`, the system clock, loose files, threads for the verifier |
 //! | `fs` | yes | `FolderStore` and `MemoryStore` |
+//! | `reqwest` | yes | `RegistryStore`, for native programs |
+//! | `worker` | no | `RegistryStore`, for Cloudflare Workers |
 //! | `libdeflate` | no | Faster inflating, through a C library |
 
 #![no_std]
@@ -59,6 +78,7 @@ mod cache;
 mod corpus;
 pub mod fetch;
 mod join;
+mod lock;
 mod options;
 pub mod pack;
 pub mod verify;
@@ -67,11 +87,16 @@ pub use dpk;
 pub use dpk::source::SourceId;
 pub use dpk::store::Store;
 pub use dpk::{Day, Error, ErrorKind, KeyRange, Moment, Name, Result, Timestamp};
+#[cfg(any(feature = "fs", feature = "worker"))]
+pub use ghcr_client as client;
+#[cfg(any(feature = "reqwest", feature = "worker"))]
+pub use ghcr_client::RegistryStore;
 #[cfg(feature = "fs")]
 pub use ghcr_client::{FolderStore, MemoryStore};
 
 pub use crate::cache::Cache;
 pub use crate::corpus::{
-    Audit, Corpus, Cursor, PackReport, Paging, Query, Rows, Sighting, Wildcards,
+    Audit, Corpus, Cursor, Follower, PackReport, Paging, Query, Rows, Sighting, WhichRoot,
+    Wildcards,
 };
 pub use crate::options::Options;

@@ -1,4 +1,5 @@
-use core::fmt::Display;
+use alloc::sync::Arc;
+use core::fmt::{self, Display};
 
 use dpk::pack::MAX_BLOCK_BYTES;
 use dpk::{Error, ErrorKind, Result, Timestamp};
@@ -24,9 +25,13 @@ pub struct Options {
     pub(crate) max_index_bytes: u64,
     pub(crate) max_block_bytes: u64,
     pub(crate) max_request_bytes: u64,
+    pub(crate) read_ahead_bytes: u64,
     pub(crate) concurrency: usize,
-    pub(crate) now: Option<Timestamp>,
+    clock: Option<Clock>,
 }
+
+#[derive(Clone)]
+struct Clock(Arc<dyn Fn() -> Timestamp + Send + Sync>);
 
 impl Options {
     /// The defaults, with a new cache.
@@ -36,8 +41,9 @@ impl Options {
             max_index_bytes: 16 << 20,
             max_block_bytes: MAX_BLOCK_BYTES as u64,
             max_request_bytes: 4 << 20,
-            concurrency: 16,
-            now: None,
+            read_ahead_bytes: 16 << 20,
+            concurrency: 64,
+            clock: None,
         }
     }
 
@@ -57,22 +63,42 @@ impl Options {
         Self { max_block_bytes, ..self }
     }
 
-    /// How far adjacent blocks are joined into one request, and so how much a query reads ahead. The
-    /// default is 4 MiB.
+    /// How far adjacent blocks are joined into one request. The default is 4 MiB.
     pub fn max_request_bytes(self, max_request_bytes: u64) -> Self {
         Self { max_request_bytes, ..self }
     }
 
+    /// The most that a scan fetches in one round trip, from all its packs together. It starts with a
+    /// few blocks and grows to this, and holds up to twice as much. The default is 16 MiB.
+    pub fn read_ahead_bytes(self, read_ahead_bytes: u64) -> Self {
+        Self { read_ahead_bytes, ..self }
+    }
+
     /// How many packs are read at once, and how many requests a batch lookup makes at once in each.
-    /// The default is 16.
+    /// The default is 64. A registry store also caps its requests in all.
     pub fn concurrency(self, concurrency: usize) -> Self {
         Self { concurrency: concurrency.max(1), ..self }
     }
 
-    /// Fixes the time at which sources are judged late. The default is the system clock, or where
-    /// there is none, the time at which the root was made.
+    /// The clock by which sources are judged late and a [`Follower`](crate::Follower) is due. The
+    /// default is the system's, or where there is none, the time at which the root was made.
+    pub fn clock(self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        Self { clock: Some(Clock(Arc::new(clock))), ..self }
+    }
+
+    /// A [`clock`](Self::clock) that stands still, for replays and tests.
     pub fn now(self, now: Timestamp) -> Self {
-        Self { now: Some(now), ..self }
+        self.clock(move || now)
+    }
+
+    pub(crate) fn time(&self) -> Option<Timestamp> {
+        self.clock.as_ref().map(|Clock(clock)| clock()).or_else(Timestamp::now)
+    }
+}
+
+impl fmt::Debug for Clock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Clock").finish_non_exhaustive()
     }
 }
 

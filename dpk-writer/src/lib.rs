@@ -4,6 +4,8 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Add a source's names to a corpus, or start one | `Ingest` |
+//! | Copy a corpus to another store | `Mirror` |
+//! | Go back to an earlier root | `roll_back` |
 //! | Sort more rows than fit in memory | `Sorter` |
 //! | Write one pack | [`PackWriter`] |
 //! | Make one pack of several | [`merge`] |
@@ -11,12 +13,13 @@
 //!
 //! # Features
 //!
-//! Without the first two, the crate is `no_std` with `alloc`.
+//! Without these, the crate is `no_std` with `alloc`.
 //!
 //! | Feature | Default | Adds |
 //! | --- | --- | --- |
-//! | `std` | yes | Threads, `Sorter`, `Ingest` and the bundled Public Suffix List |
+//! | `std` | yes | Threads, `Sorter`, `Ingest`, `Mirror`, `roll_back` and the bundled Public Suffix List |
 //! | `fs` | yes | `FolderStore` and `MemoryStore` |
+//! | `reqwest` | yes | `RegistryStore` |
 //! | `libdeflate` | no | Faster and stronger compression, through a C library |
 
 #![no_std]
@@ -27,12 +30,16 @@ extern crate std;
 
 #[cfg(feature = "std")]
 mod ingest;
+#[cfg(all(feature = "std", any(unix, windows)))]
+mod mirror;
 mod next_root;
 mod pack;
 #[cfg(feature = "std")]
 mod pipeline;
 #[cfg(feature = "std")]
 mod publish;
+#[cfg(feature = "std")]
+mod roll_back;
 #[cfg(feature = "std")]
 mod sort;
 #[cfg(feature = "std")]
@@ -42,10 +49,14 @@ pub use dpk;
 pub use dpk::pack::Compression;
 pub use dpk::{Error, ErrorKind, Result};
 pub use dpk_reader as reader;
+#[cfg(feature = "reqwest")]
+pub use dpk_reader::RegistryStore;
 #[cfg(feature = "fs")]
 pub use dpk_reader::{FolderStore, MemoryStore};
 
-pub use crate::next_root::NextRoot;
+#[cfg(all(feature = "std", any(unix, windows)))]
+pub use crate::mirror::{Mirror, Mirrored};
+pub use crate::next_root::{NextRoot, Rollback};
 pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
 #[cfg(feature = "std")]
 pub use crate::{
@@ -53,6 +64,7 @@ pub use crate::{
         Change, DayBatch, Ingest, IngestBuilder, Observation, Outcome, Progress, Recorder,
         SegmentOutcome, WindowBatch,
     },
+    roll_back::{RolledBack, roll_back},
     sort::Sorter,
     workspace::Workspace,
 };

@@ -1,15 +1,21 @@
 //! Putting objects into a store, in the order that keeps it whole at every moment: blobs before
 //! their manifest, manifests before their root, and the root before `latest` moves.
 
+use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::fmt::Display;
 
 use dpk::manifest::{self, Kind, Manifest};
 use dpk::root::{Mode, Snapshot};
 use dpk::store::{Content, Package, Store, StoreWriter};
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Result, SuffixList, Tag, Timestamp};
 use dpk_reader::fetch;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+/// Enough to hide a registry's round trips, and few enough to stay within its limit on pushes.
+pub(crate) const WRITES_AT_ONCE: usize = 8;
 
 /// A manifest for a free tag, and those of its blobs that the store may lack.
 pub(crate) struct Upload {
@@ -54,42 +60,48 @@ impl Upload {
             .build()?;
         Ok(Some(Self::new(Package::Ref, tag, manifest, vec![file])))
     }
-
-    async fn put(self, writer: &impl StoreWriter) -> Result<()> {
-        let config = in_memory(&Bytes::from_static(manifest::EMPTY_CONFIG));
-        for (blob, content) in self.blobs.into_iter().chain([config]) {
-            writer.put_blob(self.package, blob, content).await?;
-        }
-        writer.put_manifest(self.package, &self.tag, self.manifest.to_bytes()).await
-    }
 }
 
-fn in_memory(bytes: &Bytes) -> (Blob, Arc<dyn Content>) {
+pub(crate) fn in_memory(bytes: &Bytes) -> (Blob, Arc<dyn Content>) {
     (Blob::of(bytes), Arc::new(bytes.clone()))
+}
+
+pub(crate) fn empty_config() -> (Blob, Arc<dyn Content>) {
+    in_memory(&Bytes::from_static(manifest::EMPTY_CONFIG))
+}
+
+/// Runs `jobs`, at most `at_once` at a time, and gives their results in any order.
+pub(crate) async fn side_by_side<T>(
+    jobs: impl IntoIterator<Item: Future<Output = Result<T>>>,
+    at_once: usize,
+) -> Result<Vec<T>> {
+    stream::iter(jobs).buffer_unordered(at_once).try_collect().await
 }
 
 /// The live root, or `None` for a store in which no corpus has begun.
 pub(crate) async fn live_root(store: &impl Store) -> Result<Option<(Digest, Snapshot)>> {
-    let live = fetch::root(store, Tag::latest().into(), Mode::Writer).await?;
-    if live.is_some() {
-        return Ok(live);
+    let latest = || fetch::root(store, Tag::latest().into(), Mode::Writer);
+    if let Some(live) = latest().await? {
+        return Ok(Some(live));
     }
-    let dated = store.tags(Package::Root).await?.into_iter().filter(|tag| tag.starts_with("r-"));
-    let Some(newest) = dated.filter_map(|tag| tag.parse::<Tag>().ok()).max() else {
+    // An interrupted first run leaves a root too, but only a live root gets a successor.
+    let Some((_, newest)) = newest_root(store).await?.filter(|(_, it)| it.root().seq() > 1) else {
         return Ok(None);
     };
-    // An interrupted first run leaves a root too, but only a live root gets a successor.
-    match fetch::root(store, newest.clone().into(), Mode::Writer).await? {
-        Some((digest, snapshot)) if snapshot.root().seq() > 1 => {
-            // Another writer may have got there since `latest` was read.
-            let live = fetch::root(store, Tag::latest().into(), Mode::Writer).await?;
-            let cause = format_args!(
-                "the store has lost root:latest, and a new corpus would hide the old; \
-                 its newest root is {newest} ({digest})"
-            );
-            live.map(Some).ok_or_else(|| Error::new(ErrorKind::Corrupt, cause))
-        }
-        _ => Ok(None),
+    let cause = format_args!(
+        "the store has lost root:latest, and a new corpus would hide the old; to restore it, \
+         roll back to the newest root, {}",
+        Tag::root(newest.root().created())
+    );
+    // Another writer may have got there since `latest` was read.
+    latest().await?.map(Some).ok_or_else(|| Error::new(ErrorKind::Corrupt, cause))
+}
+
+/// The root under the last dated tag, which may never have been live.
+pub(crate) async fn newest_root(store: &impl Store) -> Result<Option<(Digest, Snapshot)>> {
+    match fetch::root_tags(store).await?.pop() {
+        Some(tag) => fetch::root(store, tag.into(), Mode::Writer).await,
+        None => Ok(None),
     }
 }
 
@@ -113,23 +125,44 @@ pub(crate) async fn root(
 ) -> Result<Digest> {
     let manifest = snapshot.manifest();
     let (digest, tag) = (manifest.digest(), Tag::root(snapshot.root().created()));
-    let root = Upload::new(
-        Package::Root,
-        tag,
-        manifest,
-        snapshot.layers().iter().map(in_memory).collect(),
-    );
-    for upload in uploads.into_iter().chain([root]) {
-        upload.put(writer).await?;
-    }
-    writer.move_tag(Package::Root, &Tag::latest(), from, digest).await?;
+    let layers = snapshot.layers().iter().map(in_memory).collect();
+    let root = Upload::new(Package::Root, tag, manifest, layers);
 
-    // A registry has no atomic move, so a lost race shows only here.
-    let latest = store.manifest(Package::Root, &Tag::latest().into()).await?;
-    if latest.is_none_or(|latest| Digest::of(&latest) != digest) {
-        let cause =
-            "another writer moved the root at the same time; run this again to add what was lost";
-        return Err(Error::new(ErrorKind::Conflict, cause));
+    let mut blobs = BTreeMap::new();
+    for Upload { package, blobs: own, .. } in uploads.iter().chain([&root]) {
+        for (blob, content) in own.iter().cloned().chain([empty_config()]) {
+            blobs.insert((*package, blob.digest()), (blob, content));
+        }
     }
-    Ok(digest)
+    let put_blob = |((package, _), (blob, content))| writer.put_blob(package, blob, content);
+    side_by_side(blobs.into_iter().map(put_blob), WRITES_AT_ONCE).await?;
+    let put_manifest = async |Upload { package, tag, manifest, .. }| {
+        writer.put_manifest(package, &tag, manifest.to_bytes()).await
+    };
+    side_by_side(uploads.into_iter().map(&put_manifest), WRITES_AT_ONCE).await?;
+    put_manifest(root).await?;
+    move_latest(store, writer, from, digest).await.map(|()| digest)
+}
+
+/// Makes the stored root `to` live in place of `from`.
+pub(crate) async fn move_latest(
+    store: &impl Store,
+    writer: &impl StoreWriter,
+    from: Option<Digest>,
+    to: Digest,
+) -> Result<()> {
+    let lost = |cause: &dyn Display| {
+        let advice = "another writer moved the root at the same time; run this again";
+        Error::new(ErrorKind::Conflict, format_args!("{advice} ({cause})"))
+    };
+    let moved = writer.move_tag(Package::Root, &Tag::latest(), from, to).await;
+    moved
+        .map_err(|error| if error.kind() == ErrorKind::Conflict { lost(&error) } else { error })?;
+
+    // A registry has no atomic move, so a race may show only now.
+    let latest = store.manifest(Package::Root, &Tag::latest().into()).await?;
+    if latest.is_none_or(|latest| Digest::of(&latest) != to) {
+        return Err(lost(&format_args!("{to} did not stay live")));
+    }
+    Ok(())
 }

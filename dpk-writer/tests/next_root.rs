@@ -237,8 +237,11 @@ fn a_rollback_withdraws_what_came_since_for_31_days() {
     let live = commit(live).unwrap().unwrap();
 
     let roll_back = |live: &Snapshot, history: &[&Snapshot], created| {
-        let history = Vec::from_iter(history.iter().map(|&s| (s.clone(), s.manifest().digest())));
-        NextRoot::rollback(live, live.manifest().digest(), &history, created)
+        let mut rollback = NextRoot::rollback(live, live.manifest().digest());
+        for &earlier in history {
+            rollback = rollback.step_back(earlier.clone(), earlier.manifest().digest())?;
+        }
+        rollback.build(created)
     };
     let now = day(401).start();
     assert_eq!(kind(roll_back(&live, &[&target], now)), RootFault::Stale.into());

@@ -51,6 +51,8 @@ pub enum ErrorKind {
     Budget,
     /// A tag holds something else, or another writer got there first.
     Conflict,
+    /// The store wants credentials, or does not accept those given.
+    Denied,
     /// The disk or the network failed. Trying again may help.
     Io,
 }

@@ -6,7 +6,7 @@ use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, PackFault, Result, Tag}
 pub(crate) const MAX_MANIFEST_SIZE: u64 = dpk::manifest::MAX_SIZE as u64;
 
 /// How much of a blob is in memory at once while it is copied.
-const PIECE_SIZE: u64 = 256 << 10;
+pub(crate) const PIECE_SIZE: u64 = 256 << 10;
 
 /// Hands `content` to `sink` piece by piece, and fails unless all of it was exactly `blob`.
 pub(crate) fn copy_blob(
@@ -14,23 +14,34 @@ pub(crate) fn copy_blob(
     content: &dyn Content,
     mut sink: impl FnMut(Bytes) -> Result<()>,
 ) -> Result<()> {
-    let wrong_size = |comparison| {
-        Error::new(ErrorKind::Corrupt, format_args!("the content is {comparison} than blob {blob}"))
-    };
+    check_content_size(blob, content)?;
     let mut hasher = Hasher::default();
     for start in (0..blob.size()).step_by(PIECE_SIZE as usize) {
         let end = start.saturating_add(PIECE_SIZE).min(blob.size());
-        let piece = content.read_range(start..end).map_err(|error| match error.kind() {
-            ErrorKind::Pack(PackFault::ShortRead) => wrong_size("shorter"),
-            _ => error.context(format_args!("reading the content of blob {blob}")),
-        })?;
+        let piece = content.read_range(start..end).map_err(|error| unreadable(blob, error))?;
         hasher.update(&piece);
         sink(piece)?;
     }
-    if content.read_range(blob.size()..blob.size() + 1).is_ok() {
-        return Err(wrong_size("longer"));
-    }
     blob.check(hasher.finish())
+}
+
+/// Checks that `content` ends where `blob` does, without reading it through.
+pub(crate) fn check_content_size(blob: Blob, content: &dyn Content) -> Result<()> {
+    let size = blob.size();
+    let comparison = match content.read_range(size.saturating_sub(1)..size) {
+        Err(error) if error.kind() == PackFault::ShortRead.into() => "shorter",
+        Err(error) => return Err(unreadable(blob, error)),
+        Ok(_) if content.read_range(size..size.saturating_add(1)).is_ok() => "longer",
+        Ok(_) => return Ok(()),
+    };
+    Err(Error::new(
+        ErrorKind::Corrupt,
+        format_args!("the content is {comparison} than blob {blob}"),
+    ))
+}
+
+fn unreadable(blob: Blob, error: Error) -> Error {
+    error.context(format_args!("reading the content of blob {blob}"))
 }
 
 /// Checks that the `stored` size of a blob is the size that the caller knows it by.
@@ -80,4 +91,8 @@ pub(crate) fn check_unmoved(tag: &Tag, held: Option<Digest>, from: Option<Digest
 /// The error for a tag that is to hold, or does hold, a manifest that the store lacks.
 pub(crate) fn missing_manifest(tag: &Tag, digest: Digest) -> Error {
     Error::new(ErrorKind::NotFound, format_args!("manifest {digest} for tag {tag} is missing"))
+}
+
+pub(crate) fn missing_blob(blob: Blob) -> Error {
+    Error::new(ErrorKind::NotFound, format_args!("blob {} is missing", blob.digest()))
 }

@@ -2,11 +2,19 @@
 //!
 //! | Store | Keeps the corpus |
 //! | --- | --- |
-//! | [`FolderStore`] | on disk, as OCI image layouts that `oras` can read and add to |
+//! | `RegistryStore` | in GHCR or any other OCI registry, read by range |
+//! | `FolderStore` | on disk, as OCI image layouts that `oras` can read and add to |
 //! | [`MemoryStore`] | in memory, for tests and short-lived work |
+//! | `AnyStore` | in a folder or a registry, as a user chooses |
 //!
-//! Both implement the traits of [`dpk::store`], with futures that are `Send` and need no
-//! particular runtime. Most callers only hand a store to `dpk-reader` or `dpk-writer`.
+//! | Wrapper | Adds |
+//! | --- | --- |
+//! | [`CachedStore`] | A cache of what never changes, such as a `DiskCache` |
+//! | `ForwardOnly` | A memory of the newest root, so that an older one is refused |
+//!
+//! All implement the traits of [`dpk::store`], with futures that need no particular runtime and are
+//! `Send` outside a Worker. Most callers only hand a store to `dpk-reader` or `dpk-writer`. None of
+//! them can delete from a corpus.
 //!
 //! ```
 //! use dpk::store::{Package, Store, StoreWriter, WritableStore};
@@ -27,12 +35,42 @@
 //! # Ok::<(), dpk::Error>(()) })?;
 //! # Ok::<(), dpk::Error>(())
 //! ```
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! | --- | --- | --- |
+//! | `reqwest` | yes | `RegistryStore` for native programs, `AnyStore`, credentials from the environment |
+//! | `worker` | no | `RegistryStore` for Cloudflare Workers |
+//! | `registry` | with either | `RegistryStore` over a transport of your own |
 
+#[cfg(all(feature = "reqwest", any(unix, windows)))]
+mod any;
+mod cache;
 mod contract;
 #[cfg(any(unix, windows))]
-mod folder;
-mod memory;
-
+mod counter;
 #[cfg(any(unix, windows))]
-pub use crate::folder::{FolderStore, FolderWriter};
+mod folder;
+#[cfg(any(unix, windows))]
+mod forward_only;
+mod memory;
+#[cfg(feature = "registry")]
+mod registry;
+#[cfg(feature = "registry")]
+pub mod transport;
+
+#[cfg(all(feature = "reqwest", any(unix, windows)))]
+pub use crate::any::{AnyStore, AnyWriter};
+pub use crate::cache::{ByteCache, CacheKey, CachedStore};
 pub use crate::memory::{MemoryStore, MemoryWriter};
+#[cfg(feature = "registry")]
+pub use crate::registry::{
+    Address, Credentials, Notice, RegistryBuilder, RegistryStore, RegistryWriter,
+};
+#[cfg(any(unix, windows))]
+pub use crate::{
+    cache::DiskCache,
+    folder::{FolderStore, FolderWriter},
+    forward_only::ForwardOnly,
+};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
-use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Result, Tag};
+use dpk::{Blob, Bytes, Digest, Result, Tag};
 use futures_util::lock::{Mutex as AsyncMutex, OwnedMutexGuard};
 
 use crate::contract;
@@ -72,9 +72,8 @@ impl Store for MemoryStore {
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
         self.with_repository(package, |repository| {
             let digest = blob.digest();
-            let bytes = repository.blobs.get(&digest).ok_or_else(|| {
-                Error::new(ErrorKind::NotFound, format_args!("blob {digest} is missing"))
-            })?;
+            let bytes =
+                repository.blobs.get(&digest).ok_or_else(|| contract::missing_blob(blob))?;
             contract::check_blob_size(blob, bytes.len() as u64)
                 .and_then(|()| bytes.read_range(range))
                 .map_err(|error| error.context(digest))

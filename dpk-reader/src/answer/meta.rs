@@ -1,9 +1,10 @@
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use dpk::record::SourceSet;
 use dpk::root::{Root, Snapshot};
 use dpk::source::{self, SourceId};
-use dpk::{Dataset, Day, Digest, Name, Tag, Timestamp};
+use dpk::{Dataset, Day, Digest, Error, Name, Result, Tag, Timestamp};
 
 use crate::Cursor;
 
@@ -55,7 +56,14 @@ pub struct Meta {
     pub sources_failed: Vec<FailedSource>,
     /// The packs that were consulted.
     pub tiers_read: Vec<Tag>,
-    /// Whether the block budget ended the page before its limit did.
+    /// Those of them that could not be read, which is an error unless it is
+    /// [allowed](crate::Corpus::allow_missing_packs).
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub packs_missing: Vec<MissingPack>,
+    /// Whether a [`Follower`](crate::Follower) failed to learn if there is a newer root.
+    #[serde(skip_serializing_if = "core::ops::Not::not")]
+    pub stale: bool,
+    /// Whether a budget ended the page before its limit did.
     pub partial: bool,
     /// Where the next page starts, unless this is the last.
     pub next_cursor: Option<Cursor>,
@@ -80,6 +88,21 @@ pub struct FailedSource {
     pub status: source::Status,
 }
 
+/// A pack that an answer had to do without.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct MissingPack {
+    /// Its package and tag, such as `names:names-d-20261026`.
+    pub pack: String,
+    /// Why it could not be read.
+    #[serde(serialize_with = "as_text")]
+    pub error: Error,
+}
+
+fn as_text<S: serde::Serializer>(error: &Error, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(error)
+}
+
 impl Meta {
     /// The meta of an answer from `dataset` that has read nothing yet, unless it has no pack.
     pub(crate) fn new(
@@ -102,6 +125,8 @@ impl Meta {
             sources_used: Vec::new(),
             sources_failed: failed.collect(),
             tiers_read: Vec::new(),
+            packs_missing: Vec::new(),
+            stale: false,
             partial: false,
             next_cursor: None,
             // The longest that a certificate lives.
@@ -117,6 +142,22 @@ impl Meta {
         self.sources_used.sort();
         self.sources_used.dedup();
         other.tiers_read.iter().for_each(|tag| self.note_read(tag));
+        other.packs_missing.iter().for_each(|it| self.note_missing((&it.pack, &it.error)));
+    }
+
+    pub(crate) fn lacks(&self, pack: &str) -> bool {
+        self.packs_missing.iter().any(|missing| missing.pack == pack)
+    }
+
+    pub(crate) fn note_missing(&mut self, (pack, error): (&str, &Error)) {
+        if !self.lacks(pack) {
+            self.packs_missing.push(MissingPack { pack: pack.into(), error: error.clone() });
+        }
+    }
+
+    /// What was read from `pack`, unless that failed and the pack is now noted as missing.
+    pub(crate) fn unless_lost<T>(&mut self, pack: &str, read: Result<T>) -> Option<T> {
+        read.inspect_err(|error| self.note_missing((pack, error))).ok()
     }
 
     pub(crate) fn note_read(&mut self, pack: &Tag) {

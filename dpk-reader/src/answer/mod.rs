@@ -3,12 +3,14 @@
 mod domain;
 mod host;
 mod meta;
+mod revision;
 mod seen;
 mod status;
 
 pub use domain::{Domain, DomainEvidence, NameSummary, Registration};
 pub use host::{Host, HostDetails};
-pub use meta::{Confidence, FailedSource, Meta};
+pub use meta::{Confidence, FailedSource, Meta, MissingPack};
+pub use revision::Revision;
 pub use seen::{Seen, SourceSeen};
 pub use status::{DatasetStatus, SourceStatus, Status};
 

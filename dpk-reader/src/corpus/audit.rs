@@ -11,9 +11,9 @@ use dpk::store::Store;
 use dpk::{Dataset, Error, ErrorKind, Result, Sha256, SuffixList, Tag};
 
 use super::Corpus;
-use crate::fetch;
-use crate::pack::Pack;
+use crate::pack::{Pack, StoredPack};
 use crate::verify::{Check, Report, Verifier, damage};
+use crate::{Options, fetch};
 
 /// A check of every byte that a root names, one pack at a time, from [`Corpus::audit`].
 ///
@@ -59,9 +59,7 @@ impl<S: Store> Corpus<S> {
     /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
     /// ```
     pub fn audit(&self) -> Audit<'_, S> {
-        let root = self.snapshot().root();
-        let of = |dataset| root.entries(dataset).iter().map(move |entry| (dataset, entry));
-        let mut entries: Vec<_> = root.datasets().flat_map(of).collect();
+        let mut entries: Vec<_> = self.snapshot().root().all_entries().collect();
         entries.reverse();
         Audit {
             corpus: self,
@@ -74,6 +72,22 @@ impl<S: Store> Corpus<S> {
 }
 
 impl<'a, S: Store> Audit<'a, S> {
+    /// Checks these datasets alone, as in a mirror that has no others.
+    ///
+    /// # Errors
+    ///
+    /// [`MissingDataset`](ErrorKind::MissingDataset) if the corpus lacks one.
+    pub fn datasets(mut self, datasets: &[Dataset]) -> Result<Self> {
+        datasets.iter().try_for_each(|&dataset| self.corpus.meta(dataset).map(drop))?;
+        self.entries.retain(|(dataset, _)| datasets.contains(dataset));
+        Ok(self)
+    }
+
+    /// The packs that are still to be checked, in their order.
+    pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {
+        self.entries.iter().rev().map(|&(_, entry)| entry)
+    }
+
     /// Decodes blocks on this many threads, for which the calling one waits.
     #[cfg(feature = "std")]
     pub fn threads(self, threads: NonZeroUsize) -> Self {
@@ -93,7 +107,7 @@ impl<'a, S: Store> Audit<'a, S> {
     /// with the pack after.
     pub async fn next(&mut self) -> Result<Option<PackReport>> {
         let Some((dataset, entry)) = self.entries.pop() else { return Ok(None) };
-        let (corpus, store) = (self.corpus, &self.corpus.0.store);
+        let (corpus, store) = (self.corpus, &self.corpus.handle.store);
         if let btree_map::Entry::Vacant(slot) = self.suffix_lists.entry(entry.psl()) {
             slot.insert(damage(fetch::suffix_list(store, entry.psl()).await)?);
         }
@@ -103,7 +117,7 @@ impl<'a, S: Store> Audit<'a, S> {
         let mut verifier = Verifier::new()
             .registry(corpus.snapshot().registry())
             .require(Verifier::BEFORE_PUBLISHING)
-            .options(corpus.0.options.clone())
+            .options(Options::clone(&corpus.handle.options))
             .on_progress(self.progress);
         verifier.threads = self.threads;
         if let Ok(manifest) = &manifest {
@@ -112,8 +126,8 @@ impl<'a, S: Store> Audit<'a, S> {
         if let Ok(list) = list {
             verifier = verifier.suffix_list(list);
         }
-        let time_copy = entry.time_copy().map(|layers| corpus.source(entry, layers));
-        let mut report = verifier.verify(corpus.source(entry, entry.layers()), time_copy).await?;
+        let time_copy = StoredPack::time_copy_of(store, entry);
+        let mut report = verifier.verify(StoredPack::of_entry(store, entry), time_copy).await?;
 
         if let Err(error) = list {
             report.note(Check::Psl, Err(error.clone()));
@@ -138,10 +152,8 @@ impl<'a, S: Store> Audit<'a, S> {
         manifest: &Manifest,
     ) -> Result<()> {
         let pack = self.corpus.pack(dataset, entry).await?;
-        let time_copy = match entry.time_copy() {
-            Some(layers) => {
-                Some(Pack::open(self.corpus.source(entry, layers), pack.options().clone()).await?)
-            }
+        let time_copy = match StoredPack::time_copy_of(&self.corpus.handle.store, entry) {
+            Some(source) => Some(Pack::open(source, pack.options().clone()).await?),
             None => None,
         };
         let time_head = time_copy.as_ref().map(Pack::head);
@@ -160,7 +172,8 @@ impl<'a, S: Store> Audit<'a, S> {
         let copies = entry.time_copy().into_iter().chain([entry.layers()]);
         let verified: Vec<_> =
             copies.flat_map(|layers| layers.iter()).map(|(_, blob)| blob).collect();
-        let (store, step) = (&self.corpus.0.store, self.corpus.0.options.max_request_bytes);
+        let (store, step) =
+            (&self.corpus.handle.store, self.corpus.handle.options.max_request_bytes);
         for layer in manifest.layers() {
             if !verified.contains(&layer.blob()) {
                 let checked = fetch::check_blob(store, entry.package(), layer.blob(), step).await;

@@ -10,12 +10,14 @@ use dpk::store::Store;
 use dpk::{Dataset, Name, Result};
 use futures_util::future::try_join;
 
-use super::Corpus;
+use super::{Corpus, Handle};
 use crate::answer::{Answer, Domain, Host, HostDetails, Meta, NameSummary};
 use crate::join;
 
 const MAX_COUNTED_NAMES: usize = 10_000;
 const SAMPLE_NAMES: usize = 20;
+/// Keys times packs: how many records a batch may hold before it merges them.
+const MAX_UNMERGED: usize = 1 << 20;
 
 impl<S: Store> Corpus<S> {
     /// When each source first and last saw `name`, or `None` if none did.
@@ -93,11 +95,18 @@ impl<S: Store> Corpus<S> {
     ///
     /// As [`domain`](Self::domain).
     pub async fn dossiers(&self, names: &[Name]) -> Result<Answer<Vec<Option<Domain>>>> {
-        let mut answer = self.domains(names).await?;
-        for domain in &mut answer.data {
-            self.summarize(domain.as_mut(), &mut answer.meta).await?;
+        let Answer { mut data, mut meta } = self.domains(names).await?;
+        let at_once = self.ranges_to_prefetch().max(1);
+        for domains in data.chunks_mut(at_once) {
+            let keys = Vec::from_iter(domains.iter().flatten().map(|domain| domain.name.key()));
+            if keys.len() > 1 {
+                self.prefetch(&keys, &mut meta).await?;
+            }
+            for domain in domains {
+                self.summarize(domain.as_mut(), &mut meta).await?;
+            }
         }
-        Ok(answer)
+        Ok(Answer { data, meta })
     }
 
     async fn summarize(&self, domain: Option<&mut Domain>, meta: &mut Meta) -> Result<()> {
@@ -128,15 +137,17 @@ impl<S: Store> Corpus<S> {
     ) -> Result<Answer<Vec<Option<Record>>>> {
         let mut meta = self.meta(dataset)?;
         let keys: Vec<Vec<u8>> = names.iter().map(Name::key).collect();
-        let holds_some =
-            |min: &[u8], max: &[u8]| keys.iter().any(|key| (min..=max).contains(&&key[..]));
-        let packs = self.packs(dataset, holds_some, &mut meta).await?;
+        let packs = self.packs_for(dataset, &keys, &mut meta).await?;
 
         let mut merged: Vec<Option<Record>> = vec![None; keys.len()];
         let mut used = SourceSet::default();
-        for packs in packs.chunks(self.0.options.concurrency) {
-            let lookups = packs.iter().map(|pack| pack.get_many(&keys)).collect();
-            for found in join::in_order(lookups, packs.len()).await? {
+        let Handle { options, tolerance, .. } = &self.handle;
+        for packs in packs.chunks((MAX_UNMERGED / keys.len().max(1)).clamp(1, options.concurrency))
+        {
+            let lookups = packs.iter().map(|pack| tolerance.bear(pack.get_many(&keys))).collect();
+            let all_found = join::in_order(lookups, packs.len()).await?;
+            for (pack, found) in packs.iter().zip(all_found) {
+                let found = meta.unless_lost(pack.source().label(), found).unwrap_or_default();
                 for (merged, record) in merged.iter_mut().zip(found) {
                     let Some(record) = record else { continue };
                     used = used.union(record.row().sources());

@@ -3,46 +3,54 @@
 mod audit;
 mod cursor;
 mod filter;
+mod follower;
+mod history;
 mod lookup;
+mod metered;
+mod prefetch;
 mod query;
 mod rows;
+mod state;
 
-use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 
-use dpk::root::{Entry, Mode, Snapshot};
-use dpk::store::{Reference, Store};
-use dpk::{Dataset, Digest, Error, ErrorKind, Result, SuffixList, Tag, Timestamp};
-use spin::Once;
+use dpk::root::{Entry, Snapshot};
+use dpk::store::Store;
+use dpk::{Dataset, Digest, Error, ErrorKind, Result, SuffixList, Timestamp};
 
 pub use audit::{Audit, PackReport};
 pub use cursor::Cursor;
 pub use filter::{Sighting, Wildcards};
+pub use follower::Follower;
+pub use history::WhichRoot;
 pub use query::{Paging, Query};
 pub use rows::Rows;
 
+use self::metered::Metered;
+use self::state::State;
 use crate::answer::{Meta, Status};
-use crate::pack::{Pack, StoredPack};
+use crate::pack::{Pack, StoredPack, Tolerance};
 use crate::{Options, fetch, join};
 
-type LivePack<S> = Pack<StoredPack<Arc<S>>>;
+type LiveSource<S> = StoredPack<Metered<S>>;
 
 /// A corpus, pinned to one root: it gives the same answers however the store moves on.
 ///
 /// Opening reads the root alone. A pack is opened by the first query that may find a key in it.
 /// Clones are cheap and share what has been read. See the [crate page](crate) for examples.
-pub struct Corpus<S>(Arc<Inner<S>>);
+pub struct Corpus<S> {
+    handle: Handle<S>,
+    state: Arc<State>,
+    is_stale: bool,
+}
 
-struct Inner<S> {
-    store: Arc<S>,
-    options: Options,
-    digest: Digest,
-    snapshot: Snapshot,
-    /// By manifest digest.
-    packs: BTreeMap<Digest, Once<LivePack<S>>>,
-    suffix_list: Once<SuffixList>,
+/// A store, and the terms on which it is read.
+struct Handle<S> {
+    store: Metered<S>,
+    options: Arc<Options>,
+    tolerance: Tolerance,
 }
 
 impl<S: Store> Corpus<S> {
@@ -62,41 +70,16 @@ impl<S: Store> Corpus<S> {
     ///
     /// As [`open`](Self::open).
     pub async fn open_with(store: S, options: Options) -> Result<Self> {
-        Self::load(Arc::new(store), options, Tag::latest().into()).await
+        Self::open_at(store, WhichRoot::Latest, options).await
     }
 
-    /// The same store at another root, by digest or tag, with the same options and cache. Pass
-    /// [`Tag::latest`] to catch up.
+    /// Opens any root of `store`, to answer as the corpus did then.
     ///
     /// # Errors
     ///
     /// As [`open`](Self::open).
-    pub async fn at(&self, root: impl Into<Reference>) -> Result<Self> {
-        match root.into() {
-            Reference::Digest(digest) if digest == self.digest() => Ok(self.clone()),
-            root => Self::load(self.0.store.clone(), self.0.options.clone(), root).await,
-        }
-    }
-
-    async fn load(store: Arc<S>, options: Options, root: Reference) -> Result<Self> {
-        let (digest, snapshot) =
-            fetch::root(&store, root.clone(), Mode::Reader).await?.ok_or_else(|| {
-                Error::new(
-                    ErrorKind::NotFound,
-                    format_args!("no corpus here: root:{root} does not exist"),
-                )
-            })?;
-        let entries =
-            snapshot.root().datasets().flat_map(|dataset| snapshot.root().entries(dataset));
-        let packs = entries.map(|entry| (entry.manifest(), Once::new())).collect();
-        Ok(Self(Arc::new(Inner {
-            store,
-            options,
-            digest,
-            snapshot,
-            packs,
-            suffix_list: Once::new(),
-        })))
+    pub async fn open_at(store: S, root: impl Into<WhichRoot>, options: Options) -> Result<Self> {
+        Handle::new(store, options).find(&root.into(), None).await
     }
 
     /// The Public Suffix List that the root pins. The first call fetches it.
@@ -105,11 +88,11 @@ impl<S: Store> Corpus<S> {
     ///
     /// As [`fetch::suffix_list`].
     pub async fn suffix_list(&self) -> Result<&SuffixList> {
-        if let Some(list) = self.0.suffix_list.get() {
+        if let Some(list) = self.state.suffix_list.get() {
             return Ok(list);
         }
-        let list = fetch::suffix_list(&self.0.store, self.snapshot().root().psl()).await?;
-        Ok(self.0.suffix_list.call_once(|| list))
+        let list = fetch::suffix_list(&self.handle.store, self.snapshot().root().psl()).await?;
+        Ok(self.state.suffix_list.call_once(|| list))
     }
 
     /// Opens the live packs of `dataset` whose key bounds `wanted` accepts, and lists them in `meta`.
@@ -118,23 +101,43 @@ impl<S: Store> Corpus<S> {
         dataset: Dataset,
         wanted: impl Fn(&[u8], &[u8]) -> bool,
         meta: &mut Meta,
-    ) -> Result<Vec<LivePack<S>>> {
-        let mut packs = Vec::new();
+    ) -> Result<Vec<Pack<LiveSource<S>>>> {
+        let (mut names, mut opening) = (Vec::new(), Vec::new());
         for entry in self.snapshot().root().entries(dataset) {
-            if entry.key_bounds().is_some_and(|(min, max)| wanted(min, max)) {
-                packs.push(self.pack(dataset, entry));
+            let name = self.state.slot(entry).source.label();
+            if entry.key_bounds().is_some_and(|(min, max)| wanted(min, max)) && !meta.lacks(name) {
+                opening.push(self.handle.tolerance.bear(self.pack(dataset, entry)));
+                names.push(name);
                 meta.note_read(entry.tag());
             }
         }
-        join::in_order(packs, self.0.options.concurrency).await
+        let opened = join::in_order(opening, self.handle.options.concurrency).await?;
+        Ok(names
+            .into_iter()
+            .zip(opened)
+            .filter_map(|(name, pack)| meta.unless_lost(name, pack))
+            .collect())
     }
 
-    async fn pack(&self, dataset: Dataset, entry: &Entry) -> Result<LivePack<S>> {
-        let slot = &self.0.packs[&entry.manifest()];
-        if let Some(pack) = slot.get() {
-            return Ok(pack.clone());
-        }
-        let pack = Pack::open(self.source(entry, entry.layers()), self.0.options.clone()).await?;
+    /// [`packs`](Self::packs), for those that may hold one of `keys`.
+    async fn packs_for(
+        &self,
+        dataset: Dataset,
+        keys: &[Vec<u8>],
+        meta: &mut Meta,
+    ) -> Result<Vec<Pack<LiveSource<S>>>> {
+        let holds_some =
+            |min: &[u8], max: &[u8]| keys.iter().any(|key| (min..=max).contains(&&key[..]));
+        self.packs(dataset, holds_some, meta).await
+    }
+
+    async fn pack(&self, dataset: Dataset, entry: &Entry) -> Result<Pack<LiveSource<S>>> {
+        let slot = self.state.slot(entry);
+        let source = slot.source.in_store(self.handle.store.clone());
+        let pack = match slot.index.get() {
+            Some(index) => Pack::reopen(source, index.clone()),
+            None => Pack::open(source, Options::clone(&self.handle.options)).await?,
+        };
         let head = pack.head();
         if (head.dataset(), head.records(), head.key_bounds())
             != (dataset, entry.count(), entry.key_bounds())
@@ -142,24 +145,59 @@ impl<S: Store> Corpus<S> {
             let cause = "its dataset, count or key bounds are not those in the root";
             return Err(pack.blame(Error::new(ErrorKind::Corrupt, cause)));
         }
-        Ok(slot.call_once(|| pack).clone())
-    }
-
-    fn source(&self, entry: &Entry, layers: &dpk::pack::PackLayers) -> StoredPack<Arc<S>> {
-        let (package, store) = (entry.package(), self.0.store.clone());
-        StoredPack::new(format_args!("{package}:{}", entry.tag()), store, package, layers.clone())
+        slot.index.call_once(|| pack.index().clone());
+        Ok(pack)
     }
 }
 
 impl<S> Corpus<S> {
+    /// The same corpus, allowed `requests` more calls to its store in all. What is in memory costs
+    /// none, and a registry may need two HTTP requests for one. Take a new one for each query.
+    ///
+    /// When they run out, a [page](Query::page) ends as [`partial`](Meta::partial) with a cursor.
+    /// One that has not advanced by then, and any other query, fails as [`Budget`](ErrorKind::Budget).
+    ///
+    /// ```
+    /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
+    /// use dpk_reader::{ErrorKind, Paging};
+    ///
+    /// # pollster::block_on(async {
+    /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/corpus")).await?;
+    /// let query = corpus.with_request_budget(1).subdomains(&"example.com".parse()?);
+    /// assert_eq!(query.page(Paging::limit(100)).await.unwrap_err().kind(), ErrorKind::Budget);
+    /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+    /// ```
+    #[must_use]
+    pub fn with_request_budget(&self, requests: usize) -> Self {
+        let mut corpus = self.clone();
+        corpus.handle.store = self.handle.store.with_budget(requests);
+        corpus
+    }
+
+    /// The same corpus, which answers without a pack that cannot be read instead of failing.
+    ///
+    /// Such an answer may lack rows, and its first sightings may be too late. It names the packs in
+    /// [`packs_missing`](Meta::packs_missing), which for [`Rows`] is complete only after the last.
+    #[must_use]
+    pub fn allow_missing_packs(&self) -> Self {
+        let mut corpus = self.clone();
+        corpus.handle.tolerance = Tolerance::MissingPacks;
+        corpus
+    }
+
+    /// The store that it reads.
+    pub fn store(&self) -> &S {
+        self.handle.store.unmetered()
+    }
+
     /// The digest of the pinned root.
     pub fn digest(&self) -> Digest {
-        self.0.digest
+        self.state.digest
     }
 
     /// The pinned root and its source registry.
     pub fn snapshot(&self) -> &Snapshot {
-        &self.0.snapshot
+        &self.state.snapshot
     }
 
     /// Freshness, sources, gaps and sizes. It reads nothing.
@@ -168,11 +206,12 @@ impl<S> Corpus<S> {
     }
 
     fn now(&self) -> Timestamp {
-        self.0.options.now.or_else(Timestamp::now).unwrap_or(self.snapshot().root().created())
+        self.handle.options.time().unwrap_or(self.snapshot().root().created())
     }
 
     fn meta(&self, dataset: Dataset) -> Result<Meta> {
-        Meta::new(self.digest(), self.snapshot(), dataset, self.now()).ok_or_else(|| {
+        let meta = Meta::new(self.digest(), self.snapshot(), dataset, self.now());
+        meta.map(|meta| Meta { stale: self.is_stale, ..meta }).ok_or_else(|| {
             let message = format_args!(
                 "the corpus has no {dataset} dataset: none of its sources has fed one"
             );
@@ -181,9 +220,26 @@ impl<S> Corpus<S> {
     }
 }
 
+impl<S> Handle<S> {
+    fn new(store: S, options: Options) -> Self {
+        let store = Metered::new(Arc::new(store));
+        Self { store, options: Arc::new(options), tolerance: Tolerance::None }
+    }
+
+    fn on(&self, state: Arc<State>) -> Corpus<S> {
+        Corpus { handle: self.clone(), state, is_stale: false }
+    }
+}
+
+impl<S> Clone for Handle<S> {
+    fn clone(&self) -> Self {
+        Self { store: self.store.clone(), options: self.options.clone(), ..*self }
+    }
+}
+
 impl<S> Clone for Corpus<S> {
     fn clone(&self) -> Self {
-        Self(self.0.clone())
+        Self { is_stale: self.is_stale, ..self.handle.on(self.state.clone()) }
     }
 }
 

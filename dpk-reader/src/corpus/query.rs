@@ -8,8 +8,8 @@ use dpk::{Error, ErrorKind, KeyRange, Name, Result, Timestamp};
 
 use super::filter::Filter;
 use super::{Corpus, Cursor, Rows, Sighting, Wildcards};
-use crate::answer::{Answer, Host};
-use crate::pack::Progress;
+use crate::answer::{Answer, Host, Meta};
+use crate::pack::{Progress, is_budget};
 
 /// A list of names to be read, whole as [`rows`](Self::rows) or a [`page`](Self::page) at a time.
 ///
@@ -147,8 +147,8 @@ impl<S: Store> Query<S> {
     ///
     /// # Errors
     ///
-    /// As [`rows_from`](Self::rows_from) and [`Rows::next`], and [`Budget`](ErrorKind::Budget) if the
-    /// budget is too small to advance at all. One block for each live pack is always enough.
+    /// As [`rows_from`](Self::rows_from) and [`Rows::next`], and [`Budget`](ErrorKind::Budget) if a
+    /// budget is too small to advance at all. For each live pack, one block is always enough.
     pub async fn page(&self, paging: Paging) -> Result<Answer<Vec<Host>>> {
         let Paging { limit, blocks, cursor } = paging;
         if limit == 0 {
@@ -162,18 +162,24 @@ impl<S: Store> Query<S> {
             None => Rows::new(self.corpus.clone(), self.filter.clone(), &[], blocks)?,
         };
         let start = rows.cursor();
-        let (mut data, mut progress) = (Vec::new(), Progress::Row);
-        while data.len() < limit && progress == Progress::Row {
-            progress = rows.advance().await?;
-            data.extend(rows.host().filter(|_| progress == Progress::Row).cloned());
+        let (mut data, mut shortage) = (Vec::new(), None);
+        while data.len() < limit && shortage.is_none() {
+            match rows.advance().await {
+                Ok(Progress::Row) => data.extend(rows.host().cloned()),
+                Ok(Progress::Over) => break,
+                Ok(Progress::OutOfBudget) => {
+                    let packs = rows.meta().tiers_read.len();
+                    let message =
+                        format_args!("a budget of {blocks} blocks is too small for {packs} packs");
+                    shortage = Some(Error::new(ErrorKind::Budget, message));
+                }
+                Err(error) if is_budget(&error) => shortage = Some(error),
+                Err(error) => return Err(error),
+            }
         }
-        let mut meta = rows.meta();
-        meta.partial = progress == Progress::OutOfBudget;
-        if meta.partial && meta.next_cursor == start {
-            let packs = meta.tiers_read.len();
-            let message =
-                format_args!("a budget of {blocks} blocks is too small for {packs} packs");
-            return Err(Error::new(ErrorKind::Budget, message));
+        let meta = Meta { partial: shortage.is_some(), ..rows.meta() };
+        if let Some(error) = shortage.filter(|_| meta.next_cursor == start) {
+            return Err(error);
         }
         Ok(Answer { data, meta })
     }

@@ -1,6 +1,5 @@
 use alloc::borrow::ToOwned;
 use alloc::collections::VecDeque;
-use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -11,9 +10,9 @@ use dpk::{Dataset, Day, KeyRange, Result};
 use futures_util::{Stream, stream};
 
 use super::filter::Filter;
-use super::{Corpus, Cursor};
+use super::{Corpus, Cursor, LiveSource};
 use crate::answer::{Host, Meta, Seen};
-use crate::pack::{MergedScan, Progress, StoredPack};
+use crate::pack::{MergedScan, Progress, is_budget};
 
 /// The rows of a [`Query`](super::Query). Each is lent from a buffer that the next one reuses.
 #[derive(Debug)]
@@ -23,8 +22,10 @@ pub struct Rows<S> {
     meta: Meta,
     /// The range that `scan` reads, and those after it.
     ranges: VecDeque<KeyRange>,
-    scan: Option<MergedScan<StoredPack<Arc<S>>>>,
+    scan: Option<MergedScan<LiveSource<S>>>,
     blocks_left: usize,
+    /// How many of the ranges have had their first blocks fetched ahead.
+    prefetched: usize,
     sieve: Sieve,
 }
 
@@ -60,7 +61,7 @@ impl<S: Store> Rows<S> {
             body: Vec::new(),
             body_passes: false,
         };
-        Ok(Self { corpus, meta, ranges, scan: None, blocks_left: blocks, sieve })
+        Ok(Self { corpus, meta, ranges, scan: None, blocks_left: blocks, prefetched: 0, sieve })
     }
 
     /// The next row, or `None` after the last. Dropping the future loses no row.
@@ -82,7 +83,8 @@ impl<S: Store> Rows<S> {
 
     /// What the rows so far rest on, with a cursor for the rest.
     pub fn meta(&self) -> Meta {
-        let meta = self.meta.clone().with_sources_used(self.sieve.used, self.corpus.snapshot());
+        let mut meta = self.meta.clone().with_sources_used(self.sieve.used, self.corpus.snapshot());
+        self.scan.iter().flat_map(MergedScan::lost).for_each(|lost| meta.note_missing(lost));
         Meta { next_cursor: self.cursor(), ..meta }
     }
 
@@ -106,7 +108,7 @@ impl<S: Store> Rows<S> {
 
     pub(super) async fn advance(&mut self) -> Result<Progress> {
         let progress = self.try_advance().await;
-        if progress.is_err() {
+        if progress.as_ref().is_err_and(|error| !is_budget(error)) {
             self.give_up();
         }
         progress
@@ -123,11 +125,14 @@ impl<S: Store> Rows<S> {
     }
 
     async fn try_advance(&mut self) -> Result<Progress> {
-        while let Some(range) = self.ranges.front() {
+        while !self.ranges.is_empty() {
             let Some(scan) = &mut self.scan else {
+                self.prefetch().await?;
+                let range = &self.ranges[0];
                 let touched = |min: &[u8], max: &[u8]| range.touches(min, max);
                 let packs = self.corpus.packs(Dataset::Names, touched, &mut self.meta).await?;
-                self.scan = Some(MergedScan::with_budget(packs, range, self.blocks_left));
+                let tolerance = self.corpus.handle.tolerance;
+                self.scan = Some(MergedScan::with_terms(packs, range, self.blocks_left, tolerance));
                 continue;
             };
             match (scan.advance().await?, scan.row()) {
@@ -139,12 +144,28 @@ impl<S: Store> Rows<S> {
                 }
                 _ => {
                     self.blocks_left = scan.blocks_left();
+                    scan.lost().for_each(|lost| self.meta.note_missing(lost));
                     self.scan = None;
                     self.ranges.pop_front();
+                    self.prefetched = self.prefetched.saturating_sub(1);
                 }
             }
         }
         Ok(Progress::Over)
+    }
+
+    async fn prefetch(&mut self) -> Result<()> {
+        let packs = self.corpus.snapshot().root().entries(Dataset::Names).len();
+        let affordable = self.ranges.len().min(self.blocks_left / packs.max(1));
+        let count = self.corpus.ranges_to_prefetch().min(affordable);
+        // A name and those below it are two ranges, but mostly in one block.
+        if self.prefetched == 0 && count > 2 {
+            let keys =
+                Vec::from_iter(self.ranges.range(..count).map(|range| range.start().to_vec()));
+            self.corpus.prefetch(&keys, &mut self.meta).await?;
+            self.prefetched = count;
+        }
+        Ok(())
     }
 }
 

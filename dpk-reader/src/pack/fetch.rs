@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use dpk::pack::{Block, BlockEntry, PackLayer, Page};
+use dpk::store::Content;
 use dpk::{Bytes, Error, PackFault, Result};
 
 use super::{Pack, PackSource};
@@ -45,23 +46,30 @@ pub(crate) fn run_len<'a>(
 
 impl<P: PackSource> Pack<P> {
     pub(crate) async fn read(&self, layer: PackLayer, range: Range<u64>) -> Result<Bytes> {
-        if layer == PackLayer::Index && range.end <= self.0.index_start.len() as u64 {
-            return Ok(self.0.index_start.slice(range.start as usize..range.end as usize));
+        if let (PackLayer::Index, Some(index)) = (layer, &self.index().bytes) {
+            return index.read_range(range);
         }
         exactly(self.source(), layer, range).await.map_err(|error| self.blame(error))
     }
 
     pub(crate) async fn page(&self, number: u32) -> Result<Arc<Page>> {
-        if let Some(page) = self.options().cache.page(self.0.id, number) {
+        if let Some(page) = self.options().cache.page(self.index().id, number) {
             return Ok(page);
         }
         let bytes = self.read(PackLayer::Index, self.page_bytes(number)?).await?;
         self.parse_page(number, &bytes)
     }
 
+    /// About how many pages fit in `bytes` and in one request: at least one.
+    pub(crate) fn pages_within(&self, bytes: u64) -> u32 {
+        let page_bytes = self.head().index_size() / u64::from(self.head().pages().max(1));
+        let pages = bytes.min(self.options().max_request_bytes) / page_bytes;
+        pages.try_into().unwrap_or(u32::MAX).max(1)
+    }
+
     /// Consecutive pages, from one request at most.
-    pub(super) async fn pages(&self, numbers: Range<u32>) -> Result<Vec<Arc<Page>>> {
-        let cached = |number| self.options().cache.page(self.0.id, number);
+    pub(crate) async fn pages(&self, numbers: Range<u32>) -> Result<Vec<Arc<Page>>> {
+        let cached = |number| self.options().cache.page(self.index().id, number);
         if let Some(pages) = numbers.clone().map(cached).collect() {
             return Ok(pages);
         }
@@ -86,7 +94,7 @@ impl<P: PackSource> Pack<P> {
     fn parse_page(&self, number: u32, bytes: &[u8]) -> Result<Arc<Page>> {
         let page =
             Arc::new(Page::parse(self.head(), number, bytes).map_err(|error| self.blame(error))?);
-        self.options().cache.keep_page(self.0.id, number, &page, bytes.len());
+        self.options().cache.keep_page(self.index().id, number, &page, bytes.len());
         Ok(page)
     }
 
@@ -107,13 +115,13 @@ impl<P: PackSource> Pack<P> {
     }
 
     pub(super) fn cached_block(&self, entry: &BlockEntry) -> Option<Arc<Block>> {
-        self.options().cache.block(self.0.id, entry.number())
+        self.options().cache.block(self.index().id, entry.number())
     }
 
     pub(super) fn decode_block(&self, entry: &BlockEntry, compressed: &[u8]) -> Result<Arc<Block>> {
         let block = entry.open(compressed).and_then(Block::new);
         let block = Arc::new(block.map_err(|error| self.blame_block(entry.number(), error))?);
-        self.options().cache.keep_block(self.0.id, entry.number(), &block);
+        self.options().cache.keep_block(self.index().id, entry.number(), &block);
         Ok(block)
     }
 }

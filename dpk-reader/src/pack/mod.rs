@@ -6,13 +6,14 @@ mod merged;
 mod reverse;
 mod scan;
 mod source;
+mod tolerance;
 mod walk;
 
 use alloc::sync::Arc;
 use core::fmt;
 
 use dpk::pack::{Head, PackLayer};
-use dpk::{Bytes, Error, KeyRange, PackFault, Result};
+use dpk::{Bytes, Error, ErrorKind, KeyRange, PackFault, Result};
 
 pub(crate) use fetch::run_len;
 pub use merged::MergedScan;
@@ -20,6 +21,7 @@ pub(crate) use merged::Progress;
 pub use reverse::ReverseScan;
 pub use scan::Scan;
 pub use source::{LocalPack, PackSource, StoredPack};
+pub(crate) use tolerance::{Tolerance, is_budget};
 
 use crate::Options;
 use crate::cache::PackId;
@@ -52,9 +54,14 @@ pub struct Pack<P>(Arc<Inner<P>>);
 
 struct Inner<P> {
     source: P,
+    index: Arc<Index>,
+}
+
+/// All that opening a pack has found, apart from the way to its bytes.
+pub(crate) struct Index {
     head: Head,
-    /// What the first read gave, which may hold pages too.
-    index_start: Bytes,
+    /// The whole index, if the first read took it in.
+    bytes: Option<Bytes>,
     id: PackId,
     options: Options,
 }
@@ -73,10 +80,14 @@ impl<P: PackSource> Pack<P> {
     }
 
     pub(crate) async fn open_index(source: P, options: Options) -> Result<Self> {
-        let (head, index_start) =
-            read_head(&source, &options).await.map_err(|error| error.context(source.name()))?;
+        let (head, bytes) =
+            read_head(&source, &options).await.map_err(|error| blame(&source, error))?;
         let id = PackId::new(source.digest(PackLayer::Index));
-        Ok(Self(Arc::new(Inner { source, head, index_start, id, options })))
+        Ok(Self::reopen(source, Arc::new(Index { head, bytes, id, options })))
+    }
+
+    pub(crate) fn reopen(source: P, index: Arc<Index>) -> Self {
+        Self(Arc::new(Inner { source, index }))
     }
 
     pub(crate) fn check_part_sizes(&self) -> Result<()> {
@@ -97,7 +108,7 @@ impl<P: PackSource> Pack<P> {
     }
 
     pub(crate) fn blame(&self, error: Error) -> Error {
-        error.context(self.source().name())
+        blame(self.source(), error)
     }
 
     #[cold]
@@ -109,7 +120,7 @@ impl<P: PackSource> Pack<P> {
 impl<P> Pack<P> {
     /// The head of the index: dataset, counts and key bounds.
     pub fn head(&self) -> &Head {
-        &self.0.head
+        &self.index().head
     }
 
     /// Where the bytes come from.
@@ -118,11 +129,23 @@ impl<P> Pack<P> {
     }
 
     pub(crate) fn options(&self) -> &Options {
-        &self.0.options
+        &self.index().options
+    }
+
+    pub(crate) fn index(&self) -> &Arc<Index> {
+        &self.0.index
     }
 }
 
-async fn read_head(source: &impl PackSource, options: &Options) -> Result<(Head, Bytes)> {
+#[cold]
+fn blame(source: &impl PackSource, error: Error) -> Error {
+    if matches!(error.kind(), ErrorKind::Pack(_)) {
+        source.distrust();
+    }
+    error.context(source.name())
+}
+
+async fn read_head(source: &impl PackSource, options: &Options) -> Result<(Head, Option<Bytes>)> {
     let size = source.size(PackLayer::Index).unwrap_or(0);
     let start = fetch::exactly(source, PackLayer::Index, 0..size.min(FIRST_READ)).await?;
     let head_len = Head::len_from(&start)?;
@@ -133,13 +156,10 @@ async fn read_head(source: &impl PackSource, options: &Options) -> Result<(Head,
     }
     check_limit("the index head", head_len, options.max_index_bytes)?;
     let rest = fetch::exactly(source, PackLayer::Index, FIRST_READ..head_len).await?;
-    let head = Head::parse(&if rest.is_empty() {
-        start.clone()
-    } else {
-        [&start[..], &rest].concat().into()
-    })?;
+    let whole = (size <= FIRST_READ).then(|| start.clone());
+    let head = Head::parse(&if rest.is_empty() { start } else { [start, rest].concat().into() })?;
     check_size(source, PackLayer::Index, Some(head.index_size()))?;
-    Ok((head, start))
+    Ok((head, whole))
 }
 
 fn check_size(source: &impl PackSource, layer: PackLayer, stated: Option<u64>) -> Result<()> {

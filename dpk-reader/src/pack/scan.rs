@@ -6,15 +6,15 @@ use dpk::{Bytes, Error, KeyRange, Result};
 use futures_util::{Stream, stream};
 
 use super::walk::{Direction, Walk};
-use super::{Pack, PackSource};
+use super::{Pack, PackSource, is_budget};
 
 /// The rows of a key range in ascending order, from [`Pack::scan`].
 ///
-/// It holds one decoded block and the compressed blocks of one request, however long the range.
+/// It holds one decoded block and what it has [read ahead](crate::Options::read_ahead_bytes), however long the range.
 #[derive(Debug)]
 #[must_use = "a scan reads nothing until it is asked for a row"]
 pub struct Scan<P> {
-    walk: Walk<P>,
+    pub(super) walk: Walk<P>,
     state: State,
 }
 
@@ -56,7 +56,8 @@ impl<P: PackSource> Scan<P> {
         Ok(self.row())
     }
 
-    /// Calls `visit` with each remaining row: the fastest way through a range.
+    /// Calls `visit` with each remaining row: the fastest way through a range, and one that reads
+    /// ahead in full from the start.
     ///
     /// # Errors
     ///
@@ -65,6 +66,7 @@ impl<P: PackSource> Scan<P> {
         mut self,
         mut visit: impl FnMut(Row<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.walk.hurry();
         self.step()?;
         loop {
             match &mut self.state {
@@ -87,10 +89,6 @@ impl<P: PackSource> Scan<P> {
         stream::try_unfold(self, |mut scan| async move {
             Ok(scan.next().await?.map(Row::to_record).map(|record| (record, scan)))
         })
-    }
-
-    pub(super) fn share(&mut self, scans: usize, blocks: usize) {
-        self.walk.share(scans, blocks);
     }
 
     #[inline]
@@ -124,7 +122,9 @@ impl<P: PackSource> Scan<P> {
 
     pub(super) async fn load(&mut self) -> Result<()> {
         let block = self.walk.next().await;
-        self.state = State::Over;
+        if !block.as_ref().is_err_and(is_budget) {
+            self.state = State::Over;
+        }
         if let Some((entry, cursor)) = block? {
             let next_key =
                 entry.next_key().filter(|key| !self.walk.range.ends_before(key)).cloned();
@@ -165,15 +165,12 @@ fn visit_up_to<E>(
     }
 }
 
-/// Lets a scan play in a tournament. Between blocks it plays the key that the index gives, so a
-/// block is not fetched before its turn.
-#[derive(Debug)]
-pub(super) struct Player<P>(pub(super) Scan<P>);
-
-impl<P> SortedInput for Player<P> {
+/// Between blocks a scan plays the key that the index gives, so that a block is not fetched before
+/// its turn.
+impl<P> Scan<P> {
     #[inline]
-    fn key(&self) -> Option<&[u8]> {
-        match &self.0.state {
+    pub(super) fn key(&self) -> Option<&[u8]> {
+        match &self.state {
             State::Within(within) => within.cursor.key(),
             State::Between(key) => key.as_deref(),
             State::Over => None,
@@ -181,8 +178,8 @@ impl<P> SortedInput for Player<P> {
     }
 
     #[inline]
-    fn shared(&self) -> Option<usize> {
-        match &self.0.state {
+    pub(super) fn shared(&self) -> Option<usize> {
+        match &self.state {
             State::Within(within) => within.cursor.shared(),
             _ => None,
         }

@@ -5,6 +5,7 @@ use core::fmt::Display;
 use core::ops::Range;
 
 use dpk::pack::{PackLayer, PackLayers};
+use dpk::root::Entry;
 use dpk::store::{Content, Package, Store};
 use dpk::{Bytes, Digest, Error, ErrorKind, Result};
 
@@ -24,13 +25,21 @@ pub trait PackSource {
 
     /// Exactly the bytes `range` of `layer`, in one request.
     fn read(&self, layer: PackLayer, range: Range<u64>) -> impl Future<Output = Result<Bytes>>;
+
+    /// Says that bytes of the pack have failed their check, so that a cache can drop them.
+    fn distrust(&self) {}
 }
 
 /// A pack in a [`Store`].
 #[derive(Clone, Debug)]
 pub struct StoredPack<S> {
-    name: String,
     store: S,
+    place: Arc<Place>,
+}
+
+#[derive(Debug)]
+struct Place {
+    name: String,
     package: Package,
     layers: PackLayers,
 }
@@ -38,26 +47,56 @@ pub struct StoredPack<S> {
 impl<S> StoredPack<S> {
     /// The pack made of `layers` in `package`, which errors will call `name`.
     pub fn new(name: impl Display, store: S, package: Package, layers: PackLayers) -> Self {
-        Self { name: name.to_string(), store, package, layers }
+        Self { store, place: Arc::new(Place { name: name.to_string(), package, layers }) }
+    }
+
+    /// The pack of a root's entry.
+    pub fn of_entry(store: S, entry: &Entry) -> Self {
+        let package = entry.package();
+        Self::new(format_args!("{package}:{}", entry.tag()), store, package, entry.layers().clone())
+    }
+
+    /// The time copy of a root's entry, if it has one.
+    pub fn time_copy_of(store: S, entry: &Entry) -> Option<Self> {
+        let (package, layers) = (entry.package(), entry.time_copy()?.clone());
+        Some(Self::new(
+            format_args!("{package}:{} (time copy)", entry.tag()),
+            store,
+            package,
+            layers,
+        ))
+    }
+
+    pub(crate) fn in_store<T>(&self, store: T) -> StoredPack<T> {
+        StoredPack { store, place: self.place.clone() }
+    }
+
+    pub(crate) fn label(&self) -> &str {
+        &self.place.name
     }
 }
 
 impl<S: Store> PackSource for StoredPack<S> {
     fn name(&self) -> &str {
-        &self.name
+        self.label()
     }
 
     fn size(&self, layer: PackLayer) -> Option<u64> {
-        self.layers.get(layer).map(|blob| blob.size())
+        self.place.layers.get(layer).map(|blob| blob.size())
     }
 
     fn digest(&self, layer: PackLayer) -> Option<Digest> {
-        self.layers.get(layer).map(|blob| blob.digest())
+        self.place.layers.get(layer).map(|blob| blob.digest())
     }
 
     async fn read(&self, layer: PackLayer, range: Range<u64>) -> Result<Bytes> {
-        let blob = self.layers.get(layer).ok_or_else(|| missing(layer))?;
-        self.store.read(self.package, blob, range).await
+        let blob = self.place.layers.get(layer).ok_or_else(|| missing(layer))?;
+        self.store.read(self.place.package, blob, range).await
+    }
+
+    fn distrust(&self) {
+        let Place { package, layers, .. } = &*self.place;
+        layers.iter().for_each(|(_, blob)| self.store.distrust(*package, blob));
     }
 }
 

@@ -1,19 +1,23 @@
 //! The blocks of a key range, one after another, fetched ahead in ever longer runs.
 
 use alloc::collections::VecDeque;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use dpk::pack::{BlockCursor, BlockEntry};
+use dpk::pack::{Block, BlockCursor, BlockEntry};
 use dpk::{Bytes, KeyRange, Result};
 
 use super::{Pack, PackSource, run_len};
+use crate::join;
 
 /// The blocks of the first request. Only these go through the cache: a small query is likely to be
 /// asked again, and a long scan would push out everything else.
 const FIRST_RUN: usize = 4;
-const GROWTH: usize = 4;
-const MAX_RUN: usize = 1024;
+const GROWTH: usize = 8;
+const MAX_RUN: usize = 4096;
+/// What a small pack may read ahead beside large ones: a first run of usual blocks.
+const LEAST_SHARE: u64 = 80 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -31,7 +35,8 @@ pub(super) struct Walk<P> {
     entries: VecDeque<BlockEntry>,
     fetched: VecDeque<Bytes>,
     visited: usize,
-    run: usize,
+    last_run: usize,
+    next_run: usize,
     max_run: usize,
     max_run_bytes: u64,
 }
@@ -39,7 +44,7 @@ pub(super) struct Walk<P> {
 impl<P: PackSource> Walk<P> {
     pub(super) fn new(pack: Pack<P>, range: KeyRange, direction: Direction) -> Self {
         Self {
-            max_run_bytes: pack.options().max_request_bytes,
+            max_run_bytes: pack.options().read_ahead_bytes,
             unread_pages: pack.head().pages_of(&range),
             pack,
             range,
@@ -47,15 +52,25 @@ impl<P: PackSource> Walk<P> {
             entries: VecDeque::new(),
             fetched: VecDeque::new(),
             visited: 0,
-            run: FIRST_RUN,
+            last_run: 0,
+            next_run: FIRST_RUN,
             max_run: MAX_RUN,
         }
     }
 
-    /// Reads ahead as one of `walks` walks that may visit `blocks` blocks between them.
-    pub(super) fn share(&mut self, walks: usize, blocks: usize) {
-        self.max_run = (blocks / walks).clamp(1, MAX_RUN);
-        self.max_run_bytes /= walks as u64;
+    /// Reads ahead as one of `walks` walks, whose packs have `all_blocks` blocks and which may visit
+    /// `budget` of them. Shares go by size, so that all run low at about the same key.
+    pub(super) fn share(&mut self, walks: usize, all_blocks: u64, budget: usize) {
+        self.max_run = (budget / walks).clamp(1, MAX_RUN);
+        let by_size = u128::from(self.max_run_bytes) * u128::from(self.pack.head().blocks())
+            / u128::from(all_blocks.max(1));
+        let least = LEAST_SHARE.min(self.max_run_bytes / walks as u64);
+        self.max_run_bytes = least.max(by_size as u64);
+    }
+
+    /// Skips the short runs, for a caller that will not stop early.
+    pub(super) fn hurry(&mut self) {
+        self.next_run = MAX_RUN;
     }
 
     /// Whether no block is left, for certain.
@@ -63,28 +78,37 @@ impl<P: PackSource> Walk<P> {
         self.entries.is_empty() && self.unread_pages.is_empty()
     }
 
+    /// Whether the next block has to be fetched.
+    pub(super) fn is_dry(&self) -> bool {
+        self.fetched.is_empty() && self.runs_low()
+    }
+
+    /// Whether there is more to fetch, and half of the last run is used up.
+    pub(super) fn runs_low(&self) -> bool {
+        let has_more = self.entries.len() > self.fetched.len() || !self.unread_pages.is_empty();
+        has_more && self.fetched.len() <= self.last_run / 2 && self.cached_next().is_none()
+    }
+
+    fn cached_next(&self) -> Option<Arc<Block>> {
+        self.pack.cached_block(self.entries.front().filter(|_| self.visited < FIRST_RUN)?)
+    }
+
     /// The next block, with a cursor on its first key that is not below the range.
     ///
     /// The walk passes a block only by returning it. A call that is dropped, or whose error is, thus
     /// loses nothing.
     pub(super) async fn next(&mut self) -> Result<Option<(BlockEntry, BlockCursor)>> {
-        let run = self.run.min(self.max_run);
-        while self.fetched.is_empty() && self.entries.len() < run && !self.unread_pages.is_empty() {
-            self.read_pages(run).await?;
+        let mut cached = self.cached_next();
+        while cached.is_none() && self.fetched.is_empty() && !self.is_over() {
+            self.read_ahead().await?;
+            cached = self.cached_next();
         }
         let Some(entry) = self.entries.front().cloned() else { return Ok(None) };
-        let caching = self.visited < FIRST_RUN;
-        let cached = if caching { self.pack.cached_block(&entry) } else { None };
-        if cached.is_none() && self.fetched.is_empty() {
-            let len = run_len(self.entries.iter().take(run), self.max_run_bytes);
-            self.fetched = self.pack.read_run(&self.entries.make_contiguous()[..len]).await?.into();
-            self.run = run * GROWTH;
-        }
         let compressed = self.fetched.front().map_or(&[][..], |bytes| bytes);
         let start = self.range.start();
         let cursor = match cached {
             Some(block) => block.seek(start)?,
-            None if caching || entry.first_key() < start => {
+            None if self.visited < FIRST_RUN || entry.first_key() < start => {
                 self.pack.decode_block(&entry, compressed)?.seek(start)?
             }
             None => entry
@@ -97,13 +121,34 @@ impl<P: PackSource> Walk<P> {
         Ok(Some((entry, cursor)))
     }
 
+    /// Fetches the next run, in requests that go side by side.
+    pub(super) async fn read_ahead(&mut self) -> Result<()> {
+        let (run, had) = (self.next_run.min(self.max_run), self.fetched.len());
+        while self.entries.len() < had + run && !self.unread_pages.is_empty() {
+            self.read_pages(run).await?;
+        }
+        if had == 0 && self.cached_next().is_some() {
+            return Ok(());
+        }
+        let (options, ahead) = (self.pack.options(), &self.entries.make_contiguous()[had..]);
+        let mut ahead = &ahead[..run_len(ahead.iter().take(run), self.max_run_bytes)];
+        let mut requests = Vec::new();
+        while let Some(blocks) = ahead.split_off(..run_len(ahead, options.max_request_bytes))
+            && !blocks.is_empty()
+        {
+            requests.push(self.pack.read_run(blocks));
+        }
+        let blocks = join::in_order(requests, options.concurrency).await?;
+        self.fetched.extend(blocks.into_iter().flatten());
+        (self.last_run, self.next_run) = (self.fetched.len() - had, run * GROWTH);
+        Ok(())
+    }
+
     async fn read_pages(&mut self, blocks: usize) -> Result<()> {
         let Range { start, end } = self.unread_pages;
         let head = self.pack.head();
-        let page_bytes = head.index_size() / u64::from(head.pages());
-        let count = (blocks.div_ceil(head.page_entries().into()) as u64)
-            .min(self.max_run_bytes / page_bytes)
-            .clamp(1, (end - start).into()) as u32;
+        let count = self.pack.pages_within(self.max_run_bytes);
+        let count = count.min(blocks.div_ceil(head.page_entries().into()) as u32).min(end - start);
         let (now, later) = match self.direction {
             Direction::Forward => (start..start + count, start + count..end),
             Direction::Backward => (end - count..end, start..end - count),

@@ -65,16 +65,21 @@ pub(super) async fn check<P: PackSource>(
 /// Each page checks its own blocks; only the seams between pages are left.
 async fn check_pages(pack: &Pack<impl PackSource>) -> Result<()> {
     let mut previous: Option<BlockEntry> = None;
-    for number in 0..pack.head().pages() {
-        let page = pack.page(number).await?;
-        if let Some((previous, first)) = previous.zip(page.entries().first())
-            && previous.part() == first.part()
-            && !previous.adjoins(first)
-        {
-            let message = format_args!("it does not start where block {} ends", previous.number());
-            return Err(pack.blame_block(first.number(), Error::new(PackFault::Tiling, message)));
+    let (pages, step) = (pack.head().pages(), pack.pages_within(INDEX_READ));
+    for start in (0..pages).step_by(step as usize) {
+        for page in pack.pages(start..pages.min(start.saturating_add(step))).await? {
+            if let Some((previous, first)) = previous.zip(page.entries().first())
+                && previous.part() == first.part()
+                && !previous.adjoins(first)
+            {
+                let message =
+                    format_args!("it does not start where block {} ends", previous.number());
+                return Err(
+                    pack.blame_block(first.number(), Error::new(PackFault::Tiling, message))
+                );
+            }
+            previous = page.entries().last().cloned();
         }
-        previous = page.entries().last().cloned();
     }
     Ok(())
 }

@@ -20,6 +20,8 @@ use self::rows::RowRules;
 use crate::pack::{Pack, PackSource};
 use crate::{Cache, Options};
 
+const PAGE_CACHE_BYTES: usize = 16 << 20;
+
 /// Reads a whole pack once, in bounded memory, and reports on every [`Check`].
 ///
 /// A check with nothing to compare with is skipped, never passed: give the verifier the manifest,
@@ -124,8 +126,8 @@ impl<'a> Verifier<'a> {
     ///
     /// # Errors
     ///
-    /// Only what says nothing of the pack: [`Io`](ErrorKind::Io) and [`Limit`](ErrorKind::Limit).
-    /// Damage is in the report.
+    /// Only what says nothing of the pack: [`Io`](ErrorKind::Io), [`Limit`](ErrorKind::Limit),
+    /// [`Denied`](ErrorKind::Denied) and [`Budget`](ErrorKind::Budget). Damage is in the report.
     pub async fn verify<P: PackSource>(&self, pack: P, time_copy: Option<P>) -> Result<Report> {
         let mut required = self.required.clone();
         if self.manifest.is_some_and(|manifest| manifest.layer("time.idx").is_some()) {
@@ -159,8 +161,8 @@ impl<'a> Verifier<'a> {
     }
 
     async fn open<P: PackSource>(&self, source: P, report: &mut Report) -> Result<Option<Pack<P>>> {
-        // What is verified must come from the source, not from a cache.
-        let options = self.options.clone().cache(Cache::new(0));
+        // What is verified must come from the source. This cache only spares pages a second read.
+        let options = self.options.clone().cache(Cache::new(PAGE_CACHE_BYTES));
         Ok(report.unless_failed(Check::Index, damage(Pack::open_index(source, options).await)?))
     }
 
@@ -202,8 +204,9 @@ impl core::fmt::Debug for Verifier<'_> {
 
 /// Parts an error that ends the run, the outer one, from damage that belongs in the report.
 pub(crate) fn damage<T>(result: Result<T>) -> Result<Result<T>> {
+    use ErrorKind::{Budget, Denied, Io, Limit};
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Limit) => Err(error),
+        Err(error) if matches!(error.kind(), Io | Limit | Denied | Budget) => Err(error),
         result => Ok(result),
     }
 }

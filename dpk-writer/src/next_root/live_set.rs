@@ -44,7 +44,8 @@ impl<'a> LiveSet<'a> {
         changes: &'a [Change],
         is_rerun: bool,
     ) -> Result<Self> {
-        let kept = live.into_iter().flat_map(super::entries).map(|pack| (pack.1.manifest(), pack));
+        let kept =
+            live.into_iter().flat_map(Root::all_entries).map(|pack| (pack.1.manifest(), pack));
         let mut set = Self { kept: kept.collect(), new: Vec::new() };
         for change in changes {
             if live.is_some_and(|live| change.has_landed(live, is_rerun)) {

@@ -12,6 +12,7 @@ use dpk::source::{Registry, SourceId};
 use dpk::{Bytes, Dataset, Day, Digest, Result, Sha256, Timestamp};
 
 use self::live_set::{Change, LiveSet};
+pub use self::rollback::Rollback;
 
 /// Gathers changes to a corpus, and builds the root that has them. It does no I/O.
 ///
@@ -214,11 +215,6 @@ fn is_remembered(time: Timestamp, now: Timestamp) -> bool {
     now.seconds() - time.seconds() <= WITHDRAWN_FOR
 }
 
-/// Every entry of `root`, with its dataset.
-fn entries(root: &Root) -> impl Iterator<Item = (Dataset, &Entry)> {
-    root.datasets().flat_map(|dataset| root.entries(dataset).iter().map(move |e| (dataset, e)))
-}
-
 fn carry_fetched(live: &Registry, next: &mut Registry) -> Result<()> {
     for source in live.iter() {
         let lacks_it = next.get(source.id().as_str()).is_some_and(|next| next.fetched().is_none());
@@ -230,7 +226,7 @@ fn carry_fetched(live: &Registry, next: &mut Registry) -> Result<()> {
 }
 
 fn says_the_same(live: &Snapshot, next: &Snapshot) -> bool {
-    entries(live.root()).eq(entries(next.root()))
+    live.root().all_entries().eq(next.root().all_entries())
         && live.root().psl() == next.root().psl()
         && live.root().gaps() == next.root().gaps()
         && live.coverage() == next.coverage()

@@ -11,7 +11,9 @@ use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Blob, Dataset, ErrorKind, Result, Tag, Tick};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
-use dpk_writer::{Change, MemoryStore, NextRoot, Outcome, PackOptions, PackWriter, Workspace};
+use dpk_writer::{
+    Change, MemoryStore, NextRoot, Outcome, PackOptions, PackWriter, Workspace, roll_back,
+};
 
 use crate::fixture::{
     add_file, assert_fails, audit, builder, day, files, first_pack, hosts, ingest, names_under,
@@ -146,10 +148,15 @@ fn a_damaged_live_segment_is_not_merged_into_a_shorter_one() -> Result<()> {
 fn a_store_that_has_lost_its_live_root_is_not_started_over() -> Result<()> {
     let (_scratch, store) = new_folder_store()?;
     ingest(&store, "local", 1, &["a.com"])?;
-    let newest = ingest(&store, "local", 2, &["b.com"])?.root;
+    ingest(&store, "local", 2, &["b.com"])?;
+    let (first, newest) = (Tag::root(now()), Tag::root(now().saturating_add(1)));
     fs::remove_file(store.path().join("root/index.json"))?;
-    assert_fails(ingest(&store, "local", 3, &["c.com"]), ErrorKind::Corrupt, &newest.to_string());
-    Ok(())
+    assert_fails(ingest(&store, "local", 3, &["c.com"]), ErrorKind::Corrupt, newest.as_str());
+
+    assert_fails(roll_back(&store, first, now()), ErrorKind::Corrupt, newest.as_str());
+    assert_eq!(roll_back(&store, newest, now())?.root_seq, 2);
+    assert_eq!(ingest(&store, "local", 3, &["c.com"])?.root_seq, 3);
+    audit(&store)
 }
 
 #[test]

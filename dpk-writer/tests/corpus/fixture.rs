@@ -1,6 +1,6 @@
 //! Shorthands for small synthetic corpora.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -102,6 +102,35 @@ pub(crate) fn ingest_window(
 /// `count` names below example.com, in key order.
 pub(crate) fn hosts(count: usize) -> Vec<String> {
     (0..count).map(|number| format!("h{number:05}.example.com")).collect()
+}
+
+/// Ingests `packs` days of `each` names, of which neighbouring days share half. Gives each day's.
+pub(crate) fn overlapping_days(
+    store: &impl WritableStore,
+    packs: usize,
+    each: usize,
+) -> Result<Vec<Vec<String>>> {
+    let host = |n: usize| format!("h{:08x}.example.com", (n as u32).wrapping_mul(0x9e37_79b9));
+    let ingest_day = |number| {
+        let names = Vec::from_iter((number * each / 2..).take(each).map(host));
+        ingest(store, "local", number as i64 + 1, &names).map(|_| names)
+    };
+    (0..packs).map(ingest_day).collect()
+}
+
+/// The names of `days`, once each and in order.
+pub(crate) fn union<'a>(days: impl IntoIterator<Item = &'a Vec<String>>) -> Vec<String> {
+    BTreeSet::from_iter(days.into_iter().flatten().cloned()).into_iter().collect()
+}
+
+/// Ingests one name on the day with this number, at `time`.
+pub(crate) fn ingest_at(
+    store: &impl WritableStore,
+    time: Timestamp,
+    day_number: i64,
+    name: &str,
+) -> Result<Outcome> {
+    prepare(builder("local").now(time), store, day_number, &[name])?.commit()
 }
 
 pub(crate) fn open<S: Store>(store: S) -> Result<Corpus<S>> {

@@ -1,15 +1,23 @@
 //! Whole corpora of synthetic names, written by ingests and read by queries.
 
 mod batches;
+mod budgets;
 mod damage;
+mod degraded;
 mod failures;
 mod fixture;
+mod follower;
+mod history;
 mod meta;
+mod mirror;
 mod model;
+#[cfg(feature = "reqwest")]
+mod network;
 mod paging;
 mod queries;
 mod repeats;
 mod requests;
+mod rollback;
 mod sorter;
 mod sources;
 mod stores;

@@ -1,10 +1,11 @@
 //! A store that is slow, or fails, as a test asks.
 
+use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::ops::Range;
 use std::pin::pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
 
 use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
@@ -25,6 +26,9 @@ struct Counts {
     writes: AtomicUsize,
     /// The round trip being measured, from 1.
     round: AtomicUsize,
+    /// From which byte on a blob cannot be read.
+    broken: Mutex<BTreeMap<Digest, u64>>,
+    is_down: AtomicBool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +53,19 @@ impl<S> Remote<S> {
         self.counts.writes.load(SeqCst)
     }
 
+    pub(crate) fn reads(&self) -> usize {
+        self.counts.reads.load(SeqCst)
+    }
+
+    pub(crate) fn set_down(&self, is_down: bool) {
+        self.counts.is_down.store(is_down, SeqCst);
+    }
+
+    /// Fails every read of `blob` that goes past its first `good` bytes.
+    pub(crate) fn break_blob(&self, blob: Blob, good: u64) {
+        self.counts.broken.lock().unwrap().insert(blob.digest(), good);
+    }
+
     /// Runs `future`, and gives its round trips and its requests too. Reads are answered only once
     /// it has asked for all that it can.
     pub(crate) fn measure<T>(&self, future: impl Future<Output = T>) -> (T, (usize, usize)) {
@@ -66,7 +83,7 @@ impl<S> Remote<S> {
         }
     }
 
-    async fn travel(&self) {
+    async fn travel(&self) -> Result<()> {
         self.counts.reads.fetch_add(1, SeqCst);
         let (sent, mut has_left) = (self.counts.round.load(SeqCst), false);
         poll_fn(|context| {
@@ -78,33 +95,41 @@ impl<S> Remote<S> {
             Poll::Pending
         })
         .await;
+        if self.counts.is_down.load(SeqCst) { Err(failure()) } else { Ok(()) }
     }
 
     async fn write(&self, write: impl Future<Output = Result<()>>) -> Result<()> {
         let number = self.counts.writes.fetch_add(1, SeqCst);
-        let failure = Err(Error::new(ErrorKind::Io, "a synthetic failure"));
         if self.fault == Fault::Refuses(number) {
-            return failure;
+            return Err(failure());
         }
         write.await?;
-        if self.fault == Fault::LosesReply(number) { failure } else { Ok(()) }
+        if self.fault == Fault::LosesReply(number) { Err(failure()) } else { Ok(()) }
     }
+}
+
+fn failure() -> Error {
+    Error::new(ErrorKind::Io, "a synthetic failure")
 }
 
 impl<S: Store> Store for Remote<S> {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
-        self.travel().await;
+        self.travel().await?;
         self.inner.manifest(package, reference).await
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
         assert!(!range.is_empty() && range.end <= blob.size(), "{range:?} of {blob}");
-        self.travel().await;
+        self.travel().await?;
+        let good = self.counts.broken.lock().unwrap().get(&blob.digest()).copied();
+        if good.is_some_and(|good| range.end > good) {
+            return Err(failure());
+        }
         self.inner.read(package, blob, range).await
     }
 
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
-        self.travel().await;
+        self.travel().await?;
         self.inner.tags(package).await
     }
 }

@@ -1,13 +1,10 @@
 //! Tags are written once, and the root moves forward.
 
-use std::sync::Arc;
-
-use dpk::root::Mode;
-use dpk::store::{Package, Store, StoreWriter, WritableStore};
-use dpk::{Blob, Dataset, Digest, Result, Sha256, Tag, Timestamp};
+use dpk::store::{Package, Store};
+use dpk::{Dataset, Digest, Result, Sha256, Tag, Timestamp};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
-use dpk_writer::{MemoryStore, NextRoot};
+use dpk_writer::{MemoryStore, roll_back};
 
 use crate::fixture::{
     at, audit, builder, first_pack, ingest, ingest_window, names_under, now, open, prepare,
@@ -80,22 +77,6 @@ fn a_stranded_segment_is_not_used_once_another_source_has_its_bit() -> Result<()
     audit(&store)
 }
 
-/// Goes back to the root before the live one.
-async fn roll_back(store: &MemoryStore) -> Result<()> {
-    let read = async |root| fetch::root(store, root, Mode::Writer).await.map(Option::unwrap);
-    let (digest, live) = read(Tag::latest().into()).await?;
-    let (target_digest, target) = read(live.root().previous().unwrap().into()).await?;
-    let created = live.root().created().saturating_add(1);
-    let back = NextRoot::rollback(&live, digest, &[(target, target_digest)], created)?.unwrap();
-
-    let (writer, manifest) = (store.writer().await?, back.manifest());
-    for layer in back.layers() {
-        writer.put_blob(Package::Root, Blob::of(layer), Arc::new(layer.clone())).await?;
-    }
-    writer.put_manifest(Package::Root, &Tag::root(created), manifest.to_bytes()).await?;
-    writer.move_tag(Package::Root, &Tag::latest(), Some(digest), manifest.digest()).await
-}
-
 #[test]
 fn what_was_withdrawn_comes_back_under_a_fresh_tag_and_manifest() -> Result<()> {
     let store = MemoryStore::default();
@@ -111,7 +92,7 @@ fn what_was_withdrawn_comes_back_under_a_fresh_tag_and_manifest() -> Result<()> 
         assert_eq!(names_under(&corpus, "com")?, ["a.com", "b.com"]);
         audit(&store)?;
 
-        wait(roll_back(&store))?;
+        roll_back(&store, corpus.snapshot().root().previous().unwrap(), now())?;
         assert_eq!(names_under(&open(&store)?, "com")?, ["a.com"]);
     }
     assert!(tags[0] != tags[1] && tags[1] != tags[2] && tags[0] != tags[2]);

@@ -34,7 +34,9 @@ macro_rules! drain_impatiently {
     ($scan:expr, $random:expr) => {{
         let (mut scan, mut records, mut dropped) = ($scan, Vec::<Record>::new(), 0);
         loop {
-            match within($random.pick(&[1, 1, 2, 3]), scan.next()).transpose()? {
+            // Requests that go side by side need many polls.
+            let polls = if dropped % 20 == 19 { 500 } else { $random.pick(&[1, 1, 2, 3]) };
+            match within(polls, scan.next()).transpose()? {
                 Some(Some(row)) => records.push(row.to_record()),
                 Some(None) => break,
                 None => dropped += 1,

@@ -166,9 +166,9 @@ fn a_scan_starts_small_and_reads_ever_longer_runs() -> Result<()> {
     assert_eq!(pack.source().requests(), [page(62), blocks(496..500)]);
 
     scan(&pack, KeyRange::all())?;
-    assert_eq!(of_parts(&pack), [0..4, 4..20, 20..84, 84..340, 340..800].map(blocks));
+    assert_eq!(of_parts(&pack), [0..4, 4..36, 36..292, 292..800].map(blocks));
     scan_back(&pack, KeyRange::all())?;
-    assert_eq!(of_parts(&pack), [796..800, 780..796, 716..780, 460..716, 0..460].map(blocks));
+    assert_eq!(of_parts(&pack), [796..800, 764..796, 508..764, 0..508].map(blocks));
     Ok(())
 }
 
@@ -184,12 +184,21 @@ fn no_request_crosses_parts() -> Result<()> {
 }
 
 #[test]
+fn merged_scans_share_what_may_be_read_ahead() -> Result<()> {
+    let pack = wide(Options::new().read_ahead_bytes(3000))?;
+    merged(&[pack.clone(), pack.clone()], KeyRange::all())?;
+    let longest = of_parts(&pack).iter().map(|(_, at)| at.end - at.start).max().unwrap();
+    assert!((1400..=1500).contains(&longest), "{longest}");
+    Ok(())
+}
+
+#[test]
 fn runs_keep_within_the_request_limit_and_read_each_byte_once() -> Result<()> {
     let pack = wide(Options::new().max_request_bytes(300))?;
     let check = |copies: u64| {
         let lengths: Vec<_> = of_parts(&pack).iter().map(|(_, at)| at.end - at.start).collect();
         let longest = *lengths.iter().max().unwrap();
-        assert!((200 / copies..=300 / copies).contains(&longest), "{longest}");
+        assert!((200..=300).contains(&longest), "{longest}");
         assert_eq!(lengths.iter().sum::<u64>(), copies * (WIDE.0.parts[0].len() as u64 - 16));
     };
     scan(&pack, KeyRange::all())?;

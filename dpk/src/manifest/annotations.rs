@@ -45,6 +45,11 @@ impl Manifest {
         })
     }
 
+    /// A root's number.
+    pub fn root_seq(&self) -> Result<u64> {
+        self.spelled("root_seq", decimal)
+    }
+
     /// A pack's number of records.
     pub fn count(&self) -> Result<u64> {
         self.spelled("count", decimal)

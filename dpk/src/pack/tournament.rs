@@ -119,6 +119,16 @@ impl<I: SortedInput> Tournament<I> {
         winner.code == Code::EQUAL
     }
 
+    /// All the inputs. Whoever changes the key of one must start a new tournament with them.
+    pub fn inputs_mut(&mut self) -> &mut [I] {
+        &mut self.inputs
+    }
+
+    /// The inputs, wherever each has got to.
+    pub fn into_inputs(self) -> Vec<I> {
+        self.inputs
+    }
+
     /// The least key, unless all inputs are over.
     pub fn least_key(&self) -> Option<&[u8]> {
         self.inputs.get(self.nodes[0].input)?.key()

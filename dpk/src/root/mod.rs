@@ -149,6 +149,11 @@ impl Root {
         self.datasets.get(&dataset).map_or(&[], Vec::as_slice)
     }
 
+    /// The live packs of all datasets.
+    pub fn all_entries(&self) -> impl Iterator<Item = (Dataset, &Entry)> {
+        self.datasets.iter().flat_map(|(&dataset, all)| all.iter().map(move |one| (dataset, one)))
+    }
+
     /// The manifests that a rollback took out in the last 31 days, and when.
     pub fn withdrawn(&self) -> &BTreeMap<Digest, Timestamp> {
         &self.withdrawn

@@ -93,6 +93,11 @@ pub trait Store {
     /// Every tag of the package, in any order. They are text, since other tools may add tags that
     /// are no [`Tag`].
     fn tags(&self, package: Package) -> impl Future<Output = Result<Vec<String>>>;
+
+    /// Says that bytes read from `blob` have failed their check, so that a cache can drop them.
+    fn distrust(&self, package: Package, blob: Blob) {
+        let _ = (package, blob);
+    }
 }
 
 /// A [`Store`] that can be added to.
@@ -161,6 +166,10 @@ macro_rules! forward_through {
 
             fn tags(&self, package: Package) -> impl Future<Output = Result<Vec<String>>> {
                 S::tags(self, package)
+            }
+
+            fn distrust(&self, package: Package, blob: Blob) {
+                S::distrust(self, package, blob);
             }
         }
 

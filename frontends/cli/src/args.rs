@@ -4,33 +4,25 @@ use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
+use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dpk::{Error, ErrorKind, Result, Timestamp};
-use dpk_reader::blocking::Corpus;
-use dpk_reader::{FolderStore, Options};
+use dpk::{Dataset, Error, ErrorKind, Result, Timestamp};
+use dpk_reader::WhichRoot;
 use dpk_sources::list::parse_day;
 
 #[derive(Debug, clap::Args)]
-pub(crate) struct StoreArgs {
-    /// The folder of the corpus
-    #[arg(long, env = "DPK_STORE", hide_env_values = true, value_name = "FOLDER")]
-    store: PathBuf,
+pub(crate) struct DatasetArgs {
+    /// Only the packs of this dataset; may be repeated [default: all]
+    #[arg(long = "dataset", value_name = "DATASET", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = one_of(Dataset::ALL, Dataset::as_str))]
+    datasets: Option<Vec<Dataset>>,
 }
 
-impl StoreArgs {
-    pub(crate) fn store(&self) -> Result<FolderStore> {
-        // The address is not repeated: it may hold a password.
-        if self.store.to_string_lossy().contains("://") {
-            return Err(usage("--store must be a folder: this version reads no registry"));
-        }
-        Ok(FolderStore::new(&self.store))
-    }
-
-    pub(crate) fn corpus(&self) -> Result<Corpus<FolderStore>> {
-        let store = self.store()?;
-        Corpus::open_with(store.clone(), Options::new().now(now()?))
-            .map_err(|error| error.context(store))
+impl DatasetArgs {
+    pub(crate) fn chosen(&self) -> Option<&[Dataset]> {
+        self.datasets.as_deref()
     }
 }
 
@@ -63,6 +55,34 @@ pub(crate) fn now() -> Result<Timestamp> {
 /// A time as it is typed: a day with the year first, RFC 3339, or an age.
 pub(crate) fn time(text: &str) -> Result<Timestamp> {
     parse_day(text).map_or_else(|| Timestamp::parse_typed(text, now()?), |day| Ok(day.start()))
+}
+
+pub(crate) fn root(text: &str) -> Result<WhichRoot> {
+    let day = parse_day(text).map(|day| day.start().into());
+    day.map_or_else(|| WhichRoot::parse_typed(text, now()?), Ok)
+}
+
+/// Seconds, or a length of time with its unit.
+pub(crate) fn duration(text: &str) -> Result<Duration> {
+    let with_unit = |text: &str| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    (with_unit(text).or_else(|| with_unit(&format!("{text}s"))))
+        .ok_or_else(|| usage("give a length of time such as 30s or 5m"))
+}
+
+pub(crate) fn size(text: &str) -> Result<u64> {
+    text.parse()
+        .map(|ByteSize(bytes)| bytes)
+        .map_err(|_| usage("give a size such as 512MiB or 4GiB"))
+}
+
+/// The folder of `--temp-dir`, which is checked before any work is done.
+pub(crate) fn temp_dir(folder: Option<&PathBuf>) -> Result<PathBuf> {
+    match folder {
+        Some(folder) if !folder.is_dir() => {
+            Err(usage(format_args!("--temp-dir: {} is not a folder", folder.display())))
+        }
+        folder => Ok(folder.cloned().unwrap_or_else(std::env::temp_dir)),
+    }
 }
 
 fn system_now() -> Result<Timestamp> {

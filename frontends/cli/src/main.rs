@@ -5,6 +5,7 @@ mod commands;
 mod input;
 mod output;
 mod stderr;
+mod store;
 mod views;
 
 use std::process::ExitCode;
@@ -27,6 +28,7 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Examples:
+  dpk subdomains example.com
   dpk ingest --store corpus names.txt.gz
   dpk subdomains --store corpus example.com
 

@@ -42,6 +42,12 @@ pub(crate) fn warn_of_failed_sources(meta: &Meta) {
     }
 }
 
+pub(crate) fn warn_of_missing_packs(meta: &Meta) {
+    for missing in &meta.packs_missing {
+        warn(format_args!("the answer may lack rows: {}", missing.error));
+    }
+}
+
 /// A bar that shows only on a terminal, and is gone once it is dropped.
 pub(crate) fn progress_bar() -> ProgressBar {
     if QUIET.load(Ordering::Relaxed) {

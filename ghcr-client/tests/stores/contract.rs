@@ -5,11 +5,34 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
-use dpk::store::{Content, Package, Store, StoreWriter, WritableStore};
+use dpk::manifest::{EMPTY_CONFIG, MEDIA_TYPE};
+use dpk::store::{Content, Package, StoreWriter, WritableStore};
 use dpk::{Blob, Bytes, Digest, ErrorKind, Result, Tag};
 use pollster::block_on;
+use serde_json::json;
 
 use crate::fixture::{kind, put_blob, put_manifest, sorted_tags, tag, tagged};
+
+/// The least that a registry takes for a manifest, with `text` in an annotation.
+fn note(text: &str) -> Bytes {
+    let (media_type, digest) = ("application/vnd.oci.empty.v1+json", Digest::of(EMPTY_CONFIG));
+    let empty = json!({"mediaType": media_type, "digest": digest, "size": EMPTY_CONFIG.len()});
+    let manifest = json!({
+        "schemaVersion": 2, "mediaType": MEDIA_TYPE, "config": empty, "layers": [empty],
+        "annotations": {"note": text},
+    });
+    manifest.to_string().into()
+}
+
+async fn put_note(
+    writer: &impl StoreWriter,
+    package: Package,
+    name: &str,
+    text: &str,
+) -> Result<Digest> {
+    put_blob(writer, package, EMPTY_CONFIG).await?;
+    put_manifest(writer, package, name, note(text)).await
+}
 
 /// Bytes in which a misplaced piece shows, since 251 divides no piece size.
 fn pattern(len: usize) -> Bytes {
@@ -47,7 +70,7 @@ async fn impossible_reads_fail(store: impl WritableStore) -> Result<()> {
 async fn packages_share_nothing(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
     let blob = put_blob(&writer, Package::Obs, "DPK1").await?;
-    let digest = put_manifest(&writer, Package::Obs, "a", "{}").await?;
+    let digest = put_note(&writer, Package::Obs, "a", "").await?;
 
     assert_eq!(kind(store.read(Package::Names, blob, 0..4).await), ErrorKind::NotFound);
     assert_eq!(store.manifest(Package::Names, &digest.into()).await?, None);
@@ -94,32 +117,33 @@ async fn content_is_read_in_pieces_and_only_if_needed(store: impl WritableStore)
 
 async fn manifests_are_found_by_tag_and_digest(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
-    let digest = put_manifest(&writer, Package::Obs, "b", "{}").await?;
-    put_manifest(&writer, Package::Obs, "a", "{}").await?;
+    let digest = put_note(&writer, Package::Obs, "b", "").await?;
+    put_note(&writer, Package::Obs, "a", "").await?;
 
-    assert_eq!(store.manifest(Package::Obs, &tag("a").into()).await?, Some("{}".into()));
-    assert_eq!(store.manifest(Package::Obs, &digest.into()).await?, Some("{}".into()));
+    assert_eq!(store.manifest(Package::Obs, &tag("a").into()).await?, Some(note("")));
+    assert_eq!(store.manifest(Package::Obs, &digest.into()).await?, Some(note("")));
     assert_eq!(sorted_tags(&store, Package::Obs).await?, ["a", "b"]);
     Ok(())
 }
 
 async fn manifests_are_at_most_four_mebibytes(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
-    let largest = put_manifest(&writer, Package::Obs, "a", vec![b' '; 4 << 20]).await?;
+    let padding = " ".repeat((4 << 20) - note("").len());
+    let largest = put_note(&writer, Package::Obs, "a", &padding).await?;
     assert_eq!(tagged(&store, Package::Obs, "a").await?, Some(largest));
-    let put = put_manifest(&writer, Package::Obs, "b", vec![b' '; (4 << 20) + 1]).await;
+    let put = put_note(&writer, Package::Obs, "b", &(padding + " ")).await;
     assert_eq!(kind(put), ErrorKind::Limit);
     Ok(())
 }
 
 async fn tags_are_written_once(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
-    let first = put_manifest(&writer, Package::Obs, "a", "[1]").await?;
-    put_manifest(&writer, Package::Obs, "a", "[1]").await?;
+    let first = put_note(&writer, Package::Obs, "a", "1").await?;
+    put_note(&writer, Package::Obs, "a", "1").await?;
 
-    assert_eq!(kind(put_manifest(&writer, Package::Obs, "a", "[2]").await), ErrorKind::Conflict);
+    assert_eq!(kind(put_note(&writer, Package::Obs, "a", "2").await), ErrorKind::Conflict);
     assert_eq!(tagged(&store, Package::Obs, "a").await?, Some(first));
-    assert_eq!(store.manifest(Package::Obs, &Digest::of(b"[2]").into()).await?, None);
+    assert_eq!(store.manifest(Package::Obs, &Digest::of(&note("2")).into()).await?, None);
     Ok(())
 }
 
@@ -127,19 +151,16 @@ async fn a_tag_moves_only_from_where_it_is(store: impl WritableStore) -> Result<
     let writer = store.writer().await?;
     let latest = Tag::latest();
     for package in [Package::Root, Package::State] {
-        let a = put_manifest(&writer, package, "a", "[1]").await?;
-        let b = put_manifest(&writer, package, "b", "[2]").await?;
+        let a = put_note(&writer, package, "a", "1").await?;
+        let b = put_note(&writer, package, "b", "2").await?;
         let move_latest = |from, to| writer.move_tag(package, &latest, from, to);
 
         assert_eq!(kind(move_latest(Some(a), b).await), ErrorKind::Conflict);
         move_latest(None, a).await?;
         assert_eq!(kind(move_latest(None, b).await), ErrorKind::Conflict);
         assert_eq!(kind(move_latest(Some(b), b).await), ErrorKind::Conflict);
-        assert_eq!(kind(move_latest(Some(a), Digest::of(b"[3]")).await), ErrorKind::NotFound);
-        assert_eq!(
-            kind(put_manifest(&writer, package, "latest", "[2]").await),
-            ErrorKind::Conflict
-        );
+        assert_eq!(kind(move_latest(Some(a), Digest::of(&note("3"))).await), ErrorKind::NotFound);
+        assert_eq!(kind(put_note(&writer, package, "latest", "2").await), ErrorKind::Conflict);
         assert_eq!(tagged(&store, package, "latest").await?, Some(a));
 
         move_latest(Some(a), b).await?;
@@ -155,7 +176,7 @@ async fn writers_take_turns(store: impl WritableStore + Sync) -> Result<()> {
         let writer = store.writer().await?;
         let from = tagged(&store, Package::State, "latest").await?;
         let name = format!("n{}", store.tags(Package::State).await?.len());
-        let to = put_manifest(&writer, Package::State, &name, format!("{author} {name}")).await?;
+        let to = put_note(&writer, Package::State, &name, &format!("{author} {name}")).await?;
         writer.move_tag(Package::State, &Tag::latest(), from, to).await
     };
     thread::scope(|scope| {
@@ -171,7 +192,7 @@ async fn one_of_many_threads_gets_a_tag(store: impl WritableStore<Writer: Sync>)
     let writer = &store.writer().await?;
     let winners: Vec<_> = thread::scope(|scope| {
         let racers = [1, 2, 3, 4].map(|n| {
-            scope.spawn(move || block_on(put_manifest(writer, Package::Obs, "a", format!("[{n}]"))))
+            scope.spawn(move || block_on(put_note(writer, Package::Obs, "a", &n.to_string())))
         });
         racers.into_iter().flat_map(|racer| racer.join().unwrap()).collect()
     });
@@ -179,11 +200,21 @@ async fn one_of_many_threads_gets_a_tag(store: impl WritableStore<Writer: Sync>)
     Ok(())
 }
 
-/// Runs every case on the store that `$new` makes of a scratch folder.
+async fn every_call(store: impl WritableStore) -> Result<Bytes> {
+    let writer = store.writer().await?;
+    let blob = put_blob(&writer, Package::Obs, "DPK1").await?;
+    let digest = put_note(&writer, Package::Obs, "a", "").await?;
+    writer.move_tag(Package::Obs, &Tag::latest(), None, digest).await?;
+    store.manifest(Package::Obs, &digest.into()).await?;
+    store.tags(Package::Obs).await?;
+    store.read(Package::Obs, blob, 0..4).await
+}
+
+/// Runs every case on a store from `$new`, which also gives what must live as long as the store.
 macro_rules! contract {
-    ($module:ident, $new:expr) => {
+    ($(#[$attribute:meta])? $module:ident, $new:expr) => {
         contract! {
-            $module, $new,
+            @each { #[test] $(#[$attribute])? } $module, $new,
             a_new_store_is_empty
             blobs_are_read_by_range
             impossible_reads_fail
@@ -198,37 +229,43 @@ macro_rules! contract {
             one_of_many_threads_gets_a_tag
         }
     };
-    ($module:ident, $new:expr, $($case:ident)+) => {
+    (@each $attributes:tt $module:ident, $new:expr, $($case:ident)+) => {
         mod $module {
-            use super::*;
+            $(contract! { @one $attributes $case, $new, super::$case })+
 
-            $(
-                #[test]
-                fn $case() -> Result<()> {
-                    let scratch = tempfile::tempdir()?;
-                    block_on(super::$case($new(scratch.path().join("corpus"))))
-                }
-            )+
-
-            #[test]
-            fn futures_are_send() -> Result<()> {
-                let scratch = tempfile::tempdir()?;
-                let store = $new(scratch.path().join("corpus"));
-                let every_call = async move {
-                    let writer = store.writer().await?;
-                    let blob = put_blob(&writer, Package::Obs, "DPK1").await?;
-                    let digest = put_manifest(&writer, Package::Obs, "a", "{}").await?;
-                    writer.move_tag(Package::Obs, &Tag::latest(), None, digest).await?;
-                    store.manifest(Package::Obs, &digest.into()).await?;
-                    store.tags(Package::Obs).await?;
-                    store.read(Package::Obs, blob, 0..4).await
-                };
-                assert_eq!(thread::spawn(|| block_on(every_call)).join().unwrap()?, "DPK1");
+            contract! { @one $attributes futures_are_send, $new, async |store| {
+                let calls = super::every_call(store);
+                assert_eq!(std::thread::spawn(|| pollster::block_on(calls)).join().unwrap()?, "DPK1");
                 Ok(())
-            }
+            }}
+        }
+    };
+    (@one { $($attributes:tt)+ } $case:ident, $new:expr, $run:expr) => {
+        $($attributes)+
+        fn $case() -> dpk::Result<()> {
+            let (_home, store) = $new;
+            pollster::block_on($run(store))
         }
     };
 }
 
-contract!(memory, |_| ghcr_client::MemoryStore::default());
-contract!(folder, ghcr_client::FolderStore::new);
+contract!(memory, ((), ghcr_client::MemoryStore::default()));
+contract!(folder, crate::fixture::new_folder_store().unwrap());
+
+#[cfg(feature = "reqwest")]
+contract!(stand_in, {
+    let registry = dpk_testkit::StandIn::start();
+    let store = crate::fixture::logged_in(&registry.address());
+    (registry, store)
+});
+
+#[cfg(feature = "reqwest")]
+contract!(
+    #[ignore = "needs docker-registry"]
+    docker_registry,
+    {
+        let registry = dpk_testkit::DockerRegistry::with_login();
+        let store = crate::fixture::logged_in(&registry.address());
+        (registry, store)
+    }
+);

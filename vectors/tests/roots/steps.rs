@@ -35,8 +35,11 @@ pub(crate) fn run(step: &Value) -> Result<Option<Snapshot>> {
     let (live, manifest) = read(&step["live"]);
     let created = from_value(step["created"].clone()).unwrap();
     if let Some(history) = step["rollback"].as_array() {
-        let history: Vec<_> = history.iter().map(read).collect();
-        return NextRoot::rollback(&live, manifest, &history, created);
+        let mut rollback = NextRoot::rollback(&live, manifest);
+        for (earlier, manifest) in history.iter().map(read) {
+            rollback = rollback.step_back(earlier, manifest)?;
+        }
+        return rollback.build(created);
     }
     let mut next = NextRoot::after(&live, manifest);
     for change in step["changes"].as_array().unwrap() {

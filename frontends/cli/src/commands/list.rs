@@ -4,11 +4,12 @@ use dpk::source::SourceId;
 use dpk::{Result, Timestamp};
 use dpk_reader::answer::Host;
 use dpk_reader::blocking::Query;
-use dpk_reader::{Cursor, FolderStore, Sighting, Wildcards};
+use dpk_reader::{Cursor, Sighting, Wildcards};
 use dpk_sources::list::parse_name;
 
-use crate::args::{StoreArgs, one_of, time};
+use crate::args::{one_of, time};
 use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::store::{Cached, QueryArgs};
 use crate::{Exit, input, stderr, views};
 
 #[derive(Debug, clap::Args)]
@@ -32,7 +33,7 @@ pub(crate) struct NamesArgs {
 #[derive(Debug, clap::Args)]
 struct ListArgs {
     #[command(flatten)]
-    store: StoreArgs,
+    store: QueryArgs,
     /// The window's start: a day, an RFC 3339 time, or an age such as 6h or 7d
     #[arg(long, value_name = "TIME", value_parser = time)]
     since: Option<Timestamp>,
@@ -61,9 +62,9 @@ struct ListArgs {
 }
 
 pub(super) fn subdomains(args: &SubdomainsArgs) -> Result<Exit> {
+    let (names, mut domains) = (input::Names::parse(&args.domains)?, Vec::new());
     let corpus = args.list.store.corpus()?;
-    let mut domains = Vec::new();
-    let exit = input::Names::parse(&args.domains)?.for_each(|domain| {
+    let exit = names.for_each(|domain| {
         domains.push(domain);
         Ok(())
     })?;
@@ -80,7 +81,7 @@ pub(super) fn names(args: &NamesArgs) -> Result<Exit> {
 }
 
 impl ListArgs {
-    fn print<V: View<Row = Host>>(&self, query: Query<FolderStore>) -> Result<()> {
+    fn print<V: View<Row = Host>>(&self, query: Query<Cached>) -> Result<()> {
         let query = query.since(self.since).until(self.until).basis(self.basis);
         let query = query.source(self.source.clone()).wildcards(self.wildcards);
         let mut rows = match &self.cursor {
@@ -96,6 +97,7 @@ impl ListArgs {
         }
         let meta = rows.meta();
         table.finish(&meta)?;
+        stderr::warn_of_missing_packs(&meta);
         if let Some(cursor) = meta.next_cursor {
             stderr::note(format_args!("Stopped at the limit. To go on: --cursor {cursor}"));
         }

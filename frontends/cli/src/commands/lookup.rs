@@ -1,10 +1,10 @@
 //! `dpk name` and `dpk domain`.
 
 use dpk::{Name, Result};
-use dpk_reader::answer::Answer;
+use dpk_reader::answer::{Answer, Meta};
 
-use crate::args::StoreArgs;
 use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::store::QueryArgs;
 use crate::{Exit, input, stderr, views};
 
 /// Enough names that those of one block share its reading, and few enough to hold in memory.
@@ -16,7 +16,7 @@ pub(crate) struct Args {
     #[arg(required = true, value_name = "NAME")]
     names: Vec<String>,
     #[command(flatten)]
-    store: StoreArgs,
+    store: QueryArgs,
     #[command(flatten)]
     output: FormatArgs,
 }
@@ -52,9 +52,7 @@ impl Args {
             meta.extend(answer.meta);
             for (name, row) in batch.drain(..).zip(answer.data) {
                 let Some(row) = row else {
-                    let since = meta.corpus_since;
-                    stderr::note(format_args!("{name} is not in the corpus, which begins {since}"));
-                    found = Exit::NotFound;
+                    found = found.max(not_found(&name, &meta));
                     continue;
                 };
                 table.push(&row)?;
@@ -73,6 +71,17 @@ impl Args {
         })?;
         answer(&mut batch)?;
         table.finish(&meta)?;
+        stderr::warn_of_missing_packs(&meta);
         Ok(read.max(admitted).max(found))
     }
+}
+
+fn not_found(name: &Name, meta: &Meta) -> Exit {
+    // A script must not take "could not be read" for "is not there".
+    if !meta.packs_missing.is_empty() {
+        stderr::error(format_args!("{name} is in none of the packs that could be read"));
+        return Exit::Failure;
+    }
+    stderr::note(format_args!("{name} is not in the corpus, which begins {}", meta.corpus_since));
+    Exit::NotFound
 }

@@ -1,8 +1,10 @@
 //! One module for each command, or pair of like commands.
 
+mod history;
 mod ingest;
 mod list;
 mod lookup;
+mod mirror;
 mod pack;
 mod root;
 mod status;
@@ -30,6 +32,12 @@ pub(crate) enum Command {
     Status(status::Args),
     /// Check every byte of the live packs
     Verify(verify::Args),
+    /// List a corpus's roots, newest first, with what each changed
+    Log(history::LogArgs),
+    /// Make the packs of an earlier root live again
+    Rollback(history::RollbackArgs),
+    /// Copy a corpus to another store, or bring the copy up to date
+    Mirror(mirror::Args),
     /// Read or check one pack in loose files
     #[command(subcommand)]
     Pack(pack::Command),
@@ -53,6 +61,9 @@ impl Command {
             Self::Domain(args) => lookup::domain(&args),
             Self::Status(args) => status::run(&args),
             Self::Verify(args) => verify::run(&args),
+            Self::Log(args) => history::log(&args),
+            Self::Rollback(args) => history::rollback(&args),
+            Self::Mirror(args) => mirror::run(&args),
             Self::Pack(command) => command.run(),
             Self::Root(command) => command.run(),
             Self::Completions { shell } => {

@@ -9,15 +9,15 @@ use indicatif::HumanCount;
 use tabwriter::TabWriter;
 
 use crate::Exit;
-use crate::args::StoreArgs;
 use crate::output::{self, Format, FormatArgs, Stdout, Table, View};
 use crate::stderr::count;
+use crate::store::CachedArgs;
 use crate::views::{cells, spaced};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    store: StoreArgs,
+    store: CachedArgs,
     #[command(flatten)]
     output: FormatArgs,
 }

@@ -2,16 +2,20 @@
 
 use dpk::Result;
 use dpk_reader::blocking::wait;
+use dpk_reader::client::Credentials;
 
-use crate::args::{StoreArgs, ThreadArgs};
+use crate::args::{DatasetArgs, ThreadArgs};
 use crate::output::{FormatArgs, Stdout, Table};
 use crate::stderr::{self, count};
+use crate::store::ReadArgs;
 use crate::{Exit, views};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    store: StoreArgs,
+    store: ReadArgs,
+    #[command(flatten)]
+    datasets: DatasetArgs,
     #[command(flatten)]
     threads: ThreadArgs,
     #[command(flatten)]
@@ -19,11 +23,13 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    let corpus = args.store.corpus()?;
-    let root = corpus.snapshot().root();
-    let entries = root.datasets().flat_map(|dataset| root.entries(dataset));
+    let corpus = args.store.corpus(Credentials::from_environment)?;
+    let mut audit = corpus.as_async().audit().threads(args.threads.count());
+    if let Some(datasets) = args.datasets.chosen() {
+        audit = audit.datasets(datasets)?;
+    }
     // Where the bar stands after each pack. The audit counts only blocks, not headers or indexes.
-    let ends = Vec::from_iter(entries.scan(0, |end: &mut u64, entry| {
+    let ends = Vec::from_iter(audit.entries().scan(0, |end: &mut u64, entry| {
         let time_copy = entry.time_copy().map_or(0, |layers| layers.bytes());
         *end = end.saturating_add(entry.bytes()).saturating_add(time_copy);
         Some(*end)
@@ -32,7 +38,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     stderr::start_stage(&bar, "Verifying", ends.last().copied());
     let mut ends = ends.into_iter();
     let advance = |bytes| bar.inc(bytes);
-    let mut audit = corpus.as_async().audit().threads(args.threads.count()).on_progress(&advance);
+    let mut audit = audit.on_progress(&advance);
 
     let mut table = Table::<views::PackReports>::new(args.output.format, Stdout::for_report())?;
     let (mut packs, mut unsound) = (0, 0);

@@ -6,6 +6,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use dpk_testkit::{PASSWORD, USER};
 use flate2::write::GzEncoder;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -18,6 +19,9 @@ const SUFFIXES: &str = "// ===BEGIN ICANN DOMAINS===\nco.uk\n// ===END ICANN DOM
 
 /// An ingest into the store `corpus`, with the short suffix list.
 pub(crate) const INGEST: &str = "ingest --store corpus --psl short.dat";
+
+/// What `subdomains example.com` finds in [`Sandbox::with_corpus`].
+pub(crate) const SUBDOMAINS: [&str; 3] = ["cdn.example.com", "mail.example.com", "www.example.com"];
 
 pub(crate) struct Sandbox(TempDir);
 
@@ -59,11 +63,14 @@ impl Sandbox {
     /// `program`, run in this folder on 1 November 2026, with none of the user's own state.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         command
             .current_dir(self.0.path())
             .env("DPK_NOW", "2026-11-01T12:00:00Z")
-            .env_remove("DPK_STORE")
-            .env_remove("CLICOLOR_FORCE")
+            // A query that forgets --store must not reach the public corpus.
+            .env("DPK_STORE", "no-store-given")
+            .env("DOCKER_CONFIG", self.path("docker"))
+            .env("HOME", self.path("home"))
             .env("XDG_CACHE_HOME", self.path("cache"))
             .env("XDG_STATE_HOME", self.path("state"))
             .stdin(Stdio::null())
@@ -81,6 +88,12 @@ impl Sandbox {
 
     pub(crate) fn dpk(&self, line: &str) -> Run {
         run(&mut self.command(line))
+    }
+
+    /// With the test registries' user and password in the environment.
+    pub(crate) fn logged_in(&self, line: &str) -> Run {
+        let login = [("DPK_REGISTRY_USERNAME", USER), ("DPK_REGISTRY_PASSWORD", PASSWORD)];
+        run(self.command(line).envs(login))
     }
 
     pub(crate) fn with_stdin(&self, line: &str, stdin: impl AsRef<[u8]>) -> Run {

@@ -3,13 +3,17 @@
 mod dates;
 mod fixture;
 mod formats;
+mod history;
 mod ingest;
 #[cfg(unix)]
 mod interruptions;
 mod lists;
 mod lookups;
 mod loose_files;
+mod mirror;
 mod real_data;
+mod real_registry;
 mod refusals;
+mod registry;
 mod shell;
 mod status;

@@ -7,7 +7,10 @@ fn bad_usage_exits_2() {
     let sandbox = Sandbox::new();
     for (line, cause) in [
         ("subdomain", "subdomains"),
-        ("ingest short.dat", "--store"),
+        ("status --timeout soon", "such as 30s"),
+        ("status --timeout 0", "more than 0"),
+        ("status --root sha256:abc", "whole digest"),
+        ("status --store oci://127.0.0.1:1", "no namespace"),
         ("ingest --store corpus", "<FILE>"),
         ("ingest --store corpus --input xml -", "adblock"),
         ("ingest --store corpus --source My_List -", "not a source id"),
@@ -19,15 +22,26 @@ fn bad_usage_exits_2() {
     ] {
         sandbox.dpk(line).fails(2, cause);
     }
+    for writer in ["ingest short.dat", "rollback 1"] {
+        run(sandbox.command(writer).env_remove("DPK_STORE")).fails(2, "--store");
+    }
     run(sandbox.command("status --store corpus").env("DPK_NOW", "soon")).fails(2, "DPK_NOW");
 }
 
 #[test]
 fn a_query_of_a_missing_store_fails_and_makes_none() {
     let sandbox = Sandbox::new();
-    for line in
-        ["subdomains a.com", "names --under com", "name a.com", "domain a.com", "status", "verify"]
-    {
+    for line in [
+        "subdomains a.com",
+        "names --under com",
+        "name a.com",
+        "domain a.com",
+        "status",
+        "verify",
+        "log",
+        "rollback 1",
+        "mirror copy",
+    ] {
         sandbox.query(line).fails(1, "corpus: no corpus here");
     }
     assert!(!sandbox.path("corpus").exists());

@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use dpk::source::SourceId;
 use dpk::{Day, Result, Timestamp};
-use dpk_reader::FolderStore;
 use dpk_sources::list::{self, Column, List, Tally};
 use dpk_writer::{Compression, Ingest, Progress, Workspace};
 use indicatif::ProgressBar;
 
 use self::refused::RefusedFile;
-use crate::args::{StoreArgs, ThreadArgs, fixed_now, now, one_of, time, usage};
+use crate::args::{ThreadArgs, fixed_now, now, one_of, size, temp_dir, time, usage};
+use crate::store::{Direct, WriteArgs};
 use crate::{Exit, input, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -23,7 +23,7 @@ pub(crate) struct Args {
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    store: StoreArgs,
+    store: WriteArgs,
     /// Who saw the names: a publisher's id, or any other for a source of your own
     #[arg(long, value_name = "ID", default_value = "local")]
     source: SourceId,
@@ -87,11 +87,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 }
 
 impl Args {
-    fn start(&self) -> Result<Ingest<FolderStore>> {
-        if let Some(folder) = self.temp_dir.as_ref().filter(|folder| !folder.is_dir()) {
-            return Err(usage(format_args!("--temp-dir: {} is not a folder", folder.display())));
-        }
-        let temp_dir = self.temp_dir.clone().unwrap_or_else(std::env::temp_dir);
+    fn start(&self) -> Result<Ingest<Direct>> {
+        let temp_dir = temp_dir(self.temp_dir.as_ref())?;
         Ingest::builder(self.source.clone())
             .suffix_list(self.psl.as_deref().map(input::read_suffix_list).transpose()?)
             .keep_raw(self.keep_raw)
@@ -103,11 +100,11 @@ impl Args {
                     .temp_dir(temp_dir),
             )
             .now(fixed_now()?)
-            .start(self.store.store()?)
+            .start(self.store.open()?)
     }
 
     /// The day of each file. What is wrong with the last file is told before the first is read.
-    fn days(&self, ingest: &Ingest<FolderStore>) -> Result<Vec<Day>> {
+    fn days(&self, ingest: &Ingest<Direct>) -> Result<Vec<Day>> {
         let day_of = |path: &PathBuf| {
             if !input::is_stdin(path) {
                 path.metadata().map_err(input::at(path))?;
@@ -128,7 +125,7 @@ impl Args {
 
     fn read(
         &self,
-        ingest: &mut Ingest<FolderStore>,
+        ingest: &mut Ingest<Direct>,
         path: &Path,
         day: Day,
         mut refused: Option<&mut RefusedFile>,
@@ -186,7 +183,7 @@ fn date(text: &str) -> Result<Date> {
 }
 
 fn memory(text: &str) -> Result<usize> {
-    let ByteSize(bytes) = text.parse().map_err(|_| usage("give a size such as 512MiB or 4GiB"))?;
+    let bytes = size(text)?;
     if bytes < Workspace::MIN_MEMORY as u64 {
         let least = ByteSize(Workspace::MIN_MEMORY as u64);
         return Err(usage(format_args!("the least is {least}; give a size such as 512MiB")));

@@ -1,0 +1,108 @@
+//! What queries cost against a registry that takes 50 ms over each request.
+
+use std::fs;
+use std::hint::black_box;
+
+use anyhow::Result;
+use dpk::store::{Package, Store};
+use dpk::{KeyRange, Name};
+use dpk_reader::Options;
+use dpk_reader::blocking::wait;
+use dpk_reader::pack::{LocalPack, Pack, PackSource, StoredPack};
+
+use crate::measure::{self, Runs, call, process, race, table};
+use crate::published::{LATENCY, Published, Traffic, days};
+use crate::{Args, subjects};
+
+const SMALL_DOMAIN: &str = "pfsense.org";
+const LOOKUPS: usize = 500;
+
+pub fn run(args: &Args) -> Result<()> {
+    let names = subjects::keys(&args.list)?.into_iter().map(|key| Name::from_key(&key));
+    let names = names.collect::<Result<Vec<_>, _>>()?;
+    for packs in [60, 300] {
+        queries(args, &Published::new(days(&names, packs))?, &names)?;
+    }
+    whole_scan(args.rounds, &Published::new([names.iter().map(Name::as_str)])?, names.len())
+}
+
+fn queries(args: &Args, published: &Published, names: &[Name]) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let measure = |words: &[&str], is_cold: bool| -> Result<(Runs, Traffic)> {
+        let (home, mut traffic) = (folder.path().join("home"), Traffic::default());
+        let mut run = || {
+            if is_cold && home.exists() {
+                fs::remove_dir_all(&home)?;
+            }
+            let mut command = measure::dpk(args, &home);
+            command.args([words[0], "--store", &published.registry.address()]);
+            let cost = process(command.args(&words[1..]));
+            traffic = published.traffic();
+            cost
+        };
+        let [runs] = race(args.rounds, [&mut run])?;
+        Ok((runs, traffic))
+    };
+    let mut random = fastrand::Rng::with_seed(1);
+    let sample = (0..LOOKUPS).map(|_| names[random.usize(..names.len())].as_str());
+    let lookups = Vec::from_iter(["name", "--"].into_iter().chain(sample));
+    let cold = measure(&["subdomains", SMALL_DOMAIN], true)?;
+    let repeated = measure(&["subdomains", SMALL_DOMAIN], false)?;
+    let batch = measure(&lookups, true)?;
+
+    let row = |name: &str, (runs, traffic): &(Runs, Traffic)| {
+        [
+            name.into(),
+            runs.spread(1.0, "s"),
+            format!("{:.1}", runs.median().seconds / LATENCY.as_secs_f64()),
+            traffic.requests.to_string(),
+            format!("{:.1} MB", traffic.bytes as f64 / 1e6),
+            format!("{:.0} MiB", runs.peak_mib()),
+        ]
+    };
+    let snapshot = published.local.snapshot();
+    let (entries, root_size) = (snapshot.root().all_entries().count(), snapshot.layers()[0].len());
+    let title = format!("{} of {entries} packs, a root of {} KB", published.entries().len(), root_size / 1000);
+    table(
+        [&title, "Time", "In round trips", "Requests", "Fetched", "Peak memory"],
+        [
+            row(&format!("`dpk subdomains {SMALL_DOMAIN}`, cold"), &cold),
+            row("The same again", &repeated),
+            row(&format!("`dpk name` with {LOOKUPS} names, cold"), &batch),
+        ],
+    );
+    let (Traffic { most_pages, most_blocks, .. }, Traffic { blocks, repeated_blocks, .. }) =
+        (cold.1, batch.1);
+    println!("\nThe list read at most {most_pages} pages and {most_blocks} blocks of a pack.");
+    println!("The lookups read {blocks} blocks, {repeated_blocks} of them twice.");
+    Ok(())
+}
+
+fn whole_scan(rounds: u8, published: &Published, count: usize) -> Result<()> {
+    let entry = &published.entries()[0];
+    let (idx, part) = (entry.layers().idx(), entry.layers().parts()[0]);
+    let index = wait(published.local.as_async().store().read(Package::Obs, idx, 0..idx.size()))?;
+    let downloaded = || {
+        let bytes = wait(published.new_client()?.read(Package::Obs, part, 0..part.size()))?;
+        scan(LocalPack::from_bytes(index.clone(), [bytes]))
+    };
+    let in_place = || scan(StoredPack::of_entry(published.new_client()?, entry));
+    let [in_place, downloaded] =
+        race(rounds, [&mut || call(count, in_place), &mut || call(count, downloaded)])?;
+
+    let row = |name: &str, runs: &Runs| [name.into(), runs.spread(1e3, "ms"), runs.times(&downloaded)];
+    table(
+        [&format!("Scan of a pack of {} MB", entry.bytes() / 1_000_000), "Time", "Against the download"],
+        [row("By range, cold", &in_place), row("Downloaded in one request, then scanned", &downloaded)],
+    );
+    Ok(())
+}
+
+fn scan(source: impl PackSource) -> Result<usize> {
+    let (pack, mut rows) = (wait(Pack::open(source, Options::new()))?, 0);
+    wait(pack.scan(KeyRange::all()).try_for_each(|row| {
+        rows += usize::from(!black_box(row.key()).is_empty());
+        anyhow::Ok(())
+    }))?;
+    Ok(rows)
+}

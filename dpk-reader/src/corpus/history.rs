@@ -1,0 +1,235 @@
+//! Finding a root: the latest, or one of the past.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use dpk::root::Mode;
+use dpk::store::{Package, Reference, Store};
+use dpk::{Digest, Error, ErrorKind, Quoted, Result, RootFault, Sha256, Tag, Timestamp};
+
+use super::{Corpus, Handle, State};
+use crate::answer::Revision;
+use crate::fetch;
+
+/// A dated root may never have been live, if its writer was killed or lost a race. The root that it
+/// names as `previous` was, so a search starts this many later and walks back.
+const LOOKAHEAD: usize = 2;
+
+/// Which of a corpus's roots to read.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum WhichRoot {
+    /// The one that is live now.
+    #[default]
+    Latest,
+    /// The one with this manifest.
+    Digest(Digest),
+    /// The one under this tag.
+    Tag(Tag),
+    /// The one that was live at this time. Finding it lists the roots' tags.
+    Time(Timestamp),
+    /// The one with this number. Finding it reads every root since.
+    Number(u64),
+}
+
+impl WhichRoot {
+    /// Reads what a person types: a digest, a root's tag or number, or a
+    /// [time](Timestamp::parse_typed).
+    ///
+    /// ```
+    /// use dpk_reader::WhichRoot;
+    ///
+    /// let now = "2026-10-27T12:00:00Z".parse()?;
+    /// assert_eq!(WhichRoot::parse_typed("12", now)?, WhichRoot::Number(12));
+    /// assert_eq!(WhichRoot::parse_typed("12h", now)?, WhichRoot::Time("2026-10-27T00:00:00Z".parse()?));
+    /// # Ok::<(), dpk_reader::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for anything else.
+    pub fn parse_typed(text: &str, now: Timestamp) -> Result<Self> {
+        let lower = text.trim().to_ascii_lowercase();
+        let hash = lower.strip_prefix("sha256:").unwrap_or(&lower).parse::<Sha256>();
+        let tag = lower
+            .parse::<Tag>()
+            .ok()
+            .filter(|tag| fetch::is_dated(tag.as_str()) || *tag == Tag::latest());
+        (hash.ok().map(|hash| Self::Digest(hash.into())))
+            .or(tag.map(Self::from))
+            .or_else(|| Timestamp::parse_typed(text, now).ok().map(Self::Time))
+            .or_else(|| lower.parse().ok().map(Self::Number))
+            .ok_or_else(|| {
+                let expected = "a root's whole digest, its number or tag, or a time";
+                let message = format_args!("{} is not {expected}", Quoted(text));
+                Error::new(ErrorKind::InvalidArgument, message)
+            })
+    }
+}
+
+impl<S: Store> Corpus<S> {
+    /// The same store at another root, sharing the cache and the packs that both roots have. Pass
+    /// [`WhichRoot::Latest`] to catch up, which is one request if nothing has changed.
+    ///
+    /// # Errors
+    ///
+    /// As [`open`](Self::open), and [`Stale`](RootFault::Stale) if the latest root is older than
+    /// this one.
+    pub async fn at(&self, root: impl Into<WhichRoot>) -> Result<Self> {
+        let root = root.into();
+        let found = self.handle.find(&root, Some(self)).await?;
+        if root == WhichRoot::Latest && found.seq() < self.seq() {
+            let (found, seen) = (found.seq(), self.seq());
+            let message =
+                format_args!("the latest root is number {found}, but {seen} has been seen");
+            return Err(Error::new(RootFault::Stale, message));
+        }
+        Ok(found)
+    }
+
+    /// The root that this one replaced, unless it is the first. A mirror may lack that one, and then
+    /// gives the newest before it that it has.
+    ///
+    /// # Errors
+    ///
+    /// As [`open`](Self::open).
+    pub async fn previous(&self) -> Result<Option<Self>> {
+        let Some(digest) = self.snapshot().root().previous() else { return Ok(None) };
+        let mut previous = self.handle.load(digest.into(), Some(self)).await?;
+        if previous.is_none()
+            && let Some(tag) = self.older_tags().await?.pop()
+        {
+            previous = self.handle.load(tag.into(), Some(self)).await?;
+        }
+        if previous.as_ref().is_some_and(|previous| previous.seq() >= self.seq()) {
+            let message = format_args!("the root before number {} is not older", self.seq());
+            return Err(Error::new(ErrorKind::Corrupt, message));
+        }
+        Ok(previous)
+    }
+
+    /// This root, and what it changed since `previous`. It reads nothing.
+    ///
+    /// ```
+    /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
+    /// # pollster::block_on(async {
+    /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/corpus")).await?;
+    /// let mut next = Some(corpus);
+    /// while let Some(corpus) = next {
+    ///     next = corpus.previous().await?;
+    ///     let revision = corpus.revision(next.as_ref());
+    ///     println!("root {} added {} packs", revision.root_seq, revision.added.len());
+    /// }
+    /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+    /// ```
+    pub fn revision(&self, previous: Option<&Self>) -> Revision {
+        let previous = previous.map(|previous| previous.snapshot().root());
+        Revision::new(self.digest(), self.snapshot().root(), previous)
+    }
+
+    pub(crate) fn seq(&self) -> u64 {
+        self.snapshot().root().seq()
+    }
+
+    /// The tags of the roots made before this one, oldest first.
+    async fn older_tags(&self) -> Result<Vec<Tag>> {
+        let own = Tag::root(self.snapshot().root().created());
+        let mut tags = fetch::root_tags(&self.handle.store).await?;
+        tags.retain(|tag| *tag < own);
+        Ok(tags)
+    }
+
+    /// The newest root from this one back that `is_early_enough`.
+    async fn back_to(self, is_early_enough: impl Fn(&Self) -> bool) -> Result<Option<Self>> {
+        let mut next = Some(self);
+        while let Some(corpus) = next.as_ref().filter(|corpus| !is_early_enough(corpus)) {
+            next = corpus.previous().await?;
+        }
+        Ok(next)
+    }
+
+    async fn back_to_time(mut self, time: Timestamp) -> Result<Option<Self>> {
+        if self.snapshot().root().created() > time {
+            let (tags, then) = (self.older_tags().await?, Tag::root(time));
+            if let Some(start) = tags.get(tags.partition_point(|tag| *tag <= then) + LOOKAHEAD) {
+                self = self.handle.load(start.clone().into(), Some(&self)).await?.unwrap_or(self);
+            }
+        }
+        self.back_to(|corpus| corpus.snapshot().root().created() <= time).await
+    }
+}
+
+impl<S: Store> Handle<S> {
+    pub(super) async fn find(
+        &self,
+        root: &WhichRoot,
+        near: Option<&Corpus<S>>,
+    ) -> Result<Corpus<S>> {
+        let start = match root {
+            WhichRoot::Digest(digest) => Reference::from(*digest),
+            WhichRoot::Tag(tag) => tag.clone().into(),
+            _ => Tag::latest().into(),
+        };
+        let not_found = |message: fmt::Arguments<'_>| Error::new(ErrorKind::NotFound, message);
+        let found = match (self.load(start.clone(), near).await?, root) {
+            (None, _) if start == Tag::latest().into() => {
+                return Err(not_found(format_args!("no corpus here: root:latest does not exist")));
+            }
+            (Some(latest), &WhichRoot::Time(time)) => latest.back_to_time(time).await?,
+            (Some(latest), &WhichRoot::Number(seq)) => {
+                latest.back_to(|corpus| corpus.seq() <= seq).await?.filter(|it| it.seq() == seq)
+            }
+            (found, _) => found,
+        };
+        found.ok_or_else(|| not_found(format_args!("the store has no root {root}")))
+    }
+
+    async fn load(&self, root: Reference, near: Option<&Corpus<S>>) -> Result<Option<Corpus<S>>> {
+        let same = |digest| {
+            near.filter(|near| near.digest() == digest).map(|near| self.on(near.state.clone()))
+        };
+        if let Reference::Digest(digest) = root
+            && let Some(same) = same(digest)
+        {
+            return Ok(Some(same));
+        }
+        let manifest = fetch::manifest(&self.store, Package::Root, root).await?;
+        let Some(manifest) = manifest else { return Ok(None) };
+        if let Some(same) = same(manifest.digest()) {
+            return Ok(Some(same));
+        }
+        let snapshot = fetch::snapshot(&self.store, &manifest, Mode::Reader).await?;
+        let state = State::new(manifest.digest(), snapshot, near.map(|near| &*near.state));
+        Ok(Some(self.on(state.into())))
+    }
+}
+
+impl From<Digest> for WhichRoot {
+    fn from(digest: Digest) -> Self {
+        Self::Digest(digest)
+    }
+}
+
+impl From<Tag> for WhichRoot {
+    fn from(tag: Tag) -> Self {
+        if tag == Tag::latest() { Self::Latest } else { Self::Tag(tag) }
+    }
+}
+
+impl From<Timestamp> for WhichRoot {
+    fn from(time: Timestamp) -> Self {
+        Self::Time(time)
+    }
+}
+
+impl fmt::Display for WhichRoot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Latest => Tag::latest().fmt(f),
+            Self::Digest(digest) => digest.fmt(f),
+            Self::Tag(tag) => tag.fmt(f),
+            Self::Time(time) => write!(f, "as old as {time}"),
+            Self::Number(seq) => write!(f, "number {seq}"),
+        }
+    }
+}

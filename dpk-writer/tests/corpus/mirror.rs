@@ -1,0 +1,141 @@
+//! Copies of a corpus.
+
+use std::fs;
+use std::sync::Mutex;
+
+use dpk::store::{Store, WritableStore};
+use dpk::{Dataset, ErrorKind, Result, RootFault};
+use dpk_reader::WhichRoot::Number;
+use dpk_writer::{MemoryStore, Mirror, Mirrored};
+
+use crate::fixture::{
+    assert_fails, audit, builder, day, first_pack, hosts, ingest, name, names_under,
+    new_folder_store, open,
+};
+use crate::stores::{Fault, Remote};
+
+fn mirror(from: &impl Store, to: &impl WritableStore) -> Result<Mirrored> {
+    Mirror::new().copy(open(from)?.as_async(), to)
+}
+
+fn with_days(count: usize) -> Result<MemoryStore> {
+    let store = MemoryStore::default();
+    for (number, host) in (1..).zip(hosts(count)) {
+        ingest(&store, "thc-ct", number, &[host])?;
+    }
+    Ok(store)
+}
+
+#[test]
+fn a_second_run_copies_only_what_is_new() -> Result<()> {
+    let (store, (_scratch, copy)) = (with_days(2)?, new_folder_store()?);
+    let check = |changed, packs, copied| {
+        let counted = Remote::new(&copy, Fault::None);
+        let outcome = mirror(&store, &counted)?;
+        assert_eq!(
+            (outcome.changed, outcome.packs, outcome.packs_copied),
+            (changed, packs, copied)
+        );
+        assert_eq!((outcome.bytes_copied > 0, counted.writes() > 0), (changed, changed));
+        assert_eq!(open(&copy)?.digest(), open(&store)?.digest());
+        audit(&copy)
+    };
+    check(true, 4, 4)?;
+    check(false, 4, 0)?;
+    ingest(&store, "thc-ct", 3, &["a.org"])?;
+    ingest(&store, "thc-ct", 4, &["b.org"])?;
+    check(true, 8, 4)?;
+
+    let before = open(&copy)?.previous()?.unwrap();
+    assert_eq!((before.snapshot().root().seq(), before.previous()?.is_none()), (2, true));
+    Ok(())
+}
+
+#[test]
+fn a_copy_that_fails_at_any_write_stays_whole_and_goes_on_from_there() -> Result<()> {
+    let store = with_days(3)?;
+    let (first, mut least_copied) = (open(&store)?.at(Number(1))?, usize::MAX);
+    for fault in (0..).flat_map(|number| [Fault::Refuses(number), Fault::LosesReply(number)]) {
+        let copy = MemoryStore::default();
+        Mirror::new().copy(first.as_async(), &copy)?;
+        if mirror(&store, &Remote::new(&copy, fault)).is_ok() {
+            break;
+        }
+        audit(&copy)?;
+        least_copied = least_copied.min(mirror(&store, &copy)?.packs_copied);
+        assert_eq!(names_under(&open(&copy)?, "com")?, hosts(3));
+        audit(&copy)?;
+    }
+    assert_eq!(least_copied, 0);
+    Ok(())
+}
+
+#[test]
+fn a_large_blob_goes_through_a_file_and_only_once() -> Result<()> {
+    let (store, copy, size) = (MemoryStore::default(), MemoryStore::default(), 9 << 20);
+    let raw = Vec::from_iter((0..size).map(|at| (at % 251) as u8));
+    let mut ingest = builder("thc-ct").start(&store)?;
+    let (file, mut batch) = (ingest.record(&raw[..]), ingest.day(day(1))?);
+    assert_eq!(batch.add("a.com")?, Ok(()));
+    batch.attach(file)?;
+    ingest.commit()?;
+
+    let corpus = open(&store)?;
+    let nowhere = Mirror::new().temp_dir("no/such/folder").copy(corpus.as_async(), &copy);
+    assert_fails(nowhere, ErrorKind::Io, "a temporary file in no/such/folder");
+
+    let last = Mutex::new((0, 1));
+    let progress = |done, total| *last.lock().unwrap() = (done, total);
+    for number in 0.. {
+        let copy = MemoryStore::default();
+        assert!(mirror(&store, &Remote::new(&copy, Fault::Refuses(number))).is_err());
+        let rest = Mirror::new().on_progress(&progress).copy(corpus.as_async(), &copy)?;
+        assert!(matches!(*last.lock().unwrap(), (done, total) if done == total && done > size));
+        if rest.bytes_copied < size {
+            return audit(&copy);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn one_dataset_answers_its_own_queries_and_the_rest_can_follow() -> Result<()> {
+    let (store, copy) = (with_days(2)?, MemoryStore::default());
+    let only = |dataset| Mirror::new().datasets([dataset]).copy(open(&store)?.as_async(), &copy);
+    assert_fails(only(Dataset::Feed), ErrorKind::MissingDataset, "no feed dataset");
+    assert_eq!(only(Dataset::Names)?.packs_copied, 2);
+    assert_eq!(names_under(&open(&copy)?, "com")?, hosts(2));
+    assert_fails(open(&copy)?.domain(&name("example.com")), ErrorKind::NotFound, "is missing");
+
+    assert_eq!(mirror(&store, &copy)?.packs_copied, 2);
+    audit(&copy)
+}
+
+#[test]
+fn another_corpus_is_replaced_only_by_force_and_a_newer_root_never() -> Result<()> {
+    let (store, other) = (with_days(2)?, MemoryStore::default());
+    ingest(&other, "local", 9, &["other.org"])?;
+    assert_fails(mirror(&store, &other), ErrorKind::Conflict, "another corpus");
+    assert_eq!(names_under(&open(&other)?, "org")?, ["other.org"]);
+
+    let force = |number| {
+        Mirror::new().force(true).copy(open(&store)?.at(Number(number))?.as_async(), &other)
+    };
+    assert!(force(2)?.changed);
+    assert_fails(force(1), RootFault::Stale, "its root is number 2");
+    audit(&other)
+}
+
+#[test]
+fn a_damaged_blob_is_not_copied() -> Result<()> {
+    let ((_scratch, store), copy) = (new_folder_store()?, MemoryStore::default());
+    ingest(&store, "local", 1, &["a.com"])?;
+    let (entry, _) = first_pack(&store, Dataset::Names)?;
+    let part = entry.layers().parts()[0];
+    let path = store.path().join(format!("obs/blobs/sha256/{}", part.digest().sha256()));
+    fs::write(path, vec![0; part.size() as usize])?;
+
+    assert_fails(mirror(&store, &copy), ErrorKind::Corrupt, entry.tag().as_str());
+    assert_fails(open(&copy), ErrorKind::NotFound, "no corpus here");
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! `dpk log` and `dpk rollback`.
+
+use std::io::{self, Write};
+
+use dpk::Result;
+use dpk_reader::WhichRoot;
+use dpk_reader::answer::Revision;
+use dpk_writer::{RolledBack, roll_back};
+
+use crate::Exit;
+use crate::args::{self, now};
+use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::stderr::{self, count};
+use crate::store::{CachedArgs, WriteArgs};
+use crate::views::{cells, spaced};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct LogArgs {
+    #[command(flatten)]
+    store: CachedArgs,
+    /// Stop after this many roots
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+    #[command(flatten)]
+    output: FormatArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct RollbackArgs {
+    /// The root to go back to: its digest, number or tag, or a time at which it was live
+    #[arg(value_parser = args::root)]
+    root: WhichRoot,
+    #[command(flatten)]
+    store: WriteArgs,
+}
+
+pub(super) fn log(args: &LogArgs) -> Result<Exit> {
+    let newest = args.store.corpus()?;
+    let (root, mut next) = (newest.digest(), Some(newest));
+    let mut table = Table::<Revisions>::new(args.output.format, Stdout::for_rows())?;
+    for _ in 0..args.limit.unwrap_or(u64::MAX) {
+        let Some(corpus) = next.take() else { break };
+        next = corpus.previous()?;
+        table.push(&corpus.revision(next.as_ref()))?;
+        table.flush()?;
+    }
+    let next = next.map(|corpus| corpus.digest());
+    table.finish(&serde_json::json!({ "root": root, "next_root": next }))?;
+    if let Some(next) = next {
+        stderr::note(format_args!("Stopped at the limit. To go on: --root {next}"));
+    }
+    Ok(Exit::Success)
+}
+
+pub(super) fn rollback(args: &RollbackArgs) -> Result<Exit> {
+    let store = args.store.open()?;
+    let RolledBack { root, root_seq, changed, target_seq, withdrawn, .. } =
+        roll_back(&store, args.root.clone(), now()?).map_err(|error| error.context(&store))?;
+    if changed {
+        let withdrawn = count(withdrawn as u64, "pack");
+        stderr::note(format_args!(
+            "Restored the packs of root {target_seq}; {withdrawn} withdrawn."
+        ));
+        stderr::note(format_args!("Root {root_seq} is live: {root}"));
+    } else {
+        stderr::note(format_args!(
+            "Root {root_seq} has the packs of root {target_seq} already, and stays live: {root}"
+        ));
+    }
+    Ok(Exit::Success)
+}
+
+struct Revisions;
+
+impl View for Revisions {
+    type Row = Revision;
+    const COLUMNS: &[&str] =
+        &["root_seq", "created", "root", "as_of", "packs", "added", "removed", "withdrawn"];
+
+    fn text(it: &Revision, out: &mut impl Write) -> io::Result<()> {
+        let Revision { root_seq, created, root, added, removed, withdrawn, .. } = it;
+        let (packs, added, removed) = (count(it.packs as u64, "pack"), added.len(), removed.len());
+        write!(out, "{root_seq}  {created}  {root}  {packs} (+{added} -{removed})")?;
+        if !withdrawn.is_empty() {
+            write!(out, ", a rollback")?;
+        }
+        writeln!(out)
+    }
+
+    fn json(revision: &Revision) -> impl serde::Serialize {
+        revision
+    }
+
+    fn cells(it: &Revision) -> Vec<String> {
+        let (added, removed, withdrawn) =
+            (spaced(&it.added), spaced(&it.removed), spaced(&it.withdrawn));
+        let as_of = spaced(it.as_of);
+        cells([
+            &it.root_seq,
+            &it.created,
+            &it.root,
+            &as_of,
+            &it.packs,
+            &added,
+            &removed,
+            &withdrawn,
+        ])
+    }
+}

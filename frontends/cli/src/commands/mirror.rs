@@ -1,0 +1,66 @@
+//! `dpk mirror`.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use dpk::Result;
+use dpk_reader::client::{AnyStore, Credentials};
+use dpk_writer::{Mirror, Mirrored};
+
+use crate::Exit;
+use crate::args::{DatasetArgs, temp_dir};
+use crate::stderr::{self, count};
+use crate::store::{Login, ReadArgs};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Where the copy goes: a folder, or a registry as oci://HOST/NAMESPACE
+    #[arg(value_name = "DEST")]
+    destination: PathBuf,
+    #[command(flatten)]
+    source: ReadArgs,
+    #[command(flatten)]
+    datasets: DatasetArgs,
+    /// Move the destination's root even if the source has never had it
+    #[arg(long)]
+    force: bool,
+    /// Where a large blob waits between the stores [default: the system's temporary folder]
+    #[arg(long, value_name = "FOLDER")]
+    temp_dir: Option<PathBuf>,
+}
+
+pub(super) fn run(args: &Args) -> Result<Exit> {
+    let mut mirror = Mirror::new().force(args.force).temp_dir(temp_dir(args.temp_dir.as_ref())?);
+    if let Some(datasets) = args.datasets.chosen() {
+        mirror = mirror.datasets(datasets.iter().copied());
+    }
+    let destination = args.source.access.open(&args.destination, Credentials::from_environment)?;
+    // A password that names no host is for one registry, and must not be shown to another.
+    let login: Login = match destination.inner() {
+        AnyStore::Folder(_) => Credentials::from_environment,
+        _ => Credentials::stored_for,
+    };
+    let corpus = args.source.corpus(login)?;
+
+    let bar = stderr::progress_bar();
+    stderr::start_stage(&bar, "Comparing", None);
+    let progress = |done, total| {
+        if bar.length() != Some(total) {
+            stderr::start_stage(&bar, "Copying", Some(total));
+        }
+        bar.set_position(done);
+    };
+    let Mirrored { changed, packs, packs_copied, bytes_copied, has_unknown_parts, .. } =
+        mirror.on_progress(&progress).copy(corpus.as_async(), &destination)?;
+    bar.finish_and_clear();
+
+    if has_unknown_parts {
+        stderr::warn("the root has parts that this version does not know, and did not copy");
+    }
+    let (packs, bytes) = (count(packs as u64, "pack"), ByteSize(bytes_copied));
+    stderr::note(format_args!("Copied {packs_copied} of {packs}, {bytes}."));
+    let (seq, root) = (corpus.snapshot().root().seq(), corpus.digest());
+    let verb = if changed { "is" } else { "stays" };
+    stderr::note(format_args!("Root {seq} {verb} live in {destination}: {root}"));
+    Ok(Exit::Success)
+}

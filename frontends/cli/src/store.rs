@@ -1,0 +1,152 @@
+//! Which store a command uses, and on what terms.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use dpk::store::Store;
+use dpk::{Error, ErrorKind, Result};
+use dpk_reader::blocking::Corpus;
+use dpk_reader::client::{Address, AnyStore, CachedStore, Credentials, DiskCache, ForwardOnly};
+use dpk_reader::{Options, WhichRoot};
+use etcetera::BaseStrategy;
+use etcetera::base_strategy::Xdg;
+
+use crate::args::{self, now, usage};
+use crate::stderr;
+
+pub(crate) type Direct = ForwardOnly<AnyStore>;
+pub(crate) type Cached = CachedStore<Direct, Option<DiskCache>>;
+
+/// How the credentials for a registry are found.
+pub(crate) type Login = fn(&Address) -> Option<Credentials>;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct AccessArgs {
+    /// How many requests may be under way at once
+    #[arg(long, value_name = "N", default_value_t = 64, help_heading = "Store")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    concurrency: u16,
+    /// How long a registry may stay silent
+    #[arg(long, value_name = "TIME", default_value = "30s", help_heading = "Store")]
+    #[arg(value_parser = args::duration)]
+    timeout: Duration,
+    /// How long a failing read is tried again; a write gets ten times as long
+    #[arg(long, value_name = "TIME", default_value = "1m", help_heading = "Store")]
+    #[arg(value_parser = args::duration)]
+    retry_for: Duration,
+    /// Accept a latest root that is older than one seen in this store before
+    #[arg(long, help_heading = "Store")]
+    reset_trust: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct WriteArgs {
+    /// The corpus: a folder, or a registry as oci://HOST/NAMESPACE
+    #[arg(long, env = "DPK_STORE", hide_env_values = true, help_heading = "Store")]
+    store: PathBuf,
+    #[command(flatten)]
+    access: AccessArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct ReadArgs {
+    /// The corpus: a folder, or a registry as oci://HOST/NAMESPACE [default: the public corpus]
+    #[arg(long, env = "DPK_STORE", hide_env_values = true, help_heading = "Store")]
+    store: Option<PathBuf>,
+    /// Use a past root: its digest, number or tag, or a time at which it was live
+    #[arg(long, value_parser = args::root, help_heading = "Store")]
+    root: Option<WhichRoot>,
+    #[command(flatten)]
+    pub(crate) access: AccessArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct CachedArgs {
+    #[command(flatten)]
+    read: ReadArgs,
+    /// Neither read nor fill the disk cache of what a registry sends
+    #[arg(long, help_heading = "Store")]
+    no_cache: bool,
+    /// The most disk that the cache may take
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", help_heading = "Store")]
+    #[arg(env = "DPK_CACHE_SIZE", value_parser = args::size)]
+    cache_size: u64,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct QueryArgs {
+    #[command(flatten)]
+    cached: CachedArgs,
+    /// Answer without a pack that cannot be read, and warn of it, instead of failing
+    #[arg(long, help_heading = "Store")]
+    allow_missing_packs: bool,
+}
+
+impl AccessArgs {
+    pub(crate) fn open(&self, place: &Path, login: Login) -> Result<Direct> {
+        if self.timeout.is_zero() {
+            return Err(usage("--timeout must be more than 0"));
+        }
+        let store = AnyStore::open(place, |address, registry| {
+            (registry.credentials(login(address)))
+                .max_requests(self.concurrency.into())
+                .timeout(self.timeout)
+                .retry_for(self.retry_for)
+                .on_notice(|notice| stderr::warn(notice))
+        })?;
+        let folders = user_folders()?;
+        let state = folders.state_dir().unwrap_or(folders.data_dir()).join("dpk");
+        let store = ForwardOnly::new(store.clone(), state, store.full_name());
+        if self.reset_trust {
+            store.reset()?;
+        }
+        Ok(store)
+    }
+}
+
+impl WriteArgs {
+    pub(crate) fn open(&self) -> Result<Direct> {
+        self.access.open(&self.store, Credentials::from_environment)
+    }
+}
+
+impl ReadArgs {
+    /// The corpus as the store has it now, past any cache.
+    pub(crate) fn corpus(&self, login: Login) -> Result<Corpus<Direct>> {
+        self.pin(self.open(login)?)
+    }
+
+    fn open(&self, login: Login) -> Result<Direct> {
+        match &self.store {
+            Some(place) => self.access.open(place, login),
+            // The public corpus needs no key, so none is offered to it.
+            None => self.access.open(Address::public().to_string().as_ref(), |_| None),
+        }
+    }
+
+    fn pin<S: Store + ToString>(&self, store: S) -> Result<Corpus<S>> {
+        let (name, root) = (store.to_string(), self.root.clone().unwrap_or_default());
+        let options = Options::new().now(now()?).concurrency(self.access.concurrency.into());
+        Corpus::open_at(store, root, options).map_err(|error| error.context(name))
+    }
+}
+
+impl CachedArgs {
+    pub(crate) fn corpus(&self) -> Result<Corpus<Cached>> {
+        let store = self.read.open(Credentials::from_environment)?;
+        let cache = DiskCache::new(user_folders()?.cache_dir().join("dpk"));
+        let is_wanted = !self.no_cache && matches!(store.inner(), AnyStore::Registry(_));
+        self.read.pin(CachedStore::new(store, is_wanted.then(|| cache.capacity(self.cache_size))))
+    }
+}
+
+impl QueryArgs {
+    pub(crate) fn corpus(&self) -> Result<Corpus<Cached>> {
+        let corpus = self.cached.corpus()?;
+        Ok(if self.allow_missing_packs { corpus.allow_missing_packs() } else { corpus })
+    }
+}
+
+fn user_folders() -> Result<Xdg> {
+    Xdg::new().map_err(|_| Error::new(ErrorKind::Io, "there is no home folder; set HOME"))
+}

@@ -1,0 +1,143 @@
+use std::ffi::OsStr;
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
+use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Result, Tag};
+
+use crate::transport::Reqwest;
+use crate::{FolderStore, FolderWriter, RegistryBuilder, RegistryStore, RegistryWriter};
+
+/// A folder or a registry, as a user chooses at run time.
+///
+/// ```
+/// use ghcr_client::AnyStore;
+///
+/// let open = |place| AnyStore::open(place, |_, registry| registry.max_requests(16));
+/// assert!(matches!(open("corpus")?, AnyStore::Folder(_)));
+/// assert!(matches!(open("oci://registry.example/corpus")?, AnyStore::Registry(_)));
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum AnyStore {
+    /// A corpus in a folder.
+    Folder(FolderStore),
+    /// A corpus in a registry.
+    Registry(RegistryStore<Reqwest>),
+}
+
+/// The right to add to an [`AnyStore`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum AnyWriter {
+    /// To a folder.
+    Folder(FolderWriter),
+    /// To a registry.
+    Registry(RegistryWriter<Reqwest>),
+}
+
+macro_rules! either {
+    ($self:ident, $inner:ident => $work:expr) => {
+        match $self {
+            Self::Folder($inner) => $work,
+            Self::Registry($inner) => $work,
+        }
+    };
+}
+
+impl AnyStore {
+    /// The registry at `place` if that is an [`Address`](crate::Address), set up by `configure`;
+    /// otherwise the folder. Nothing is read yet.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed address.
+    pub fn open(
+        place: impl AsRef<OsStr>,
+        configure: impl FnOnce(&crate::Address, RegistryBuilder) -> RegistryBuilder,
+    ) -> Result<Self> {
+        let (path, text) = (Path::new(&place), place.as_ref().to_string_lossy());
+        if text.contains("://") {
+            let address: crate::Address = text.parse()?;
+            return Ok(Self::Registry(
+                configure(&address, RegistryStore::builder(address.clone())).build(),
+            ));
+        } else if path.starts_with("ghcr.io") && !path.exists() {
+            let advice =
+                format_args!("write oci://{text} for the registry, or ./{text} for a folder");
+            return Err(Error::new(ErrorKind::InvalidArgument, advice));
+        }
+        Ok(Self::Folder(FolderStore::new(path)))
+    }
+
+    /// A name for it that does not depend on the current folder.
+    pub fn full_name(&self) -> String {
+        match self {
+            Self::Folder(store) => {
+                let path =
+                    std::path::absolute(store.path()).unwrap_or_else(|_| store.path().into());
+                path.components().as_path().display().to_string()
+            }
+            Self::Registry(store) => store.to_string(),
+        }
+    }
+}
+
+impl Store for AnyStore {
+    async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
+        either!(self, store => store.manifest(package, reference).await)
+    }
+
+    async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
+        either!(self, store => store.read(package, blob, range).await)
+    }
+
+    async fn tags(&self, package: Package) -> Result<Vec<String>> {
+        either!(self, store => store.tags(package).await)
+    }
+}
+
+impl WritableStore for AnyStore {
+    type Writer = AnyWriter;
+
+    async fn writer(&self) -> Result<AnyWriter> {
+        match self {
+            Self::Folder(store) => store.writer().await.map(AnyWriter::Folder),
+            Self::Registry(store) => store.writer().await.map(AnyWriter::Registry),
+        }
+    }
+}
+
+impl StoreWriter for AnyWriter {
+    async fn put_blob(
+        &self,
+        package: Package,
+        blob: Blob,
+        content: Arc<dyn Content>,
+    ) -> Result<()> {
+        either!(self, writer => writer.put_blob(package, blob, content).await)
+    }
+
+    async fn put_manifest(&self, package: Package, tag: &Tag, manifest: Bytes) -> Result<()> {
+        either!(self, writer => writer.put_manifest(package, tag, manifest).await)
+    }
+
+    async fn move_tag(
+        &self,
+        package: Package,
+        tag: &Tag,
+        from: Option<Digest>,
+        to: Digest,
+    ) -> Result<()> {
+        either!(self, writer => writer.move_tag(package, tag, from, to).await)
+    }
+}
+
+impl fmt::Display for AnyStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        either!(self, store => store.fmt(f))
+    }
+}

@@ -1,0 +1,141 @@
+//! Keeping what never changes, so that it is fetched once.
+
+#[cfg(any(unix, windows))]
+mod disk;
+
+use std::fmt;
+use std::ops::Range;
+
+use dpk::manifest::Manifest;
+use dpk::store::{Package, Reference, Store};
+use dpk::{Blob, Bytes, Result, Sha256};
+
+#[cfg(any(unix, windows))]
+pub use self::disk::DiskCache;
+
+/// A place for bytes that can be fetched again. It may lose them at any time, so it has no errors,
+/// but it must never give other bytes than it was given.
+pub trait ByteCache {
+    /// The bytes of `key`, if they are there and whole.
+    fn get(&self, key: &CacheKey) -> impl Future<Output = Option<Bytes>>;
+
+    /// Keeps `bytes`, if it can.
+    fn put(&self, key: &CacheKey, bytes: Bytes) -> impl Future<Output = ()>;
+
+    /// Drops the bytes of every key with this [object](CacheKey::object).
+    fn evict(&self, object: Sha256);
+}
+
+/// One manifest, or one range of a blob, of one store. As text it is a relative path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CacheKey {
+    object: Sha256,
+    range: Option<Range<u64>>,
+}
+
+impl CacheKey {
+    /// What all ranges of one blob have in common.
+    pub fn object(&self) -> Sha256 {
+        self.object
+    }
+}
+
+impl fmt::Display for CacheKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.range {
+            Some(Range { start, end }) => write!(f, "{}/{start}-{end}", self.object),
+            None => write!(f, "{}/manifest", self.object),
+        }
+    }
+}
+
+/// `None` keeps nothing.
+impl<C: ByteCache> ByteCache for Option<C> {
+    async fn get(&self, key: &CacheKey) -> Option<Bytes> {
+        self.as_ref()?.get(key).await
+    }
+
+    async fn put(&self, key: &CacheKey, bytes: Bytes) {
+        if let Some(cache) = self {
+            cache.put(key, bytes).await;
+        }
+    }
+
+    fn evict(&self, object: Sha256) {
+        self.iter().for_each(|cache| cache.evict(object));
+    }
+}
+
+/// A store behind a [`ByteCache`]. A query that is repeated asks the store for `root:latest` alone.
+///
+/// A range cannot be checked against its blob's digest, so stores never share entries: one could
+/// otherwise answer for another. They are told apart by their `Display`.
+///
+/// ```
+/// use ghcr_client::{CachedStore, DiskCache, RegistryStore};
+///
+/// # #[cfg(feature = "reqwest")]
+/// let store = CachedStore::new(RegistryStore::public(), DiskCache::new("/var/cache/dpk"));
+/// ```
+#[derive(Clone, Debug)]
+pub struct CachedStore<S, C> {
+    store: S,
+    cache: C,
+    name: String,
+}
+
+impl<S: fmt::Display, C> CachedStore<S, C> {
+    /// Puts `cache` in front of `store`.
+    pub fn new(store: S, cache: C) -> Self {
+        Self { name: store.to_string(), store, cache }
+    }
+}
+
+impl<S, C> CachedStore<S, C> {
+    fn object(&self, package: Package, id: impl fmt::Display) -> Sha256 {
+        Sha256::of(format!("{}\n{package}\n{id}", self.name).as_bytes())
+    }
+}
+
+impl<S: Store, C: ByteCache> Store for CachedStore<S, C> {
+    async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
+        // The tags of `ref` are made from their files' hashes.
+        if matches!(reference, Reference::Tag(_)) && package != Package::Ref {
+            return self.store.manifest(package, reference).await;
+        }
+        let key = CacheKey { object: self.object(package, reference), range: None };
+        if let Some(bytes) = self.cache.get(&key).await {
+            return Ok(Some(bytes));
+        }
+        let manifest = self.store.manifest(package, reference).await?;
+        if let Some(bytes) = manifest.as_ref().filter(|bytes| Manifest::parse(bytes).is_ok()) {
+            self.cache.put(&key, bytes.clone()).await;
+        }
+        Ok(manifest)
+    }
+
+    async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
+        let key = CacheKey { object: self.object(package, blob), range: Some(range.clone()) };
+        if let Some(bytes) = self.cache.get(&key).await {
+            return Ok(bytes);
+        }
+        let bytes = self.store.read(package, blob, range).await?;
+        self.cache.put(&key, bytes.clone()).await;
+        Ok(bytes)
+    }
+
+    async fn tags(&self, package: Package) -> Result<Vec<String>> {
+        self.store.tags(package).await
+    }
+
+    fn distrust(&self, package: Package, blob: Blob) {
+        self.cache.evict(self.object(package, blob));
+        self.store.distrust(package, blob);
+    }
+}
+
+impl<S, C> fmt::Display for CachedStore<S, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}

@@ -1,0 +1,47 @@
+//! A number in a file, which processes change in turn.
+
+use std::fs::{DirBuilder, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+
+/// Every value is as wide as the widest, so that one small write replaces the last whole.
+const WIDTH: usize = 20;
+
+/// The file, locked until this is dropped.
+pub(crate) struct Counter(File);
+
+impl Counter {
+    pub(crate) fn lock(path: &Path) -> io::Result<Self> {
+        path.parent().map_or(Ok(()), create_private_folder)?;
+        let file =
+            File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+        file.lock().map(|()| Self(file))
+    }
+
+    /// The number at `path`, without creating anything.
+    pub(crate) fn peek(path: &Path) -> io::Result<Option<u64>> {
+        let file = File::open(path)?;
+        file.lock_shared().and_then(|()| Self(file).get())
+    }
+
+    /// The number, unless the file is new or damaged.
+    pub(crate) fn get(&mut self) -> io::Result<Option<u64>> {
+        let mut text = Vec::new();
+        self.0.rewind()?;
+        (&self.0).take(WIDTH as u64).read_to_end(&mut text)?;
+        Ok(String::from_utf8_lossy(&text).trim().parse().ok())
+    }
+
+    pub(crate) fn set(&mut self, value: u64) -> io::Result<()> {
+        self.0.rewind()?;
+        self.0.write_all(format!("{value:<WIDTH$}\n").as_bytes())
+    }
+}
+
+/// What someone looks up, and what a private corpus holds, is not for other users to see.
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}

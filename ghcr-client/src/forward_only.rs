@@ -1,0 +1,149 @@
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use dpk::manifest::Manifest;
+use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
+use dpk::{Blob, Bytes, Digest, Error, Result, RootFault, Sha256, Tag};
+
+use crate::counter::Counter;
+
+/// A store whose latest root may never go back, as it would behind a stale proxy or a replay.
+///
+/// It remembers the highest root number that it has seen in a file, which outlasts the process, and
+/// refuses a lower one as [`Stale`](RootFault::Stale). A rollback is a new root, and so passes; a
+/// past root may still be asked for by digest or by its own tag. Writing the first root of an empty
+/// store starts the count afresh. If the file cannot be written, nothing new is remembered.
+///
+/// ```
+/// use ghcr_client::{ForwardOnly, RegistryStore};
+///
+/// # #[cfg(feature = "reqwest")] {
+/// let store = RegistryStore::public();
+/// let store = ForwardOnly::new(store.clone(), "/var/lib/dpk", store.address());
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct ForwardOnly<S> {
+    inner: S,
+    file: PathBuf,
+}
+
+impl<S> ForwardOnly<S> {
+    /// Guards `store`, remembering it in `folder` by a `name` that no other store has.
+    pub fn new(store: S, folder: impl AsRef<Path>, name: impl fmt::Display) -> Self {
+        let name = Sha256::of(name.to_string().as_bytes());
+        Self { inner: store, file: folder.as_ref().join(format!("root-{name}")) }
+    }
+
+    /// The store that it guards.
+    pub fn inner(&self) -> &S {
+        &self.inner
+    }
+
+    /// Forgets what was seen, for a store that was restored or replaced on purpose.
+    ///
+    /// # Errors
+    ///
+    /// [`Io`](dpk::ErrorKind::Io) if the file is there and cannot be removed.
+    pub fn reset(&self) -> Result<()> {
+        match std::fs::remove_file(&self.file) {
+            Err(error) if self.file.exists() => {
+                Err(Error::from(error).context(self.file.display()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn admit(&self, manifest: &[u8], highest: u64) -> Result<()> {
+        // What is no root manifest is left for the reader to refuse.
+        let Ok(seq) = Manifest::parse(manifest).and_then(|it| it.root_seq()) else { return Ok(()) };
+        if seq < highest {
+            let message = format_args!(
+                "the latest root is number {seq}, but number {highest} has been seen there. If the \
+                 store was restored or replaced on purpose, give --reset-trust or delete {}",
+                self.file.display()
+            );
+            return Err(Error::new(RootFault::Stale, message));
+        } else if seq > highest {
+            let raise = |mut file: Counter| {
+                let highest = file.get()?.unwrap_or(0);
+                file.set(highest.max(seq))
+            };
+            Counter::lock(&self.file).and_then(raise).ok();
+        }
+        Ok(())
+    }
+}
+
+fn is_latest_root(package: Package, tag: &Tag) -> bool {
+    package == Package::Root && *tag == Tag::latest()
+}
+
+impl<S: Store> Store for ForwardOnly<S> {
+    async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
+        if !matches!(reference, Reference::Tag(tag) if is_latest_root(package, tag)) {
+            return self.inner.manifest(package, reference).await;
+        }
+        // Read first: another process may see a newer root while this request is under way.
+        let highest = Counter::peek(&self.file).ok().flatten().unwrap_or(0);
+        let manifest = self.inner.manifest(package, reference).await?;
+        manifest.iter().try_for_each(|manifest| self.admit(manifest, highest))?;
+        Ok(manifest)
+    }
+
+    async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
+        self.inner.read(package, blob, range).await
+    }
+
+    async fn tags(&self, package: Package) -> Result<Vec<String>> {
+        self.inner.tags(package).await
+    }
+
+    fn distrust(&self, package: Package, blob: Blob) {
+        self.inner.distrust(package, blob);
+    }
+}
+
+impl<S: WritableStore> WritableStore for ForwardOnly<S> {
+    type Writer = ForwardOnly<S::Writer>;
+
+    async fn writer(&self) -> Result<Self::Writer> {
+        Ok(ForwardOnly { inner: self.inner.writer().await?, file: self.file.clone() })
+    }
+}
+
+impl<W: StoreWriter> StoreWriter for ForwardOnly<W> {
+    async fn put_blob(
+        &self,
+        package: Package,
+        blob: Blob,
+        content: Arc<dyn Content>,
+    ) -> Result<()> {
+        self.inner.put_blob(package, blob, content).await
+    }
+
+    async fn put_manifest(&self, package: Package, tag: &Tag, manifest: Bytes) -> Result<()> {
+        self.inner.put_manifest(package, tag, manifest).await
+    }
+
+    async fn move_tag(
+        &self,
+        package: Package,
+        tag: &Tag,
+        from: Option<Digest>,
+        to: Digest,
+    ) -> Result<()> {
+        if from.is_none() && is_latest_root(package, tag) {
+            self.reset()?;
+        }
+        self.inner.move_tag(package, tag, from, to).await
+    }
+}
+
+impl<S: fmt::Display> fmt::Display for ForwardOnly<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner.fmt(f)
+    }
+}

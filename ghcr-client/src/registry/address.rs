@@ -1,0 +1,135 @@
+use std::fmt;
+use std::str::FromStr;
+
+use dpk::store::Package;
+use dpk::{Error, ErrorKind, Result};
+use url::Url;
+
+const GHCR: &str = "ghcr.io";
+
+/// Where a corpus is in a registry: `oci://HOST/NAMESPACE`, or `http://HOST:PORT/NAMESPACE` for one
+/// without TLS. Each package is a repository below the namespace.
+///
+/// ```
+/// use ghcr_client::Address;
+///
+/// let address: Address = "https://GHCR.io/Example-Org/corpus/".parse()?;
+/// assert_eq!(address.to_string(), "oci://ghcr.io/example-org/corpus");
+/// assert!("oci://ghcr.io".parse::<Address>().is_err());
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Address {
+    origin: Url,
+    namespace: String,
+}
+
+impl Address {
+    /// The public corpus, `oci://ghcr.io/pkgforge-dev/domains.pkgforge.dev`.
+    pub fn public() -> Self {
+        "oci://ghcr.io/pkgforge-dev/domains.pkgforge.dev".parse().expect("it is well formed")
+    }
+
+    /// The host, and the port unless it is the scheme's own.
+    pub fn host(&self) -> &str {
+        self.origin.authority()
+    }
+
+    /// The path below which the packages lie.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    pub(super) fn is_ghcr(&self) -> bool {
+        self.is_secure() && self.host() == GHCR
+    }
+
+    fn is_secure(&self) -> bool {
+        self.origin.scheme() == "https"
+    }
+
+    pub(super) fn repository(&self, package: Package) -> String {
+        format!("{}/{package}", self.namespace)
+    }
+
+    pub(super) fn url(&self, package: Package, path: impl fmt::Display) -> Url {
+        let mut url = self.origin.clone();
+        url.set_path(&format!("/v2/{}/{path}", self.repository(package)));
+        url
+    }
+
+    /// Whether `url` is the registry's own, and so may be sent its tokens.
+    pub(super) fn owns(&self, url: &Url) -> bool {
+        url.origin() == self.origin.origin()
+    }
+
+    /// Whether the registry may send us on to `url`: not from TLS to none, and not as someone else.
+    pub(super) fn may_lead_to(&self, url: &Url) -> bool {
+        let is_as_secure = url.scheme() == "https" || url.scheme() == self.origin.scheme();
+        is_as_secure && !has_user(url)
+    }
+
+    /// Whether the token service at `realm` may be shown the registry's password. Docker Hub's is on
+    /// another host, but GHCR's never is.
+    pub(super) fn may_log_in_at(&self, realm: &Url) -> bool {
+        if self.is_ghcr() {
+            return self.owns(realm);
+        }
+        realm.scheme() == "https" || (!self.is_secure() && realm.host() == self.origin.host())
+    }
+}
+
+fn has_user(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some()
+}
+
+impl FromStr for Address {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        // The text is never repeated: it may hold a password.
+        let invalid = |cause: &str| {
+            let form = "give oci://HOST/NAMESPACE, or http://HOST:PORT/NAMESPACE without TLS";
+            Error::new(ErrorKind::InvalidArgument, format_args!("the address {cause}; {form}"))
+        };
+        let text = text.trim().to_ascii_lowercase();
+        let mut origin = match text.split_once("://") {
+            Some(("oci" | "https", rest)) => Url::parse(&format!("https://{rest}")),
+            Some(("http", _)) => Url::parse(&text),
+            _ => return Err(invalid("has an unknown scheme")),
+        }
+        .map_err(|error| invalid(&format!("is malformed ({error})")))?;
+
+        let namespace = origin.path().trim_matches('/').to_owned();
+        let is_segment = |segment: &str| {
+            let is_plain = |it: char| it.is_ascii_alphanumeric();
+            segment.starts_with(is_plain)
+                && segment.ends_with(is_plain)
+                && segment.chars().all(|it| is_plain(it) || "._-".contains(it))
+        };
+        if has_user(&origin) {
+            return Err(invalid("must not hold credentials"));
+        } else if namespace.is_empty() {
+            return Err(invalid("has no namespace"));
+        } else if !namespace.split('/').all(is_segment)
+            || origin.query().or(origin.fragment()).is_some()
+        {
+            return Err(invalid("has a tag, a query or a character that no namespace may have"));
+        }
+        origin.set_path("");
+        Ok(Self { origin, namespace })
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scheme = if self.is_secure() { "oci" } else { "http" };
+        write!(f, "{scheme}://{}/{}", self.host(), self.namespace)
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Address").field(&self.to_string()).finish()
+    }
+}

@@ -1,0 +1,184 @@
+//! Reading ranges of blobs, from the registry or from the signed URL that it gives.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, SystemTime};
+
+use dpk::store::Package;
+use dpk::{Blob, Bytes, Error, ErrorKind, PackFault, Result, Timestamp};
+use http::Method;
+use http::header::{CONTENT_LENGTH, CONTENT_RANGE, RANGE};
+use url::Url;
+
+use super::Client;
+use super::auth::Scope;
+use super::exchange::{Call, PROGRESS, Reply, broken};
+use super::retry::{Attempt, Failure};
+use crate::contract;
+use crate::transport::Transport;
+
+/// For a URL that does not say. Any URL is also renewed as soon as it is refused.
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(5 * 60);
+const EXPIRY_MARGIN_SECONDS: i64 = 60;
+/// Beyond this, memory is taken only as the bytes come.
+const MAX_RESERVED: usize = 32 << 20;
+
+pub(super) struct SignedUrl {
+    url: Url,
+    renew_at: SystemTime,
+}
+
+impl SignedUrl {
+    fn new(url: Url, now: SystemTime) -> Self {
+        // GHCR's URLs are Azure's, which end at `se`.
+        let expiry = url.query_pairs().find(|(name, _)| name == "se");
+        let renew_at = expiry.and_then(|(_, time)| {
+            let seconds = time.parse::<Timestamp>().ok()?.unix() - EXPIRY_MARGIN_SECONDS;
+            SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.try_into().ok()?))
+        });
+        Self { url, renew_at: renew_at.unwrap_or(now + DEFAULT_LIFETIME) }
+    }
+}
+
+impl<T: Transport> Client<T> {
+    pub(super) async fn read_blob(
+        &self,
+        package: Package,
+        blob: Blob,
+        range: Range<u64>,
+    ) -> Result<Bytes> {
+        let len = range.end.checked_sub(range.start).filter(|_| range.end <= blob.size());
+        let len = len.and_then(|len| usize::try_from(len).ok()).ok_or_else(|| {
+            Error::new(PackFault::ShortRead, format_args!("blob {blob} has no bytes {range:?}"))
+        })?;
+        let scope = Scope::pull(package);
+        let mut bytes = Vec::with_capacity(len.min(MAX_RESERVED));
+        let mut retries = self.retries(scope);
+        while bytes.len() < len {
+            let had = bytes.len();
+            let rest = range.start + had as u64..range.end;
+            let Err(failure) = self.in_turn(self.read_rest(scope, blob, rest, &mut bytes)).await
+            else {
+                break;
+            };
+            // A long read over a poor line may be cut any number of times, as long as it advances.
+            if bytes.len() >= had + PROGRESS {
+                retries = self.retries(scope);
+            }
+            self.wait_after(failure, &mut retries).await?;
+        }
+        if len as u64 == blob.size() {
+            blob.check(Blob::of(&bytes)).map_err(|error| error.context(self.address().host()))?;
+        }
+        Ok(bytes.into())
+    }
+
+    /// Adds the bytes `range` of `blob` to `bytes`, or as many of them as arrive.
+    async fn read_rest(
+        &self,
+        scope: Scope,
+        blob: Blob,
+        range: Range<u64>,
+        bytes: &mut Vec<u8>,
+    ) -> Attempt<()> {
+        let url = self.address().url(scope.package, format_args!("blobs/{}", blob.digest()));
+        let wanted = format!("{}-{}", range.start, range.end - 1);
+        let header = format!("bytes={wanted}").try_into().expect("digits make a valid header");
+        let call = Call::new(Method::GET, url).header(RANGE, header);
+        let mut reply = self.ask_for_blob(scope, blob, call).await?;
+
+        let len = range.end - range.start;
+        match reply.status.as_u16() {
+            206 => check_content_range(&reply, &wanted, blob)?,
+            200 if len == blob.size() => {
+                let stated = reply.header(CONTENT_LENGTH).and_then(|text| text.parse().ok());
+                contract::check_blob_size(blob, stated.unwrap_or(len))?;
+            }
+            200 => return Err(broken(&reply.url, "it ignores Range, and sends whole blobs").into()),
+            404 => {
+                return Err(self
+                    .failure(&reply)
+                    .error
+                    .context(contract::missing_blob(blob))
+                    .into());
+            }
+            _ => return Err(self.failure(&reply)),
+        }
+
+        let (had, all) = (bytes.len(), bytes.len() + len as usize);
+        let cause = match self.append_body(&mut reply, bytes, all).await {
+            Ok(()) if bytes.len() == all => return Ok(()),
+            Ok(()) => "fewer",
+            Err(failure) if failure.error.kind() == ErrorKind::Limit => "more",
+            Err(failure) => return Err(failure),
+        };
+        // A body that ends properly at the wrong length may not have started at the right place.
+        bytes.truncate(had);
+        Err(Failure::passing(broken(
+            &reply.url,
+            format_args!("it sent {cause} bytes than {wanted}"),
+        )))
+    }
+
+    /// Sends `call` to the blob's signed URL, which is first got from the registry if need be.
+    async fn ask_for_blob(&self, scope: Scope, blob: Blob, call: Call) -> Attempt<Reply<T::Body>> {
+        let slot = self.signed_urls.get((scope.package, blob.digest()));
+        let redirected = |url| {
+            let mut call = call.clone();
+            call.url = url;
+            self.follow(scope, call)
+        };
+        let mut refused = None;
+        loop {
+            let known = self.in_time(&call.url, slot.lock()).await?;
+            let usable = known.as_ref().filter(|it| {
+                self.transport.now() < it.renew_at && Some(&it.url) != refused.as_ref()
+            });
+            if let Some(url) = usable.map(|signed| signed.url.clone()) {
+                drop(known);
+                let reply = redirected(url.clone()).await;
+                match &reply {
+                    Ok(reply) if !matches!(reply.status.as_u16(), 400..=404 | 410) => {}
+                    Ok(_) if refused.is_none() => {
+                        refused = Some(url);
+                        continue;
+                    }
+                    // Its host may be down, and the registry may know of another.
+                    _ => drop(slot.lock().await.take_if(|known| known.url == url)),
+                }
+                return reply;
+            }
+
+            // Other reads of the blob wait for the URL, unless this registry gives none.
+            let turn = (!self.serves_blobs_itself.load(Ordering::Relaxed)).then_some(known);
+            let reply = self.send(scope, &call).await?;
+            let redirect = self.redirect(&reply)?;
+            if reply.status.is_success() || redirect.is_some() {
+                self.serves_blobs_itself.store(redirect.is_none(), Ordering::Relaxed);
+            }
+            let Some(url) = redirect else { return Ok(reply) };
+            if let Some(mut known) = turn {
+                *known = Some(SignedUrl::new(url.clone(), self.transport.now()));
+            }
+            return redirected(url).await;
+        }
+    }
+}
+
+fn check_content_range<B>(reply: &Reply<B>, wanted: &str, blob: Blob) -> Attempt<()> {
+    let stated = reply.header(CONTENT_RANGE).unwrap_or_default();
+    match stated.strip_prefix("bytes ").and_then(|rest| rest.split_once('/')) {
+        Some((range, "*")) if range == wanted => return Ok(()),
+        Some((range, total)) => {
+            if let Ok(total) = total.parse() {
+                contract::check_blob_size(blob, total)?;
+                if range == wanted {
+                    return Ok(());
+                }
+            }
+        }
+        None => {}
+    }
+    let cause = format_args!("it sent the range {} for bytes {wanted}", dpk::Quoted(stated));
+    Err(Failure::passing(broken(&reply.url, cause)))
+}

@@ -1,0 +1,116 @@
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dpk::store::Package;
+
+use super::{Address, Client, Credentials, RegistryStore};
+use crate::transport::Transport;
+
+/// The choices for a [`RegistryStore`].
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use ghcr_client::{Credentials, RegistryStore};
+///
+/// # #[cfg(feature = "reqwest")]
+/// let store = RegistryStore::builder("oci://registry.example/team/corpus".parse()?)
+///     .credentials(Credentials::password("ci", "secret"))
+///     .timeout(Duration::from_secs(10))
+///     .on_notice(|notice| eprintln!("warning: {notice}"))
+///     .build();
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct RegistryBuilder {
+    pub(super) address: Address,
+    pub(super) credentials: Option<Credentials>,
+    pub(super) max_requests: usize,
+    pub(super) timeout: Duration,
+    pub(super) retry_for: Duration,
+    pub(super) on_notice: Arc<dyn Fn(&Notice) + Send + Sync>,
+}
+
+/// Something that is no failure, but that a person may want to know.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// What was just written to this package cannot be read without credentials.
+    Private(Package),
+    /// The registry is limiting requests, so all of them wait for this long.
+    RateLimited(Duration),
+}
+
+impl RegistryBuilder {
+    pub(super) fn new(address: Address) -> Self {
+        Self {
+            address,
+            credentials: None,
+            max_requests: 64,
+            timeout: Duration::from_secs(30),
+            retry_for: Duration::from_secs(60),
+            on_notice: Arc::new(|_| {}),
+        }
+    }
+
+    /// Logs in with these when the registry asks. The default is to stay anonymous.
+    pub fn credentials(self, credentials: impl Into<Option<Credentials>>) -> Self {
+        Self { credentials: credentials.into(), ..self }
+    }
+
+    /// How many requests may be under way at once, across all clones. The default is 64.
+    pub fn max_requests(self, max_requests: usize) -> Self {
+        Self { max_requests: max_requests.max(1), ..self }
+    }
+
+    /// How long to wait for a response to begin, and then for each 16 KiB of it. The default is 30
+    /// seconds.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// How long a read that keeps failing is tried again. The default is one minute. A write, which
+    /// has more to lose, gets ten times as long.
+    ///
+    /// Either ends sooner after six failures in a row, of which being told to slow down is not one.
+    pub fn retry_for(self, retry_for: Duration) -> Self {
+        Self { retry_for, ..self }
+    }
+
+    /// Calls `on_notice` with each [`Notice`].
+    pub fn on_notice(self, on_notice: impl Fn(&Notice) + Send + Sync + 'static) -> Self {
+        Self { on_notice: Arc::new(on_notice), ..self }
+    }
+
+    /// The store, over [`Reqwest`](crate::transport::Reqwest).
+    #[cfg(feature = "reqwest")]
+    pub fn build(self) -> RegistryStore<crate::transport::Reqwest> {
+        self.build_with(Default::default())
+    }
+
+    /// The store, over `transport`. Nothing is sent until it is used.
+    pub fn build_with<T: Transport>(self, transport: T) -> RegistryStore<T> {
+        RegistryStore(Arc::new(Client::new(self, transport)))
+    }
+}
+
+impl fmt::Debug for RegistryBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RegistryBuilder").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Private(package) => {
+                write!(f, "the package {package} is private: its readers will need credentials")
+            }
+            Self::RateLimited(wait) => {
+                write!(f, "the registry is limiting requests; waiting {:.1} s", wait.as_secs_f64())
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+use std::fmt;
+
+/// What a registry is logged in to with. They are sent only when it asks, and never shown.
+///
+/// ```
+/// let credentials = ghcr_client::Credentials::password("ci", "hunter2");
+/// assert_eq!(format!("{credentials:?}"), "Credentials { .. }");
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct Credentials(pub(super) Secret);
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Secret {
+    Password { user: String, password: String },
+    RefreshToken(String),
+}
+
+impl Credentials {
+    /// A user's password or personal access token.
+    pub fn password(user: impl Into<String>, password: impl Into<String>) -> Self {
+        Self(Secret::Password { user: user.into(), password: password.into() })
+    }
+
+    /// An OAuth 2 refresh token, which Docker calls an identity token.
+    pub fn refresh_token(token: impl Into<String>) -> Self {
+        Self(Secret::RefreshToken(token.into()))
+    }
+}
+
+#[cfg(feature = "reqwest")]
+impl Credentials {
+    /// The first of these that applies to the host of `address`:
+    ///
+    /// 1. `DPK_REGISTRY_USERNAME` and `DPK_REGISTRY_PASSWORD`, unless `DPK_REGISTRY_HOST` names
+    ///    another host.
+    /// 2. `GITHUB_TOKEN`, for ghcr.io alone.
+    /// 3. What `docker login` or `oras login` has stored. This may run a credential helper.
+    pub fn from_environment(address: &super::Address) -> Option<Self> {
+        let for_any_host = Self::in_variables().filter(|_| variable("DPK_REGISTRY_HOST").is_none());
+        for_any_host.or_else(|| Self::stored_for(address))
+    }
+
+    fn in_variables() -> Option<Self> {
+        Some(Self::password(user("DPK_REGISTRY_USERNAME"), variable("DPK_REGISTRY_PASSWORD")?))
+    }
+
+    /// As [`from_environment`](Self::from_environment), but only credentials that name their host.
+    /// Use it for the second of two registries, which must not be shown the first one's password.
+    pub fn stored_for(address: &super::Address) -> Option<Self> {
+        use docker_credential::DockerCredential::{IdentityToken, UsernamePassword};
+
+        let is_named = variable("DPK_REGISTRY_HOST")
+            .is_some_and(|host| host.trim().eq_ignore_ascii_case(address.host()));
+        if let Some(credentials) = Self::in_variables().filter(|_| is_named) {
+            return Some(credentials);
+        }
+        if let Some(token) = variable("GITHUB_TOKEN").filter(|_| address.is_ghcr()) {
+            return Some(Self::password(user("GITHUB_ACTOR"), token));
+        }
+        Some(match docker_credential::get_credential(address.host()).ok()? {
+            UsernamePassword(user, password) => Self::password(user, password),
+            IdentityToken(token) => Self::refresh_token(token),
+        })
+    }
+}
+
+#[cfg(feature = "reqwest")]
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// Registries that take a token as the password take any user with it.
+#[cfg(feature = "reqwest")]
+fn user(name: &str) -> String {
+    variable(name).unwrap_or_else(|| "dpk".into())
+}
+
+impl fmt::Debug for Credentials {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Credentials").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,154 @@
+//! A corpus in an OCI registry. `spec/registry.md` describes the protocol.
+//!
+//! Each layer builds on the one before: [`exchange`] is one request, [`auth`] adds tokens,
+//! [`redirect`] follows, and [`retry`] tries again. The rest are the operations.
+
+mod address;
+mod auth;
+mod blobs;
+mod builder;
+mod credentials;
+mod exchange;
+mod manifests;
+mod redirect;
+mod retry;
+mod slots;
+mod tags;
+mod token;
+mod writer;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+use async_lock::Semaphore;
+use dpk::store::{Package, Reference, Store, WritableStore};
+use dpk::{Blob, Bytes, Digest, Result};
+
+pub use self::address::Address;
+use self::auth::{Grant, Scope};
+use self::blobs::SignedUrl;
+pub use self::builder::{Notice, RegistryBuilder};
+pub use self::credentials::Credentials;
+use self::retry::Pace;
+use self::slots::Slots;
+pub use self::writer::RegistryWriter;
+use crate::transport::Transport;
+
+/// A corpus in GHCR or any other OCI registry, read by range. Clones are cheap, and share their
+/// tokens, signed URLs and connections.
+///
+/// Every call ends, in bounded time and memory, with what was asked for or with an error. Tokens and
+/// signed URLs are renewed when they lapse, a cut body is resumed, and a timeout, a 429 or a 5xx is
+/// tried again. Neither credentials nor signed URLs appear in any error.
+///
+/// ```no_run
+/// use dpk::store::{Package, Store};
+/// use ghcr_client::RegistryStore;
+///
+/// # #[cfg(feature = "reqwest")]
+/// # pollster::block_on(async {
+/// let roots = RegistryStore::public().tags(Package::Root).await?;
+/// println!("{} roots", roots.len());
+/// # Ok::<(), dpk::Error>(()) }).unwrap();
+/// ```
+pub struct RegistryStore<T>(Arc<Client<T>>);
+
+struct Client<T> {
+    settings: RegistryBuilder,
+    transport: T,
+    requests: Semaphore,
+    pace: Mutex<Pace>,
+    grants: Slots<Scope, Arc<Grant>>,
+    signed_urls: Slots<(Package, Digest), Option<SignedUrl>>,
+    /// Whether the last blob came from the registry itself, so that there is no URL to wait for.
+    serves_blobs_itself: AtomicBool,
+    right_to_write: Arc<async_lock::Mutex<()>>,
+}
+
+impl<T: Transport> Client<T> {
+    fn new(settings: RegistryBuilder, transport: T) -> Self {
+        Self {
+            requests: Semaphore::new(settings.max_requests),
+            pace: Pace::new(transport.now()).into(),
+            grants: Slots::new(),
+            signed_urls: Slots::new(),
+            serves_blobs_itself: false.into(),
+            right_to_write: Arc::default(),
+            settings,
+            transport,
+        }
+    }
+
+    fn address(&self) -> &Address {
+        &self.settings.address
+    }
+}
+
+impl RegistryStore<()> {
+    /// Prepares the store at `address`.
+    pub fn builder(address: Address) -> RegistryBuilder {
+        RegistryBuilder::new(address)
+    }
+}
+
+#[cfg(feature = "reqwest")]
+impl RegistryStore<crate::transport::Reqwest> {
+    /// The public corpus, read anonymously.
+    pub fn public() -> Self {
+        RegistryStore::builder(Address::public()).build()
+    }
+}
+
+impl<T> RegistryStore<T> {
+    /// Where it is.
+    pub fn address(&self) -> &Address {
+        &self.0.settings.address
+    }
+}
+
+impl<T: Transport> Store for RegistryStore<T> {
+    async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
+        let scope = Scope::pull(package);
+        let manifest = self.0.retry(scope, || self.0.get_manifest(scope, reference)).await;
+        manifest.map_err(|error| error.context(format_args!("{package}:{reference}")))
+    }
+
+    async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
+        self.0.read_blob(package, blob, range).await
+    }
+
+    async fn tags(&self, package: Package) -> Result<Vec<String>> {
+        let tags = self.0.list_tags(package).await;
+        tags.map_err(|error| error.context(format_args!("the tags of {package}")))
+    }
+}
+
+impl<T: Transport> WritableStore for RegistryStore<T> {
+    type Writer = RegistryWriter<T>;
+
+    /// Waits for any writer of a clone of this store. A registry has no lock, so other writers show
+    /// only as a [`Conflict`](dpk::ErrorKind::Conflict) when a tag is written.
+    async fn writer(&self) -> Result<RegistryWriter<T>> {
+        Ok(RegistryWriter::open(Arc::clone(&self.0)).await)
+    }
+}
+
+impl<T> Clone for RegistryStore<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T> fmt::Display for RegistryStore<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.address().fmt(f)
+    }
+}
+
+impl<T> fmt::Debug for RegistryStore<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RegistryStore").field("address", self.address()).finish_non_exhaustive()
+    }
+}

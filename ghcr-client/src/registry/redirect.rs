@@ -1,0 +1,43 @@
+//! Going where the registry points.
+
+use dpk::Result;
+use http::header::LOCATION;
+use url::Url;
+
+use super::Client;
+use super::auth::Scope;
+use super::exchange::{Call, Reply, broken};
+use super::retry::Attempt;
+use crate::transport::Transport;
+
+const MAX_REDIRECTS: usize = 5;
+
+impl<T: Transport> Client<T> {
+    /// Sends `call`, and the same again to wherever it is redirected.
+    pub(super) async fn follow(&self, scope: Scope, mut call: Call) -> Attempt<Reply<T::Body>> {
+        for _ in 0..=MAX_REDIRECTS {
+            let reply = self.send(scope, &call).await?;
+            match self.redirect(&reply)? {
+                Some(url) => call.url = url,
+                None => return Ok(reply),
+            }
+        }
+        Err(broken(&call.url, format_args!("over {MAX_REDIRECTS} redirects")).into())
+    }
+
+    pub(super) fn redirect(&self, reply: &Reply<T::Body>) -> Result<Option<Url>> {
+        let is_redirect = matches!(reply.status.as_u16(), 301..=303 | 307 | 308);
+        is_redirect.then(|| self.location(reply)).transpose()
+    }
+
+    /// The reply's `Location`, which may be relative.
+    pub(super) fn location(&self, reply: &Reply<T::Body>) -> Result<Url> {
+        match reply.header(LOCATION).and_then(|location| reply.url.join(location).ok()) {
+            Some(url) if self.address().may_lead_to(&url) => Ok(url),
+            Some(_) => Err(broken(&reply.url, "it points to a URL without TLS, or with a user")),
+            None => {
+                Err(broken(&reply.url, format_args!("{} has no usable Location", reply.status)))
+            }
+        }
+    }
+}

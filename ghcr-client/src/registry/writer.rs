@@ -1,0 +1,163 @@
+//! Adding to a registry. Each attempt starts by looking at what is there, since the reply to the one
+//! before may have been lost.
+
+use std::fmt;
+use std::sync::Arc;
+
+use async_lock::MutexGuardArc;
+use dpk::store::{Content, Package, StoreWriter};
+use dpk::{Blob, Bytes, Digest, ErrorKind, Result, Tag, manifest};
+use http::Method;
+
+use super::auth::{Access, Scope};
+use super::exchange::{Call, Reply};
+use super::retry::Attempt;
+use super::slots::Slots;
+use super::{Client, Notice};
+use crate::contract;
+use crate::transport::Transport;
+
+const BYTES: &str = "application/octet-stream";
+
+/// The right to add to a [`RegistryStore`](super::RegistryStore).
+///
+/// After its first manifest in a package, it reads that back without credentials, and gives
+/// [`Notice::Private`] if it cannot.
+pub struct RegistryWriter<T> {
+    client: Arc<Client<T>>,
+    /// A registry overwrites any tag, so those who share this writer must look and write in turn.
+    tag_turns: Slots<(Package, Tag), ()>,
+    was_read_back: Slots<Package, bool>,
+    _right: MutexGuardArc<()>,
+}
+
+impl<T: Transport> RegistryWriter<T> {
+    pub(super) async fn open(client: Arc<Client<T>>) -> Self {
+        let right = client.right_to_write.lock_arc().await;
+        Self { client, tag_turns: Slots::new(), was_read_back: Slots::new(), _right: right }
+    }
+
+    async fn upload(&self, scope: Scope, blob: Blob, content: &Arc<dyn Content>) -> Attempt<()> {
+        let client = &self.client;
+        let url = client.address().url(scope.package, format_args!("blobs/{}", blob.digest()));
+        let there = client.follow(scope, Call::new(Method::HEAD, url)).await?;
+        match there.status.as_u16() {
+            200 => return Ok(()),
+            404 => {}
+            // A signed URL may be good for GET alone.
+            403 if !client.address().owns(&there.url) => {}
+            _ => return Err(client.failure(&there)),
+        }
+        contract::check_content_size(blob, &**content)?;
+
+        let url = client.address().url(scope.package, "blobs/uploads/");
+        let start = Call::new(Method::POST, url).bytes(BYTES, Bytes::new());
+        let mut url = client.location(&self.write(scope, start).await?)?;
+        url.query_pairs_mut().append_pair("digest", &blob.digest().to_string());
+        let put = Call::new(Method::PUT, url).content(BYTES, Arc::clone(content), blob.size());
+        self.write(scope, put).await.map(drop)
+    }
+
+    /// Points `tag` at `manifest` if `check` accepts what it holds now, and sees that it does.
+    async fn set_tag(
+        &self,
+        scope: Scope,
+        tag: &Tag,
+        manifest: &Bytes,
+        check: impl Fn(Option<Digest>, bool) -> Result<bool>,
+    ) -> Result<()> {
+        let turn = self.tag_turns.get((scope.package, tag.clone()));
+        let _turn = turn.lock().await;
+        let (client, digest) = (&self.client, Digest::of(manifest));
+        let url = client.address().url(scope.package, format_args!("manifests/{tag}"));
+        let put = Call::new(Method::PUT, url).bytes(manifest::MEDIA_TYPE, manifest.clone());
+
+        let (check, put, mut attempts) = (&check, &put, 0);
+        let attempt = || {
+            attempts += 1;
+            let is_retry = attempts > 1;
+            async move {
+                if check(self.held(scope, tag).await?, is_retry)? {
+                    self.write(scope, put.clone()).await?;
+                    // There is no atomic write, so this is where a race shows.
+                    contract::check_unmoved(tag, self.held(scope, tag).await?, Some(digest))?;
+                }
+                Ok(())
+            }
+        };
+        client.retry(scope, attempt).await
+    }
+
+    async fn held(&self, scope: Scope, tag: &Tag) -> Attempt<Option<Digest>> {
+        let manifest = self.client.get_manifest(scope, &tag.clone().into()).await?;
+        Ok(manifest.map(|bytes| Digest::of(&bytes)))
+    }
+
+    async fn write(&self, scope: Scope, call: Call) -> Attempt<Reply<T::Body>> {
+        let reply = self.client.follow(scope, call).await?;
+        if reply.status.is_success() { Ok(reply) } else { Err(self.client.failure(&reply)) }
+    }
+
+    async fn warn_if_private(&self, package: Package, manifest: Digest) {
+        let client = &self.client;
+        let is_first = !std::mem::replace(&mut *self.was_read_back.get(package).lock().await, true);
+        if is_first && client.settings.credentials.is_some() {
+            let (scope, reference) =
+                (Scope { package, access: Access::Anonymous }, manifest.into());
+            let read = client.retry(scope, || client.get_manifest(scope, &reference)).await;
+            if read.map_or_else(|error| error.kind() == ErrorKind::Denied, |it| it.is_none()) {
+                (client.settings.on_notice)(&Notice::Private(package));
+            }
+        }
+    }
+}
+
+impl<T: Transport> StoreWriter for RegistryWriter<T> {
+    async fn put_blob(
+        &self,
+        package: Package,
+        blob: Blob,
+        content: Arc<dyn Content>,
+    ) -> Result<()> {
+        let scope = Scope::push(package);
+        let uploaded = self.client.retry(scope, || self.upload(scope, blob, &content)).await;
+        uploaded.map_err(|error| error.context(format_args!("{package}: uploading {blob}")))
+    }
+
+    async fn put_manifest(&self, package: Package, tag: &Tag, manifest: Bytes) -> Result<()> {
+        let digest = contract::manifest_blob(&manifest)?.digest();
+        let is_needed =
+            |held, _| contract::check_write_once(tag, held, digest).map(|()| held.is_none());
+        let put = self.set_tag(Scope::push(package), tag, &manifest, is_needed).await;
+        put.map_err(|error| error.context(format_args!("writing {package}:{tag}")))?;
+        self.warn_if_private(package, digest).await;
+        Ok(())
+    }
+
+    async fn move_tag(
+        &self,
+        package: Package,
+        tag: &Tag,
+        from: Option<Digest>,
+        to: Digest,
+    ) -> Result<()> {
+        let (client, scope, reference) = (&self.client, Scope::push(package), to.into());
+        let is_needed = |held, is_retry| match held {
+            Some(held) if held == to && is_retry => Ok(false),
+            _ => contract::check_unmoved(tag, held, from).map(|()| held != Some(to)),
+        };
+        let moved = async {
+            let manifest = client.retry(scope, || client.get_manifest(scope, &reference)).await?;
+            let manifest = manifest.ok_or_else(|| contract::missing_manifest(tag, to))?;
+            self.set_tag(scope, tag, &manifest, is_needed).await
+        };
+        moved.await.map_err(|error| error.context(format_args!("moving {package}:{tag}")))
+    }
+}
+
+impl<T> fmt::Debug for RegistryWriter<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let address = &self.client.settings.address;
+        f.debug_struct("RegistryWriter").field("address", address).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,81 @@
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, SystemTime};
+
+use async_compat::CompatExt;
+use dpk::{Bytes, Error, ErrorKind, Result};
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::{Body, Client, redirect};
+
+use super::{RequestBody, Transport};
+
+/// A [`Transport`] for native programs. It trusts the system's certificates and heeds its proxies.
+///
+/// It works on any executor. Inside a Tokio runtime, which must have I/O and time enabled, it uses
+/// that; elsewhere it starts one background thread for the process.
+///
+/// ```
+/// use ghcr_client::transport::Reqwest;
+/// use ghcr_client::{Address, RegistryStore};
+///
+/// let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build()?;
+/// let store = RegistryStore::builder(Address::public()).build_with(Reqwest::from(client));
+/// # Ok::<(), reqwest::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Reqwest(Arc<OnceLock<Result<Client>>>);
+
+/// Uses a client of your own. One that follows redirects costs a round trip for each read, since the
+/// store then never learns the signed URLs.
+impl From<Client> for Reqwest {
+    fn from(client: Client) -> Self {
+        Self(Arc::new(Ok(client).into()))
+    }
+}
+
+impl Reqwest {
+    fn client(&self) -> Result<&Client> {
+        let build = || {
+            let client = Client::builder().redirect(redirect::Policy::none());
+            client.http2_adaptive_window(true).build().map_err(failure)
+        };
+        self.0.get_or_init(build).as_ref().map_err(Error::clone)
+    }
+}
+
+impl Transport for Reqwest {
+    type Body = BoxStream<'static, Result<Bytes>>;
+
+    async fn send(
+        &self,
+        request: http::Request<RequestBody>,
+    ) -> Result<http::Response<Self::Body>> {
+        let request = request.map(|body| match body.size() {
+            0 => Body::default(),
+            _ => Body::wrap_stream(stream::iter(body)),
+        });
+        let (client, request) = (self.client()?, request.try_into().map_err(failure)?);
+        let mut response =
+            async { client.execute(request).await }.compat().await.map_err(failure)?;
+
+        let mut head = http::Response::new(());
+        *head.status_mut() = response.status();
+        *head.headers_mut() = std::mem::take(response.headers_mut());
+        Ok(head.map(|()| response.bytes_stream().map_err(failure).boxed()))
+    }
+
+    async fn sleep(&self, duration: Duration) {
+        async { tokio::time::sleep(duration).await }.compat().await;
+    }
+
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+}
+
+/// The deepest cause is the one that helps, such as "Connection refused".
+fn failure(error: reqwest::Error) -> Error {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
+    Error::new(ErrorKind::Io, causes.last().unwrap_or(&error))
+}

@@ -1,0 +1,80 @@
+//! Addresses as people type them, and where a registry may send a client.
+
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use dpk::{Bytes, ErrorKind, Result};
+use futures_util::stream::{self, Empty};
+use ghcr_client::transport::http::{Request, Response};
+use ghcr_client::transport::{RequestBody, Transport};
+use ghcr_client::{Address, AnyStore, Credentials, RegistryStore};
+
+use crate::fixture::{assert_fails, tagged};
+
+#[test]
+fn one_place_has_one_spelling() -> Result<()> {
+    for text in ["oci://r.example/a/b", " HTTPS://R.example:443/A/b/ ", "oci://r.example//a/b"] {
+        assert_eq!(text.parse::<Address>()?.to_string(), "oci://r.example/a/b");
+    }
+    assert_eq!("http://[::1]:5000/a".parse::<Address>()?.host(), "[::1]:5000");
+    Ok(())
+}
+
+#[test]
+fn a_bad_address_is_refused_and_not_repeated() {
+    for (text, says) in [
+        ("oci://me:secret@r.example/a", "must not hold credentials"),
+        ("ftp://secret.example/a", "unknown scheme"),
+        ("oci://r.example", "no namespace"),
+        ("oci://r.example:secret/a", "malformed"),
+        ("oci://r.example/a:latest", "has a tag"),
+        ("oci://r.example/a?sig=secret", "a query"),
+        ("ghcr.io/example/a", "write oci://ghcr.io/example/a"),
+    ] {
+        assert_fails(AnyStore::open(text, |_, it| it), ErrorKind::InvalidArgument, says);
+    }
+}
+
+/// Gives one answer to everything, and notes the origins that were asked. It has no network.
+struct Parrot {
+    answer: (u16, &'static str, &'static str),
+    asked: Mutex<Vec<String>>,
+}
+
+impl Transport for &Parrot {
+    type Body = Empty<Result<Bytes>>;
+
+    async fn send(&self, request: Request<RequestBody>) -> Result<Response<Self::Body>> {
+        let (uri, (status, name, value)) = (request.uri(), self.answer);
+        let origin = format!("{}://{}", uri.scheme().unwrap(), uri.authority().unwrap());
+        self.asked.lock().unwrap().push(origin);
+        Ok(Response::builder().status(status).header(name, value).body(stream::empty()).unwrap())
+    }
+
+    async fn sleep(&self, _: Duration) {}
+
+    fn now(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH
+    }
+}
+
+#[test]
+fn a_client_is_never_led_off_tls_nor_to_a_strangers_login() -> Result<()> {
+    let (redirect, login) = (|to| (307, "location", to), |at| (401, "www-authenticate", at));
+    for (origin, answer, kind) in [
+        ("https://r.example", redirect("http://r.example/secret"), ErrorKind::Io),
+        ("https://r.example", redirect("https://me:secret@s.example/"), ErrorKind::Io),
+        ("https://r.example", redirect("file:///secret"), ErrorKind::Io),
+        ("https://r.example", login(r#"Bearer realm="http://r.example/t""#), ErrorKind::Denied),
+        ("http://r.example", login(r#"Bearer realm="http://s.example/t""#), ErrorKind::Denied),
+        ("https://ghcr.io", login(r#"Bearer realm="https://s.example/t""#), ErrorKind::Denied),
+    ] {
+        let parrot = Parrot { answer, asked: Mutex::default() };
+        let store = RegistryStore::builder(format!("{origin}/a").parse()?)
+            .credentials(Credentials::password("me", "secret"))
+            .build_with(&parrot);
+        assert_fails(tagged(&store, "a"), kind, "obs:a");
+        assert_eq!(*parrot.asked.lock().unwrap(), [origin]);
+    }
+    Ok(())
+}
