@@ -62,7 +62,11 @@ fn queries(args: &Args, published: &Published, names: &[Name]) -> Result<()> {
     };
     let snapshot = published.local.snapshot();
     let (entries, root_size) = (snapshot.root().all_entries().count(), snapshot.layers()[0].len());
-    let title = format!("{} of {entries} packs, a root of {} KB", published.entries().len(), root_size / 1000);
+    let title = format!(
+        "{} of {entries} packs, a root of {} KB",
+        published.entries().len(),
+        root_size / 1000
+    );
     table(
         [&title, "Time", "In round trips", "Requests", "Fetched", "Peak memory"],
         [
@@ -90,10 +94,18 @@ fn whole_scan(rounds: u8, published: &Published, count: usize) -> Result<()> {
     let [in_place, downloaded] =
         race(rounds, [&mut || call(count, in_place), &mut || call(count, downloaded)])?;
 
-    let row = |name: &str, runs: &Runs| [name.into(), runs.spread(1e3, "ms"), runs.times(&downloaded)];
+    let row =
+        |name: &str, runs: &Runs| [name.into(), runs.spread(1e3, "ms"), runs.times(&downloaded)];
     table(
-        [&format!("Scan of a pack of {} MB", entry.bytes() / 1_000_000), "Time", "Against the download"],
-        [row("By range, cold", &in_place), row("Downloaded in one request, then scanned", &downloaded)],
+        [
+            &format!("Scan of a pack of {} MB", entry.bytes() / 1_000_000),
+            "Time",
+            "Against the download",
+        ],
+        [
+            row("By range, cold", &in_place),
+            row("Downloaded in one request, then scanned", &downloaded),
+        ],
     );
     Ok(())
 }

@@ -82,7 +82,8 @@ impl Published {
         };
         for number in 0..head.pages() {
             let range = head.page_bytes(number).context("a page is missing")?;
-            let page = Page::parse(&head, number, &index[range.start as usize..range.end as usize])?;
+            let page =
+                Page::parse(&head, number, &index[range.start as usize..range.end as usize])?;
             note(idx, range);
             page.entries().iter().for_each(|it| note(parts[usize::from(it.part())], it.bytes()));
         }
