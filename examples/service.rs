@@ -23,7 +23,7 @@ fn main() -> Result<()> {
         eprintln!("usage: service STORE DOMAIN...");
         std::process::exit(2);
     };
-    let store = AnyStore::open(place, |_, registry| registry.max_requests(32))?;
+    let store = AnyStore::open(place, |registry| registry.max_requests(32))?;
     let follower = Follower::new(store, Options::new().cache(Cache::new(256 << 20)));
 
     thread::scope(|scope| {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::hint::black_box;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use dpk::store::{Package, Store};
 use dpk::{KeyRange, Name};
 use dpk_reader::Options;
@@ -79,6 +79,9 @@ fn queries(args: &Args, published: &Published, names: &[Name]) -> Result<()> {
         (cold.1, batch.1);
     println!("\nThe list read at most {most_pages} pages and {most_blocks} blocks of a pack.");
     println!("The lookups read {blocks} blocks, {repeated_blocks} of them twice.");
+    ensure!(
+        most_pages <= 1 && most_blocks <= 2 && repeated_blocks == 0 && repeated.1.requests == 1
+    );
     Ok(())
 }
 

@@ -54,7 +54,7 @@ impl Published {
         ingest.commit()?;
 
         let (local, login) = (Corpus::open(store)?, Credentials::password(USER, PASSWORD));
-        let owner = AnyStore::open(registry.address(), |_, it| it.credentials(login))?;
+        let owner = AnyStore::open(registry.address(), |it| it.credentials(login))?;
         Mirror::new().copy(local.as_async(), &owner)?;
         registry.behave(LATENCY);
         registry.take_log();
@@ -69,7 +69,7 @@ impl Published {
 
     /// A client that has no token, URL or connection yet.
     pub fn new_client(&self) -> Result<AnyStore> {
-        Ok(AnyStore::open(self.registry.address(), |_, it| it)?)
+        Ok(AnyStore::open(self.registry.address(), |it| it)?)
     }
 
     fn survey(&mut self, entry: &Entry) -> Result<()> {

@@ -115,12 +115,11 @@ async fn blob(store: &impl Store, package: Package, blob: Blob) -> Result<Bytes>
 }
 
 /// Checks a blob of any size against its digest, `step` bytes at a time.
-pub(crate) async fn check_blob(
-    store: &impl Store,
-    package: Package,
-    blob: Blob,
-    step: u64,
-) -> Result<()> {
+///
+/// # Errors
+///
+/// [`Corrupt`](ErrorKind::Corrupt) if it has other bytes, and whatever the store fails with.
+pub async fn check_blob(store: &impl Store, package: Package, blob: Blob, step: u64) -> Result<()> {
     let (mut hasher, mut start) = (Hasher::default(), 0);
     while start < blob.size() {
         let end = blob.size().min(start.saturating_add(step.max(1)));

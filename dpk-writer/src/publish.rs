@@ -5,7 +5,6 @@ use alloc::collections::BTreeMap;
 use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::fmt::Display;
 
 use dpk::manifest::{self, Kind, Manifest};
 use dpk::root::{Mode, Snapshot};
@@ -128,8 +127,15 @@ pub(crate) async fn root(
     let layers = snapshot.layers().iter().map(in_memory).collect();
     let root = Upload::new(Package::Root, tag, manifest, layers);
 
+    put_all(writer, uploads).await?;
+    put_all(writer, vec![root]).await.map_err(as_lost_race)?;
+    move_latest(store, writer, from, digest).await.map(|()| digest)
+}
+
+/// Stores the blobs of `uploads`, and then their manifests.
+pub(crate) async fn put_all(writer: &impl StoreWriter, uploads: Vec<Upload>) -> Result<()> {
     let mut blobs = BTreeMap::new();
-    for Upload { package, blobs: own, .. } in uploads.iter().chain([&root]) {
+    for Upload { package, blobs: own, .. } in &uploads {
         for (blob, content) in own.iter().cloned().chain([empty_config()]) {
             blobs.insert((*package, blob.digest()), (blob, content));
         }
@@ -139,9 +145,15 @@ pub(crate) async fn root(
     let put_manifest = async |Upload { package, tag, manifest, .. }| {
         writer.put_manifest(package, &tag, manifest.to_bytes()).await
     };
-    side_by_side(uploads.into_iter().map(&put_manifest), WRITES_AT_ONCE).await?;
-    put_manifest(root).await?;
-    move_latest(store, writer, from, digest).await.map(|()| digest)
+    side_by_side(uploads.into_iter().map(&put_manifest), WRITES_AT_ONCE).await.map(drop)
+}
+
+fn as_lost_race(error: Error) -> Error {
+    let advice = "another writer moved the root at the same time; run this again";
+    match error.kind() {
+        ErrorKind::Conflict => Error::new(error.kind(), format_args!("{advice} ({error})")),
+        _ => error,
+    }
 }
 
 /// Makes the stored root `to` live in place of `from`.
@@ -151,18 +163,13 @@ pub(crate) async fn move_latest(
     from: Option<Digest>,
     to: Digest,
 ) -> Result<()> {
-    let lost = |cause: &dyn Display| {
-        let advice = "another writer moved the root at the same time; run this again";
-        Error::new(ErrorKind::Conflict, format_args!("{advice} ({cause})"))
-    };
-    let moved = writer.move_tag(Package::Root, &Tag::latest(), from, to).await;
-    moved
-        .map_err(|error| if error.kind() == ErrorKind::Conflict { lost(&error) } else { error })?;
+    writer.move_tag(Package::Root, &Tag::latest(), from, to).await.map_err(as_lost_race)?;
 
     // A registry has no atomic move, so a race may show only now.
     let latest = store.manifest(Package::Root, &Tag::latest().into()).await?;
     if latest.is_none_or(|latest| Digest::of(&latest) != to) {
-        return Err(lost(&format_args!("{to} did not stay live")));
+        let cause = format_args!("{to} did not stay live");
+        return Err(as_lost_race(Error::new(ErrorKind::Conflict, cause)));
     }
     Ok(())
 }

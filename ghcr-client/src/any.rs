@@ -15,7 +15,7 @@ use crate::{FolderStore, FolderWriter, RegistryBuilder, RegistryStore, RegistryW
 /// ```
 /// use ghcr_client::AnyStore;
 ///
-/// let open = |place| AnyStore::open(place, |_, registry| registry.max_requests(16));
+/// let open = |place| AnyStore::open(place, |registry| registry.max_requests(16));
 /// assert!(matches!(open("corpus")?, AnyStore::Folder(_)));
 /// assert!(matches!(open("oci://registry.example/corpus")?, AnyStore::Registry(_)));
 /// # Ok::<(), dpk::Error>(())
@@ -57,17 +57,15 @@ impl AnyStore {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed address.
     pub fn open(
         place: impl AsRef<OsStr>,
-        configure: impl FnOnce(&crate::Address, RegistryBuilder) -> RegistryBuilder,
+        configure: impl FnOnce(RegistryBuilder) -> RegistryBuilder,
     ) -> Result<Self> {
         let (path, text) = (Path::new(&place), place.as_ref().to_string_lossy());
         if text.contains("://") {
-            let address: crate::Address = text.parse()?;
-            return Ok(Self::Registry(
-                configure(&address, RegistryStore::builder(address.clone())).build(),
-            ));
-        } else if path.starts_with("ghcr.io") && !path.exists() {
-            let advice =
-                format_args!("write oci://{text} for the registry, or ./{text} for a folder");
+            return Ok(Self::Registry(configure(RegistryStore::builder(text.parse()?)).build()));
+        } else if starts_with_host(&text) && !path.exists() {
+            // The text is not repeated: it may hold a password.
+            let advice = "the store looks like a registry without its scheme; write oci:// before \
+                it, http:// for one without TLS, or ./ for a folder";
             return Err(Error::new(ErrorKind::InvalidArgument, advice));
         }
         Ok(Self::Folder(FolderStore::new(path)))
@@ -84,6 +82,13 @@ impl AnyStore {
             Self::Registry(store) => store.to_string(),
         }
     }
+}
+
+/// A name with a dot is as likely a folder, but nobody means one by these.
+fn starts_with_host(text: &str) -> bool {
+    let first = text.split(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
+    let is_drive = first.len() == 2 && first.ends_with(':');
+    (first.contains(':') && !is_drive) || ["ghcr.io", "docker.io", "localhost"].contains(&&*first)
 }
 
 impl Store for AnyStore {

@@ -1,5 +1,6 @@
 //! Finding a root: the latest, or one of the past.
 
+use alloc::format;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -173,7 +174,12 @@ impl<S: Store> Handle<S> {
         let not_found = |message: fmt::Arguments<'_>| Error::new(ErrorKind::NotFound, message);
         let found = match (self.load(start.clone(), near).await?, root) {
             (None, _) if start == Tag::latest().into() => {
-                return Err(not_found(format_args!("no corpus here: root:latest does not exist")));
+                let newest = fetch::root_tags(&self.store).await.ok().and_then(|mut it| it.pop());
+                let hint = newest.map(|tag| format!(", though the root {tag} does"));
+                let hint = hint.unwrap_or_default();
+                return Err(not_found(format_args!(
+                    "no corpus here: root:latest does not exist{hint}"
+                )));
             }
             (Some(latest), &WhichRoot::Time(time)) => latest.back_to_time(time).await?,
             (Some(latest), &WhichRoot::Number(seq)) => {

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use dpk::root::{Entry, Root};
 use dpk::source::{Source, SourceId};
-use dpk::store::{Store, WritableStore};
+use dpk::store::{Store, StoreWriter, WritableStore};
 use dpk::{Dataset, Error, ErrorKind, Result, Span, Tier};
 use dpk_reader::fetch;
 
@@ -49,7 +49,11 @@ pub(super) async fn run<S: WritableStore>(
             place_span(&placer, &source, pending).await?
         {
             segments.push(outcome_of(dataset, &entry, change));
-            uploads.extend(upload);
+            if change == Change::Repaired {
+                repair(store, &writer, &entry, upload).await?;
+            } else {
+                uploads.extend(upload);
+            }
             next = match old {
                 Some(old) if *old == entry => continue,
                 Some(old) => next.replace(dataset, &[old.manifest()], entry),
@@ -92,6 +96,27 @@ pub(super) async fn run<S: WritableStore>(
         }
     };
     Ok(Outcome { root, root_seq, changed, registered, unpinned, segments })
+}
+
+/// Stores the sound copy of a damaged segment, and sees that it is what the store now gives.
+async fn repair(
+    store: &impl Store,
+    writer: &impl StoreWriter,
+    entry: &Entry,
+    upload: Option<Upload>,
+) -> Result<()> {
+    publish::put_all(writer, Vec::from_iter(upload)).await?;
+    for (layer, blob) in entry.layers().iter() {
+        fetch::check_blob(store, entry.package(), blob, 4 << 20).await.map_err(|error| {
+            let cause = format_args!(
+                "{}: {layer}: {error}; the store keeps its damaged copy, as a registry does. \
+                 Another level of compression gives the pack other blobs",
+                entry.tag()
+            );
+            Error::new(error.kind(), cause)
+        })?;
+    }
+    Ok(())
 }
 
 /// A segment that is to be live, and the one that was in its place.

@@ -7,10 +7,9 @@ use alloc::vec::Vec;
 use core::fmt;
 use std::path::PathBuf;
 
-use dpk::manifest::Manifest;
 use dpk::root::{Entry, Mode, Root, Snapshot};
 use dpk::store::{Package, Store, WritableStore};
-use dpk::{Dataset, Error, ErrorKind, Result, RootFault, Tag};
+use dpk::{Dataset, Digest, Error, ErrorKind, Result, RootFault, Tag};
 use dpk_reader::blocking::wait;
 use dpk_reader::{Corpus, fetch};
 
@@ -75,7 +74,7 @@ impl<'a> Mirror<'a> {
     }
 
     /// Moves the destination's root even if the source has never had it. What was ingested there is
-    /// then no longer live. A root with a higher number is never replaced.
+    /// then no longer live. Only a root with a lower number is ever replaced.
     pub fn force(self, force: bool) -> Self {
         Self { force, ..self }
     }
@@ -108,8 +107,14 @@ impl<'a> Mirror<'a> {
         let writer = to.writer().await.map_err(in_destination)?;
         let live = fetch::manifest(to, Package::Root, Tag::latest().into()).await;
         let live = live.map_err(in_destination)?;
-        if let Some(live) = live.as_ref().filter(|live| live.digest() != digest) {
-            self.check_follows(from, snapshot.root(), live).await?;
+        let newest = match &live {
+            Some(live) => Some((live.digest(), live.root_seq().map_err(in_destination)?)),
+            // A store that has lost `latest` is not empty.
+            None => (publish::newest_root(to).await.map_err(in_destination)?)
+                .map(|(digest, snapshot)| (digest, snapshot.root().seq())),
+        };
+        if let Some(newest) = newest.filter(|&(newest, _)| newest != digest) {
+            self.check_follows(from, snapshot.root(), newest).await?;
         }
 
         let pack = |&entry: &&Entry| {
@@ -152,22 +157,26 @@ impl<'a> Mirror<'a> {
         Ok(root.all_entries().filter(|&(it, _)| is_chosen(it)).map(|(_, entry)| entry).collect())
     }
 
-    /// Checks that `root` may take the place of the destination's `live` root.
-    async fn check_follows(&self, from: &impl Store, root: &Root, live: &Manifest) -> Result<()> {
-        let seq = live.root_seq().map_err(in_destination)?;
-        let is_known = from.manifest(Package::Root, &live.digest().into()).await?.is_some();
-        if !is_known && !self.force {
-            let cause = format_args!(
-                "the source has never had its root, number {seq}: it holds another corpus, or has \
-                 been ingested into. Choose an empty destination, or force the copy"
-            );
-            return Err(in_destination(Error::new(ErrorKind::Conflict, cause)));
-        } else if seq >= root.seq() {
+    /// Checks that `root` may take the place of the destination's, which has this digest and number.
+    async fn check_follows(
+        &self,
+        from: &impl Store,
+        root: &Root,
+        (digest, seq): (Digest, u64),
+    ) -> Result<()> {
+        if seq >= root.seq() {
             let cause = format_args!(
                 "its root is number {seq}, which number {} cannot follow; choose an empty destination",
                 root.seq()
             );
             return Err(in_destination(Error::new(RootFault::Stale, cause)));
+        } else if !self.force && from.manifest(Package::Root, &digest.into()).await?.is_none() {
+            let cause = format_args!(
+                "the source lacks its root, number {seq}: it holds another corpus, it has been \
+                 ingested into, or the source is a mirror too. Choose an empty destination, or \
+                 force the copy"
+            );
+            return Err(in_destination(Error::new(ErrorKind::Conflict, cause)));
         }
         Ok(())
     }

@@ -39,7 +39,10 @@ impl Object {
             None => Self::read(from, package, tag, digest.into()).await.map(Some),
             Some(held) if held == digest => Ok(None),
             Some(held) => {
-                let cause = format_args!("{package}:{tag} already holds {held}, and not {digest}");
+                let cause = format_args!(
+                    "{package}:{tag} already holds {held}, and not {digest}. A tag is written once, \
+                     so choose an empty destination"
+                );
                 Err(in_destination(Error::new(ErrorKind::Conflict, cause)))
             }
         }

@@ -127,6 +127,16 @@ fn another_corpus_is_replaced_only_by_force_and_a_newer_root_never() -> Result<(
 }
 
 #[test]
+fn a_destination_that_has_lost_its_live_root_is_not_taken_for_empty() -> Result<()> {
+    let (_scratch, other) = new_folder_store()?;
+    (1..4).try_for_each(|number| ingest(&other, "local", number, &["other.org"]).map(drop))?;
+    fs::remove_file(other.path().join("root/index.json"))?;
+    assert_fails(open(&other), ErrorKind::NotFound, "though the root r-");
+    assert_fails(mirror(&with_days(2)?, &other), RootFault::Stale, "its root is number 3");
+    Ok(())
+}
+
+#[test]
 fn a_damaged_blob_is_not_copied() -> Result<()> {
     let ((_scratch, store), copy) = (new_folder_store()?, MemoryStore::default());
     ingest(&store, "local", 1, &["a.com"])?;

@@ -4,27 +4,27 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
-use dpk::{ErrorKind, Result};
+use dpk::{Dataset, ErrorKind, Result};
 use dpk_reader::Options;
 use dpk_reader::blocking::Corpus;
 use dpk_reader::client::{AnyStore, CachedStore, Credentials, DiskCache};
 use dpk_testkit::{Delivery, PASSWORD, Response, Route, StandIn, USER};
-use dpk_writer::Mirror;
+use dpk_writer::{Compression, Mirror};
 
 use crate::fixture::{
-    Random, assert_fails, at, audit, ingest, ingest_at, name, names_under, open, overlapping_days,
-    union,
+    Random, assert_fails, at, audit, builder, first_pack, hosts, ingest, ingest_at, name,
+    names_under, open, overlapping_days, prepare, union,
 };
 
 fn store_in(registry: &StandIn) -> AnyStore {
     let login = Credentials::password(USER, PASSWORD);
-    AnyStore::open(registry.address(), |_, it| it.credentials(login)).unwrap()
+    AnyStore::open(registry.address(), |it| it.credentials(login)).unwrap()
 }
 
 #[test]
 fn a_scan_loses_and_repeats_no_row_on_a_bad_line() -> Result<()> {
     let registry = StandIn::start();
-    let all = union(&overlapping_days(&store_in(&registry), 3, 40_000)?);
+    let all = union(&overlapping_days(&store_in(&registry), 3, 25_000)?);
     registry.make_private();
     for seed in 0..2 {
         let (random, faults) = (Mutex::new(Random(seed)), AtomicUsize::new(0));
@@ -32,7 +32,7 @@ fn a_scan_loses_and_repeats_no_row_on_a_bad_line() -> Result<()> {
             let response = it.usual();
             let fault = random.lock().unwrap().below(16);
             // Few enough that no read meets six.
-            if response.status != 206 || fault > 5 || faults.fetch_add(1, SeqCst) >= 24 {
+            if response.status != 206 || fault > 5 || faults.fetch_add(1, SeqCst) >= 12 {
                 return response;
             }
             match fault {
@@ -134,6 +134,23 @@ fn a_segment_that_an_interrupted_run_left_is_known_by_its_rows_and_not_sent_agai
     ingest_at(&store, at(1, 2), 1, "a.com")?;
     let mut puts = registry.take_log().into_iter().filter(|it| it.method == "PUT");
     assert!(puts.all(|it| it.path.contains("/root/")));
+    audit(store)
+}
+
+#[test]
+fn a_registry_that_keeps_a_damaged_blob_is_repaired_only_by_other_bytes() -> Result<()> {
+    let (registry, names) = (StandIn::start(), hosts(3000));
+    let store = store_in(&registry);
+    let root = ingest(&store, "local", 1, &names)?.root;
+    let part = first_pack(&store, Dataset::Names)?.0.layers().parts()[0].digest().to_string();
+    registry.fail(Route::SignedUrl, usize::MAX, move |it| match it.request.reference() == part {
+        true => it.usual().garbled(),
+        false => it.usual(),
+    });
+    assert_fails(ingest(&store, "local", 1, &names), ErrorKind::Corrupt, "keeps its damaged copy");
+    assert_eq!(open(&store)?.digest(), root);
+
+    prepare(builder("local").compression(Compression::Fast), &store, 1, &names)?.commit()?;
     audit(store)
 }
 

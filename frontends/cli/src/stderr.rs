@@ -42,9 +42,10 @@ pub(crate) fn warn_of_failed_sources(meta: &Meta) {
     }
 }
 
+/// Even when quiet: in plain text, nothing else shows that the answer is short.
 pub(crate) fn warn_of_missing_packs(meta: &Meta) {
     for missing in &meta.packs_missing {
-        warn(format_args!("the answer may lack rows: {}", missing.error));
+        print(format_args!("warning: the answer may lack rows: {}", missing.error));
     }
 }
 

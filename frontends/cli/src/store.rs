@@ -7,7 +7,7 @@ use dpk::store::Store;
 use dpk::{Error, ErrorKind, Result};
 use dpk_reader::blocking::Corpus;
 use dpk_reader::client::{Address, AnyStore, CachedStore, Credentials, DiskCache, ForwardOnly};
-use dpk_reader::{Options, WhichRoot};
+use dpk_reader::{Cursor, Options, WhichRoot};
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
@@ -18,7 +18,7 @@ pub(crate) type Direct = ForwardOnly<AnyStore>;
 pub(crate) type Cached = CachedStore<Direct, Option<DiskCache>>;
 
 /// How the credentials for a registry are found.
-pub(crate) type Login = fn(&Address) -> Option<Credentials>;
+pub(crate) type Login = fn(&Address) -> Result<Credentials>;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct AccessArgs {
@@ -87,8 +87,8 @@ impl AccessArgs {
         if self.timeout.is_zero() {
             return Err(usage("--timeout must be more than 0"));
         }
-        let store = AnyStore::open(place, |address, registry| {
-            (registry.credentials(login(address)))
+        let store = AnyStore::open(place, |registry| {
+            (registry.credentials_from(login))
                 .max_requests(self.concurrency.into())
                 .timeout(self.timeout)
                 .retry_for(self.retry_for)
@@ -120,7 +120,9 @@ impl ReadArgs {
         match &self.store {
             Some(place) => self.access.open(place, login),
             // The public corpus needs no key, so none is offered to it.
-            None => self.access.open(Address::public().to_string().as_ref(), |_| None),
+            None => self.access.open(Address::public().to_string().as_ref(), |_| {
+                Err(Error::new(ErrorKind::Denied, "the default store is given none"))
+            }),
         }
     }
 
@@ -141,6 +143,17 @@ impl CachedArgs {
 }
 
 impl QueryArgs {
+    /// The corpus for a list that may go on from `cursor`, which names a root too.
+    pub(crate) fn corpus_for(&self, cursor: Option<&Cursor>) -> Result<Corpus<Cached>> {
+        let corpus = self.corpus()?;
+        match cursor.filter(|_| self.cached.read.root.is_some()).map(Cursor::root) {
+            Some(root) if root != corpus.digest() => {
+                Err(usage(format_args!("--cursor is from the root {root}, and --root is another")))
+            }
+            _ => Ok(corpus),
+        }
+    }
+
     pub(crate) fn corpus(&self) -> Result<Corpus<Cached>> {
         let corpus = self.cached.corpus()?;
         Ok(if self.allow_missing_packs { corpus.allow_missing_packs() } else { corpus })

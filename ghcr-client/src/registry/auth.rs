@@ -113,10 +113,10 @@ impl<T: Transport> Client<T> {
     }
 
     fn step_after(&self, scope: Scope, grant: &Grant, reply: &Reply<T::Body>) -> Option<Step> {
-        let can_log_in = self.secret(scope).is_some();
+        let can_log_in = || self.secret(scope).is_some();
         let is_guest = grant.header(scope) == Some(&GUEST);
         let challenge = Challenge::of(&reply.headers)
-            .filter(|challenge| can_log_in || *challenge != Challenge::Basic);
+            .filter(|challenge| *challenge != Challenge::Basic || can_log_in());
         match (reply.status.as_u16(), grant, challenge) {
             (_, Grant::Basic(_), _) => None,
             (401, _, Some(challenge)) => Some(Step::Answer(challenge)),
@@ -124,15 +124,15 @@ impl<T: Transport> Client<T> {
                 Some(Step::Answer(Challenge::Bearer(service.clone())))
             }
             (400 | 401 | 403, Grant::Guest, _) if is_guest => Some(Step::AskBare),
-            (404, Grant::Guest, _) if is_guest && can_log_in => Some(Step::AskBare),
+            (404, Grant::Guest, _) if is_guest && can_log_in() => Some(Step::AskBare),
             _ => None,
         }
     }
 
     pub(super) fn denied(&self, reply: &Reply<T::Body>) -> Error {
-        let advice = match self.settings.credentials {
-            Some(_) => "the credentials are wrong, or do not allow this",
-            None => "the package is absent or needs credentials, and none were found",
+        let advice = match self.credentials() {
+            Ok(_) => "the credentials are wrong, or do not allow this".into(),
+            Err(why) => format!("the package is absent or needs credentials, and {why}"),
         };
         Error::new(ErrorKind::Denied, format_args!("{}: {advice}", answered(reply)))
     }

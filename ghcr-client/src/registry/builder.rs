@@ -3,9 +3,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dpk::store::Package;
+use dpk::{Error, ErrorKind, Result};
 
 use super::{Address, Client, Credentials, RegistryStore};
 use crate::transport::Transport;
+
+type FindCredentials = dyn Fn(&Address) -> Result<Credentials> + Send + Sync;
 
 /// The choices for a [`RegistryStore`].
 ///
@@ -26,7 +29,7 @@ use crate::transport::Transport;
 #[must_use]
 pub struct RegistryBuilder {
     pub(super) address: Address,
-    pub(super) credentials: Option<Credentials>,
+    pub(super) find_credentials: Arc<FindCredentials>,
     pub(super) max_requests: usize,
     pub(super) timeout: Duration,
     pub(super) retry_for: Duration,
@@ -47,7 +50,7 @@ impl RegistryBuilder {
     pub(super) fn new(address: Address) -> Self {
         Self {
             address,
-            credentials: None,
+            find_credentials: Arc::new(|_| Err(Error::new(ErrorKind::Denied, "none were given"))),
             max_requests: 64,
             timeout: Duration::from_secs(30),
             retry_for: Duration::from_secs(60),
@@ -56,8 +59,17 @@ impl RegistryBuilder {
     }
 
     /// Logs in with these when the registry asks. The default is to stay anonymous.
-    pub fn credentials(self, credentials: impl Into<Option<Credentials>>) -> Self {
-        Self { credentials: credentials.into(), ..self }
+    pub fn credentials(self, credentials: Credentials) -> Self {
+        self.credentials_from(move |_| Ok(credentials.clone()))
+    }
+
+    /// Calls `find` once, when the registry first asks for a login. If it fails, the store stays
+    /// anonymous, and gives that failure as the reason for a refusal.
+    pub fn credentials_from(
+        self,
+        find: impl Fn(&Address) -> Result<Credentials> + Send + Sync + 'static,
+    ) -> Self {
+        Self { find_credentials: Arc::new(find), ..self }
     }
 
     /// How many requests may be under way at once, across all clones. The default is 64.

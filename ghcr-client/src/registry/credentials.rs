@@ -35,9 +35,13 @@ impl Credentials {
     ///    another host.
     /// 2. `GITHUB_TOKEN`, for ghcr.io alone.
     /// 3. What `docker login` or `oras login` has stored. This may run a credential helper.
-    pub fn from_environment(address: &super::Address) -> Option<Self> {
+    ///
+    /// # Errors
+    ///
+    /// [`Denied`](dpk::ErrorKind::Denied) if none does, with what was passed over.
+    pub fn from_environment(address: &super::Address) -> dpk::Result<Self> {
         let for_any_host = Self::in_variables().filter(|_| variable("DPK_REGISTRY_HOST").is_none());
-        for_any_host.or_else(|| Self::stored_for(address))
+        for_any_host.map_or_else(|| Self::stored_for(address), Ok)
     }
 
     fn in_variables() -> Option<Self> {
@@ -46,21 +50,35 @@ impl Credentials {
 
     /// As [`from_environment`](Self::from_environment), but only credentials that name their host.
     /// Use it for the second of two registries, which must not be shown the first one's password.
-    pub fn stored_for(address: &super::Address) -> Option<Self> {
+    ///
+    /// # Errors
+    ///
+    /// As `from_environment`.
+    pub fn stored_for(address: &super::Address) -> dpk::Result<Self> {
+        use docker_credential::CredentialRetrievalError as Failure;
         use docker_credential::DockerCredential::{IdentityToken, UsernamePassword};
 
-        let is_named = variable("DPK_REGISTRY_HOST")
-            .is_some_and(|host| host.trim().eq_ignore_ascii_case(address.host()));
-        if let Some(credentials) = Self::in_variables().filter(|_| is_named) {
-            return Some(credentials);
+        let (host, own) = (address.host(), Self::in_variables());
+        let named = variable("DPK_REGISTRY_HOST");
+        if let Some(own) = own.clone()
+            && named.is_some_and(|named| named.trim().eq_ignore_ascii_case(host))
+        {
+            return Ok(own);
+        } else if let Some(token) = variable("GITHUB_TOKEN").filter(|_| address.is_ghcr()) {
+            return Ok(Self::password(user("GITHUB_ACTOR"), token));
         }
-        if let Some(token) = variable("GITHUB_TOKEN").filter(|_| address.is_ghcr()) {
-            return Some(Self::password(user("GITHUB_ACTOR"), token));
-        }
-        Some(match docker_credential::get_credential(address.host()).ok()? {
-            UsernamePassword(user, password) => Self::password(user, password),
-            IdentityToken(token) => Self::refresh_token(token),
-        })
+        // What a helper printed might be a secret.
+        let detail = match docker_credential::get_credential(host) {
+            Ok(UsernamePassword(user, password)) => return Ok(Self::password(user, password)),
+            Ok(IdentityToken(token)) => return Ok(Self::refresh_token(token)),
+            Err(_) if own.is_some() => {
+                format!(": to use DPK_REGISTRY_PASSWORD here, set DPK_REGISTRY_HOST to {host}")
+            }
+            Err(Failure::NoCredentialConfigured | Failure::ConfigNotFound) => String::new(),
+            Err(Failure::ConfigReadError) => ", nor a readable Docker config".into(),
+            Err(_) => ": Docker's credential helper is missing, failed or has none".into(),
+        };
+        Err(dpk::Error::new(dpk::ErrorKind::Denied, format_args!("none were found{detail}")))
     }
 }
 

@@ -20,7 +20,7 @@ mod writer;
 use std::fmt;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use async_lock::Semaphore;
 use dpk::store::{Package, Reference, Store, WritableStore};
@@ -58,6 +58,7 @@ pub struct RegistryStore<T>(Arc<Client<T>>);
 struct Client<T> {
     settings: RegistryBuilder,
     transport: T,
+    credentials: OnceLock<Result<Credentials>>,
     requests: Semaphore,
     pace: Mutex<Pace>,
     grants: Slots<Scope, Arc<Grant>>,
@@ -72,6 +73,7 @@ impl<T: Transport> Client<T> {
         Self {
             requests: Semaphore::new(settings.max_requests),
             pace: Pace::new(transport.now()).into(),
+            credentials: OnceLock::new(),
             grants: Slots::new(),
             signed_urls: Slots::new(),
             serves_blobs_itself: false.into(),
@@ -83,6 +85,11 @@ impl<T: Transport> Client<T> {
 
     fn address(&self) -> &Address {
         &self.settings.address
+    }
+
+    /// The first call may run a credential helper.
+    fn credentials(&self) -> &Result<Credentials> {
+        self.credentials.get_or_init(|| (self.settings.find_credentials)(self.address()))
     }
 }
 
@@ -108,19 +115,21 @@ impl<T> RegistryStore<T> {
     }
 }
 
+/// The futures are boxed: they nest so deeply that a caller's would pass the compiler's limit.
 impl<T: Transport> Store for RegistryStore<T> {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
         let scope = Scope::pull(package);
-        let manifest = self.0.retry(scope, || self.0.get_manifest(scope, reference)).await;
+        let manifest =
+            Box::pin(self.0.retry(scope, || self.0.get_manifest(scope, reference))).await;
         manifest.map_err(|error| error.context(format_args!("{package}:{reference}")))
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
-        self.0.read_blob(package, blob, range).await
+        Box::pin(self.0.read_blob(package, blob, range)).await
     }
 
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
-        let tags = self.0.list_tags(package).await;
+        let tags = Box::pin(self.0.list_tags(package)).await;
         tags.map_err(|error| error.context(format_args!("the tags of {package}")))
     }
 }

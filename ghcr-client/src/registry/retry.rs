@@ -121,7 +121,7 @@ impl<T: Transport> Client<T> {
         let spent = now.duration_since(*retries.first_failure.get_or_insert(now));
         let spent = spent.unwrap_or_default().max(retries.waited);
         if retries.failures >= MAX_FAILURES || spent.saturating_add(wait) > retries.patience {
-            let end = match (retry_after, retries.attempts) {
+            let end = match (retry_after.filter(|wait| !wait.is_zero()), retries.attempts) {
                 (Some(wait), _) => format!(", and asks for a wait of {} s", wait.as_secs()),
                 (None, 1) => String::new(),
                 (None, attempts) => format!(" (tried {attempts} times)"),

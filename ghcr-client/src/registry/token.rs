@@ -37,7 +37,8 @@ pub(super) struct TokenService {
 struct Issued {
     token: Option<String>,
     access_token: Option<String>,
-    expires_in: Option<u64>,
+    #[serde(default)]
+    expires_in: serde_json::Value,
 }
 
 impl Challenge {
@@ -65,8 +66,8 @@ impl Challenge {
 
 impl<T: Transport> Client<T> {
     pub(super) fn secret(&self, scope: Scope) -> Option<&Secret> {
-        let credentials = self.settings.credentials.as_ref();
-        credentials.filter(|_| scope.access != Access::Anonymous).map(|it| &it.0)
+        let credentials = (scope.access != Access::Anonymous).then(|| self.credentials())?;
+        credentials.as_ref().ok().map(|it| &it.0)
     }
 
     pub(super) async fn answer(&self, scope: Scope, challenge: Challenge) -> Attempt<Grant> {
@@ -90,7 +91,7 @@ impl<T: Transport> Client<T> {
         let issued = serde_json::from_slice(&self.body(&mut reply, MAX_TOKEN_BODY).await?).ok();
         let token = issued.and_then(|Issued { token, access_token, expires_in }| {
             let token = [token, access_token].into_iter().flatten().find(|it| !it.is_empty())?;
-            Some((sensitive(format!("Bearer {token}"))?, expires_in))
+            Some((sensitive(format!("Bearer {token}"))?, expires_in.as_f64().map(|it| it as u64)))
         });
         let (header, seconds) =
             token.ok_or_else(|| Failure::passing(broken(&call.url, "it sent no usable token")))?;

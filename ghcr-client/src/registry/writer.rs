@@ -85,7 +85,7 @@ impl<T: Transport> RegistryWriter<T> {
                 Ok(())
             }
         };
-        client.retry(scope, attempt).await
+        Box::pin(client.retry(scope, attempt)).await
     }
 
     async fn held(&self, scope: Scope, tag: &Tag) -> Attempt<Option<Digest>> {
@@ -101,7 +101,7 @@ impl<T: Transport> RegistryWriter<T> {
     async fn warn_if_private(&self, package: Package, manifest: Digest) {
         let client = &self.client;
         let is_first = !std::mem::replace(&mut *self.was_read_back.get(package).lock().await, true);
-        if is_first && client.settings.credentials.is_some() {
+        if is_first && client.credentials().is_ok() {
             let (scope, reference) =
                 (Scope { package, access: Access::Anonymous }, manifest.into());
             let read = client.retry(scope, || client.get_manifest(scope, &reference)).await;
@@ -120,7 +120,8 @@ impl<T: Transport> StoreWriter for RegistryWriter<T> {
         content: Arc<dyn Content>,
     ) -> Result<()> {
         let scope = Scope::push(package);
-        let uploaded = self.client.retry(scope, || self.upload(scope, blob, &content)).await;
+        let uploaded =
+            Box::pin(self.client.retry(scope, || self.upload(scope, blob, &content))).await;
         uploaded.map_err(|error| error.context(format_args!("{package}: uploading {blob}")))
     }
 
@@ -130,7 +131,7 @@ impl<T: Transport> StoreWriter for RegistryWriter<T> {
             |held, _| contract::check_write_once(tag, held, digest).map(|()| held.is_none());
         let put = self.set_tag(Scope::push(package), tag, &manifest, is_needed).await;
         put.map_err(|error| error.context(format_args!("writing {package}:{tag}")))?;
-        self.warn_if_private(package, digest).await;
+        Box::pin(self.warn_if_private(package, digest)).await;
         Ok(())
     }
 
@@ -151,7 +152,7 @@ impl<T: Transport> StoreWriter for RegistryWriter<T> {
             let manifest = manifest.ok_or_else(|| contract::missing_manifest(tag, to))?;
             self.set_tag(scope, tag, &manifest, is_needed).await
         };
-        moved.await.map_err(|error| error.context(format_args!("moving {package}:{tag}")))
+        Box::pin(moved).await.map_err(|error| error.context(format_args!("moving {package}:{tag}")))
     }
 }
 

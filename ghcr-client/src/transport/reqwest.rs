@@ -77,5 +77,11 @@ impl Transport for Reqwest {
 fn failure(error: reqwest::Error) -> Error {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
-    Error::new(ErrorKind::Io, causes.last().unwrap_or(&error))
+    let cause = causes.last().unwrap_or(&error).to_string();
+    // This is what rustls makes of an answer in plain HTTP.
+    if cause.contains("InvalidContentType") {
+        let advice = "it does not speak TLS; if that is as it should be, write http:// for oci://";
+        return Error::new(ErrorKind::Unsupported, advice);
+    }
+    Error::new(ErrorKind::Io, cause)
 }

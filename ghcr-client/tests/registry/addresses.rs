@@ -29,9 +29,12 @@ fn a_bad_address_is_refused_and_not_repeated() {
         ("oci://r.example:secret/a", "malformed"),
         ("oci://r.example/a:latest", "has a tag"),
         ("oci://r.example/a?sig=secret", "a query"),
-        ("ghcr.io/example/a", "write oci://ghcr.io/example/a"),
+        ("ghcr.io/example/a", "write oci://"),
+        ("me:secret@127.0.0.1:5000/a", "without its scheme"),
+        ("localhost/a", "without its scheme"),
+        ("http:/r.example/a", "without its scheme"),
     ] {
-        assert_fails(AnyStore::open(text, |_, it| it), ErrorKind::InvalidArgument, says);
+        assert_fails(AnyStore::open(text, |it| it), ErrorKind::InvalidArgument, says);
     }
 }
 

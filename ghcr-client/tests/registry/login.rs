@@ -23,7 +23,8 @@ fn private() -> Setup {
 #[test]
 fn a_public_package_is_read_with_no_login_even_by_its_owner() -> Result<()> {
     let setup = Setup::new();
-    for store in [setup.guest(), setup.owner()] {
+    let lazy = setup.client(|it| it.credentials_from(|_| panic!("nothing asked for a login")));
+    for store in [setup.guest(), setup.owner(), lazy] {
         assert_eq!(tagged(&store, "a")?, Some(digest("a")));
         let [request] = &setup.registry.take_log()[..] else { panic!("more than one request") };
         assert_eq!(request.header("authorization"), Some("Bearer QQ=="));
@@ -48,7 +49,7 @@ fn a_registry_that_refuses_the_guest_token_is_asked_for_its_challenge() -> Resul
 #[test]
 fn a_private_package_says_what_is_wrong_with_the_credentials() {
     let setup = private();
-    assert_fails(tagged(&setup.guest(), "a"), ErrorKind::Denied, "none were found");
+    assert_fails(tagged(&setup.guest(), "a"), ErrorKind::Denied, "none were given");
     let wrong = setup.client(|it| it.credentials(Credentials::password("me", "secret")));
     assert_fails(tagged(&wrong, "a"), ErrorKind::Denied, "the credentials are wrong");
     assert_eq!(setup.count(Token), 2);
@@ -134,7 +135,7 @@ fn a_basic_challenge_is_answered_once() -> Result<()> {
     let wrong = setup.client(|it| it.credentials(Credentials::password("me", "secret")));
     assert_fails(tagged(&wrong, "a"), ErrorKind::Denied, "the credentials are wrong");
     assert_eq!(setup.count(Manifest), 2);
-    assert_fails(tagged(&setup.guest(), "a"), ErrorKind::Denied, "none were found");
+    assert_fails(tagged(&setup.guest(), "a"), ErrorKind::Denied, "none were given");
     Ok(())
 }
 

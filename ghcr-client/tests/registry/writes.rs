@@ -134,7 +134,7 @@ fn a_tag_that_cannot_be_read_is_not_taken_for_free() {
 #[test]
 fn a_guest_cannot_write() {
     let setup = Setup::new();
-    assert_fails(put_blob(&setup.guest(), "new"), ErrorKind::Denied, "none were found");
+    assert_fails(put_blob(&setup.guest(), "new"), ErrorKind::Denied, "none were given");
 }
 
 #[test]

@@ -82,7 +82,7 @@ impl View for Revisions {
         let (packs, added, removed) = (count(it.packs as u64, "pack"), added.len(), removed.len());
         write!(out, "{root_seq}  {created}  {root}  {packs} (+{added} -{removed})")?;
         if !withdrawn.is_empty() {
-            write!(out, ", a rollback")?;
+            write!(out, ", {} withdrawn", withdrawn.len())?;
         }
         writeln!(out)
     }

@@ -63,7 +63,7 @@ struct ListArgs {
 
 pub(super) fn subdomains(args: &SubdomainsArgs) -> Result<Exit> {
     let (names, mut domains) = (input::Names::parse(&args.domains)?, Vec::new());
-    let corpus = args.list.store.corpus()?;
+    let corpus = args.list.store.corpus_for(args.list.cursor.as_ref())?;
     let exit = names.for_each(|domain| {
         domains.push(domain);
         Ok(())
@@ -76,7 +76,9 @@ pub(super) fn names(args: &NamesArgs) -> Result<Exit> {
     // A suffix is often written `.gov`.
     let under = args.under.strip_prefix('.').unwrap_or(&args.under);
     let under = parse_name(under).map_err(|error| error.context("--under"))?;
-    args.list.print::<views::Names>(args.list.store.corpus()?.names_under(&under))?;
+    args.list.print::<views::Names>(
+        args.list.store.corpus_for(args.list.cursor.as_ref())?.names_under(&under),
+    )?;
     Ok(Exit::Success)
 }
 

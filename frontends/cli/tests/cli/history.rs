@@ -26,6 +26,11 @@ fn the_log_names_roots_that_queries_can_ask() {
         );
     }
     assert_eq!(sandbox.query("subdomains example.com --root 2026/11/02").ok().lines(), SUBDOMAINS);
+    let page = sandbox.query("names --under com --limit 1 --format json").json();
+    let rest =
+        format!("names --under com --cursor {}", page["meta"]["next_cursor"].as_str().unwrap());
+    sandbox.query(&format!("{rest} --root 2")).ok();
+    sandbox.query(&format!("{rest} --root 1")).fails(2, "--root is another");
     sandbox.query("status --root 7d").fails(1, "no root as old as 2026-10-25");
     let newest = sandbox.query("log --limit 1");
     assert_eq!(newest.ok().says(&format!("To go on: --root {digest}")).lines().len(), 1);
@@ -36,7 +41,7 @@ fn a_rollback_undoes_an_ingest_and_shows_in_the_log() {
     let sandbox = Sandbox::with_corpus();
     sandbox.query("rollback 1").ok().says("root 1; 2 packs withdrawn").says("Root 3 is live");
     assert_eq!(sandbox.query("subdomains example.com").ok().lines(), FIRST);
-    assert!(sandbox.query("log").ok().lines()[0].ends_with("2 packs (+0 -2), a rollback"));
+    assert!(sandbox.query("log").ok().lines()[0].ends_with("2 packs (+0 -2), 2 withdrawn"));
     sandbox.query("rollback 1").ok().says("already");
     sandbox.query("rollback 9").fails(1, "no root number 9");
 

@@ -27,7 +27,7 @@ fn the_password_for_the_destination_is_not_shown_to_the_source() {
     from.take_log();
 
     let line = format!("mirror --store {} {}", from.address(), to.address());
-    sandbox.logged_in(&line).fails(1, "none were found");
+    sandbox.logged_in(&line).fails(1, "set DPK_REGISTRY_HOST to 127.0.0.1:");
     let log = from.take_log();
     assert!(log.iter().filter_map(|it| it.header("authorization")).all(|it| it == "Bearer QQ=="));
 }
@@ -44,7 +44,7 @@ fn a_copy_of_one_dataset_fails_or_warns_where_another_is_needed() {
     sandbox.query("mirror domains --dataset domains").ok();
     sandbox.dpk("subdomains --store domains example.com").fails(1, "obs:crawl.20261026");
     let degraded = |line| sandbox.dpk(&format!("{line} --store domains --allow-missing-packs"));
-    let list = degraded("subdomains example.com --format json");
+    let list = degraded("subdomains example.com --format json --quiet");
     list.ok().says("may lack rows: obs:crawl.20261026").says("may lack rows: obs:scan.20261027");
     assert_eq!(list.json()["meta"]["packs_missing"].as_array().unwrap().len(), 2);
     degraded("name www.example.com").fails(1, "none of the packs that could be read");
