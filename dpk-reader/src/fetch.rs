@@ -105,6 +105,24 @@ pub async fn suffix_list(store: &impl Store, hash: Sha256) -> Result<SuffixList>
     SuffixList::parse(blob(store, Package::Ref, file).await?)
 }
 
+/// The layer `title` of a manifest in `package`, unless it has none.
+///
+/// # Errors
+///
+/// [`Limit`](ErrorKind::Limit) if it has over `max_bytes`, [`Corrupt`](ErrorKind::Corrupt) if it is
+/// not what its digest says, and whatever the store fails with.
+pub async fn layer(
+    store: &impl Store,
+    package: Package,
+    manifest: &Manifest,
+    title: &str,
+    max_bytes: u64,
+) -> Result<Option<Bytes>> {
+    let Some(layer) = manifest.layer(title) else { return Ok(None) };
+    check_limit(title, layer.blob().size(), max_bytes)?;
+    blob(store, package, layer.blob()).await.map(Some).map_err(|error| error.context(title))
+}
+
 /// All of a blob whose size the caller has capped.
 async fn blob(store: &impl Store, package: Package, blob: Blob) -> Result<Bytes> {
     let bytes =

@@ -40,7 +40,8 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Do all this without async | `blocking::Corpus` |
-//! | List what is new under a suffix | [`Corpus::names_under`] and [`Query::since`] |
+//! | List what is new | [`Corpus::new_domains`], [`Corpus::new_names`] |
+//! | List what was seen in a window | [`Corpus::names_under`] and [`Query::since`] |
 //! | Look up many names or domains | [`Corpus::names`], [`Corpus::domains`] |
 //! | Keep a service on the latest root | [`Follower`] |
 //! | Serve pages at a bounded cost | [`Query::page`], [`Corpus::with_request_budget`] |
@@ -96,7 +97,7 @@ pub use ghcr_client::{FolderStore, MemoryStore};
 
 pub use crate::cache::Cache;
 pub use crate::corpus::{
-    Audit, Corpus, Cursor, Follower, PackReport, Paging, Query, Rows, Sighting, WhichRoot,
-    Wildcards,
+    Audit, BasisFilter, Corpus, Cursor, FeedQuery, FeedRows, Follower, Inclusion, Order,
+    PackReport, Paging, Query, Rows, Sighting, WhichRoot, Wildcards,
 };
 pub use crate::options::Options;

@@ -4,6 +4,8 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Add a source's names to a corpus, or start one | `Ingest` |
+//! | Merge packs and build the feeds, or take a day out | `Compaction` |
+//! | See what a compaction would do | [`plan::Plan`] |
 //! | Copy a corpus to another store | `Mirror` |
 //! | Go back to an earlier root | `roll_back` |
 //! | Sort more rows than fit in memory | `Sorter` |
@@ -17,7 +19,7 @@
 //!
 //! | Feature | Default | Adds |
 //! | --- | --- | --- |
-//! | `std` | yes | Threads, `Sorter`, `Ingest`, `Mirror`, `roll_back` and the bundled Public Suffix List |
+//! | `std` | yes | Threads, `Sorter`, `Ingest`, `Compaction`, `Mirror`, `roll_back` and the bundled Public Suffix List |
 //! | `fs` | yes | `FolderStore` and `MemoryStore` |
 //! | `reqwest` | yes | `RegistryStore` |
 //! | `libdeflate` | no | Faster and stronger compression, through a C library |
@@ -29,6 +31,8 @@ extern crate alloc;
 extern crate std;
 
 #[cfg(feature = "std")]
+mod compaction;
+#[cfg(feature = "std")]
 mod ingest;
 #[cfg(all(feature = "std", any(unix, windows)))]
 mod mirror;
@@ -36,10 +40,14 @@ mod next_root;
 mod pack;
 #[cfg(feature = "std")]
 mod pipeline;
+#[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only `Compaction` carries a plan out"))]
+pub mod plan;
 #[cfg(feature = "std")]
 mod publish;
 #[cfg(feature = "std")]
 mod roll_back;
+#[cfg(feature = "std")]
+mod segment;
 #[cfg(feature = "std")]
 mod sort;
 #[cfg(feature = "std")]
@@ -60,6 +68,7 @@ pub use crate::next_root::{NextRoot, Rollback};
 pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
 #[cfg(feature = "std")]
 pub use crate::{
+    compaction::{Built, Compacted, Compaction, Split},
     ingest::{
         Change, DayBatch, Ingest, IngestBuilder, Observation, Outcome, Progress, Recorder,
         SegmentOutcome, WindowBatch,

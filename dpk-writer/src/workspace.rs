@@ -93,6 +93,11 @@ impl Workspace {
         Pieces::new(self.clone())
     }
 
+    /// The same settings with a temporary file of its own, which is gone when it is.
+    pub(crate) fn fresh(&self) -> Self {
+        Self { shared: Arc::default(), ..self.clone() }
+    }
+
     pub(crate) fn thread_count(&self) -> NonZeroUsize {
         self.threads
     }

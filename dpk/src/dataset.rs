@@ -45,6 +45,15 @@ impl Dataset {
         Self::ALL.iter().copied().find(|dataset| dataset.id() == id)
     }
 
+    /// The dataset of which this one holds what is new. Only the two feeds have one.
+    pub const fn ledger(self) -> Option<Self> {
+        match self {
+            Self::Feed => Some(Self::Domains),
+            Self::NewName => Some(Self::Names),
+            _ => None,
+        }
+    }
+
     /// The dataset that holds this one's rows in time order. Only the two feeds have one.
     pub const fn time_copy(self) -> Option<Self> {
         match self {

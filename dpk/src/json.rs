@@ -225,3 +225,16 @@ pub(crate) fn layer(value: &impl serde::Serialize) -> Bytes {
     bytes.push(b'\n');
     bytes.into()
 }
+
+/// Reads a pack's JSON layer `title`, which must be of `format`.
+pub(crate) fn side_file<T: serde::de::DeserializeOwned>(
+    title: &str,
+    format: &str,
+    bytes: &[u8],
+) -> Result<T> {
+    let corrupt =
+        |cause: &dyn fmt::Display| Error::new(crate::ErrorKind::Corrupt, cause).context(title);
+    let checked = Json::parse(bytes).and_then(|json| json.object()?.require_format(format));
+    checked.map_err(|error| corrupt(&error))?;
+    serde_json::from_slice(bytes).map_err(|error| corrupt(&error))
+}

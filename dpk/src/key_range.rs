@@ -67,6 +67,13 @@ impl KeyRange {
         self
     }
 
+    /// The keys that are in both ranges.
+    #[must_use]
+    pub fn within(self, other: &Self) -> Self {
+        let end = self.end().into_iter().chain(other.end()).min().map(Vec::from);
+        Self { end, ..self }.starting_at(other.start())
+    }
+
     /// The least key inside, unless the range is empty.
     pub fn start(&self) -> &[u8] {
         &self.start

@@ -37,6 +37,7 @@
 //! | Keep days and seconds apart | [`Day`], [`Timestamp`], [`Moment`], [`Tick`] |
 //! | Read, build and merge records | [`record`] |
 //! | Encode and decode blocks and the index | [`pack`] |
+//! | Judge what is new, and read a feed's side files | [`feed`], [`ledger`] |
 //! | Validate a root | [`root::Root`] |
 //! | Read and write manifests and their tags | [`manifest`], [`Tag`] |
 //! | Learn a source's bit and precision | [`source::Registry`] |
@@ -63,8 +64,10 @@ mod macros;
 mod dataset;
 mod digest;
 mod error;
+pub mod feed;
 mod json;
 mod key_range;
+pub mod ledger;
 pub mod manifest;
 mod name;
 pub mod pack;

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dpk::{Result, SuffixList};
-use dpk_writer::{Compression, FolderStore, Ingest};
+use dpk_writer::reader::blocking::Corpus;
+use dpk_writer::{Compaction, Compression, FolderStore, Ingest, Mirror};
 
 const SUFFIX_LIST: &str = "\
 // A synthetic Public Suffix List.
@@ -44,11 +45,11 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 #[test]
 fn the_readers_corpus_is_current() -> Result<()> {
-    let scratch = tempfile::tempdir()?;
+    let (scratch, now) = (tempfile::tempdir()?, "2026-10-28T06:00:00Z".parse::<dpk::Timestamp>()?);
     let mut ingest = Ingest::builder("synthetic".parse()?)
         .suffix_list(SuffixList::parse(SUFFIX_LIST)?)
         .compression(Compression::Zlib)
-        .now("2026-10-28T06:00:00Z".parse::<dpk::Timestamp>()?)
+        .now(now)
         .start(FolderStore::new(scratch.path()))?;
     for (day, names) in DAYS {
         let mut batch = ingest.day(day.parse()?)?;
@@ -57,11 +58,19 @@ fn the_readers_corpus_is_current() -> Result<()> {
         }
     }
     ingest.commit()?;
+    hold_current("corpus", scratch.path())?;
 
-    let read = |file: PathBuf| {
-        (file.strip_prefix(scratch.path()).unwrap().to_owned(), fs::read(&file).unwrap())
-    };
-    let files = files_in(scratch.path())?.into_iter().map(read);
-    dpk_vectors::hold_current("../dpk-reader/tests/fixtures/corpus", files);
+    // A mirror has only what is live, and so keeps the fixture small.
+    let (store, copy) = (FolderStore::new(scratch.path()), tempfile::tempdir()?);
+    Compaction::new().now(now).new_names(false).compression(Compression::Zlib).run(&store)?;
+    Mirror::new().copy(Corpus::open(store)?.as_async(), &FolderStore::new(copy.path()))?;
+    hold_current("compacted", copy.path())
+}
+
+fn hold_current(fixture: &str, folder: &Path) -> Result<()> {
+    let read =
+        |file: PathBuf| (file.strip_prefix(folder).unwrap().to_owned(), fs::read(&file).unwrap());
+    let files = files_in(folder)?.into_iter().map(read);
+    dpk_vectors::hold_current(&format!("../dpk-reader/tests/fixtures/{fixture}"), files);
     Ok(())
 }

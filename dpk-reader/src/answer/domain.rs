@@ -5,10 +5,11 @@ use dpk::source::{Registry, SourceId};
 use dpk::{Moment, Name, Precision, Result, SuffixList};
 use serde::Serializer;
 
+use super::Seen;
 use super::seen::{moment_of, source_of};
-use super::{Seen, SourceSeen};
 
-const CORROBORATION_SECONDS: i64 = 48 * 3600;
+/// The bases that say "registered", strongest first.
+pub(crate) const REGISTRY_BASES: [Basis; 3] = [Basis::Zone, Basis::Rdap, Basis::NrdCtRdap];
 
 /// A registrable domain in the corpus.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -102,7 +103,7 @@ impl Domain {
             name,
             first_seen_precision: seen.first.precision(),
             registered: registration(&evidence),
-            corroborated: is_corroborated(&seen.sources, registry),
+            corroborated: dpk::feed::is_corroborated(row, registry),
             seen,
             evidence,
             names: None,
@@ -111,7 +112,7 @@ impl Domain {
 }
 
 fn registration(evidence: &[DomainEvidence]) -> Option<Registration> {
-    [Basis::Zone, Basis::Rdap, Basis::NrdCtRdap].into_iter().find_map(|basis| {
+    REGISTRY_BASES.into_iter().find_map(|basis| {
         let claims = evidence.iter().filter(|evidence| evidence.basis == Some(basis));
         let confidence =
             claims.clone().map(|claim| claim.confidence).reduce(Confidence::stronger)?;
@@ -121,17 +122,6 @@ fn registration(evidence: &[DomainEvidence]) -> Option<Registration> {
             sources: claims.map(|claim| claim.source.clone()).collect(),
         })
     })
-}
-
-fn is_corroborated(sources: &[SourceSeen], registry: &Registry) -> bool {
-    let family = |seen: &SourceSeen| registry.get(seen.source.as_str())?.family();
-    let corroborate = |a: &SourceSeen, b: &SourceSeen| {
-        let (a_span, b_span) = (a.first.span(), b.first.span());
-        let last_second = a_span.end().max(b_span.end()).seconds() - 1;
-        family(a).zip(family(b)).is_some_and(|(a, b)| a != b)
-            && last_second - a_span.start().min(b_span.start()).seconds() <= CORROBORATION_SECONDS
-    };
-    sources.iter().any(|a| sources.iter().any(|b| corroborate(a, b)))
 }
 
 fn as_flags<S: Serializer>(corroborated: &bool, serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,11 +1,13 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use dpk::feed::CENSORED_DAYS;
 use dpk::record::SourceSet;
 use dpk::root::{Root, Snapshot};
 use dpk::source::{self, SourceId};
 use dpk::{Dataset, Day, Digest, Error, Name, Result, Tag, Timestamp};
 
+use super::FeedWindow;
 use crate::Cursor;
 
 const WARMING_SECONDS: i64 = 90 * 86_400;
@@ -67,12 +69,15 @@ pub struct Meta {
     pub partial: bool,
     /// Where the next page starts, unless this is the last.
     pub next_cursor: Option<Cursor>,
-    /// In `names`: the day before which a first sighting may be a renewed certificate's.
+    /// For names: the day before which a first sighting may be a renewed certificate's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub censored_until: Option<Day>,
     /// The registrable domain that was looked up, where a deeper name was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_normalised_to: Option<Name>,
+    /// From a feed: what could mislead in its window.
+    #[serde(flatten)]
+    pub window: Option<FeedWindow>,
 }
 
 /// A source that is behind its publisher's normal delay.
@@ -129,9 +134,10 @@ impl Meta {
             stale: false,
             partial: false,
             next_cursor: None,
-            // The longest that a certificate lives.
-            censored_until: (dataset == Dataset::Names).then(|| since.day().saturating_add(200)),
+            censored_until: (dataset == Dataset::Names)
+                .then(|| since.day().saturating_add(CENSORED_DAYS)),
             input_normalised_to: None,
+            window: None,
         })
     }
 

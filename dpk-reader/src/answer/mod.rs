@@ -1,18 +1,23 @@
 //! What queries give. Each type serialises as the HTTP API's JSON.
 
+mod arrival;
 mod domain;
 mod host;
 mod meta;
 mod revision;
 mod seen;
 mod status;
+mod window;
 
+pub use arrival::Arrival;
+pub(crate) use domain::REGISTRY_BASES;
 pub use domain::{Domain, DomainEvidence, NameSummary, Registration};
 pub use host::{Host, HostDetails};
 pub use meta::{Confidence, FailedSource, Meta, MissingPack};
 pub use revision::Revision;
 pub use seen::{Seen, SourceSeen};
 pub use status::{DatasetStatus, SourceStatus, Status};
+pub use window::FeedWindow;
 
 /// Data, and what it rests on.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]

@@ -22,7 +22,7 @@ pub struct Revision {
     pub added: Vec<Tag>,
     /// The packs of the root before that it does not have.
     pub removed: Vec<Tag>,
-    /// The manifests that it withdrew, which only a rollback does.
+    /// The manifests that it withdrew, as a rollback or a retraction does.
     pub withdrawn: Vec<Digest>,
 }
 

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use dpk::record::{KeyFlags, SourceSet};
 use dpk::source::{Registry, SourceId};
-use dpk::{Error, ErrorKind, KeyRange, Result, Timestamp};
+use dpk::{Error, ErrorKind, KeyRange, Result, Span, Timestamp};
 
 use crate::answer::Seen;
 
@@ -63,26 +63,6 @@ impl Filter {
         left.map(|range| range.clone().starting_at(start)).collect()
     }
 
-    /// Checks the filter, and gives the sources of which a row must have one.
-    pub(super) fn resolve(&self, registry: &Registry) -> Result<SourceSet> {
-        let invalid =
-            |cause: core::fmt::Arguments<'_>| Error::new(ErrorKind::InvalidArgument, cause);
-        if let Some((since, until)) =
-            self.since.zip(self.until).filter(|(since, until)| since >= until)
-        {
-            return Err(invalid(format_args!(
-                "the window is empty: {since} is not before {until}, its end"
-            )));
-        }
-        let Some(id) = &self.source else { return Ok(SourceSet::from_mask(u64::MAX)) };
-        let sources = || registry.iter().filter(|source| !source.is_hidden());
-        let bit = sources().find(|source| source.id() == id).and_then(|source| source.bit());
-        bit.map(SourceSet::from).ok_or_else(|| {
-            let known: Vec<_> = sources().map(|source| source.id().as_str()).collect();
-            invalid(format_args!("the corpus has no source {id}; it has {}", known.join(", ")))
-        })
-    }
-
     #[inline]
     pub(super) fn keeps_flags(&self, flags: KeyFlags) -> bool {
         match self.wildcards {
@@ -101,11 +81,34 @@ impl Filter {
 
     /// What a cursor is bound to. Cursors are kept by users, so this spelling must never change.
     pub(super) fn fingerprint(&self) -> Vec<u8> {
-        let Self { ranges, since, until, basis, wildcards, source } = self;
-        let (since, until) = (since.unwrap_or(Timestamp::MIN), until.unwrap_or(Timestamp::MAX));
+        let Self { ranges, basis, wildcards, source, .. } = self;
         let source = source.as_ref().map_or("", SourceId::as_str);
-        let settings = format!("names {since} {until} {basis} {wildcards} {source}");
+        let settings = format!("names {basis} {wildcards} {source}");
         let starts = ranges.iter().map(KeyRange::start);
         [settings.as_bytes()].into_iter().chain(starts).collect::<Vec<_>>().join(&b' ')
     }
+}
+
+/// The time from `since` to `until`, either of which may be open.
+pub(super) fn window(since: Option<Timestamp>, until: Option<Timestamp>) -> Result<Span> {
+    let (since, until) = (since.unwrap_or(Timestamp::MIN), until.unwrap_or(Timestamp::MAX));
+    Span::new(since, until).ok_or_else(|| {
+        let cause = format_args!("the window is empty: {since} is not before {until}, its end");
+        Error::new(ErrorKind::InvalidArgument, cause)
+    })
+}
+
+/// The sources of which a row must have one: `ids`, or without any, all.
+pub(super) fn wanted_sources(ids: &[SourceId], registry: &Registry) -> Result<SourceSet> {
+    let sources = || registry.iter().filter(|source| !source.is_hidden());
+    let bit = |id: &SourceId| {
+        sources().find(|source| source.id() == id).and_then(|source| source.bit()).ok_or_else(
+            || {
+                let known = Vec::from_iter(sources().map(|source| source.id().as_str())).join(", ");
+                let cause = format_args!("the corpus has no source {id}; it has {known}");
+                Error::new(ErrorKind::InvalidArgument, cause)
+            },
+        )
+    };
+    if ids.is_empty() { Ok(SourceSet::from_mask(u64::MAX)) } else { ids.iter().map(bit).collect() }
 }

@@ -2,11 +2,13 @@
 
 mod audit;
 mod cursor;
+mod feed;
 mod filter;
 mod follower;
 mod history;
 mod lookup;
 mod metered;
+mod paging;
 mod prefetch;
 mod query;
 mod rows;
@@ -16,16 +18,19 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 
+use dpk::feed::time_key;
 use dpk::root::{Entry, Snapshot};
 use dpk::store::Store;
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, SuffixList, Timestamp};
 
 pub use audit::{Audit, PackReport};
 pub use cursor::Cursor;
+pub use feed::{BasisFilter, FeedQuery, FeedRows, Inclusion, Order};
 pub use filter::{Sighting, Wildcards};
 pub use follower::Follower;
 pub use history::WhichRoot;
-pub use query::{Paging, Query};
+pub use paging::Paging;
+pub use query::Query;
 pub use rows::Rows;
 
 use self::metered::Metered;
@@ -147,6 +152,35 @@ impl<S: Store> Corpus<S> {
         }
         slot.index.call_once(|| pack.index().clone());
         Ok(pack)
+    }
+
+    async fn time_copy(
+        &self,
+        dataset: Dataset,
+        entry: &Entry,
+    ) -> Result<Option<Pack<LiveSource<S>>>> {
+        let (slot, store) = (self.state.slot(entry), self.handle.store.clone());
+        let Some(source) = StoredPack::time_copy_of(store, entry) else { return Ok(None) };
+        let pack = match slot.time_index.get() {
+            Some(index) => Pack::reopen(source, index.clone()),
+            None => Pack::open(source, Options::clone(&self.handle.options)).await?,
+        };
+        let (head, span) = (pack.head(), entry.span());
+        let is_inside = |(min, max): (&[u8], &[u8])| {
+            *min >= time_key(span.start())[..] && *max < time_key(span.end())[..]
+        };
+        if (Some(head.dataset()), head.records()) != (dataset.time_copy(), entry.count())
+            || !head.key_bounds().is_none_or(is_inside)
+        {
+            let cause = "its dataset, count or times are not those in the root";
+            return Err(pack.blame(Error::new(ErrorKind::Corrupt, cause)));
+        }
+        slot.time_index.call_once(|| pack.index().clone());
+        Ok(Some(pack))
+    }
+
+    async fn at_cursor(&self, cursor: &Cursor) -> Result<Self> {
+        self.at(cursor.root()).await.map_err(|error| error.context("the cursor's root"))
     }
 }
 

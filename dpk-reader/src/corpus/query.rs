@@ -4,12 +4,11 @@ use core::borrow::Borrow;
 
 use dpk::source::SourceId;
 use dpk::store::Store;
-use dpk::{Error, ErrorKind, KeyRange, Name, Result, Timestamp};
+use dpk::{KeyRange, Name, Result, Timestamp};
 
 use super::filter::Filter;
-use super::{Corpus, Cursor, Rows, Sighting, Wildcards};
-use crate::answer::{Answer, Host, Meta};
-use crate::pack::{Progress, is_budget};
+use super::{Corpus, Cursor, Paging, Rows, Sighting, Wildcards};
+use crate::answer::{Answer, Host};
 
 /// A list of names to be read, whole as [`rows`](Self::rows) or a [`page`](Self::page) at a time.
 ///
@@ -20,33 +19,6 @@ use crate::pack::{Progress, is_budget};
 pub struct Query<S> {
     corpus: Corpus<S>,
     filter: Filter,
-}
-
-/// How much one [page](Query::page) may hold and cost, and where it starts.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Paging {
-    limit: usize,
-    blocks: usize,
-    cursor: Option<Cursor>,
-}
-
-impl Paging {
-    /// A first page of at most `limit` rows, whatever they cost to find.
-    pub fn limit(limit: usize) -> Self {
-        Self { limit, blocks: usize::MAX, cursor: None }
-    }
-
-    /// Ends the page early, as [`partial`](crate::answer::Meta::partial), rather than visit more than
-    /// `blocks` blocks. Cached blocks count too, so that a page never depends on the cache.
-    pub fn block_budget(self, blocks: usize) -> Self {
-        Self { blocks, ..self }
-    }
-
-    /// Goes on from a page's [`next_cursor`](crate::answer::Meta::next_cursor).
-    pub fn cursor(self, cursor: impl Into<Option<Cursor>>) -> Self {
-        Self { cursor: cursor.into(), ..self }
-    }
 }
 
 impl<S: Store> Corpus<S> {
@@ -106,27 +78,27 @@ impl<S: Store> Query<S> {
     ///
     /// # Errors
     ///
-    /// [`MissingDataset`](ErrorKind::MissingDataset) if the corpus has no `names`, and
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an empty window or an unknown source.
+    /// [`MissingDataset`](dpk::ErrorKind::MissingDataset) if the corpus has no `names`, and
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for an empty window or an unknown source.
     pub fn rows(&self) -> Result<Rows<S>> {
         Rows::new(self.corpus.clone(), self.filter.clone(), &[], usize::MAX)
     }
 
-    /// The rows from `cursor` on, from the cursor's root.
+    /// The rows from `cursor` on, from the cursor's root and in its window.
     ///
     /// # Errors
     ///
-    /// As [`rows`](Self::rows), and [`InvalidArgument`](ErrorKind::InvalidArgument) for a cursor of
+    /// As [`rows`](Self::rows), and [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for a cursor of
     /// another query.
     pub async fn rows_from(&self, cursor: &Cursor) -> Result<Rows<S>> {
         self.resume(cursor, usize::MAX).await
     }
 
     async fn resume(&self, cursor: &Cursor, blocks: usize) -> Result<Rows<S>> {
-        let start = cursor.key_for(&self.filter.fingerprint())?;
-        let corpus = self.corpus.at(cursor.root()).await;
-        let corpus = corpus.map_err(|error| error.context("the cursor's root"))?;
-        Rows::new(corpus, self.filter.clone(), start, blocks)
+        let (window, start) = cursor.place_for(&self.filter.fingerprint())?;
+        let mut filter = self.filter.clone();
+        (filter.since, filter.until) = (Some(window.start()), Some(window.end()));
+        Rows::new(self.corpus.at_cursor(cursor).await?, filter, start, blocks)
     }
 
     /// One page of rows. There may be more for as long as its meta has a cursor, even if it is empty.
@@ -147,40 +119,13 @@ impl<S: Store> Query<S> {
     ///
     /// # Errors
     ///
-    /// As [`rows_from`](Self::rows_from) and [`Rows::next`], and [`Budget`](ErrorKind::Budget) if a
+    /// As [`rows_from`](Self::rows_from) and [`Rows::next`], and [`Budget`](dpk::ErrorKind::Budget) if a
     /// budget is too small to advance at all. For each live pack, one block is always enough.
     pub async fn page(&self, paging: Paging) -> Result<Answer<Vec<Host>>> {
-        let Paging { limit, blocks, cursor } = paging;
-        if limit == 0 {
-            return Err(Error::new(
-                ErrorKind::InvalidArgument,
-                "a page must be allowed at least one row",
-            ));
-        }
-        let mut rows = match &cursor {
-            Some(cursor) => self.resume(cursor, blocks).await?,
-            None => Rows::new(self.corpus.clone(), self.filter.clone(), &[], blocks)?,
+        let rows = match &paging.cursor {
+            Some(cursor) => self.resume(cursor, paging.blocks).await?,
+            None => Rows::new(self.corpus.clone(), self.filter.clone(), &[], paging.blocks)?,
         };
-        let start = rows.cursor();
-        let (mut data, mut shortage) = (Vec::new(), None);
-        while data.len() < limit && shortage.is_none() {
-            match rows.advance().await {
-                Ok(Progress::Row) => data.extend(rows.host().cloned()),
-                Ok(Progress::Over) => break,
-                Ok(Progress::OutOfBudget) => {
-                    let packs = rows.meta().tiers_read.len();
-                    let message =
-                        format_args!("a budget of {blocks} blocks is too small for {packs} packs");
-                    shortage = Some(Error::new(ErrorKind::Budget, message));
-                }
-                Err(error) if is_budget(&error) => shortage = Some(error),
-                Err(error) => return Err(error),
-            }
-        }
-        let meta = Meta { partial: shortage.is_some(), ..rows.meta() };
-        if let Some(error) = shortage.filter(|_| meta.next_cursor == start) {
-            return Err(error);
-        }
-        Ok(Answer { data, meta })
+        paging.fill(rows).await
     }
 }

@@ -6,10 +6,11 @@ use alloc::vec::Vec;
 use dpk::record::{Row, SourceSet};
 use dpk::source::Registry;
 use dpk::store::Store;
-use dpk::{Dataset, Day, KeyRange, Result};
+use dpk::{Dataset, Day, KeyRange, Result, Span};
 use futures_util::{Stream, stream};
 
-use super::filter::Filter;
+use super::filter::{Filter, wanted_sources, window};
+use super::paging::Pageable;
 use super::{Corpus, Cursor, LiveSource};
 use crate::answer::{Host, Meta, Seen};
 use crate::pack::{MergedScan, Progress, is_budget};
@@ -20,6 +21,7 @@ use crate::pack::{MergedScan, Progress, is_budget};
 pub struct Rows<S> {
     corpus: Corpus<S>,
     meta: Meta,
+    window: Span,
     /// The range that `scan` reads, and those after it.
     ranges: VecDeque<KeyRange>,
     scan: Option<MergedScan<LiveSource<S>>>,
@@ -51,9 +53,9 @@ impl<S: Store> Rows<S> {
         blocks: usize,
     ) -> Result<Self> {
         let meta = corpus.meta(Dataset::Names)?;
-        let ranges = filter.ranges(start).into();
+        let (ranges, window) = (filter.ranges(start).into(), window(filter.since, filter.until)?);
         let sieve = Sieve {
-            wanted: filter.resolve(corpus.snapshot().registry())?,
+            wanted: wanted_sources(filter.source.as_slice(), corpus.snapshot().registry())?,
             filter,
             used: SourceSet::default(),
             censored_until: meta.censored_until,
@@ -61,7 +63,16 @@ impl<S: Store> Rows<S> {
             body: Vec::new(),
             body_passes: false,
         };
-        Ok(Self { corpus, meta, ranges, scan: None, blocks_left: blocks, prefetched: 0, sieve })
+        Ok(Self {
+            corpus,
+            meta,
+            window,
+            ranges,
+            scan: None,
+            blocks_left: blocks,
+            prefetched: 0,
+            sieve,
+        })
     }
 
     /// The next row, or `None` after the last. Dropping the future loses no row.
@@ -88,7 +99,7 @@ impl<S: Store> Rows<S> {
         Meta { next_cursor: self.cursor(), ..meta }
     }
 
-    pub(super) fn cursor(&self) -> Option<Cursor> {
+    fn cursor(&self) -> Option<Cursor> {
         let key = match &self.scan {
             Some(scan) if scan.is_started() => {
                 scan.next_key().or(self.ranges.get(1).map(KeyRange::start))
@@ -99,19 +110,11 @@ impl<S: Store> Rows<S> {
     }
 
     fn cursor_at(&self, key: &[u8]) -> Cursor {
-        Cursor::new(self.corpus.digest(), &self.sieve.filter.fingerprint(), key)
+        Cursor::new(self.corpus.digest(), self.window, &self.sieve.filter.fingerprint(), key)
     }
 
-    pub(super) fn host(&self) -> Option<&Host> {
+    fn host(&self) -> Option<&Host> {
         self.sieve.host.as_ref()
-    }
-
-    pub(super) async fn advance(&mut self) -> Result<Progress> {
-        let progress = self.try_advance().await;
-        if progress.as_ref().is_err_and(|error| !is_budget(error)) {
-            self.give_up();
-        }
-        progress
     }
 
     /// Ends the rows, and keeps a cursor so that their meta does not call them complete.
@@ -166,6 +169,26 @@ impl<S: Store> Rows<S> {
             self.prefetched = count;
         }
         Ok(())
+    }
+}
+
+impl<S: Store> Pageable for Rows<S> {
+    type Row = Host;
+
+    async fn advance(&mut self) -> Result<Progress> {
+        let progress = self.try_advance().await;
+        if progress.as_ref().is_err_and(|error| !is_budget(error)) {
+            self.give_up();
+        }
+        progress
+    }
+
+    fn row(&self) -> Option<&Host> {
+        self.host()
+    }
+
+    fn meta(&self) -> Meta {
+        self.meta()
     }
 }
 

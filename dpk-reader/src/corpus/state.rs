@@ -21,6 +21,7 @@ pub(super) struct State {
 pub(super) struct Slot {
     pub(super) source: StoredPack<()>,
     pub(super) index: Once<Arc<Index>>,
+    pub(super) time_index: Once<Arc<Index>>,
 }
 
 impl State {
@@ -32,7 +33,11 @@ impl State {
         let known = BTreeMap::from_iter(known);
         let slot = |entry: &Entry| match known.get(&entry.manifest()) {
             Some(&(same, slot)) if same == entry => slot.clone(),
-            _ => Arc::new(Slot { source: StoredPack::of_entry((), entry), index: Once::new() }),
+            _ => Arc::new(Slot {
+                source: StoredPack::of_entry((), entry),
+                index: Once::new(),
+                time_index: Once::new(),
+            }),
         };
         let slots = entries(&snapshot).map(|entry| (entry.manifest(), slot(entry))).collect();
         let same_list = other.filter(|other| other.snapshot.root().psl() == snapshot.root().psl());

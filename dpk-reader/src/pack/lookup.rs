@@ -2,6 +2,9 @@
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::cmp::Ordering;
+use core::convert::Infallible;
+use core::ops::ControlFlow;
 use core::slice;
 
 use dpk::Result;
@@ -102,6 +105,11 @@ impl<P: PackSource> Pack<P> {
         let mut found = Vec::new();
         let blocks = self.read_run(run).await?;
         for ((entry, compressed), keys) in run.iter().zip(blocks).zip(groups) {
+            if self.options().cache.capacity() == 0 {
+                let sifted = sift(entry, &compressed, keys, &mut found);
+                sifted.map_err(|error| self.blame_block(entry.number(), error))?;
+                continue;
+            }
             let block = self.decode_block(entry, &compressed)?;
             for &(key, place) in *keys {
                 found.extend(find(&block, key)?.map(|record| (place, record)));
@@ -109,6 +117,28 @@ impl<P: PackSource> Pack<P> {
         }
         Ok(found)
     }
+}
+
+/// Finds `keys` in one pass, for a block that will not be kept.
+fn sift(
+    entry: &BlockEntry,
+    compressed: &[u8],
+    mut keys: Wanted<'_>,
+    found: &mut Vec<(usize, Record)>,
+) -> Result<()> {
+    let visit = |row: Row<'_>| {
+        while let Some((&(key, place), rest)) = keys.split_first() {
+            match key.cmp(row.key()) {
+                Ordering::Greater => break,
+                Ordering::Equal => found.push((place, row.to_record())),
+                Ordering::Less => {}
+            }
+            keys = rest;
+        }
+        // A fault further on, such as keys out of order, may mean that one was missed.
+        ControlFlow::<Infallible>::Continue(())
+    };
+    entry.open(compressed)?.walk(visit).map(drop)
 }
 
 fn find(block: &Block, key: &[u8]) -> Result<Option<Record>> {

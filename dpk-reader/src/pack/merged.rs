@@ -143,6 +143,7 @@ impl<P: PackSource> MergedScan<P> {
                 return Ok(Progress::Row);
             }
         }
+        self.record = None;
         Ok(Progress::Over)
     }
 
@@ -187,8 +188,8 @@ impl<P: PackSource> MergedScan<P> {
         self.lost.iter().map(|(pack, error)| (pack.source().name(), error))
     }
 
-    /// The row that [`advance`](Self::advance) has just reached.
-    pub(crate) fn row(&self) -> Option<Row<'_>> {
+    /// The row that [`next`](Self::next) gave last, unless that was `None`.
+    pub fn row(&self) -> Option<Row<'_>> {
         self.record.as_ref().map(Record::row)
     }
 

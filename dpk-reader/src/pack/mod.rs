@@ -3,8 +3,10 @@
 mod fetch;
 mod lookup;
 mod merged;
+mod paced;
 mod reverse;
 mod scan;
+mod sizes;
 mod source;
 mod tolerance;
 mod walk;
@@ -18,6 +20,7 @@ use dpk::{Bytes, Error, ErrorKind, KeyRange, PackFault, Result};
 pub(crate) use fetch::run_len;
 pub use merged::MergedScan;
 pub(crate) use merged::Progress;
+pub(crate) use paced::PacedScan;
 pub use reverse::ReverseScan;
 pub use scan::Scan;
 pub use source::{LocalPack, PackSource, StoredPack};

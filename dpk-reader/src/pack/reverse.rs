@@ -4,13 +4,13 @@ use dpk::record::{KeyFlags, Row};
 use dpk::{KeyRange, Result};
 
 use super::walk::{Direction, Walk};
-use super::{Pack, PackSource};
+use super::{Pack, PackSource, is_budget};
 
 /// The rows of a key range in descending order, from [`Pack::scan_back`].
 #[derive(Debug)]
 #[must_use = "a scan reads nothing until it is asked for a row"]
 pub struct ReverseScan<P> {
-    walk: Walk<P>,
+    pub(super) walk: Walk<P>,
     /// Front coding reads one way only, so a block's keys and bodies are first laid out here.
     bytes: Vec<u8>,
     rows: Vec<LaidOut>,
@@ -37,13 +37,25 @@ impl<P: PackSource> ReverseScan<P> {
     ///
     /// As [`Pack::get`]. The scan is then over.
     pub async fn next(&mut self) -> Result<Option<Row<'_>>> {
-        while self.rows.is_empty() && !self.failed && !self.walk.is_over() {
-            if let Err(error) = self.load().await {
-                self.rows.clear();
-                self.failed = true;
-                return Err(error);
-            }
+        while self.needs_block() {
+            self.load().await?;
         }
+        self.pop()
+    }
+
+    pub(super) fn needs_block(&self) -> bool {
+        self.rows.is_empty() && !self.failed && !self.walk.is_over()
+    }
+
+    pub(super) async fn load(&mut self) -> Result<()> {
+        let loaded = self.lay_out().await;
+        if loaded.as_ref().is_err_and(|error| !is_budget(error)) {
+            (self.rows, self.failed) = (Vec::new(), true);
+        }
+        loaded
+    }
+
+    pub(super) fn pop(&mut self) -> Result<Option<Row<'_>>> {
         let Some(LaidOut { key_start, body_start, end, flags }) = self.rows.pop() else {
             return Ok(None);
         };
@@ -51,7 +63,7 @@ impl<P: PackSource> ReverseScan<P> {
         Row::new(self.walk.pack.head().dataset(), key, flags, body).map(Some)
     }
 
-    async fn load(&mut self) -> Result<()> {
+    async fn lay_out(&mut self) -> Result<()> {
         let Some((entry, mut cursor)) = self.walk.next().await? else { return Ok(()) };
         self.bytes.clear();
         while let Some(row) = cursor.row().filter(|row| !self.walk.range.ends_before(row.key())) {

@@ -68,6 +68,12 @@ impl<P: PackSource> Walk<P> {
         self.max_run_bytes = least.max(by_size as u64);
     }
 
+    /// Fetches at first only the blocks that `rows` rows can be in, if those are few.
+    pub(super) fn expect(&mut self, rows: usize) {
+        let blocks = rows.div_ceil(self.pack.head().format().block_records().into());
+        self.next_run = self.next_run.min(blocks.saturating_add(1));
+    }
+
     /// Skips the short runs, for a caller that will not stop early.
     pub(super) fn hurry(&mut self) {
         self.next_run = MAX_RUN;

@@ -1,13 +1,14 @@
 //! Where names go in.
 
+use alloc::string::String;
 use core::fmt;
 use std::io::Read;
 
 use dpk::record::{Basis, Confidence, Evidence, KeyFlags, Record, Sighting, SourceBit};
 use dpk::{Dataset, Day, DomainFinder, Moment, Normalizer, Refusal, Result, Span, Tick, Timestamp};
 
-use super::segment::check_raw_files;
 use super::{Pending, Recorder, Settings, invalid};
+use crate::segment::check_raw_files;
 
 /// The names of one day, from [`Ingest::day`](super::Ingest::day).
 pub struct DayBatch<'a> {
@@ -42,17 +43,24 @@ pub struct WindowBatch<'a> {
 pub struct Observation {
     time: Timestamp,
     claim: Option<(Basis, Confidence)>,
+    certificate_age: Option<u64>,
 }
 
 impl Observation {
     /// A sighting at `time`, with the source's usual evidence.
     pub fn at(time: Timestamp) -> Self {
-        Self { time, claim: None }
+        Self { time, claim: None, certificate_age: None }
     }
 
     /// The same with this evidence for the domain. It must be on one of the source's bases.
     pub fn claiming(self, basis: Basis, confidence: Confidence) -> Self {
         Self { claim: Some((basis, confidence)), ..self }
+    }
+
+    /// The same, in a certificate that was this many seconds old. A domain first met in none younger
+    /// than seven days is suspect in the feed.
+    pub fn certificate_age(self, seconds: u64) -> Self {
+        Self { certificate_age: Some(seconds), ..self }
     }
 }
 
@@ -106,7 +114,12 @@ impl<'a> Intake<'a> {
     }
 
     #[inline]
-    fn add(&mut self, text: &[u8], records: &Records) -> Result<Result<(), Refusal>> {
+    fn add(
+        &mut self,
+        text: &[u8],
+        records: &Records,
+        certificate_age: Option<u64>,
+    ) -> Result<Result<(), Refusal>> {
         let (key, flags) = match self.normalizer.key(text) {
             Ok(name) => name,
             Err(refusal) => return Ok(Err(refusal)),
@@ -118,6 +131,11 @@ impl<'a> Intake<'a> {
             && let Some(key) = self.domains.domain_of(key)
         {
             self.pending.domains.push(domain.row().with_key(key, KeyFlags::empty())?)?;
+        }
+        if let Some(age) = certificate_age
+            && let Some(key) = self.domains.domain_of(key)
+        {
+            self.pending.facts.note_certificate(&String::from_utf8_lossy(key), self.bit, age);
         }
         Ok(Ok(()))
     }
@@ -135,7 +153,7 @@ impl<'a> DayBatch<'a> {
     /// [`Io`](dpk::ErrorKind::Io) from the temporary file.
     #[inline]
     pub fn add(&mut self, name: impl AsRef<[u8]>) -> Result<Result<(), Refusal>> {
-        self.intake.add(name.as_ref(), &self.records)
+        self.intake.add(name.as_ref(), &self.records, None)
     }
 
     /// Notes the file that names came from. Its hash goes into the segments' tags, and its bytes
@@ -170,11 +188,12 @@ impl<'a> WindowBatch<'a> {
         name: impl AsRef<[u8]>,
         seen: Observation,
     ) -> Result<Result<(), Refusal>> {
+        let (age, seen) = (seen.certificate_age, Observation { certificate_age: None, ..seen });
         let (_, records) = match &mut self.last {
             Some(last) if last.0 == seen => last,
             last => last.insert((seen, self.intake.records(seen.time.into(), seen.claim)?)),
         };
-        self.intake.add(name.as_ref(), records)
+        self.intake.add(name.as_ref(), records, age)
     }
 }
 

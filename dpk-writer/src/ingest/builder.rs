@@ -17,6 +17,7 @@ pub struct IngestBuilder {
     source: SourceId,
     suffix_list: Option<SuffixList>,
     keep_raw: bool,
+    quarantine: bool,
     compression: Compression,
     workspace: Workspace,
     now: Option<Timestamp>,
@@ -24,8 +25,8 @@ pub struct IngestBuilder {
 
 impl IngestBuilder {
     pub(super) fn new(source: SourceId) -> Self {
-        let (suffix_list, keep_raw, compression, workspace, now) = Default::default();
-        Self { source, suffix_list, keep_raw, compression, workspace, now }
+        let (suffix_list, keep_raw, quarantine, compression, workspace, now) = Default::default();
+        Self { source, suffix_list, keep_raw, quarantine, compression, workspace, now }
     }
 
     /// Uses `list`, and makes the store pin it from now on. The default is the list that the store
@@ -38,6 +39,12 @@ impl IngestBuilder {
     /// segments. A publisher's are always stored.
     pub fn keep_raw(self, keep_raw: bool) -> Self {
         Self { keep_raw, ..self }
+    }
+
+    /// Marks the segments as being of unusual volume. Their names are served, and count as seen, but
+    /// never enter a feed. A segment that is marked stays so.
+    pub fn quarantine(self, quarantine: bool) -> Self {
+        Self { quarantine, ..self }
     }
 
     /// How hard segments are compressed.
@@ -87,6 +94,7 @@ impl IngestBuilder {
             suffix_list,
             pins_suffix_list,
             keeps_raw,
+            quarantines: self.quarantine,
             compression,
             workspace,
             now,

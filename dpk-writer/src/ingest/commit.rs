@@ -3,17 +3,22 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
+use dpk::feed::Facts;
 use dpk::root::{Entry, Root};
 use dpk::source::{Source, SourceId};
 use dpk::store::{Store, StoreWriter, WritableStore};
-use dpk::{Dataset, Error, ErrorKind, Result, Span, Tier};
+use dpk::{Bytes, Dataset, Error, ErrorKind, Result, Span, Tier};
 use dpk_reader::fetch;
 
 use super::batch::bit_of;
-use super::segment::{Draft, Placer, RawFiles, check_raw_files, raw_files};
 use super::{Change, Outcome, Pending, Progress, SegmentOutcome, Settings, invalid, packs};
 use crate::NextRoot;
+use crate::plan::make_room;
 use crate::publish::{self, Upload};
+use crate::segment::{Draft, Placer, RawFiles, check_raw_files, facts_of, raw_files};
+
+/// The packs of `names` and of `domains`, among which the segments go.
+type Neighbours = BTreeMap<Dataset, Vec<Entry>>;
 
 pub(super) async fn run<S: WritableStore>(
     store: &S,
@@ -42,11 +47,20 @@ pub(super) async fn run<S: WritableStore>(
     let registered = registry.get(id.as_str()).is_none();
     let source = registry.register(id)?.clone();
 
-    let placer = Placer { store, settings, registry: &registry, live: live_root, now, progress };
+    let (spans, mut neighbours) =
+        (Vec::from_iter(pending.iter().map(|it| it.span)), Neighbours::new());
+    for dataset in [Dataset::Names, Dataset::Domains] {
+        let packs = live_root.map_or(&[][..], |root| root.entries(dataset));
+        neighbours.insert(dataset, make_room(store, dataset, packs, id, &spans).await?);
+    }
+
+    let threads = settings.workspace.thread_count();
+    let mut placer =
+        Placer { store, suffix_list: list, threads, registry, live: live_root, now, progress };
     let (mut segments, mut uploads) = (Vec::new(), Vec::new());
     for pending in pending {
         for Placed { dataset, entry, old, change, upload } in
-            place_span(&placer, &source, pending).await?
+            place_span(&placer, (settings, &source), &neighbours, pending).await?
         {
             segments.push(outcome_of(dataset, &entry, change));
             if change == Change::Repaired {
@@ -60,24 +74,13 @@ pub(super) async fn run<S: WritableStore>(
                 None => next.add(dataset, entry),
             }
             .fetched(id.clone(), now);
+            if live_root.is_some_and(|root| root.entries(dataset) != neighbours[&dataset]) {
+                next = next.rearrange(dataset, neighbours[&dataset].clone());
+            }
         }
     }
 
-    next = next.registry(registry.clone());
-    for (dataset, day) in next.missing_bridges()? {
-        let bridge = registry.register(&SourceId::bridge())?.clone();
-        let pack = packs::writer(settings, dataset).finish()?;
-        let (hash, raw) = (pack.identity(), RawFiles::new());
-        let (source, span) = (&bridge, day.span());
-        let draft = Draft { source, span, pack, raw, hash, quarantined: false, repairs: false };
-        let placer =
-            Placer { store, settings, registry: &registry, live: live_root, now, progress };
-        let (entry, upload) = placer.place(&draft).await?;
-        uploads.extend(upload);
-        next = next.add(dataset, entry).registry(registry.clone());
-    }
-
-    next = next.psl(list.sha256());
+    next = placer.bridge_holes(next, &mut uploads).await?.psl(list.sha256());
     let created = publish::free_root_time(store, next.earliest_created(now)).await?;
     let (root, root_seq, changed) = match (next.build(created)?, &live) {
         (Some(snapshot), _) => {
@@ -129,13 +132,14 @@ struct Placed<'a> {
 }
 
 async fn place_span<'a, S: Store>(
-    placer: &Placer<'a, S>,
-    source: &Source,
+    placer: &Placer<'_, S>,
+    (settings, source): (&Settings, &Source),
+    neighbours: &'a Neighbours,
     mut pending: Pending,
 ) -> Result<Vec<Placed<'a>>> {
-    let Placer { store, settings, live, progress, .. } = *placer;
+    let Placer { store, progress, .. } = *placer;
     let span = pending.span;
-    let old_of = |dataset| live.and_then(|live| segment_of(live, dataset, source.id(), span));
+    let old_of = |dataset| segment_of(&neighbours[&dataset], source.id(), span);
     let olds: Vec<_> = [Dataset::Names, Dataset::Domains].into_iter().filter_map(old_of).collect();
     let mut damaged = BTreeMap::new();
     for old in &olds {
@@ -144,7 +148,7 @@ async fn place_span<'a, S: Store>(
             result => result?,
         }
     }
-    let Pending { names, domains, files, .. } = pending;
+    let Pending { names, domains, files, facts, .. } = pending;
     let written = packs::write(settings, bit_of(source)?, (names, domains), progress)?;
 
     // One file gives its name to the tag. Several have none, so their rows do.
@@ -168,10 +172,17 @@ async fn place_span<'a, S: Store>(
         let old_files = raw.len();
         raw.append(&mut new_raw);
         check_raw_files(source.id(), span, raw.len())?;
+        let (facts, has_new_facts) = match dataset {
+            Dataset::Domains => merged_facts(placer, old, &facts).await?,
+            _ => (None, false),
+        };
         let damage = old.and_then(|old| damaged.remove(&old.manifest()));
         let same_rows = old.is_some_and(|old| old.identity() == pack.identity());
-        let same_rest =
-            |old: &Entry| (old.psl(), old_files) == (settings.suffix_list.sha256(), raw.len());
+        let quarantined = settings.quarantines || old.is_some_and(Entry::is_quarantined);
+        let same_rest = |old: &Entry| {
+            (old.psl(), old_files, old.is_quarantined())
+                == (settings.suffix_list.sha256(), raw.len(), quarantined)
+        };
         let change = match (old, damage) {
             (None, _) => Change::Added,
             (Some(_), Some(_)) if same_rows => Change::Repaired,
@@ -180,15 +191,16 @@ async fn place_span<'a, S: Store>(
                     "ingest the files that it was made from again, all at once, to repair it";
                 return Err(Error::new(damage.kind(), format_args!("{damage}; {advice}")));
             }
-            (Some(old), None) if same_rows && same_rest(old) => Change::Unchanged,
+            (Some(old), None) if same_rows && same_rest(old) && !has_new_facts => Change::Unchanged,
             (Some(old), None) => Change::Merged(old.count()),
         };
         let (entry, upload) = match old {
             Some(old) if change == Change::Unchanged => (old.clone(), None),
             _ => {
-                let quarantined = old.is_some_and(Entry::is_quarantined);
                 let repairs = change == Change::Repaired;
-                placer.place(&Draft { source, span, pack, raw, hash, quarantined, repairs }).await?
+                placer
+                    .place(&Draft { source, span, pack, raw, facts, hash, quarantined, repairs })
+                    .await?
             }
         };
         placed.push(Placed { dataset, entry, old, change, upload });
@@ -196,13 +208,28 @@ async fn place_span<'a, S: Store>(
     Ok(placed)
 }
 
-fn segment_of<'a>(
-    root: &'a Root,
-    dataset: Dataset,
-    source: &SourceId,
-    span: Span,
-) -> Option<&'a Entry> {
-    root.entries(dataset).iter().find(|entry| {
+/// The layer with the facts of `old` and the `new` ones, if any, and whether those add anything.
+async fn merged_facts<S: Store>(
+    placer: &Placer<'_, S>,
+    old: Option<&Entry>,
+    new: &Facts,
+) -> Result<(Option<Bytes>, bool)> {
+    let known = match old {
+        Some(old) => facts_of(placer.store, old).await?,
+        None => Facts::default(),
+    };
+    let (mut all, names) = (new.clone(), dpk::Normalizer::new(placer.suffix_list));
+    all.merge(&known, |key| names.check_key(key).is_ok());
+    let layer = (!all.is_empty()).then(|| all.to_bytes());
+    if layer.as_ref().is_some_and(|layer| layer.len() as u64 > Facts::MAX_BYTES) {
+        let cause = "the window's certificate ages take over 64 MiB; use shorter windows";
+        return Err(Error::new(ErrorKind::Limit, cause));
+    }
+    Ok((layer, all != known))
+}
+
+fn segment_of<'a>(packs: &'a [Entry], source: &SourceId, span: Span) -> Option<&'a Entry> {
+    packs.iter().find(|entry| {
         entry.tier() == Tier::Segment
             && entry.span() == span
             && entry.sources() == core::slice::from_ref(source)

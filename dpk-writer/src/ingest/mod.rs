@@ -6,13 +6,13 @@ mod commit;
 mod outcome;
 mod packs;
 mod recorder;
-mod segment;
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::fmt;
 use std::io::Read;
 
+use dpk::feed::Facts;
 use dpk::pack::Compression;
 use dpk::source::{Source, SourceId};
 use dpk::store::WritableStore;
@@ -70,6 +70,7 @@ struct Settings {
     /// Whether the caller chose that list, which the store is then to pin.
     pins_suffix_list: bool,
     keeps_raw: bool,
+    quarantines: bool,
     compression: Compression,
     workspace: Workspace,
     now: Option<Timestamp>,
@@ -81,6 +82,7 @@ struct Pending {
     names: Sorter,
     domains: Sorter,
     files: Vec<InputFile>,
+    facts: Facts,
 }
 
 impl Ingest<()> {
@@ -167,12 +169,14 @@ impl<S: WritableStore> Ingest<S> {
     /// writer of the store.
     ///
     /// If it fails or is killed, readers see the root as it was, and the same ingest can be run
-    /// again. One that adds nothing changes nothing.
+    /// again. One that adds nothing changes nothing. A tier pack that holds this source on these days
+    /// gives way to the packs that it was built from, until the next compaction.
     ///
     /// # Errors
     ///
-    /// [`Root`](ErrorKind::Root) if the corpus cannot take the segments, as when their day is in a
-    /// compacted pack; [`Conflict`](ErrorKind::Conflict) if another writer moved the root during the
+    /// [`Root`](ErrorKind::Root) if the corpus cannot take the segments;
+    /// [`Unsupported`](ErrorKind::Unsupported) if the store lacks what such a tier pack was built from;
+    /// [`Conflict`](ErrorKind::Conflict) if another writer moved the root during the
     /// commit, or pinned another suffix list since this ingest took the store's;
     /// [`Corrupt`](ErrorKind::Corrupt) if a segment fails verification; and the store's errors.
     pub fn commit(self) -> Result<Outcome> {
@@ -210,6 +214,7 @@ impl Pending {
             names: sorter(Dataset::Names),
             domains: sorter(Dataset::Domains),
             files: Vec::new(),
+            facts: Facts::default(),
         }
     }
 }

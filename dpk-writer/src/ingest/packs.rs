@@ -57,7 +57,7 @@ pub(super) fn write(
     Ok(packs)
 }
 
-pub(super) fn writer(settings: &Settings, dataset: Dataset) -> PackWriter<impl Spool + use<>> {
+fn writer(settings: &Settings, dataset: Dataset) -> PackWriter<impl Spool + use<>> {
     let options = PackOptions::new(dataset).compression(settings.compression);
     PackWriter::new(options.threads(settings.workspace.thread_count()), settings.workspace.spool())
 }

@@ -75,7 +75,7 @@ pub(super) fn missing_bridges(packs: &LiveSet<'_>, gaps: &Gaps) -> Vec<(Dataset,
     let mut missing = BTreeSet::new();
     for dataset in BRIDGED {
         for hole in holes(packs.of(dataset)).iter().filter(|hole| !hole.is_excused(gaps)) {
-            if is_owed(hole, dataset, packs) {
+            if !packs.is_rearranged && is_owed(hole, dataset, packs) {
                 continue;
             }
             let span = hole.span();

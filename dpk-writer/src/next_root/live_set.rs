@@ -17,7 +17,7 @@ pub(super) struct Change {
 }
 
 impl Change {
-    fn has_landed(&self, live: &Root, is_rerun: bool) -> bool {
+    fn has_landed(&self, live: &Root, packs: &[Entry], is_rerun: bool) -> bool {
         let entry = &self.entry;
         let supersedes = |other: &Entry| {
             other.tier() > entry.tier()
@@ -26,7 +26,7 @@ impl Change {
         };
         // A withdrawn pack goes on, to be refused.
         let may_be_superseded = is_rerun && !live.is_withdrawn(entry.manifest());
-        (live.entries(self.dataset).iter()).any(|other| {
+        packs.iter().any(|other| {
             other.manifest() == entry.manifest() || may_be_superseded && supersedes(other)
         })
     }
@@ -36,19 +36,25 @@ impl Change {
 pub(super) struct LiveSet<'a> {
     kept: BTreeMap<Digest, (Dataset, &'a Entry)>,
     new: Vec<(Dataset, &'a Entry)>,
+    /// If so, holes that a tier pack had closed may be open again.
+    pub(super) is_rearranged: bool,
 }
 
 impl<'a> LiveSet<'a> {
     pub(super) fn after(
         live: Option<&'a Root>,
+        rearranged: &'a BTreeMap<Dataset, Vec<Entry>>,
         changes: &'a [Change],
         is_rerun: bool,
     ) -> Result<Self> {
-        let kept =
-            live.into_iter().flat_map(Root::all_entries).map(|pack| (pack.1.manifest(), pack));
-        let mut set = Self { kept: kept.collect(), new: Vec::new() };
+        let unmoved = live.into_iter().flat_map(Root::all_entries);
+        let unmoved = unmoved.filter(|(dataset, _)| !rearranged.contains_key(dataset));
+        let moved = rearranged.iter().flat_map(|(&of, packs)| packs.iter().map(move |it| (of, it)));
+        let kept = unmoved.chain(moved).map(|pack| (pack.1.manifest(), pack)).collect();
+        let mut set = Self { kept, new: Vec::new(), is_rearranged: !rearranged.is_empty() };
         for change in changes {
-            if live.is_some_and(|live| change.has_landed(live, is_rerun)) {
+            let packs = |live: &'a Root| rearranged.get(&change.dataset).map_or(live.entries(change.dataset), |it| it);
+            if live.is_some_and(|live| change.has_landed(live, packs(live), is_rerun)) {
                 continue;
             }
             if let Some(manifests) = &change.replaces {

@@ -5,6 +5,7 @@ mod guards;
 mod live_set;
 mod rollback;
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use dpk::root::{Entry, Gaps, Root, Snapshot, WITHDRAWN_FOR};
@@ -55,6 +56,8 @@ pub struct NextRoot<'a> {
     coverage: Option<Bytes>,
     fetched: Vec<(SourceId, Timestamp)>,
     changes: Vec<Change>,
+    rearranged: BTreeMap<Dataset, Vec<Entry>>,
+    withdrawn: Vec<Digest>,
     is_rerun: bool,
 }
 
@@ -69,6 +72,8 @@ impl<'a> NextRoot<'a> {
             coverage: None,
             fetched: Vec::new(),
             changes: Vec::new(),
+            rearranged: BTreeMap::new(),
+            withdrawn: Vec::new(),
             is_rerun: false,
         }
     }
@@ -124,6 +129,21 @@ impl<'a> NextRoot<'a> {
         self
     }
 
+    /// Starts from `packs` instead of the live ones of `dataset`, as when a tier pack gives way to
+    /// those that it was built from.
+    ///
+    /// Nothing then checks that no data is lost, and one of them that was withdrawn no longer is.
+    pub fn rearrange(mut self, dataset: Dataset, packs: Vec<Entry>) -> Self {
+        self.rearranged.insert(dataset, packs);
+        self
+    }
+
+    /// Keeps a pack that has been [taken out](Self::rearrange) from being added again for 31 days.
+    pub fn withdraw(mut self, manifest: Digest) -> Self {
+        self.withdrawn.push(manifest);
+        self
+    }
+
     /// Says that these changes may have landed before, and have been compacted since. A pack is
     /// then passed over if a live one of a higher tier covers its span and sources.
     ///
@@ -162,13 +182,18 @@ impl<'a> NextRoot<'a> {
     /// not read as a writer must.
     pub fn build(&self, created: Timestamp) -> Result<Option<Snapshot>> {
         let live_set = self.live_set()?;
+        let mut withdrawn = BTreeMap::from_iter(self.still_withdrawn(created));
+        withdrawn.extend(self.withdrawn.iter().map(|&manifest| (manifest, created)));
+        for entry in self.rearranged.values().flatten() {
+            withdrawn.remove(&entry.manifest());
+        }
         let root = self
             .start_root(created)?
-            .withdrawn(self.still_withdrawn(created))
+            .withdrawn(withdrawn)
             .gaps(gaps::updated(&self.gaps, &live_set, &self.registry))
             .entries(live_set.iter().map(|(dataset, entry)| (dataset, entry.clone())))
             .build()?;
-        if let Some(live) = self.live_root() {
+        if let Some(live) = self.live_root().filter(|_| self.rearranged.is_empty()) {
             guards::check_forward(live, &root)?;
         }
         self.finish(root)
@@ -179,7 +204,7 @@ impl<'a> NextRoot<'a> {
     }
 
     fn live_set(&self) -> Result<LiveSet<'_>> {
-        LiveSet::after(self.live_root(), &self.changes, self.is_rerun)
+        LiveSet::after(self.live_root(), &self.rearranged, &self.changes, self.is_rerun)
     }
 
     fn start_root(&self, created: Timestamp) -> Result<dpk::root::Builder> {

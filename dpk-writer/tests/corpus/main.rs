@@ -2,6 +2,7 @@
 
 mod batches;
 mod budgets;
+mod compaction;
 mod damage;
 mod degraded;
 mod failures;

@@ -120,8 +120,6 @@ fn a_cursor_is_refused_for_another_query_or_store() -> Result<()> {
     for other in [
         corpus.subdomains(&name("com")),
         corpus.names_under(&domain),
-        query.clone().since(at(0, 0)),
-        query.clone().until(at(9, 0)),
         query.clone().basis(Sighting::Last),
         query.clone().wildcards(Wildcards::Exclude),
         query.source(Some("local".parse()?)),
@@ -133,6 +131,18 @@ fn a_cursor_is_refused_for_another_query_or_store() -> Result<()> {
     ingest(&elsewhere, "local", 2, &["b.example.com"])?;
     let resumed = open(elsewhere)?.subdomains(&domain).rows_from(&cursor);
     assert_fails(resumed, ErrorKind::NotFound, "the cursor");
+    Ok(())
+}
+
+#[test]
+fn a_cursor_keeps_its_window_while_the_clock_moves() -> Result<()> {
+    let store = MemoryStore::default();
+    ingest(&store, "local", 1, &["b.example.com"])?;
+    ingest(&store, "local", 2, &["a.example.com", "c.example.com"])?;
+    let query = open(&store)?.subdomains(&name("example.com"));
+    let cursor = query.clone().since(at(2, 0)).page(Paging::limit(1))?.meta.next_cursor;
+    let rest = query.since(at(3, 0)).page(Paging::limit(9).cursor(cursor))?.data;
+    assert!(rest.len() == 1 && rest[0].name == "c.example.com");
     Ok(())
 }
 

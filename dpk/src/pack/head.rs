@@ -218,6 +218,11 @@ impl Head {
         self.page_for(range.start()).unwrap_or(0)..end as u32
     }
 
+    /// The first key of each page, in order.
+    pub fn page_keys(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.pages.iter().map(|page| &*page.first_key)
+    }
+
     /// Where page `number` lies in the index, if there is one.
     pub fn page_bytes(&self, number: u32) -> Option<Range<u64>> {
         let Range { start, end } = self.pages.get(number as usize)?.bytes;

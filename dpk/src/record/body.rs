@@ -88,6 +88,27 @@ pub(super) fn put_sightings(out: &mut Vec<u8>, sightings: impl Iterator<Item = S
     }
 }
 
+/// Writes the sightings of two well-formed bodies as one.
+#[inline]
+pub(super) fn merge_sightings<'a>(
+    out: &mut Vec<u8>,
+    mut a: &'a [u8],
+    mut b: &'a [u8],
+) -> Option<()> {
+    let (in_a, in_b) = (take_sources(&mut a)?, take_sources(&mut b)?);
+    varint::put(out, in_a.union(in_b).mask());
+    for source in in_a.union(in_b).iter() {
+        let mut seen = take_sighting(source, if in_a.contains(source) { &mut a } else { &mut b })?;
+        if in_a.contains(source) && in_b.contains(source) {
+            let other = take_sighting(source, &mut b)?;
+            seen = seen.and(other.first).and(other.last);
+        }
+        varint::put(out, seen.first.0);
+        varint::put(out, seen.last.0 - seen.first.0);
+    }
+    Some(())
+}
+
 /// Writes `evidence`, which comes in any order, merging entries of one triple.
 pub(super) fn put_evidence(out: &mut Vec<u8>, evidence: impl Iterator<Item = Evidence>) {
     let mut evidence: Vec<Evidence> = evidence.collect();

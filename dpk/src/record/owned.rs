@@ -130,18 +130,22 @@ impl Record {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         if own.body != other.body {
-            let mut merged = Vec::with_capacity(self.bytes.len() + other.body.len());
-            merged.extend_from_slice(own.key);
+            // The old body steps aside, and for all but the longest that needs no allocation.
+            let (mut short, long) = ([0; 64], (own.body.len() > 64).then(|| own.body.to_vec()));
+            let body = long.as_deref().unwrap_or_else(|| {
+                short[..own.body.len()].copy_from_slice(own.body);
+                &short[..own.body.len()]
+            });
+            let own = Row { body, ..other };
+            self.bytes.truncate(self.key_len);
+            let merged = &mut self.bytes;
             match own.verdict().zip(other.verdict()) {
-                Some((own, other)) => {
-                    body::put_verdict(&mut merged, self.dataset, own.merge(other));
-                }
-                None => body::put_sightings(&mut merged, own.sightings().chain(other.sightings())),
+                Some((own, other)) => body::put_verdict(merged, self.dataset, own.merge(other)),
+                None => body::merge_sightings(merged, own.body, other.body).unwrap_or_default(),
             }
             if self.dataset == Dataset::Domains {
-                body::put_evidence(&mut merged, own.evidence().chain(other.evidence()));
+                body::put_evidence(merged, own.evidence().chain(other.evidence()));
             }
-            self.bytes = merged;
         }
         self.flags |= other.flags;
         Ok(())

@@ -203,7 +203,11 @@ impl Source {
 
     /// The last second at which the source is not late, unless it never will be.
     pub fn due(&self) -> Option<Timestamp> {
-        let hours = known::publisher(self.id.as_str())?.normal_delay_hours;
-        Some(self.through()?.saturating_add(hours * 3600))
+        self.due_after(self.through()?)
+    }
+
+    /// The same, were its data to end at `through`.
+    pub fn due_after(&self, through: Timestamp) -> Option<Timestamp> {
+        Some(through.saturating_add(known::publisher(self.id.as_str())?.normal_delay_hours * 3600))
     }
 }

@@ -61,6 +61,16 @@ impl Tag {
         Self(format!("raw-{source}.{}", stamps(window)).into())
     }
 
+    /// The tag of the ledger filter of all domains through the end of `day`.
+    pub fn ledger_filter(day: Day) -> Self {
+        Self(format!("ledger-filter-{}", date(day)).into())
+    }
+
+    /// `ledger-delta`, which moves to each new delta; or the write-once tag of the one made at a time.
+    pub fn ledger_delta(made: Option<Timestamp>) -> Self {
+        Self(made.map_or("ledger-delta".into(), |it| format!("ledger-delta-{}", stamp(it)).into()))
+    }
+
     /// The tag as text.
     pub fn as_str(&self) -> &str {
         &self.0

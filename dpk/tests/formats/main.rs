@@ -1,6 +1,8 @@
 //! The formats other than packs, through their public interface.
 
+mod feeds;
 mod key_ranges;
+mod ledgers;
 mod manifests;
 mod names;
 mod random;

@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dpk::{Dataset, Error, ErrorKind, Result, Timestamp};
+use dpk::{Dataset, Day, Error, ErrorKind, Name, Result, Timestamp};
 use dpk_reader::WhichRoot;
-use dpk_sources::list::parse_day;
+use dpk_sources::list::{parse_day, parse_name};
+use dpk_writer::{Compression, Workspace};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct DatasetArgs {
@@ -37,6 +38,30 @@ impl ThreadArgs {
     pub(crate) fn count(&self) -> NonZeroUsize {
         let asked = self.threads.and_then(|threads| NonZeroUsize::new(threads.into()));
         asked.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN)
+    }
+}
+
+/// How packs are written.
+#[derive(Debug, clap::Args)]
+pub(crate) struct WorkArgs {
+    /// How hard to compress
+    #[arg(long, value_name = "LEVEL", default_value_t, ignore_case = true)]
+    #[arg(value_parser = one_of(Compression::ALL, Compression::as_str))]
+    pub(crate) compression: Compression,
+    /// The memory for names; the rest goes to a temporary file [default: 1GiB to ingest, else 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = memory)]
+    memory: Option<usize>,
+    /// Where that file goes [default: the system's temporary folder]
+    #[arg(long, value_name = "FOLDER")]
+    temp_dir: Option<PathBuf>,
+    #[command(flatten)]
+    threads: ThreadArgs,
+}
+
+impl WorkArgs {
+    pub(crate) fn workspace(&self, default_memory: usize) -> Result<Workspace> {
+        let workspace = Workspace::new().memory(self.memory.unwrap_or(default_memory));
+        Ok(workspace.threads(self.threads.count()).temp_dir(temp_dir(self.temp_dir.as_ref())?))
     }
 }
 
@@ -73,6 +98,29 @@ pub(crate) fn size(text: &str) -> Result<u64> {
     text.parse()
         .map(|ByteSize(bytes)| bytes)
         .map_err(|_| usage("give a size such as 512MiB or 4GiB"))
+}
+
+fn memory(text: &str) -> Result<usize> {
+    let bytes = size(text)?;
+    if bytes < Workspace::MIN_MEMORY as u64 {
+        let least = ByteSize(Workspace::MIN_MEMORY as u64);
+        return Err(usage(format_args!("the least is {least}; give a size such as 512MiB")));
+    }
+    Ok(bytes.try_into().unwrap_or(usize::MAX))
+}
+
+pub(crate) fn day(text: &str) -> Result<Day> {
+    match &*text.trim().to_ascii_lowercase() {
+        "today" => Ok(now()?.day()),
+        "yesterday" => Ok(now()?.day().saturating_add(-1)),
+        _ => (time(text.trim()).map(Timestamp::day))
+            .map_err(|_| usage("give a day as YYYY-MM-DD, or today or yesterday")),
+    }
+}
+
+/// A name or a suffix, which is often written `.gov`.
+pub(crate) fn parent(text: &str) -> Result<Name> {
+    parse_name(text.strip_prefix('.').unwrap_or(text))
 }
 
 /// The folder of `--temp-dir`, which is checked before any work is done.

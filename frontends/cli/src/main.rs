@@ -31,6 +31,8 @@ Examples:
   dpk subdomains example.com
   dpk ingest --store corpus names.txt.gz
   dpk subdomains --store corpus example.com
+  dpk compact --store corpus
+  dpk new --store corpus --since 7d --suffix xyz
 
 Exit status: 0 success, 1 failure, 2 bad usage, 3 a name looked up is not in the corpus.";
 

@@ -42,6 +42,12 @@ pub(crate) fn warn_of_failed_sources(meta: &Meta) {
     }
 }
 
+pub(crate) fn note_cursor(meta: &Meta) {
+    if let Some(cursor) = &meta.next_cursor {
+        note(format_args!("Stopped at the limit. To go on: --cursor {cursor}"));
+    }
+}
+
 /// Even when quiet: in plain text, nothing else shows that the answer is short.
 pub(crate) fn warn_of_missing_packs(meta: &Meta) {
     for missing in &meta.packs_missing {

@@ -108,6 +108,11 @@ impl WriteArgs {
     pub(crate) fn open(&self) -> Result<Direct> {
         self.access.open(&self.store, Credentials::from_environment)
     }
+
+    /// A second store, which is not shown a password that is meant for this one.
+    pub(crate) fn open_beside(&self, place: &Path) -> Result<Direct> {
+        self.access.open(place, login_beside(&self.open()?))
+    }
 }
 
 impl ReadArgs {
@@ -157,6 +162,14 @@ impl QueryArgs {
     pub(crate) fn corpus(&self) -> Result<Corpus<Cached>> {
         let corpus = self.cached.corpus()?;
         Ok(if self.allow_missing_packs { corpus.allow_missing_packs() } else { corpus })
+    }
+}
+
+/// A password that names no host is for one registry, and must not be shown to another.
+pub(crate) fn login_beside(first: &Direct) -> Login {
+    match first.inner() {
+        AnyStore::Folder(_) => Credentials::from_environment,
+        _ => Credentials::stored_for,
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use dpk::Day;
 use dpk_reader::PackReport;
 use dpk_reader::answer::{Domain, Host, HostDetails, Seen};
 use serde::Serialize;
@@ -179,4 +180,16 @@ pub(crate) fn spaced(items: impl IntoIterator<Item: Display>) -> String {
 
 pub(crate) fn cells<const N: usize>(values: [&dyn Display; N]) -> Vec<String> {
     values.map(ToString::to_string).into()
+}
+
+/// `3 days: 2026-01-02 2026-01-05..2026-01-06`.
+pub(crate) fn runs(days: &[Day]) -> String {
+    if days.is_empty() {
+        return "none".into();
+    }
+    let runs = days.chunk_by(|day, next| day.saturating_add(1) == *next).map(|run| match run {
+        [first, .., last] => format!("{first}..{last}"),
+        one => spaced(one),
+    });
+    format!("{}: {}", count(days.len() as u64, "day"), spaced(runs))
 }

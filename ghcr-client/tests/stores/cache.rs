@@ -103,7 +103,7 @@ fn a_full_cache_drops_what_was_used_longest_ago() -> Result<()> {
     let range = |number: u64| number * 8 * KIB..(number + 1) * 8 * KIB;
     for number in 1..100 {
         // A file's time is coarser than these steps.
-        for path in (number > 1).then(|| setup.entries()).unwrap_or_default() {
+        for path in if number > 1 { setup.entries() } else { Vec::new() } {
             let file = fs::File::open(path)?;
             let time: SystemTime = file.metadata()?.modified()?;
             file.set_modified(time - Duration::from_secs(1))?;

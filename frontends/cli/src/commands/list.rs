@@ -5,9 +5,8 @@ use dpk::{Result, Timestamp};
 use dpk_reader::answer::Host;
 use dpk_reader::blocking::Query;
 use dpk_reader::{Cursor, Sighting, Wildcards};
-use dpk_sources::list::parse_name;
 
-use crate::args::{one_of, time};
+use crate::args::{one_of, parent, time};
 use crate::output::{FormatArgs, Stdout, Table, View};
 use crate::store::{Cached, QueryArgs};
 use crate::{Exit, input, stderr, views};
@@ -73,9 +72,7 @@ pub(super) fn subdomains(args: &SubdomainsArgs) -> Result<Exit> {
 }
 
 pub(super) fn names(args: &NamesArgs) -> Result<Exit> {
-    // A suffix is often written `.gov`.
-    let under = args.under.strip_prefix('.').unwrap_or(&args.under);
-    let under = parse_name(under).map_err(|error| error.context("--under"))?;
+    let under = parent(&args.under).map_err(|error| error.context("--under"))?;
     args.list.print::<views::Names>(
         args.list.store.corpus_for(args.list.cursor.as_ref())?.names_under(&under),
     )?;
@@ -100,9 +97,7 @@ impl ListArgs {
         let meta = rows.meta();
         table.finish(&meta)?;
         stderr::warn_of_missing_packs(&meta);
-        if let Some(cursor) = meta.next_cursor {
-            stderr::note(format_args!("Stopped at the limit. To go on: --cursor {cursor}"));
-        }
+        stderr::note_cursor(&meta);
         Ok(())
     }
 }

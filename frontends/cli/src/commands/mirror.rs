@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use dpk::Result;
-use dpk_reader::client::{AnyStore, Credentials};
+use dpk_reader::client::Credentials;
 use dpk_writer::{Mirror, Mirrored};
 
 use crate::Exit;
 use crate::args::{DatasetArgs, temp_dir};
 use crate::stderr::{self, count};
-use crate::store::{Login, ReadArgs};
+use crate::store::{ReadArgs, login_beside};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -35,12 +35,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         mirror = mirror.datasets(datasets.iter().copied());
     }
     let destination = args.source.access.open(&args.destination, Credentials::from_environment)?;
-    // A password that names no host is for one registry, and must not be shown to another.
-    let login: Login = match destination.inner() {
-        AnyStore::Folder(_) => Credentials::from_environment,
-        _ => Credentials::stored_for,
-    };
-    let corpus = args.source.corpus(login)?;
+    let corpus = args.source.corpus(login_beside(&destination))?;
 
     let bar = stderr::progress_bar();
     stderr::start_stage(&bar, "Comparing", None);

@@ -1,10 +1,12 @@
 //! One module for each command, or pair of like commands.
 
+mod compact;
 mod history;
 mod ingest;
 mod list;
 mod lookup;
 mod mirror;
+mod new;
 mod pack;
 mod root;
 mod status;
@@ -20,6 +22,12 @@ use crate::{Cli, Exit};
 pub(crate) enum Command {
     /// Add lists of names to a corpus, or start one
     Ingest(ingest::Args),
+    /// Merge packs into days, weeks, months and years, and build the feeds of what is new
+    Compact(compact::Args),
+    /// Take what one source gave for one day out of a corpus, and rebuild from the rest
+    Retract(compact::RetractArgs),
+    /// List the domains or names that no source had seen before
+    New(new::Args),
     /// List every name below a domain, the domain itself left out
     Subdomains(list::SubdomainsArgs),
     /// List the names at or below a name that were first or last seen in a window
@@ -55,6 +63,9 @@ impl Command {
     pub(crate) fn run(self) -> Result<Exit> {
         match self {
             Self::Ingest(args) => ingest::run(&args),
+            Self::Compact(args) => compact::run(&args),
+            Self::Retract(args) => compact::retract(&args),
+            Self::New(args) => new::run(&args),
             Self::Subdomains(args) => list::subdomains(&args),
             Self::Names(args) => list::names(&args),
             Self::Name(args) => lookup::name(&args),

@@ -3,16 +3,15 @@
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
-use dpk::{Day, Result};
+use dpk::Result;
 use dpk_reader::answer::{SourceStatus, Status};
 use indicatif::HumanCount;
 use tabwriter::TabWriter;
 
 use crate::Exit;
 use crate::output::{self, Format, FormatArgs, Stdout, Table, View};
-use crate::stderr::count;
 use crate::store::CachedArgs;
-use crate::views::{cells, spaced};
+use crate::views::{cells, runs, spaced};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -77,16 +76,4 @@ impl View for Sources {
     ) -> Vec<String> {
         cells([id, status, &spaced(through), &spaced(lag_s), &spaced(datasets), &spaced(gaps)])
     }
-}
-
-/// `3 days: 2026-01-02 2026-01-05..2026-01-06`.
-fn runs(days: &[Day]) -> String {
-    if days.is_empty() {
-        return "none".into();
-    }
-    let runs = days.chunk_by(|day, next| day.saturating_add(1) == *next).map(|run| match run {
-        [first, .., last] => format!("{first}..{last}"),
-        one => spaced(one),
-    });
-    format!("{}: {}", count(days.len() as u64, "day"), spaced(runs))
 }

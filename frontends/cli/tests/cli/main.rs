@@ -1,6 +1,8 @@
 //! The `dpk` command, run as a user runs it. Every fixture is synthetic, except in `real_data`.
 
+mod compact;
 mod dates;
+mod feed;
 mod fixture;
 mod formats;
 mod history;

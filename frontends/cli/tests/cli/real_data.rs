@@ -84,3 +84,32 @@ fn three_million_names_go_in_and_a_domain_of_them_comes_out() {
     assert_eq!((found.ok().lines().len(), expected.len()), (122_200, 122_200));
     assert!(BTreeSet::from_iter(found.lines()) == expected);
 }
+
+#[test]
+#[ignore = "needs DPK_TEST_DATA"]
+fn a_real_week_in_any_order_gives_the_domains_that_no_earlier_day_held() {
+    let sandbox = Sandbox::new();
+    let list = |day| data(&format!("data/nrd/2026-01-{day}.txt.gz"));
+    for (step, day) in [17, 20, 14, 19, 15, 18, 16].into_iter().enumerate() {
+        let line = format!("ingest --store corpus --source whoisds --date 2026-01-{day}");
+        run(sandbox.command(&line).arg(list(day))).ok();
+        if step % 3 == 0 {
+            sandbox.query("compact").ok();
+        }
+    }
+    let mut earlier = BTreeSet::new();
+    for day in 14..=20 {
+        let text =
+            io::read_to_string(MultiGzDecoder::new(fs::File::open(list(day)).unwrap())).unwrap();
+        let listed =
+            text.lines().filter(|line| line.ends_with(".xyz")).map(str::to_ascii_lowercase);
+        let expected = BTreeSet::from_iter(listed.filter(|name| earlier.insert(name.clone())));
+        let new = sandbox
+            .query(&format!("new --since 2026-01-{day} --until 2026-01-{} --suffix xyz", day + 1));
+        assert!(
+            expected.len() > 500
+                && crate::fixture::sorted(&new.ok().stdout).into_iter().eq(&expected),
+            "{day}"
+        );
+    }
+}

@@ -5,15 +5,14 @@ mod summary;
 
 use std::path::{Path, PathBuf};
 
-use bytesize::ByteSize;
 use dpk::source::SourceId;
-use dpk::{Day, Result, Timestamp};
+use dpk::{Day, Result};
 use dpk_sources::list::{self, Column, List, Tally};
-use dpk_writer::{Compression, Ingest, Progress, Workspace};
+use dpk_writer::{Ingest, Progress};
 use indicatif::ProgressBar;
 
 use self::refused::RefusedFile;
-use crate::args::{ThreadArgs, fixed_now, now, one_of, size, temp_dir, time, usage};
+use crate::args::{WorkArgs, day, fixed_now, one_of, usage};
 use crate::store::{Direct, WriteArgs};
 use crate::{Exit, input, stderr};
 
@@ -46,18 +45,8 @@ pub(crate) struct Args {
     /// Keep the files of a source of your own in the store, as a publisher's always are
     #[arg(long)]
     keep_raw: bool,
-    /// How hard to compress
-    #[arg(long, value_name = "LEVEL", default_value_t, ignore_case = true)]
-    #[arg(value_parser = one_of(Compression::ALL, Compression::as_str))]
-    compression: Compression,
-    /// The memory for names; the rest goes to a temporary file
-    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = memory)]
-    memory: usize,
-    /// Where that file goes [default: the system's temporary folder]
-    #[arg(long, value_name = "FOLDER")]
-    temp_dir: Option<PathBuf>,
     #[command(flatten)]
-    threads: ThreadArgs,
+    work: WorkArgs,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,17 +77,11 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
 impl Args {
     fn start(&self) -> Result<Ingest<Direct>> {
-        let temp_dir = temp_dir(self.temp_dir.as_ref())?;
         Ingest::builder(self.source.clone())
             .suffix_list(self.psl.as_deref().map(input::read_suffix_list).transpose()?)
             .keep_raw(self.keep_raw)
-            .compression(self.compression)
-            .workspace(
-                Workspace::new()
-                    .memory(self.memory)
-                    .threads(self.threads.count())
-                    .temp_dir(temp_dir),
-            )
+            .compression(self.work.compression)
+            .workspace(self.work.workspace(1 << 30)?)
             .now(fixed_now()?)
             .start(self.store.open()?)
     }
@@ -169,24 +152,8 @@ fn show(bar: &ProgressBar, progress: Progress) {
 }
 
 fn date(text: &str) -> Result<Date> {
-    let (now, text) = (now()?, text.trim());
-    Ok(match &*text.to_ascii_lowercase() {
-        "from-name" => Date::FromName,
-        "today" => Date::Day(now.day()),
-        "yesterday" => Date::Day(now.day().saturating_add(-1)),
-        _ => Date::Day(
-            time(text)
-                .map(Timestamp::day)
-                .map_err(|_| usage("give a day as YYYY-MM-DD, or today, yesterday or from-name"))?,
-        ),
-    })
-}
-
-fn memory(text: &str) -> Result<usize> {
-    let bytes = size(text)?;
-    if bytes < Workspace::MIN_MEMORY as u64 {
-        let least = ByteSize(Workspace::MIN_MEMORY as u64);
-        return Err(usage(format_args!("the least is {least}; give a size such as 512MiB")));
+    if text.trim().eq_ignore_ascii_case("from-name") {
+        return Ok(Date::FromName);
     }
-    Ok(bytes.try_into().unwrap_or(usize::MAX))
+    day(text).map(Date::Day).map_err(|error| usage(format_args!("{error}, or from-name")))
 }

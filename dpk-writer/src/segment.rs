@@ -4,48 +4,54 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::num::NonZeroUsize;
 use core::sync::atomic::{AtomicU64, Ordering};
 
+use dpk::feed::Facts;
 use dpk::manifest::{self, Kind, Manifest};
 use dpk::root::{Entry, Root};
 use dpk::source::{Registry, Source, SourceId};
 use dpk::store::{Content, Package, Store};
-use dpk::{Blob, Digest, Error, ErrorKind, Precision, Result, Sha256, Span, Tag, Tier, Timestamp};
+use dpk::{
+    Blob, Bytes, Dataset, Digest, Error, ErrorKind, Precision, Result, Sha256, Span, SuffixList,
+    Tag, Tier, Timestamp,
+};
 use dpk_reader::pack::{Pack, PackSource, StoredPack};
 use dpk_reader::verify::{Report, Verifier};
 use dpk_reader::{Options, fetch};
 
-use super::{Progress, Settings};
-use crate::WrittenPack;
-use crate::publish::Upload;
+use crate::publish::{Upload, in_memory};
+use crate::{NextRoot, PackOptions, PackWriter, Progress, WrittenPack};
 
 /// Of a manifest's 256 layers, this leaves the rest to the pack.
 const MAX_RAW_FILES: usize = 240;
 
 /// Raw files by digest, with their bytes unless the store has them.
-pub(super) type RawFiles = BTreeMap<Digest, (Blob, Option<Arc<dyn Content>>)>;
+pub(crate) type RawFiles = BTreeMap<Digest, (Blob, Option<Arc<dyn Content>>)>;
 
 /// A segment that has no tag yet.
-pub(super) struct Draft<'a> {
-    pub(super) source: &'a Source,
-    pub(super) span: Span,
-    pub(super) pack: WrittenPack,
-    pub(super) raw: RawFiles,
+pub(crate) struct Draft<'a> {
+    pub(crate) source: &'a Source,
+    pub(crate) span: Span,
+    pub(crate) pack: WrittenPack,
+    pub(crate) raw: RawFiles,
+    pub(crate) facts: Option<Bytes>,
     /// What a day's tag is made from.
-    pub(super) hash: Sha256,
-    pub(super) quarantined: bool,
+    pub(crate) hash: Sha256,
+    pub(crate) quarantined: bool,
     /// Whether it takes the place of a damaged segment with the same rows.
-    pub(super) repairs: bool,
+    pub(crate) repairs: bool,
 }
 
 /// Finds drafts a tag in a store.
-pub(super) struct Placer<'a, S> {
-    pub(super) store: &'a S,
-    pub(super) settings: &'a Settings,
-    pub(super) registry: &'a Registry,
-    pub(super) live: Option<&'a Root>,
-    pub(super) now: Timestamp,
-    pub(super) progress: &'a (dyn Fn(Progress) + Sync),
+pub(crate) struct Placer<'a, S> {
+    pub(crate) store: &'a S,
+    pub(crate) suffix_list: &'a SuffixList,
+    pub(crate) threads: NonZeroUsize,
+    pub(crate) registry: Registry,
+    pub(crate) live: Option<&'a Root>,
+    pub(crate) now: Timestamp,
+    pub(crate) progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 impl<S: Store> Placer<'_, S> {
@@ -53,12 +59,12 @@ impl<S: Store> Placer<'_, S> {
     ///
     /// A tag that an interrupted run left is used if its pack is this one and sound. Any other is
     /// passed over for a fresh tag.
-    pub(super) async fn place(&self, draft: &Draft<'_>) -> Result<(Entry, Option<Upload>)> {
+    pub(crate) async fn place(&self, draft: &Draft<'_>) -> Result<(Entry, Option<Upload>)> {
         // A first attempt could come out as the damaged manifest, which the root already has.
         let mut attempt = u32::from(draft.repairs);
         loop {
             let tag = draft.tag(attempt);
-            let manifest = draft.manifest(self.settings.suffix_list.sha256(), self.now, attempt)?;
+            let manifest = draft.manifest(self.suffix_list.sha256(), self.now, attempt)?;
             let Some(stored) =
                 fetch::manifest(self.store, Package::Obs, tag.clone().into()).await?
             else {
@@ -69,6 +75,7 @@ impl<S: Store> Placer<'_, S> {
             };
             if manifest.is_present_as(&stored, self.live)
                 && raw_files(&stored).keys().eq(draft.raw.keys())
+                && facts_blob(&stored) == facts_blob(&manifest)
                 && stored.is_quarantined() == Ok(draft.quarantined)
             {
                 let source = StoredPack::new(&tag, self.store, Package::Obs, stored.pack_layers()?);
@@ -84,6 +91,36 @@ impl<S: Store> Placer<'_, S> {
         }
     }
 
+    /// Adds to `next` the empty segments that its holes need, and the sources.
+    pub(crate) async fn bridge_holes<'r>(
+        &mut self,
+        next: NextRoot<'r>,
+        uploads: &mut Vec<Upload>,
+    ) -> Result<NextRoot<'r>> {
+        let mut next = next.registry(self.registry.clone());
+        for (dataset, day) in next.missing_bridges()? {
+            next = next.add(dataset, self.bridge(dataset, day.span(), uploads).await?);
+        }
+        Ok(next.registry(self.registry.clone()))
+    }
+
+    /// An empty segment of the bridge, which is registered if need be.
+    pub(crate) async fn bridge(
+        &mut self,
+        dataset: Dataset,
+        span: Span,
+        uploads: &mut Vec<Upload>,
+    ) -> Result<Entry> {
+        let source = &self.registry.register(&SourceId::bridge())?.clone();
+        let pack = PackWriter::new(PackOptions::new(dataset), Vec::new()).finish()?;
+        let hash = Sha256::of(format!("{dataset} {span}").as_bytes());
+        let (raw, facts, quarantined, repairs) = Default::default();
+        let draft = Draft { source, span, pack, raw, facts, hash, quarantined, repairs };
+        let (entry, upload) = self.place(&draft).await?;
+        uploads.extend(upload);
+        Ok(entry)
+    }
+
     async fn verify(&self, manifest: &Manifest, pack: impl PackSource) -> Result<Report> {
         let (checked, total) = (AtomicU64::new(0), manifest.bytes()?);
         let report = self.progress;
@@ -95,10 +132,10 @@ impl<S: Store> Placer<'_, S> {
         };
         let verifier = Verifier::new()
             .manifest(manifest)
-            .suffix_list(&self.settings.suffix_list)
-            .registry(self.registry)
+            .suffix_list(self.suffix_list)
+            .registry(&self.registry)
             .require(Verifier::BEFORE_PUBLISHING)
-            .threads(self.settings.workspace.thread_count())
+            .threads(self.threads)
             .on_progress(&progress);
         let checks = verifier.verify(pack, None).await?;
         // The verifier counts blocks, and not the headers and index around them.
@@ -147,17 +184,23 @@ impl Draft<'_> {
                 0 => builder.layer("raw", blob),
                 _ => builder.layer(format!("raw.{number:03}"), blob),
             };
-        self.raw.values().enumerate().fold(builder, add_raw).build()
+        let builder = self.raw.values().enumerate().fold(builder, add_raw);
+        self.facts.iter().fold(builder, |it, facts| it.layer(Facts::TITLE, Blob::of(facts))).build()
     }
 
     fn blobs(&self) -> Vec<(Blob, Arc<dyn Content>)> {
         let raw = self.raw.values().filter_map(|(blob, content)| Some((*blob, content.clone()?)));
-        self.pack.contents().map(|(_, blob, content)| (blob, content)).chain(raw).collect()
+        self.pack
+            .contents()
+            .map(|(_, blob, content)| (blob, content))
+            .chain(raw)
+            .chain(self.facts.iter().map(in_memory))
+            .collect()
     }
 }
 
 /// Checks that a segment can keep `count` raw files.
-pub(super) fn check_raw_files(source: &SourceId, span: Span, count: usize) -> Result<()> {
+pub(crate) fn check_raw_files(source: &SourceId, span: Span, count: usize) -> Result<()> {
     if count <= MAX_RAW_FILES {
         return Ok(());
     }
@@ -168,8 +211,20 @@ pub(super) fn check_raw_files(source: &SourceId, span: Span, count: usize) -> Re
     Err(Error::new(ErrorKind::Limit, cause))
 }
 
+fn facts_blob(manifest: &Manifest) -> Option<Blob> {
+    manifest.layer(Facts::TITLE).map(manifest::Layer::blob)
+}
+
+/// The facts of a stored pack. Most have none.
+pub(crate) async fn facts_of(store: &impl Store, entry: &Entry) -> Result<Facts> {
+    let (manifest, package) = (fetch::manifest_of(store, entry).await?, entry.package());
+    let layer = fetch::layer(store, package, &manifest, Facts::TITLE, Facts::MAX_BYTES).await;
+    let facts = layer.and_then(|layer| layer.map_or(Ok(Facts::default()), |it| Facts::parse(&it)));
+    facts.map_err(|error| error.context(entry.tag()))
+}
+
 /// The raw files that a stored segment keeps.
-pub(super) fn raw_files(manifest: &Manifest) -> RawFiles {
+pub(crate) fn raw_files(manifest: &Manifest) -> RawFiles {
     let raw =
         manifest.layers().iter().filter(|layer| layer.title().split('.').next() == Some("raw"));
     raw.map(|layer| (layer.blob().digest(), (layer.blob(), None))).collect()

@@ -18,6 +18,8 @@
 //! For anything else in the crate, there is [`wait`]. Do not call them from an async task: they would
 //! block the thread that their requests need.
 
+mod feed;
+
 use alloc::vec::Vec;
 use core::borrow::Borrow;
 use core::pin::pin;
@@ -28,6 +30,7 @@ use dpk::source::SourceId;
 use dpk::store::Store;
 use dpk::{Digest, Name, Result, SuffixList, Timestamp};
 
+pub use self::feed::{FeedQuery, FeedRows};
 use crate::answer::{Answer, Domain, Host, HostDetails, Meta, Revision, Status};
 use crate::{Cursor, Options, Paging, Sighting, WhichRoot, Wildcards};
 

@@ -1,0 +1,90 @@
+//! Rows counted by suffix.
+
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use dpk::feed::{SuffixCount, Summary};
+use dpk::record::FeedFlags;
+use dpk::root::Entry;
+use dpk::store::Store;
+use dpk::{Dataset, Error, ErrorKind, Result, Span};
+
+use super::filter::FeedFilter;
+use super::{FeedQuery, Inclusion};
+use crate::answer::Answer;
+use crate::corpus::filter::window;
+use crate::{fetch, join};
+
+impl<S: Store> FeedQuery<S> {
+    /// How many rows each suffix has. Suspect rows are always counted, and also counted apart.
+    ///
+    /// With no filter but the window, a pack that lies within it gives its summary and is not read.
+    ///
+    /// # Errors
+    ///
+    /// As [`rows`](Self::rows) and [`FeedRows::next`](super::FeedRows::next).
+    pub async fn count_by_suffix(&self) -> Result<Answer<BTreeMap<String, SuffixCount>>> {
+        let (corpus, dataset) = (&self.corpus, self.filter.dataset);
+        let query = Self { corpus: corpus.clone(), filter: self.filter.clone(), ..*self };
+        let query = query.suspect(Inclusion::Include).order(Default::default());
+        let is_plain = query.filter
+            == FeedFilter { suspect: Inclusion::Include, ..FeedFilter::new(Dataset::Feed) };
+        let (mut rows, window) = (query.rows()?, window(self.since, self.until)?);
+
+        let entries = corpus.snapshot().root().entries(dataset);
+        let summary_of = |&at: &usize| {
+            corpus.handle.tolerance.bear(self.summary(&entries[at], is_plain.then_some(window)))
+        };
+        let summaries = join::in_order(
+            rows.packs.iter().map(summary_of).collect(),
+            corpus.handle.options.concurrency,
+        );
+        let (mut total, mut summed, mut unsummed) =
+            (Summary::default(), Vec::new(), VecDeque::new());
+        for (summary, &at) in summaries.await?.into_iter().zip(&rows.packs) {
+            match summary {
+                Ok(Some(summary)) => {
+                    total.merge(summary);
+                    summed.push(entries[at].tag());
+                }
+                _ => unsummed.push_back(at),
+            }
+        }
+        rows.packs = unsummed;
+
+        let list = if dataset == Dataset::Feed { None } else { Some(corpus.suffix_list().await?) };
+        while let Some(row) = rows.next().await? {
+            let of_name = list.map(|list| list.suffix(&row.name));
+            let of_domain = || row.name.as_str().split_once('.').unwrap_or_default().1;
+            let suffix = of_name.as_ref().map_or_else(of_domain, |suffix| suffix.as_str());
+            total.count(suffix, row.flags.contains(FeedFlags::SUSPECT), &row.sources);
+        }
+        let (data, mut meta) = (total.into_counts(), rows.meta());
+        summed.into_iter().for_each(|tag| meta.note_read(tag));
+        meta.sources_used =
+            data.values().flat_map(|count| count.by_source.keys().cloned()).collect();
+        meta.sources_used.sort_unstable();
+        meta.sources_used.dedup();
+        Ok(Answer { data, meta })
+    }
+
+    /// The summary of a pack, if it has one and all its rows are `wanted`.
+    async fn summary(&self, entry: &Entry, wanted: Option<Span>) -> Result<Option<Summary>> {
+        if !wanted.is_some_and(|wanted| wanted.covers(entry.span())) {
+            return Ok(None);
+        }
+        let store = &self.corpus.handle.store;
+        let read = async {
+            let (manifest, package) = (fetch::manifest_of(store, entry).await?, entry.package());
+            let layer = fetch::layer(store, package, &manifest, Summary::TITLE, Summary::MAX_BYTES);
+            match layer.await?.map(|bytes| Summary::parse(&bytes)).transpose()? {
+                Some(summary) if summary.rows() != entry.count() => {
+                    Err(Error::new(ErrorKind::Corrupt, "its summary counts other rows than it has"))
+                }
+                summary => Ok(summary),
+            }
+        };
+        read.await.map_err(|error| error.context(entry.tag()))
+    }
+}

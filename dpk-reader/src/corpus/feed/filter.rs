@@ -1,0 +1,140 @@
+//! Which rows of a feed a query keeps.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use dpk::record::{Basis, Confidence, FeedFlags, Verdict};
+use dpk::source::SourceId;
+use dpk::{Dataset, KeyRange};
+
+use crate::answer::REGISTRY_BASES;
+
+dpk::spelled_enum! {
+    /// What must back a row of a feed.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum BasisFilter: "a basis" {
+        /// Nothing.
+        #[default]
+        Any = "any",
+        /// The same, since every row was seen.
+        Seen = "seen",
+        /// A registry or a third party calls it new: more than a certificate.
+        Claimed = "claimed",
+        /// A registry took it, as it or a third party says.
+        Registered = "registered",
+        /// A registry's zone gained it.
+        Zone = "zone",
+        /// RDAP dates its registration.
+        Rdap = "rdap",
+        /// A third party lists it as new.
+        NrdList = "nrd-list",
+        /// A certificate named it.
+        Ct = "ct",
+    }
+}
+
+dpk::spelled_enum! {
+    /// What a query does with the rows that have some flag.
+    #[non_exhaustive]
+    pub enum Inclusion: "a choice" {
+        /// Gives them with the others.
+        Include = "include",
+        /// Leaves them out.
+        Exclude = "exclude",
+        /// Gives no others.
+        Only = "only",
+    }
+}
+
+dpk::spelled_enum! {
+    /// The order of a feed's rows. Within one second or day they go by key, the same way.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Order: "an order" {
+        /// The latest first.
+        #[default]
+        NewestFirst = "first_seen.desc",
+        /// The earliest first.
+        OldestFirst = "first_seen.asc",
+    }
+}
+
+impl BasisFilter {
+    fn keeps(self, verdict: Verdict) -> bool {
+        let bases: &[Basis] = match self {
+            Self::Any | Self::Seen => return true,
+            Self::Claimed => &[Basis::Zone, Basis::Rdap, Basis::NrdList, Basis::NrdCtRdap],
+            Self::Registered => &REGISTRY_BASES,
+            Self::Zone => &[Basis::Zone],
+            Self::Rdap => &[Basis::Rdap],
+            Self::NrdList => &[Basis::NrdList],
+            Self::Ct => &[Basis::CtFirst],
+        };
+        bases.iter().any(|&basis| verdict.has_basis(basis))
+    }
+}
+
+impl Inclusion {
+    pub(super) fn keeps(self, verdict: Verdict, flag: FeedFlags) -> bool {
+        self == Self::Include || verdict.flags().contains(flag) == (self == Self::Only)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct FeedFilter {
+    pub(super) dataset: Dataset,
+    /// The keys of the two.
+    pub(super) suffix: Option<Vec<u8>>,
+    pub(super) under: Option<Vec<u8>>,
+    pub(super) basis: BasisFilter,
+    pub(super) sources: Vec<SourceId>,
+    pub(super) min_confidence: Option<Confidence>,
+    pub(super) suspect: Inclusion,
+    pub(super) provisional: Inclusion,
+    pub(super) order: Order,
+}
+
+impl FeedFilter {
+    pub(super) fn new(dataset: Dataset) -> Self {
+        let (suffix, under, basis, sources, min_confidence, order) = Default::default();
+        let (suspect, provisional) = (Inclusion::Exclude, Inclusion::Include);
+        Self { dataset, suffix, under, basis, sources, min_confidence, suspect, provisional, order }
+    }
+
+    /// One range with every key that [`keeps_key`](Self::keeps_key) accepts, and perhaps others.
+    pub(super) fn keys(&self) -> KeyRange {
+        let from =
+            |key: &[u8], after: &[u8]| KeyRange::new([key, after].concat()..[key, b"/"].concat());
+        let ranges = self.suffix.iter().map(|key| from(key, b"."));
+        let ranges = ranges.chain(self.under.iter().map(|key| from(key, b"")));
+        ranges.fold(KeyRange::all(), |keys, range| keys.within(&range))
+    }
+
+    #[inline]
+    pub(super) fn keeps_key(&self, key: &[u8]) -> bool {
+        let below = |parent: &[u8]| key.strip_prefix(parent)?.strip_prefix(b".");
+        // `example.com.np` is not of the suffix `np`.
+        let is_of_suffix = |labels: &[u8]| self.dataset != Dataset::Feed || !labels.contains(&b'.');
+        self.suffix.as_deref().is_none_or(|suffix| below(suffix).is_some_and(is_of_suffix))
+            && self.under.as_deref().is_none_or(|under| key == under || below(under).is_some())
+    }
+
+    /// All that concerns the verdict but its sources, its time and whether it is suspect.
+    #[inline]
+    pub(super) fn keeps_verdict(&self, verdict: Verdict) -> bool {
+        self.basis.keeps(verdict)
+            && self.min_confidence.is_none_or(|level| verdict.is_registered_at(level))
+            && self.provisional.keeps(verdict, FeedFlags::PROVISIONAL)
+    }
+
+    /// What a cursor is bound to. Cursors are kept by users, so this spelling must never change.
+    pub(super) fn fingerprint(&self) -> Vec<u8> {
+        let Self { dataset, basis, suspect, provisional, order, .. } = self;
+        let level = self.min_confidence.map_or(0, Confidence::get);
+        let settings = format!("{dataset} {basis} {level} {suspect} {provisional} {order}");
+        let keys = [&self.suffix, &self.under].map(|key| key.as_deref().unwrap_or_default());
+        let sources = self.sources.iter().map(|id| id.as_str().as_bytes());
+        Vec::from_iter([settings.as_bytes()].into_iter().chain(keys).chain(sources)).join(&b' ')
+    }
+}

@@ -1,0 +1,178 @@
+//! "What is new?"
+
+mod counts;
+mod filter;
+mod reading;
+mod rows;
+mod sieve;
+
+use alloc::vec::Vec;
+
+use dpk::record::Confidence;
+use dpk::source::SourceId;
+use dpk::store::Store;
+use dpk::{Dataset, Name, Result, Timestamp};
+
+use self::filter::FeedFilter;
+pub use self::filter::{BasisFilter, Inclusion, Order};
+pub use self::rows::FeedRows;
+use super::filter::window;
+use super::{Corpus, Cursor, Paging};
+use crate::answer::{Answer, Arrival};
+
+/// The domains or names that no source had seen before, by the time of their first sighting. It is
+/// read whole as [`rows`](Self::rows), a [`page`](Self::page) at a time, or as
+/// [counts](Self::count_by_suffix).
+///
+/// A feed is as fresh as the last compaction. [`Meta::window`](crate::answer::Meta::window) says what
+/// it lacks.
+///
+/// ```
+/// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
+/// use dpk_reader::{Day, Paging};
+///
+/// # pollster::block_on(async {
+/// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/compacted")).await?;
+/// let day: Day = "2026-10-27".parse()?;
+/// let query = corpus.new_domains().since(day.start()).suffix(&"org".parse()?);
+///
+/// let page = query.page(Paging::limit(100)).await?;
+/// assert_eq!(page.data[0].name, "example.org");
+/// assert_eq!(page.data[0].first_seen, day.into());
+/// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use = "a query reads nothing until it is asked for rows, a page or counts"]
+pub struct FeedQuery<S> {
+    corpus: Corpus<S>,
+    since: Option<Timestamp>,
+    until: Option<Timestamp>,
+    filter: FeedFilter,
+}
+
+impl<S: Store> Corpus<S> {
+    /// The registrable domains that were new, newest first, without those that are suspect.
+    pub fn new_domains(&self) -> FeedQuery<S> {
+        self.feed(Dataset::Feed)
+    }
+
+    /// The same for host names. In a corpus's first 200 days these are censored: many are old names
+    /// in renewed certificates.
+    pub fn new_names(&self) -> FeedQuery<S> {
+        self.feed(Dataset::NewName)
+    }
+
+    fn feed(&self, dataset: Dataset) -> FeedQuery<S> {
+        FeedQuery {
+            corpus: self.clone(),
+            since: None,
+            until: None,
+            filter: FeedFilter::new(dataset),
+        }
+    }
+}
+
+impl<S: Store> FeedQuery<S> {
+    /// Keeps what was first seen at or after `time`. A sighting known only to the day is in the window
+    /// if any second of that day is.
+    pub fn since(self, time: impl Into<Option<Timestamp>>) -> Self {
+        Self { since: time.into(), ..self }
+    }
+
+    /// Keeps what was first seen before `time`.
+    pub fn until(self, time: impl Into<Option<Timestamp>>) -> Self {
+        Self { until: time.into(), ..self }
+    }
+
+    /// Keeps the domains of exactly this suffix, so that `np` leaves out `example.com.np`. Of names it
+    /// keeps all that are below it.
+    pub fn suffix(mut self, suffix: &Name) -> Self {
+        self.filter.suffix = Some(suffix.key());
+        self
+    }
+
+    /// Keeps `parent` and all that is below it.
+    pub fn under(mut self, parent: &Name) -> Self {
+        self.filter.under = Some(parent.key());
+        self
+    }
+
+    /// Keeps rows that are backed in this way.
+    pub fn basis(mut self, basis: BasisFilter) -> Self {
+        self.filter.basis = basis;
+        self
+    }
+
+    /// Keeps rows that one of `sources` saw on their first day. None means any.
+    pub fn sources(mut self, sources: impl IntoIterator<Item = SourceId>) -> Self {
+        self.filter.sources = sources.into_iter().collect();
+        self.filter.sources.sort_unstable();
+        self.filter.sources.dedup();
+        self
+    }
+
+    /// Keeps rows that a registry backs, or a third party does at `level` or better. 1 is the
+    /// strictest, and 10 the loosest.
+    pub fn min_confidence(mut self, level: impl Into<Option<Confidence>>) -> Self {
+        self.filter.min_confidence = level.into();
+        self
+    }
+
+    /// Chooses rows by whether they are probably not new. The default is to exclude those.
+    pub fn suspect(mut self, suspect: Inclusion) -> Self {
+        self.filter.suspect = suspect;
+        self
+    }
+
+    /// Chooses rows by whether their day has yet to be joined exactly. The default is to include them.
+    pub fn provisional(mut self, provisional: Inclusion) -> Self {
+        self.filter.provisional = provisional;
+        self
+    }
+
+    /// Chooses which end of the window comes first.
+    pub fn order(mut self, order: Order) -> Self {
+        self.filter.order = order;
+        self
+    }
+
+    /// All the rows, in memory that does not grow with their number.
+    ///
+    /// # Errors
+    ///
+    /// [`MissingDataset`](dpk::ErrorKind::MissingDataset) if no compaction has built this feed, and
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for an empty window or an unknown source.
+    pub fn rows(&self) -> Result<FeedRows<S>> {
+        FeedRows::new(
+            self.corpus.clone(),
+            self.filter.clone(),
+            window(self.since, self.until)?,
+            &[],
+        )
+    }
+
+    /// The rows from `cursor` on, from the cursor's root and in its window.
+    ///
+    /// # Errors
+    ///
+    /// As [`rows`](Self::rows), and [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for a cursor
+    /// of another query.
+    pub async fn rows_from(&self, cursor: &Cursor) -> Result<FeedRows<S>> {
+        let (window, last) = cursor.place_for(&self.filter.fingerprint())?;
+        FeedRows::new(self.corpus.at_cursor(cursor).await?, self.filter.clone(), window, last)
+    }
+
+    /// One page of rows. A page that is full or partial has a cursor, so the last may be empty.
+    ///
+    /// # Errors
+    ///
+    /// As [`rows_from`](Self::rows_from) and [`FeedRows::next`], and
+    /// [`Budget`](dpk::ErrorKind::Budget) if a budget is too small to advance at all.
+    pub async fn page(&self, paging: Paging) -> Result<Answer<Vec<Arrival>>> {
+        let rows = match &paging.cursor {
+            Some(cursor) => self.rows_from(cursor).await?,
+            None => self.rows()?,
+        };
+        paging.fill(rows.expecting(paging.limit).with_block_budget(paging.blocks)).await
+    }
+}

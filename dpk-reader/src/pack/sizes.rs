@@ -1,0 +1,43 @@
+//! How a pack's bytes are spread over its keys, from the index alone.
+
+use alloc::vec::Vec;
+
+use dpk::{KeyRange, Result};
+
+use super::{Pack, PackSource};
+
+/// A pack of more pages is measured well enough by its pages.
+const MAX_PAGES_READ: u32 = 16;
+
+impl<P: PackSource> Pack<P> {
+    /// Ascending keys, each with about how many bytes lie from it to the next. They show where work on
+    /// the pack can be split evenly.
+    ///
+    /// # Errors
+    ///
+    /// As [`get`](Self::get).
+    pub async fn landmarks(&self) -> Result<Vec<(Vec<u8>, u64)>> {
+        let head = self.head();
+        if !(1..=MAX_PAGES_READ).contains(&head.pages()) {
+            let bytes = head.part_sizes().sum::<u64>() / u64::from(head.pages().max(1));
+            return Ok(head.page_keys().map(|key| (key.into(), bytes)).collect());
+        }
+        let pages = self.pages(0..head.pages()).await?;
+        let blocks = pages.iter().flat_map(|page| page.entries());
+        Ok(blocks.map(|it| (it.first_key().into(), it.bytes().end - it.bytes().start)).collect())
+    }
+
+    /// How many blocks a scan of `range` reads. Finding out takes two pages at most.
+    pub(crate) async fn blocks_in(&self, range: &KeyRange) -> Result<usize> {
+        let pages = self.head().pages_of(range);
+        if pages.is_empty() {
+            return Ok(0);
+        }
+        let (low, high) = (self.page(pages.start).await?, self.page(pages.end - 1).await?);
+        let first = low.entry_for(range.start()).or(low.entries().first());
+        let last = high.entries().iter().rfind(|entry| !range.ends_before(entry.first_key()));
+        let count =
+            first.zip(last).map(|(first, last)| (last.number() + 1).saturating_sub(first.number()));
+        Ok(count.unwrap_or(0) as usize)
+    }
+}

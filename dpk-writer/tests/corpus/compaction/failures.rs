@@ -1,0 +1,103 @@
+//! A compaction that fails, or meets another writer.
+
+use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use dpk::{Dataset, ErrorKind, Result};
+use dpk_writer::{Compaction, MemoryStore, Workspace};
+
+use super::{compact, daily, feed, live};
+use crate::fixture::{
+    assert_fails, audit, files, first_pack, hosts, ingest, new_folder_store, now, open,
+};
+use crate::stores::{Fault, Remote};
+
+fn two_days() -> Result<MemoryStore> {
+    let store = MemoryStore::default();
+    [4, 11]
+        .into_iter()
+        .try_for_each(|day| ingest(&store, "whoisds", day, &[format!("d{day}.com")]).map(drop))?;
+    Ok(store)
+}
+
+#[test]
+fn after_a_failure_at_any_write_the_next_run_builds_only_the_rest() -> Result<()> {
+    let whole = two_days()?;
+    let (packs, mut most_found) = (compact(&whole)?.built.len(), 0);
+    for fault in (0..).flat_map(|number| [Fault::Refuses(number), Fault::LosesReply(number)]) {
+        let store = two_days()?;
+        if compact(&Remote::new(&store, fault)).is_ok() {
+            break;
+        }
+        audit(&store)?;
+        most_found =
+            most_found.max(compact(&store)?.built.iter().filter(|it| it.was_stored).count());
+        for dataset in [Dataset::Domains, Dataset::Feed] {
+            assert_eq!(live(&store, dataset)?, live(&whole, dataset)?, "{fault:?}");
+        }
+        assert_eq!(feed(&store)?, feed(&whole)?);
+    }
+    assert_eq!(most_found, packs);
+    Ok(())
+}
+
+#[test]
+fn an_ingest_during_a_compaction_is_taken_in() -> Result<()> {
+    let (store, calls) = (two_days()?, AtomicUsize::new(0));
+    let meddle = |_, _, _| {
+        if calls.fetch_add(1, Ordering::Relaxed) == 1 {
+            ingest(&store, "whoisds", 5, &["d11.com"]).unwrap();
+        }
+    };
+    Compaction::new().now(now()).on_progress(&meddle).run(&store)?;
+    assert_eq!(feed(&store)?, ["d4.com 2026-01-05", "d11.com 2026-01-06"]);
+    assert_eq!(live(&store, Dataset::Domains)?, ["domains-w-2026w02-r2", "domains-d-20260112"]);
+    Ok(())
+}
+
+#[test]
+fn nothing_is_deleted_and_a_damaged_input_changes_nothing() -> Result<()> {
+    let (_scratch, store) = new_folder_store()?;
+    daily(&store, [4, 11])?;
+    let (root, entry) = (open(&store)?.digest(), first_pack(&store, Dataset::Names)?.0);
+    let path = store
+        .path()
+        .join(format!("obs/blobs/sha256/{}", entry.layers().parts()[0].digest().sha256()));
+    let mut bytes = fs::read(&path)?;
+    bytes[20] ^= 1;
+    fs::write(&path, &bytes)?;
+    let error = compact(&store).unwrap_err();
+    assert!(
+        matches!(error.kind(), ErrorKind::Pack(_))
+            && error.to_string().contains(entry.tag().as_str())
+    );
+    assert_eq!(open(&store)?.digest(), root);
+
+    bytes[20] ^= 1;
+    fs::write(&path, bytes)?;
+    let before = files(store.path());
+    compact(&store)?;
+    let after = files(store.path());
+    assert!(
+        before.iter().all(|(path, bytes)| after[path] == *bytes || path.ends_with("index.json"))
+    );
+    Ok(())
+}
+
+#[test]
+fn what_is_written_depends_on_neither_memory_nor_threads() -> Result<()> {
+    let run = |workspace| {
+        let store = MemoryStore::default();
+        ingest(&store, "local", 4, &hosts(30_000))?;
+        ingest(&store, "other", 4, &hosts(9_000))?;
+        Ok::<_, dpk::Error>(Compaction::new().now(now()).workspace(workspace).run(&store)?.root)
+    };
+    let threads = |count: usize| Workspace::new().threads(count.try_into().unwrap());
+    assert_eq!(run(threads(1).memory(0))?, run(threads(3))?);
+    Ok(())
+}
+
+#[test]
+fn there_must_be_a_corpus() {
+    assert_fails(compact(&MemoryStore::default()), ErrorKind::NotFound, "no corpus here");
+}

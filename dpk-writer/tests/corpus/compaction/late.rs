@@ -1,0 +1,235 @@
+//! Data that comes late or goes again, other suffix lists, and packs that cannot be unfolded.
+
+use dpk::manifest::{Kind, Manifest};
+use dpk::root::{Entry, Mode};
+use dpk::store::{Package, StoreWriter, WritableStore};
+use dpk::{Blob, Dataset, ErrorKind, Result, Tag};
+use dpk_reader::blocking::wait;
+use dpk_reader::fetch;
+use dpk_reader::pack::{Pack, StoredPack};
+use dpk_writer::plan::Reason;
+use dpk_writer::{Compaction, MemoryStore, Mirror, NextRoot, roll_back};
+
+use super::{compact, daily, feed, live, names};
+use crate::fixture::{
+    assert_fails, at, audit, builder, day, ingest, name, names_under, now, open, prepare,
+    suffix_list,
+};
+
+/// January, as one month, and a day of February.
+fn with_a_month() -> Result<MemoryStore> {
+    let store = MemoryStore::default();
+    daily(&store, [0, 5, 7, 20, 35])?;
+    compact(&store).map(|_| store)
+}
+
+fn retract(store: &MemoryStore, source: &str, number: i64) -> Result<dpk_writer::Compacted> {
+    Compaction::new().now(now()).retract(source.parse()?, day(number)).run(store)
+}
+
+#[test]
+fn a_backfill_under_a_month_is_queryable_at_once_and_corrects_the_later_days() -> Result<()> {
+    for source in ["local", "other"] {
+        let store = with_a_month()?;
+        ingest(&store, source, 6, &["d20.com", "late.com"])?;
+        assert!(names_under(&open(&store)?, "com")?.contains(&"late.com".into()));
+        let later = open(&store)?.new_domains().since(at(20, 0));
+        assert_eq!(later.rows()?.meta().window.unwrap().unbuilt_days, [day(6)]);
+
+        let built = compact(&store)?.built;
+        assert_eq!(
+            feed(&store)?[3..],
+            [
+                "d20.com 2026-01-07",
+                "late.com 2026-01-07",
+                "d7.com 2026-01-08",
+                "d35.com 2026-02-05"
+            ]
+        );
+        assert_eq!(live(&store, Dataset::Feed)?, ["feed-m-202601-r2", "feed-d-20260205-r2"]);
+        let merged =
+            built.iter().filter(|it| it.unit.dataset == Dataset::Names).map(|it| it.tag.as_str());
+        assert_eq!(
+            Vec::from_iter(merged),
+            ["names-d-20260107", "names-w-2026w02-r2", "names-m-202601-r2"]
+        );
+        audit(&store)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_same_list_again_changes_nothing_though_it_was_compacted() -> Result<()> {
+    assert!(!ingest(&with_a_month()?, "local", 5, &["d5.com", "always.com"])?.changed);
+    Ok(())
+}
+
+#[test]
+fn a_retraction_makes_later_sightings_the_first_and_can_be_undone() -> Result<()> {
+    let store = with_a_month()?;
+    let (root, before) = (open(&store)?.digest(), feed(&store)?);
+    assert_fails(
+        retract(&store, "local", 1),
+        ErrorKind::NotFound,
+        "nothing from local on 2026-01-02",
+    );
+
+    retract(&store, "local", 0)?;
+    assert_eq!(
+        feed(&store)?[..3],
+        ["always.com 2026-01-06", "d5.com 2026-01-06", "d7.com 2026-01-08"]
+    );
+    assert_eq!(open(&store)?.name(&name("d0.com"))?.data, None);
+    assert_eq!(open(&store)?.status().datasets[0].corpus_since, day(5));
+    audit(open(&store)?.at(root)?.as_async().store())?;
+
+    let retracted = open(&store)?.digest();
+    roll_back(&store, root, now())?;
+    assert_eq!(feed(&store)?, before);
+    roll_back(&store, retracted, now())?;
+    daily(&store, [0])?;
+    compact(&store)?;
+    assert_eq!(feed(&store)?, before);
+    Ok(())
+}
+
+#[test]
+fn retracting_all_there_is_leaves_an_empty_corpus() -> Result<()> {
+    let store = MemoryStore::default();
+    daily(&store, [3])?;
+    compact(&store)?;
+    retract(&store, "local", 3)?;
+    assert_eq!(open(&store)?.snapshot().root().all_entries().count(), 0);
+    assert!(!compact(&store)?.changed);
+    Ok(())
+}
+
+#[test]
+fn quarantined_names_are_served_and_count_as_seen_but_are_never_new() -> Result<()> {
+    let store = MemoryStore::default();
+    prepare(builder("thc-ct").quarantine(true), &store, 5, &["odd.com", "d5.com"])?.commit()?;
+    daily(&store, [4, 5, 11])?;
+    ingest(&store, "local", 6, &["odd.com"])?;
+    compact(&store)?;
+
+    let corpus = open(&store)?;
+    assert_eq!(names(&corpus.new_names().since(at(5, 0)))?, ["d11.com", "d5.com"]);
+    assert!(names(&corpus.new_domains().sources(["thc-ct".parse()?]))?.is_empty());
+    assert_eq!(corpus.domain(&name("odd.com"))?.data.unwrap().seen.first, day(5).into());
+    let week =
+        wait(fetch::manifest_of(&store, &corpus.snapshot().root().entries(Dataset::Domains)[0]))?;
+    assert_eq!(week.annotation("quarantined-inputs"), Some("thc-ct"));
+    Ok(())
+}
+
+#[test]
+fn packs_of_two_suffix_lists_are_merged_under_the_pinned_one() -> Result<()> {
+    let store = MemoryStore::default();
+    ingest(&store, "local", 4, &["shop.com", "a.shop.com", "b.com"])?;
+    let (list, names) = (suffix_list("shop.com"), ["a.shop.com", "b.com"]);
+    for (source, number) in [("other", 4), ("local", 11)] {
+        prepare(builder(source).suffix_list(list.clone()), &store, number, &names)?.commit()?;
+    }
+    compact(&store)?;
+
+    assert_eq!(live(&store, Dataset::Domains)?[0], "domains-w-2026w02");
+    assert_eq!(open(&store)?.snapshot().root().psl_live(), [list.sha256()]);
+    assert_eq!(feed(&store)?, ["b.com 2026-01-05", "a.shop.com 2026-01-05"]);
+    assert_eq!(names_under(&open(&store)?, "com")?, ["b.com", "a.shop.com"]);
+    audit(&store)
+}
+
+#[test]
+fn without_new_names_what_is_outdated_leaves_that_feed() -> Result<()> {
+    let store = with_a_month()?;
+    daily(&store, [10])?;
+    let outcome = Compaction::new().now(now()).new_names(false).run(&store)?;
+    assert!(outcome.built.iter().all(|it| it.unit.dataset != Dataset::NewName));
+
+    let query = open(&store)?.new_names().since(at(7, 0));
+    assert_eq!(names(&query)?, ["d7.com"]);
+    let unbuilt = query.rows()?.meta().window.unwrap().unbuilt_days;
+    assert!(
+        [10, 20, 35].iter().all(|&number| unbuilt.contains(&day(number)))
+            && !unbuilt.contains(&day(7))
+    );
+    Ok(())
+}
+
+#[test]
+fn a_mirror_goes_on_compacting_but_cannot_take_old_packs_apart() -> Result<()> {
+    let copy = MemoryStore::default();
+    Mirror::new().copy(open(with_a_month()?)?.as_async(), &copy)?;
+    assert!(!compact(&copy)?.changed);
+    daily(&copy, [36])?;
+    compact(&copy)?;
+    assert_eq!(feed(&copy)?.last().unwrap(), "d36.com 2026-02-06");
+
+    assert_fails(
+        ingest(&copy, "local", 6, &["late.com"]),
+        ErrorKind::Unsupported,
+        "names-m-202601 cannot",
+    );
+    assert_fails(retract(&copy, "local", 5), ErrorKind::Unsupported, "mirror");
+    ingest(&copy, "other", 6, &["late.com"])?;
+    let waits = compact(&copy)?.waiting;
+    assert!(
+        waits
+            .iter()
+            .any(|it| it.reason == Reason::InputsGone && it.unit.to_string() == "feed-m-202601")
+    );
+    assert!(names_under(&open(&copy)?, "com")?.contains(&"late.com".into()));
+    assert!(!compact(&copy)?.changed);
+    audit(&copy)
+}
+
+/// Makes the live packs look as another writer leaves them: with no list of their inputs.
+async fn strip_inputs(store: &MemoryStore) -> Result<()> {
+    let (digest, live) = fetch::root(store, Tag::latest().into(), Mode::Writer).await?.unwrap();
+    let (writer, mut next) = (store.writer().await?, NextRoot::after(&live, digest));
+    for (dataset, old) in live.root().all_entries().filter(|(_, it)| it.tier() >= dpk::Tier::Day) {
+        let stored = fetch::manifest_of(store, old).await?;
+        let bare = Manifest::builder(Kind::Pack, stored.created()?);
+        let bare = stored.annotations().fold(bare, |it, (key, value)| it.annotation(key, value));
+        let layers = stored.layers().iter().filter(|it| it.title() != "inputs.json");
+        let bare = layers.fold(bare, |it, layer| it.layer(layer.title(), layer.blob())).build()?;
+        let tag = old.tag().rebuild(7)?;
+        writer.put_manifest(old.package(), &tag, bare.to_bytes()).await?;
+
+        let head = |source| wait(Pack::open(source, Default::default())).unwrap().head().clone();
+        let (keys, times) = (
+            head(StoredPack::of_entry(store, old)),
+            StoredPack::time_copy_of(store, old).map(head),
+        );
+        let (_, entry) = Entry::from_manifest(tag, bare.as_ref(), &keys, times.as_ref())?;
+        next = next.replace(dataset, &[old.manifest()], entry);
+    }
+    let root = next.build(next.earliest_created(now()))?.unwrap();
+    for layer in root.layers() {
+        writer.put_blob(Package::Root, Blob::of(layer), std::sync::Arc::new(layer.clone())).await?;
+    }
+    writer
+        .put_manifest(Package::Root, &Tag::root(root.root().created()), root.manifest().to_bytes())
+        .await?;
+    writer.move_tag(Package::Root, &Tag::latest(), Some(digest), root.manifest().digest()).await
+}
+
+#[test]
+fn another_writers_packs_are_built_on() -> Result<()> {
+    let store = with_a_month()?;
+    wait(strip_inputs(&store))?;
+    ingest(&store, "other", 35, &["late.com", "d5.com"])?;
+    daily(&store, [39])?;
+    compact(&store)?;
+
+    assert_eq!(
+        live(&store, Dataset::Feed)?,
+        ["feed-m-202601-r7", "feed-w-2026w06", "feed-d-20260209"]
+    );
+    assert_eq!(
+        feed(&store)?[5..],
+        ["d35.com 2026-02-05", "late.com 2026-02-05", "d39.com 2026-02-09"]
+    );
+    assert!(compact(&store)?.built.is_empty());
+    audit(&store)
+}

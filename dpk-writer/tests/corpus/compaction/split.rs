@@ -1,0 +1,119 @@
+//! A compaction in ranges.
+
+use std::fs;
+
+use dpk::{ErrorKind, Result};
+use dpk_writer::{Compaction, FolderStore, MemoryStore, Split};
+use serde_json::Value;
+
+use super::compact;
+use crate::fixture::{assert_fails, files, hosts, ingest, new_folder_store, now, open};
+
+const RANGE_BYTES: u64 = 20_000;
+
+fn compaction() -> Compaction<'static> {
+    Compaction::new().now(now())
+}
+
+/// A week of two days that share some names, and a day after it.
+fn corpus() -> Result<MemoryStore> {
+    let (store, hosts) = (MemoryStore::default(), hosts(20_000));
+    let scrambled = |step| {
+        Vec::from_iter(
+            hosts
+                .iter()
+                .step_by(step)
+                .map(|it| format!("{}.{it}", dpk::Sha256::of(it.as_bytes()).short())),
+        )
+    };
+    ingest(&store, "local", 4, &scrambled(2))?;
+    ingest(&store, "local", 6, &scrambled(3))?;
+    ingest(&store, "local", 11, &["a.com"])?;
+    Ok(store)
+}
+
+fn run_all(store: &MemoryStore, scratch: &FolderStore) -> Result<Split> {
+    let split = compaction().split(store, RANGE_BYTES)?;
+    (0..split.ranges())
+        .rev()
+        .try_for_each(|it| compaction().run_range(store, &split, it, scratch).map(drop))?;
+    Ok(split)
+}
+
+#[test]
+fn ranges_make_the_very_root_that_one_process_does() -> Result<()> {
+    let (store, whole, (_folder, scratch)) = (corpus()?, corpus()?, new_folder_store()?);
+    let split = run_all(&store, &scratch)?;
+    let matrix: Value = serde_json::from_str(&split.matrix()).unwrap();
+    for pack in ["names-w-2026w02", "new-name-d-20260107"] {
+        assert!(
+            matrix["include"].as_array().unwrap().iter().filter(|it| it["pack"] == pack).count()
+                > 2,
+            "{matrix}"
+        );
+    }
+    let before = files(scratch.path());
+    compaction().run_range(&store, &split, 0, &scratch)?;
+    assert!(files(scratch.path()) == before);
+
+    assert_eq!(compaction().assemble(&store, &split, &scratch)?.root, compact(&whole)?.root);
+    assert!(!compaction().assemble(&store, &split, &scratch)?.changed);
+    assert!(compaction().split(&corpus()?, 1)?.ranges() <= 256);
+    Ok(())
+}
+
+#[test]
+fn a_missing_repeated_or_altered_range_is_refused() -> Result<()> {
+    let (store, (_folder, scratch)) = (corpus()?, new_folder_store()?);
+    let (root, split) = (open(&store)?.digest(), run_all(&store, &scratch)?);
+    let assemble = |split: &Split| compaction().assemble(&store, split, &scratch);
+    let edited = |edit: &dyn Fn(&mut Vec<Value>)| {
+        let mut json = serde_json::to_value(&split).unwrap();
+        edit(json["ranges"].as_array_mut().unwrap());
+        assemble(&serde_json::from_value(json).unwrap())
+    };
+    for at in 0..split.ranges() {
+        assert_fails(
+            edited(&|it| drop(it.remove(at))),
+            ErrorKind::InvalidInput,
+            "lacks or repeats",
+        );
+        assert_fails(
+            edited(&|it| it.push(it[at].clone())),
+            ErrorKind::InvalidInput,
+            "lacks or repeats",
+        );
+    }
+    let move_a_cut =
+        |it: &mut Vec<Value>| (it[0]["end"], it[1]["start"]) = ("b".into(), "b".into());
+    assert_fails(edited(&move_a_cut), ErrorKind::NotFound, "range 0: it has not been run");
+    assert_fails(
+        compaction().run_range(&store, &split, 999, &scratch),
+        ErrorKind::InvalidInput,
+        "no range 999",
+    );
+
+    let stored = files(&scratch.path().join("state"));
+    let tags =
+        Vec::from_iter(stored.iter().filter(|(path, _)| path.parent().unwrap().ends_with("tags")));
+    fs::write(tags[0].0, tags[1].1)?;
+    assert_fails(assemble(&split), ErrorKind::Corrupt, "another range is stored in its place");
+    fs::write(tags[0].0, tags[0].1)?;
+
+    let (path, part) = stored.iter().max_by_key(|(_, bytes)| bytes.len()).unwrap();
+    fs::write(path, [&part[..999], &[!part[999]], &part[1000..]].concat())?;
+    assert_fails(assemble(&split), ErrorKind::Corrupt, ": range ");
+    assert_eq!(open(&store)?.digest(), root);
+    Ok(())
+}
+
+#[test]
+fn a_pack_whose_inputs_changed_after_the_split_is_built_afresh() -> Result<()> {
+    let (store, whole, (_folder, scratch)) = (corpus()?, corpus()?, new_folder_store()?);
+    let split = run_all(&store, &scratch)?;
+    for store in [&store, &whole] {
+        ingest(store, "local", 6, &["late.com"])?;
+    }
+    assert_eq!(compaction().assemble(&store, &split, &scratch)?.root, compact(&whole)?.root);
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! From a record to a row of the feed, and the files beside a pack. The day is 27 October 2026.
+
+use dpk::feed::{self, Class, Facts, Summary};
+use dpk::record::Basis::{CtFirst, NrdCtRdap, NrdList, Rdap};
+use dpk::record::{
+    Basis, Confidence, Evidence, FeedFlags, KeyFlags, Record, Sighting, SourceBit, Verdict,
+};
+use dpk::source::Registry;
+use dpk::{Dataset, Day, ErrorKind, Precision, Result, Tick};
+
+const D: u64 = 299;
+const T: u64 = D * 86_400;
+
+/// A source, its first sighting in its own unit, and its evidence with a level.
+type Seen = (&'static str, u64, Basis, u8);
+const THC: Seen = ("thc-ct", D, CtFirst, 0);
+const NRD: Seen = ("oi-nrd", T + 15_129, NrdList, 0);
+const ISC: Seen = ("isc-new", D, NrdList, 0);
+
+fn registry() -> Registry {
+    let mut registry = Registry::default();
+    for id in ["thc-ct", "oi-nrd", "oi-nrd-confirmed", "isc-new", "rdap"] {
+        registry.register(&id.parse().unwrap()).unwrap();
+    }
+    registry
+}
+
+fn bit(id: &str) -> SourceBit {
+    registry().get(id).unwrap().bit().unwrap()
+}
+
+fn record(seen: &[Seen]) -> Record {
+    let tick = |count| Tick::new(count).unwrap();
+    let sightings = seen.iter().map(|&(id, at, ..)| Sighting::new(bit(id), tick(at)));
+    let evidence = seen.iter().map(|&(id, at, basis, level)| {
+        Evidence::new(basis, bit(id), tick(at), Confidence::new(level).unwrap())
+    });
+    Record::domain("com.a", KeyFlags::empty(), sightings, evidence).unwrap()
+}
+
+fn judge(record: &Record, flags: FeedFlags) -> Result<Option<Verdict>> {
+    feed::judge(record.row(), &registry(), Day::from_number(D as i64).unwrap().span(), flags)
+}
+
+fn precision(verdict: Verdict) -> Result<Precision> {
+    let row = Record::feed(Dataset::Feed, "com.a", KeyFlags::empty(), verdict)?;
+    Ok(feed::first_seen(row.row(), &registry())?.precision())
+}
+
+#[test]
+fn each_kind_of_record_gives_its_row() -> Result<()> {
+    use Class::{Corroborated, RegisteredConfirmed, Single};
+    use Precision::{Day, Second};
+
+    let (none, midnight) = (FeedFlags::empty(), ("oi-nrd", T, NrdList, 0));
+    let confirmed = |basis, level| vec![("oi-nrd-confirmed", T + 60, basis, level)];
+    for (seen, flags, row, unit, class) in [
+        (vec![THC], none, (T, 16, 0, 0), Day, Single),
+        (vec![NRD], FeedFlags::PROVISIONAL, (T + 15_129, 4, 0, 1), Second, Single),
+        (vec![THC, NRD], none, (T, 20, 0, 0), Day, Single),
+        (vec![NRD, ISC], none, (T, 4, 0, 4), Day, Corroborated),
+        (vec![midnight], none, (T, 4, 0, 0), Second, Single),
+        (vec![midnight, THC], none, (T, 20, 0, 0), Day, Single),
+        (confirmed(NrdCtRdap, 5), none, (T + 60, 8, 5, 0), Second, RegisteredConfirmed),
+        (confirmed(NrdCtRdap, 6), none, (T + 60, 8, 6, 0), Second, Single),
+        (confirmed(NrdList, 9), none, (T + 60, 4, 0, 0), Second, Single),
+        (vec![NRD], FeedFlags::OLD_CERTIFICATE, (T + 15_129, 4, 0, 18), Second, Single),
+        (vec![THC], FeedFlags::OLD_REGISTRATION, (T, 16, 0, 34), Day, Single),
+    ] {
+        let it = judge(&record(&seen), flags)?.unwrap();
+        let found =
+            (it.first_seen().get(), it.basis_bits(), it.confidence().get(), it.flags().bits());
+        assert_eq!((found, precision(it)?, it.class()), (row, unit, class), "{seen:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_record_of_another_day_gives_no_row() -> Result<()> {
+    let on = |day| {
+        judge(
+            &record(&[("thc-ct", day, CtFirst, 0), ("isc-new", D + 1, NrdList, 0)]),
+            FeedFlags::empty(),
+        )
+    };
+    assert_eq!(on(D - 1)?, None);
+    assert_eq!(on(D + 1).unwrap_err().kind(), ErrorKind::Corrupt);
+    Ok(())
+}
+
+#[test]
+fn a_registration_counts_only_on_its_own_day() -> Result<()> {
+    let unit =
+        if registry().get("rdap").unwrap().precision() == Precision::Day { 1 } else { 86_400 };
+    for (day, counts) in [(D, true), (D - 9, false)] {
+        let claim =
+            Evidence::new(Rdap, bit("rdap"), Tick::new(day * unit).unwrap(), Confidence::UNSTATED);
+        let record =
+            Record::domain("com.a", KeyFlags::empty(), record(&[THC]).row().sightings(), [claim])?;
+        assert_eq!(judge(&record, FeedFlags::empty())?.unwrap().has_basis(Rdap), counts);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_time_of_day_from_daily_sources_alone_is_an_error() {
+    let verdict = Verdict::new(Tick::new(T + 1).unwrap(), bit("thc-ct").into());
+    assert_eq!(precision(verdict).unwrap_err().kind(), ErrorKind::Corrupt);
+}
+
+#[test]
+fn corroboration_takes_two_families_within_48_hours_of_whole_days() {
+    for (id, at, expected) in [
+        ("oi-nrd", T + 172_800, true),
+        ("oi-nrd", T + 172_801, false),
+        ("thc-ct", D + 1, true),
+        ("thc-ct", D + 2, false),
+    ] {
+        let record = record(&[ISC, (id, at, NrdList, 0)]);
+        assert_eq!(feed::is_corroborated(record.row(), &registry()), expected, "{id} {at}");
+    }
+}
+
+#[test]
+fn the_side_files_have_their_published_bytes() -> Result<()> {
+    let (mut facts, mut summary) = (Facts::default(), Summary::default());
+    facts.note_certificate("com.example", bit("oi-nrd"), 3_456_789);
+    summary.count("com.np", false, [&"oi-nrd".parse()?]);
+    let facts_text =
+        r#"{"facts":[["com.example",{"1":{"cert_age":3456789}}]],"format":"domains.facts.v1"}"#;
+    let summary_text = concat!(
+        r#"{"format":"domains.feed-summary.v1","day":"2026-10-27","rows":1,"suffixes":"#,
+        r#"{"com.np":{"new_registrable":1,"suspect":0,"by_source":{"oi-nrd":1}}}}"#,
+    );
+    assert_eq!(facts.to_bytes(), format!("{facts_text}\n"));
+    assert_eq!(summary.to_bytes("2026-10-27".parse()?), format!("{summary_text}\n"));
+    assert_eq!(Facts::parse(facts_text.as_bytes())?, facts);
+    assert_eq!(Summary::parse(summary_text.as_bytes())?, summary);
+
+    for (from, to) in [(".v1", ".v2"), (r#""1""#, r#""64""#), ("3456789", "-1")] {
+        let error = Facts::parse(facts_text.replace(from, to).as_bytes()).unwrap_err();
+        assert!(error.kind() == ErrorKind::Corrupt && error.to_string().starts_with("facts.json"));
+    }
+    assert!(Summary::parse(summary_text.replace(".v1", ".v2").as_bytes()).is_err());
+    Ok(())
+}

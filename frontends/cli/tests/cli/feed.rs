@@ -1,0 +1,105 @@
+//! `dpk new`. It is noon on 1 November 2026.
+
+use serde_json::json;
+
+use crate::fixture::Sandbox;
+
+/// Four domains on 26 October, none on the 27th, and two on the 31st.
+fn compacted() -> Sandbox {
+    let sandbox = Sandbox::with_corpus();
+    sandbox.write("list.txt", "example.com\nfresh.xyz\n-a.example.org\n");
+    sandbox.ingest("--source scan --date 2026-10-31 list.txt").ok();
+    sandbox.query("new").fails(1, "`dpk compact`");
+    sandbox.query("compact").ok();
+    sandbox
+}
+
+#[test]
+fn windows_are_typed_in_any_way() {
+    let sandbox = compacted();
+    for (window, rows) in [
+        ("", 2),
+        ("--since 6h", 0),
+        ("--since 7d", 6),
+        ("--since 400d", 6),
+        ("--since 2026-10-27", 2),
+        ("--until 2026-10-27", 4),
+        ("--since 2026-10-27T05:00:00+05:45", 6),
+        ("--since 2026/10/26 --until 2026-10-27", 4),
+    ] {
+        assert_eq!(sandbox.query(&format!("new {window}")).ok().lines().len(), rows, "{window}");
+    }
+    sandbox.query("new --since 1d --until 2d").fails(2, "the window is empty");
+}
+
+#[test]
+fn each_filter_and_format_reaches_the_rows() {
+    let sandbox = compacted();
+    let new = |flags: &str| sandbox.query(&format!("new --since 30d {flags}"));
+    for (flags, expected) in [
+        ("--suffix .XYZ", &["fresh.xyz"][..]),
+        ("--suffix uk", &[]),
+        ("--under uk", &["example.co.uk"]),
+        ("--source scan --order ASC", &["example.org", "fresh.xyz"]),
+        ("--source scan,crawl --limit 1", &["fresh.xyz"]),
+        (
+            "--kind fqdn --under example.com --until 2026-10-28 --limit 2",
+            &["mail.example.com", "www.example.com"],
+        ),
+        ("--basis claimed", &[]),
+        ("--min-confidence 10", &[]),
+        ("--suspect only", &[]),
+        ("--provisional only", &[]),
+        ("--count --limit 2", &["2\tcom", "2\torg"]),
+    ] {
+        assert_eq!(new(flags).ok().lines(), expected, "{flags}");
+    }
+    assert_eq!(
+        new("--kind names --under example.org --format csv").lines()[1],
+        "'-a.example.org,2026-10-31,day,,scan,censored,single"
+    );
+    let counts = new("--count --suffix xyz --format ndjson").ndjson();
+    assert_eq!(
+        counts,
+        [json!({"suffix": "xyz", "new_registrable": 1, "suspect": 0, "by_source": {"scan": 1}})]
+    );
+    new("--source nobody").fails(2, "it has crawl, scan");
+    new("--min-confidence 0").fails(2, "1..=10");
+}
+
+#[test]
+fn a_cursor_goes_on_although_the_window_is_an_age() {
+    let sandbox = compacted();
+    let first = sandbox.query("new --since 7d --limit 4");
+    let cursor = first.ok().stderr.split("--cursor ").nth(1).unwrap().lines().next().unwrap();
+    let mut later = sandbox.command(&format!("new --store corpus --since 7d --cursor {cursor}"));
+    let rest = crate::fixture::run(later.env("DPK_NOW", "2026-12-24"));
+    assert_eq!(
+        [first.lines(), rest.ok().lines()].concat(),
+        sandbox.query("new --since 7d").lines()
+    );
+}
+
+#[test]
+fn what_could_mislead_is_said_on_stderr_and_in_the_meta() {
+    let sandbox = compacted();
+    sandbox.query("new --since 1h").ok().says("the corpus ends at 2026-11-01T00:00:00Z");
+    sandbox
+        .query("new")
+        .ok()
+        .says("warming")
+        .never_says("censored")
+        .never_says("lacks")
+        .never_says("compact");
+
+    sandbox.ingest("--source crawl --date 2026-10-29 list.txt").ok();
+    let new = sandbox.query("new --since 7d --kind fqdn --format json");
+    new.ok().says("has built 1 day: 2026-10-29").says("scan lacks 3 days: 2026-10-28..2026-10-30");
+    new.says("before 2027-05-14 are censored").says("all that was seen on that day counts as new");
+    let meta = &new.json()["meta"];
+    assert_eq!(
+        (&meta["unbuilt_days"], &meta["gaps"]["crawl"]),
+        (&json!(["2026-10-29"]), &json!(["2026-10-27", "2026-10-28"]))
+    );
+    assert_eq!((&meta["confidence"], &meta["suspect_hidden"]), (&json!("warming"), &json!(0)));
+}
