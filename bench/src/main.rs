@@ -1,7 +1,10 @@
 //! dpk beside its peers on one list of names. It prints Markdown tables; `scripts/bench` runs it.
 
+mod counting;
+mod feed;
 mod ingest;
 mod measure;
+mod merge;
 mod network;
 mod published;
 mod read;
@@ -33,6 +36,8 @@ enum Benchmark {
     Scale,
     Read,
     Network,
+    Merge,
+    Feed,
 }
 
 fn main() -> Result<()> {
@@ -52,6 +57,12 @@ fn main() -> Result<()> {
     }
     if wanted(Benchmark::Network) {
         network::run(&args)?;
+    }
+    if wanted(Benchmark::Merge) {
+        merge::run(&args)?;
+    }
+    if wanted(Benchmark::Feed) {
+        feed::run(&args)?;
     }
     Ok(())
 }

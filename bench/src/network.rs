@@ -18,8 +18,7 @@ const SMALL_DOMAIN: &str = "pfsense.org";
 const LOOKUPS: usize = 500;
 
 pub fn run(args: &Args) -> Result<()> {
-    let names = subjects::keys(&args.list)?.into_iter().map(|key| Name::from_key(&key));
-    let names = names.collect::<Result<Vec<_>, _>>()?;
+    let names = subjects::names(&args.list)?;
     for packs in [60, 300] {
         queries(args, &Published::new(days(&names, packs))?, &names)?;
     }
@@ -91,11 +90,19 @@ fn whole_scan(rounds: u8, published: &Published, count: usize) -> Result<()> {
     let index = wait(published.local.as_async().store().read(Package::Obs, idx, 0..idx.size()))?;
     let downloaded = || {
         let bytes = wait(published.new_client()?.read(Package::Obs, part, 0..part.size()))?;
-        scan(LocalPack::from_bytes(index.clone(), [bytes]))
+        scan(&wait(Pack::open(LocalPack::from_bytes(index.clone(), [bytes]), Options::new()))?)
     };
-    let in_place = || scan(StoredPack::of_entry(published.new_client()?, entry));
-    let [in_place, downloaded] =
-        race(rounds, [&mut || call(count, in_place), &mut || call(count, downloaded)])?;
+    let open = || -> Result<_> {
+        Ok(wait(Pack::open(StoredPack::of_entry(published.new_client()?, entry), Options::new()))?)
+    };
+    let by_range = &mut || {
+        let pack = open()?;
+        call(count, || scan(&pack))
+    };
+    let [by_range, downloaded, cold] = race(
+        rounds,
+        [by_range, &mut || call(count, downloaded), &mut || call(count, || scan(&open()?))],
+    )?;
 
     let row =
         |name: &str, runs: &Runs| [name.into(), runs.spread(1e3, "ms"), runs.times(&downloaded)];
@@ -106,15 +113,16 @@ fn whole_scan(rounds: u8, published: &Published, count: usize) -> Result<()> {
             "Against the download",
         ],
         [
-            row("By range, cold", &in_place),
             row("Downloaded in one request, then scanned", &downloaded),
+            row("By range", &by_range),
+            row("By range, with the index fetched first", &cold),
         ],
     );
     Ok(())
 }
 
-fn scan(source: impl PackSource) -> Result<usize> {
-    let (pack, mut rows) = (wait(Pack::open(source, Options::new()))?, 0);
+fn scan(pack: &Pack<impl PackSource>) -> Result<usize> {
+    let mut rows = 0;
     wait(pack.scan(KeyRange::all()).try_for_each(|row| {
         rows += usize::from(!black_box(row.key()).is_empty());
         anyhow::Ok(())

@@ -13,11 +13,9 @@ use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
 use crate::measure::{self, Runs, process, race, table};
+use crate::subjects::ENDINGS;
 use crate::{Args, ingest};
 
-/// Each copy of a name gets one of these after its last label, which keeps the copies as hard to
-/// sort and to compress as the original.
-const ENDINGS: [&str; 10] = ["", "q", "r", "t", "u", "v", "w", "x", "y", "z"];
 const CAP: &[&str] = &["--memory", "512MiB"];
 
 pub fn run(args: &Args) -> Result<()> {

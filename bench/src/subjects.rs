@@ -7,10 +7,39 @@ use std::path::Path;
 use anyhow::Result;
 use dpk::pack::{PackLayer, Page};
 use dpk::record::{KeyFlags, Record, Sighting, SourceBit};
-use dpk::{Bytes, Dataset, Normalizer, Tick};
-use dpk_writer::{Compression, PackOptions, PackWriter, WrittenPack, bundled_suffix_list};
+use dpk::store::WritableStore;
+use dpk::{Bytes, Dataset, Day, Name, Normalizer, Tick};
+use dpk_writer::{Compression, Ingest, PackOptions, PackWriter, WrittenPack, bundled_suffix_list};
 use flate2::read::MultiGzDecoder;
 use tantivy_sstable::{Dictionary, VoidSSTable};
+
+/// Each copy of a name gets one of these after its last label, which keeps the copies as hard to
+/// sort and to compress as the original.
+pub const ENDINGS: [&str; 10] = ["", "q", "r", "t", "u", "v", "w", "x", "y", "z"];
+
+/// The distinct names of `list`, in key order.
+pub fn names(list: &Path) -> Result<Vec<Name>> {
+    keys(list)?.iter().map(|key| Ok(Name::from_key(key)?)).collect()
+}
+
+/// `copies` of each name.
+pub fn multiplied(names: &[Name], copies: usize) -> impl Iterator<Item = String> {
+    ENDINGS[..copies]
+        .iter()
+        .flat_map(|ending| names.iter().map(move |name| format!("{name}{ending}")))
+}
+
+/// Ingests one day under a source that feeds `names` alone.
+pub fn ingest(
+    store: &impl WritableStore,
+    day: Day,
+    names: impl Iterator<Item = String>,
+) -> Result<()> {
+    let mut ingest = Ingest::builder("crtsh".parse()?).now(day.start()).start(store)?;
+    let mut batch = ingest.day(day)?;
+    names.into_iter().try_for_each(|name| batch.add(name).map(drop))?;
+    Ok(ingest.commit().map(drop)?)
+}
 
 /// The distinct keys of `list`, in order.
 pub fn keys(list: &Path) -> Result<Vec<Vec<u8>>> {

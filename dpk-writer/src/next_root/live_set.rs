@@ -53,7 +53,9 @@ impl<'a> LiveSet<'a> {
         let kept = unmoved.chain(moved).map(|pack| (pack.1.manifest(), pack)).collect();
         let mut set = Self { kept, new: Vec::new(), is_rearranged: !rearranged.is_empty() };
         for change in changes {
-            let packs = |live: &'a Root| rearranged.get(&change.dataset).map_or(live.entries(change.dataset), |it| it);
+            let packs = |live: &'a Root| {
+                rearranged.get(&change.dataset).map_or(live.entries(change.dataset), |it| it)
+            };
             if live.is_some_and(|live| change.has_landed(live, packs(live), is_rerun)) {
                 continue;
             }

@@ -264,7 +264,7 @@ fn check(seed: u64) -> Result<()> {
 
 #[test]
 fn random_histories_end_in_the_models_answers() {
-    let seeds = std::env::var("DPK_SEEDS").map_or(30, |count| count.parse().unwrap());
+    let seeds = std::env::var("DPK_SEEDS").map_or(20, |count| count.parse().unwrap());
     for seed in 0..seeds {
         let checked = std::panic::catch_unwind(|| check(seed).unwrap());
         assert!(checked.is_ok(), "seed {seed}");

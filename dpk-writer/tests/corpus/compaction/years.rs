@@ -30,10 +30,14 @@ fn the_live_set_stays_small_and_every_day_keeps_its_rows() -> Result<()> {
         let corpus = open(&store)?;
         for dataset in [Dataset::Domains, Dataset::Feed] {
             let packs = corpus.snapshot().root().entries(dataset);
-            let count = |tier| packs.iter().filter(|it| it.tier() == tier && it.count() > 0).count();
+            let count =
+                |tier| packs.iter().filter(|it| it.tier() == tier && it.count() > 0).count();
             // The corpus starts within a month and a year, which keep their days, weeks and months.
             let counts = [Tier::Segment, Tier::Day, Tier::Week, Tier::Month].map(count);
-            assert!(counts.into_iter().zip([0, 13 + 4, 4 + 1, 11 + 1]).all(|(it, most)| it <= most), "{counts:?}");
+            assert!(
+                counts.into_iter().zip([0, 13 + 4, 4 + 1, 11 + 1]).all(|(it, most)| it <= most),
+                "{counts:?}"
+            );
             most = most.max(packs.len());
         }
     }
