@@ -69,7 +69,7 @@ fn joins(rounds: u8, names: &[Name], copies: usize) -> Result<Vec<[String; 4]>> 
             };
             subjects::ingest(&store, day, (0..count).map(&mut name))?;
             let cost =
-                call(2, || Ok(Compaction::new().now(day.start()).run(&counted)?.built.len()));
+                call(4, || Ok(Compaction::new().now(day.start()).run(&counted)?.built.len()));
             share = counted.take_share() * 100.0;
             cost
         };

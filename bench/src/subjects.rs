@@ -29,13 +29,12 @@ pub fn multiplied(names: &[Name], copies: usize) -> impl Iterator<Item = String>
         .flat_map(|ending| names.iter().map(move |name| format!("{name}{ending}")))
 }
 
-/// Ingests one day under a source that feeds `names` alone.
 pub fn ingest(
     store: &impl WritableStore,
     day: Day,
     names: impl Iterator<Item = String>,
 ) -> Result<()> {
-    let mut ingest = Ingest::builder("crtsh".parse()?).now(day.start()).start(store)?;
+    let mut ingest = Ingest::builder("local".parse()?).now(day.start()).start(store)?;
     let mut batch = ingest.day(day)?;
     names.into_iter().try_for_each(|name| batch.add(name).map(drop))?;
     Ok(ingest.commit().map(drop)?)
