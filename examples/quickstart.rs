@@ -2,7 +2,7 @@
 
 use dpk_reader::blocking::Corpus;
 use dpk_reader::{Day, FolderStore, Name, Result};
-use dpk_writer::Ingest;
+use dpk_writer::{Compaction, Ingest};
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
@@ -11,6 +11,8 @@ fn main() -> Result<()> {
 
     ingest(&store, monday, &["example.com", "WWW.example.com", "*.api.example.com", "co.uk"])?;
     ingest(&store, tuesday, &["www.example.com", "bücher.example.com", "example.org"])?;
+
+    Compaction::new().run(&store)?;
 
     let corpus = Corpus::open(&store)?;
     let domain: Name = "example.com".parse()?;
@@ -21,9 +23,9 @@ fn main() -> Result<()> {
         println!("  {:<28} {} to {}", host.name, host.seen.first, host.seen.last);
     }
 
-    println!("What is new there since {tuesday}?");
-    for host in corpus.names_under(&domain).since(tuesday.start()).rows()? {
-        println!("  {}", host?.name);
+    println!("What is new since {tuesday}?");
+    for new in corpus.new_names().since(tuesday.start()).rows()? {
+        println!("  {}", new?.name);
     }
 
     let answer = corpus.domain(&"shop.example.org".parse()?)?;

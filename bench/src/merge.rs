@@ -14,7 +14,7 @@ use dpk_writer::{Compaction, Mirror};
 use crate::measure::{self, Cost, Runs, process, race, table};
 use crate::{Args, subjects};
 
-const MONDAY: i64 = 298;
+const MONDAY: i64 = 291;
 
 const TO_PARQUET: &str = "COPY (
     SELECT key, 1::UTINYINT AS flags, 1::UBIGINT AS sources, day AS first, day AS last
@@ -98,7 +98,7 @@ fn week(args: &Args, days: &Corpus<FolderStore>, folder: &Path) -> Result<Cost> 
     let store = FolderStore::new(copy.path().join("corpus"));
     Mirror::new().copy(days.as_async(), &store)?;
     let mut command = measure::dpk(args, copy.path());
-    command.env("DPK_NOW", "2026-11-02").args(["compact", "--no-new-names", "--store"]);
+    command.env("DPK_NOW", "2026-10-26").args(["compact", "--no-new-names", "--store"]);
     let cost = process(command.arg(store.path()))?;
     ensure!(Corpus::open(store)?.snapshot().root().counts(Dataset::Names).packs() == 1);
     Ok(cost)
