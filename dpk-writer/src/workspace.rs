@@ -107,6 +107,11 @@ impl Workspace {
         (self.memory / 4).min(MAX_CHUNK_BYTES)
     }
 
+    /// A merge sorts nothing, so its slices of about 32 MiB get the chunks' half.
+    pub(crate) fn max_slices(&self) -> usize {
+        (self.memory / 2 / (32 << 20)).max(1)
+    }
+
     /// The buffers of a merge get an eighth.
     pub(crate) fn max_runs(&self) -> usize {
         (self.memory / 8 / RUN_BUFFER_BYTES).max(2)

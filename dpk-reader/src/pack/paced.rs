@@ -57,7 +57,7 @@ impl<P: PackSource> PacedScan<P> {
                 let taken = scan.row().map(visit).transpose()?;
                 scan.step().map(|()| taken)
             }
-            Self::Backward(scan) => scan.pop()?.map(visit).transpose(),
+            Self::Backward(scan) => scan.pop().map(visit).transpose(),
         }
     }
 }

@@ -1,6 +1,4 @@
-use alloc::vec::Vec;
-
-use dpk::record::{KeyFlags, Row};
+use dpk::record::{Row, RowList};
 use dpk::{KeyRange, Result};
 
 use super::walk::{Direction, Walk};
@@ -11,24 +9,17 @@ use super::{Pack, PackSource, is_budget};
 #[must_use = "a scan reads nothing until it is asked for a row"]
 pub struct ReverseScan<P> {
     pub(super) walk: Walk<P>,
-    /// Front coding reads one way only, so a block's keys and bodies are first laid out here.
-    bytes: Vec<u8>,
-    rows: Vec<LaidOut>,
+    /// Front coding reads one way only, so a block's rows are first laid out here.
+    rows: RowList,
+    /// How many of them are still to be given.
+    left: usize,
     failed: bool,
-}
-
-#[derive(Debug)]
-struct LaidOut {
-    key_start: usize,
-    body_start: usize,
-    end: usize,
-    flags: KeyFlags,
 }
 
 impl<P: PackSource> ReverseScan<P> {
     pub(super) fn new(pack: Pack<P>, range: KeyRange) -> Self {
         let walk = Walk::new(pack, range, Direction::Backward);
-        Self { walk, bytes: Vec::new(), rows: Vec::new(), failed: false }
+        Self { walk, rows: RowList::default(), left: 0, failed: false }
     }
 
     /// The next row down, or `None` after the lowest. Dropping the future loses no row.
@@ -40,50 +31,37 @@ impl<P: PackSource> ReverseScan<P> {
         while self.needs_block() {
             self.load().await?;
         }
-        self.pop()
+        Ok(self.pop())
     }
 
     pub(super) fn needs_block(&self) -> bool {
-        self.rows.is_empty() && !self.failed && !self.walk.is_over()
+        self.left == 0 && !self.failed && !self.walk.is_over()
     }
 
     pub(super) async fn load(&mut self) -> Result<()> {
         let loaded = self.lay_out().await;
         if loaded.as_ref().is_err_and(|error| !is_budget(error)) {
-            (self.rows, self.failed) = (Vec::new(), true);
+            self.failed = true;
         }
         loaded
     }
 
-    pub(super) fn pop(&mut self) -> Result<Option<Row<'_>>> {
-        let Some(LaidOut { key_start, body_start, end, flags }) = self.rows.pop() else {
-            return Ok(None);
-        };
-        let (key, body) = (&self.bytes[key_start..body_start], &self.bytes[body_start..end]);
-        Row::new(self.walk.pack.head().dataset(), key, flags, body).map(Some)
+    pub(super) fn pop(&mut self) -> Option<Row<'_>> {
+        self.left = self.left.checked_sub(1)?;
+        self.rows.get(self.left)
     }
 
     async fn lay_out(&mut self) -> Result<()> {
         let Some((entry, mut cursor)) = self.walk.next().await? else { return Ok(()) };
-        self.bytes.clear();
+        self.rows.clear();
         while let Some(row) = cursor.row().filter(|row| !self.walk.range.ends_before(row.key())) {
-            let key_start = self.bytes.len();
-            self.bytes.extend_from_slice(row.key());
-            let body_start = self.bytes.len();
-            self.bytes.extend_from_slice(row.body());
-            self.rows.push(LaidOut {
-                key_start,
-                body_start,
-                end: self.bytes.len(),
-                flags: row.flags(),
-            });
             // Rows beyond the stated number end in an error, and must not fill memory first.
-            if self.rows.len() > entry.records().into() {
-                self.rows.pop();
-                self.bytes.truncate(key_start);
+            if self.rows.len() < entry.records().into() {
+                self.rows.push(row);
             }
             cursor.advance().map_err(|error| self.walk.pack.blame_block(entry.number(), error))?;
         }
+        self.left = self.rows.len();
         Ok(())
     }
 }

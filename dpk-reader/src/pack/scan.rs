@@ -96,9 +96,8 @@ impl<P: PackSource> Scan<P> {
         matches!(self.state, State::Between(_))
     }
 
-    /// The row that [`next`](Self::next) gave last, unless that was `None`.
     #[inline]
-    pub fn row(&self) -> Option<Row<'_>> {
+    pub(super) fn row(&self) -> Option<Row<'_>> {
         match &self.state {
             State::Within(within) => within.cursor.row(),
             _ => None,

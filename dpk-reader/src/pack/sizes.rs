@@ -1,4 +1,4 @@
-//! How a pack's bytes are spread over its keys, from the index alone.
+//! How a pack's records are spread over its keys, from the index alone.
 
 use alloc::vec::Vec;
 
@@ -6,25 +6,26 @@ use dpk::{KeyRange, Result};
 
 use super::{Pack, PackSource};
 
-/// A pack of more pages is measured well enough by its pages.
-const MAX_PAGES_READ: u32 = 16;
+/// A range of more pages is measured well enough by its pages.
+const MAX_PAGES_READ: usize = 64;
 
 impl<P: PackSource> Pack<P> {
-    /// Ascending keys, each with about how many bytes lie from it to the next. They show where work on
-    /// the pack can be split evenly.
+    /// Ascending keys of `range`, each with about how many records lie from it to the next. They show
+    /// where work on the pack can be split evenly.
     ///
     /// # Errors
     ///
     /// As [`get`](Self::get).
-    pub async fn landmarks(&self) -> Result<Vec<(Vec<u8>, u64)>> {
-        let head = self.head();
-        if !(1..=MAX_PAGES_READ).contains(&head.pages()) {
-            let bytes = head.part_sizes().sum::<u64>() / u64::from(head.pages().max(1));
-            return Ok(head.page_keys().map(|key| (key.into(), bytes)).collect());
+    pub async fn landmarks(&self, range: &KeyRange) -> Result<Vec<(Vec<u8>, u64)>> {
+        let (head, pages) = (self.head(), self.head().pages_of(range));
+        let mark = |key: &[u8], records| range.contains(key).then(|| (key.into(), records));
+        if !(1..=MAX_PAGES_READ).contains(&pages.len()) {
+            let records = head.records() / u64::from(head.pages().max(1));
+            return Ok(head.page_keys().filter_map(|key| mark(key, records)).collect());
         }
-        let pages = self.pages(0..head.pages()).await?;
+        let pages = self.pages(pages).await?;
         let blocks = pages.iter().flat_map(|page| page.entries());
-        Ok(blocks.map(|it| (it.first_key().into(), it.bytes().end - it.bytes().start)).collect())
+        Ok(blocks.filter_map(|block| mark(block.first_key(), block.records().into())).collect())
     }
 
     /// How many blocks a scan of `range` reads. Finding out takes two pages at most.

@@ -112,9 +112,10 @@ impl<P: PackSource> Walk<P> {
         let Some(entry) = self.entries.front().cloned() else { return Ok(None) };
         let compressed = self.fetched.front().map_or(&[][..], |bytes| bytes);
         let start = self.range.start();
+        let is_kept = self.visited < FIRST_RUN && self.pack.options().cache.capacity() > 0;
         let cursor = match cached {
             Some(block) => block.seek(start)?,
-            None if self.visited < FIRST_RUN || entry.first_key() < start => {
+            None if is_kept || entry.first_key() < start => {
                 self.pack.decode_block(&entry, compressed)?.seek(start)?
             }
             None => entry

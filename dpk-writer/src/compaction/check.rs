@@ -1,128 +1,123 @@
-//! A second opinion on a merge. It shares no code with the merge: it walks every input beside the
-//! output, and compares decoded fields where the merge writes bytes.
+//! A second opinion on a merge. It shares no code with the merge: it compares decoded fields where the
+//! merge writes bytes, and takes none of the merge's word for what belongs together.
 
 use alloc::vec::Vec;
-use core::cmp::Ordering;
+use core::fmt::Display;
+use core::hash::BuildHasher;
 
-use dpk::record::{FeedFlags, KeyFlags, Row};
+use dpk::record::{FeedFlags, KeyFlags, Row, RowList};
 use dpk::{Error, ErrorKind, KeyRange, Quoted, Result};
 use dpk_reader::blocking::wait;
-use dpk_reader::pack::{Pack, PackSource, Scan};
+use dpk_reader::pack::Pack;
 use dpk_reader::{Cache, Options};
+use foldhash::fast::FixedState;
 
-use super::cuts::cuts;
+use super::cuts::cut;
 use super::threads;
 use crate::WrittenPack;
 
-/// Checks that `output` has each key in `range` of `inputs` that `admits` takes, with all that they say
-/// of it, and nothing else.
-pub(super) fn against_inputs<P: PackSource + Send + Sync>(
-    output: &WrittenPack,
-    inputs: &[Pack<P>],
-    range: &KeyRange,
-    admits: &(impl Fn(&[u8]) -> bool + Sync),
-    threads: usize,
-) -> Result<()> {
-    let options = Options::new().cache(Cache::new(0)).read_ahead_bytes(1 << 20);
-    let output = wait(Pack::open(output.to_source(), options))?;
-    let shares = cuts(wait(output.landmarks())?, threads);
-    let check = |share: KeyRange| {
-        let scans = inputs.iter().map(|pack| pack.scan(share.clone().within(range)));
-        wait(walk(output.scan(share.clone()), scans.collect(), admits))
-    };
-    threads::each(shares, check).map(drop)
+/// Checks that `output` has each key of `inputs`, with all that they say of it, and nothing else. Gives
+/// its checksum. The `trail` only says where to look: in which input next, and for which output row.
+pub(super) fn against_inputs(
+    output: &RowList,
+    inputs: &[RowList],
+    mut trail: &[(u32, u32)],
+) -> Result<Checksum> {
+    let mut readers = Vec::from_iter(inputs.iter().map(|rows| (rows.iter(), Fields::default())));
+    let (mut own, mut sum) = (Fields::default(), Checksum::default());
+    for (number, merged) in (0..).zip(output.iter()) {
+        // Each field of a merged record is the least of its inputs'. So no input may beat it in any
+        // field, and for each field some input must equal it.
+        let (fields, mut flags) = (own.of(merged), KeyFlags::empty());
+        let mut unmet = fields.len();
+        while let Some((&(input, _), rest)) = trail.split_first().filter(|(it, _)| it.1 == number) {
+            let (rows, theirs) = &mut readers[input as usize];
+            let row =
+                rows.next().filter(|row| row.key() == merged.key()).ok_or_else(|| wrong(merged))?;
+            for Field { id, value, .. } in theirs.of(row) {
+                let field =
+                    fields.iter_mut().find(|field| field.id == *id && field.value <= *value);
+                let field = field.ok_or_else(|| wrong(merged))?;
+                let is_met = field.value == *value && field.met_in != Some(number);
+                field.met_in = if is_met { Some(number) } else { field.met_in };
+                unmet -= usize::from(is_met);
+            }
+            (flags, trail) = (flags | row.flags(), rest);
+        }
+        if unmet > 0 || flags != merged.flags() {
+            return Err(wrong(merged));
+        }
+        sum.add(merged);
+    }
+    let left_out = readers.into_iter().find_map(|(mut rows, _)| rows.next());
+    left_out
+        .map_or(Ok(sum), |row| Err(fault(format_args!("it lacks the key {}", Quoted(row.key())))))
 }
 
-async fn walk<P: PackSource>(
-    mut output: Scan<impl PackSource>,
-    mut inputs: Vec<Scan<P>>,
-    admits: &impl Fn(&[u8]) -> bool,
-) -> Result<()> {
-    for input in &mut inputs {
-        input.next().await?;
-    }
-    let mut tally = Tally::default();
-    while let Some(merged) = output.next().await? {
-        tally.start(merged);
-        for input in &mut inputs {
-            while let Some(row) = input.row() {
-                let order = row.key().cmp(merged.key());
-                match order {
-                    Ordering::Greater => break,
-                    Ordering::Equal => tally.add(row, merged),
-                    Ordering::Less if admits(row.key()) => return Err(fault("lacks", row)),
-                    Ordering::Less => {}
-                }
-                input.next().await?;
-                if order == Ordering::Equal {
-                    break;
-                }
-            }
-        }
-        if !tally.agrees_with(merged) || !admits(merged.key()) {
-            return Err(fault("has not what its inputs have for", merged));
-        }
-    }
-    for input in &mut inputs {
-        while let Some(row) = input.row() {
-            if admits(row.key()) {
-                return Err(fault("lacks", row));
-            }
-            input.next().await?;
-        }
-    }
-    Ok(())
+/// Checks that `pack` holds the rows that were `checked`.
+pub(super) fn as_written(pack: &WrittenPack, checked: Checksum, threads: usize) -> Result<()> {
+    let options = Options::new().cache(Cache::new(0)).read_ahead_bytes(1 << 20);
+    let pack = [wait(Pack::open(pack.to_source(), options))?];
+    let sums = threads::each(cut(&pack, &KeyRange::all(), |_| threads as u64)?, |range| {
+        let mut sum = Checksum::default();
+        let add = |row: Row<'_>| {
+            sum.add(row);
+            Ok(())
+        };
+        wait(pack[0].scan(range).try_for_each(add)).map(|()| sum)
+    })?;
+    let mut written = Checksum::default();
+    sums.into_iter().for_each(|sum| written.join(sum));
+    if written == checked { Ok(()) } else { Err(fault("the pack has other rows than were merged")) }
 }
 
 #[cold]
-fn fault(what: &str, row: Row<'_>) -> Error {
-    let cause = format_args!("the merge failed its check: it {what} the key {}", Quoted(row.key()));
-    Error::new(ErrorKind::Corrupt, cause)
+fn wrong(row: Row<'_>) -> Error {
+    fault(format_args!("it has not what its inputs have for the key {}", Quoted(row.key())))
 }
 
-/// Each field of a merged record is the least of its inputs', or their union. So no input may beat the
-/// output in any field, and for each field some input must equal it.
+fn fault(cause: impl Display) -> Error {
+    Error::new(ErrorKind::Corrupt, cause).context("the merge failed its check")
+}
+
+/// A sum of the hashes of some rows, which guards against mistakes and not against forgery.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Checksum(u64);
+
+impl Checksum {
+    #[inline]
+    fn add(&mut self, row: Row<'_>) {
+        self.join(Self(FixedState::default().hash_one(row)));
+    }
+
+    pub(super) fn join(&mut self, other: Self) {
+        self.0 = self.0.wrapping_add(other.0);
+    }
+}
+
+/// The fields of the last row, which neighbours mostly share.
 #[derive(Default)]
-struct Tally {
+struct Fields<'a> {
+    body: &'a [u8],
     fields: Vec<Field>,
-    /// How many of them no input has equalled yet.
-    unmet: usize,
-    flags: KeyFlags,
-    is_beaten: bool,
 }
 
 struct Field {
     id: u64,
     value: u64,
-    is_met: bool,
+    /// The last output row in which an input had this very value.
+    met_in: Option<u32>,
 }
 
-impl Tally {
+impl<'a> Fields<'a> {
     #[inline]
-    fn start(&mut self, merged: Row<'_>) {
-        self.fields.clear();
-        fields(merged, |id, value| self.fields.push(Field { id, value, is_met: false }));
-        (self.unmet, self.flags, self.is_beaten) = (self.fields.len(), KeyFlags::empty(), false);
-    }
-
-    #[inline]
-    fn add(&mut self, row: Row<'_>, merged: Row<'_>) {
-        self.flags |= row.flags();
-        if row.body() == merged.body() {
-            self.fields.iter_mut().for_each(|field| field.is_met = true);
-            self.unmet = 0;
-            return;
+    fn of(&mut self, row: Row<'a>) -> &mut [Field] {
+        if !row.body().iter().eq(self.body) {
+            self.body = row.body();
+            self.fields.clear();
+            fields(row, |id, value| self.fields.push(Field { id, value, met_in: None }));
         }
-        fields(row, |id, value| match self.fields.iter_mut().find(|field| field.id == id) {
-            Some(field) if field.value == value => {
-                self.unmet -= usize::from(!core::mem::replace(&mut field.is_met, true));
-            }
-            field => self.is_beaten |= field.is_none_or(|field| value < field.value),
-        });
-    }
-
-    fn agrees_with(&self, merged: Row<'_>) -> bool {
-        !self.is_beaten && self.unmet == 0 && self.flags == merged.flags()
+        &mut self.fields
     }
 }
 
@@ -156,8 +151,6 @@ fn fields(row: Row<'_>, mut visit: impl FnMut(u64, u64)) {
 
 #[cfg(test)]
 mod tests {
-    use alloc::string::ToString;
-
     use dpk::record::{Basis, Confidence, Evidence, Record, Sighting, SourceBit, Verdict};
     use dpk::{Dataset, Tick};
 
@@ -172,36 +165,55 @@ mod tests {
         Record::domain(key, KeyFlags::empty(), seen, [claim]).unwrap()
     }
 
+    /// With the trail that a merge would leave: the rows of each key, in the order of their inputs.
     fn check(inputs: &[&[Record]], output: &[Record]) -> Result<()> {
-        let write = |records: &[Record]| {
-            let dataset = inputs[0][0].row().dataset();
-            let options = PackOptions::new(dataset).block_records(core::num::NonZeroU16::MIN);
-            let mut writer = PackWriter::new(options, Vec::new());
-            records.iter().for_each(|record| writer.push(record.row()).unwrap());
-            writer.finish().unwrap()
+        let has = |input: usize, merged: &Record| {
+            inputs[input].iter().any(|it| it.row().key() == merged.row().key())
         };
-        let open =
-            |it: &&[Record]| wait(Pack::open(write(it).to_source(), Options::new())).unwrap();
-        let inputs = Vec::from_iter(inputs.iter().map(open));
-        against_inputs(&write(output), &inputs, &KeyRange::all(), &|key| key != b"uk.co", 2)
+        let trail = (0..).zip(output).flat_map(|(number, merged)| {
+            (0..inputs.len())
+                .filter(move |&input| has(input, merged))
+                .map(move |it| (it as u32, number))
+        });
+        let inputs = Vec::from_iter(inputs.iter().map(|records| list(records)));
+        against_inputs(&list(output), &inputs, &Vec::from_iter(trail)).map(drop)
+    }
+
+    fn list(records: &[Record]) -> RowList {
+        let mut rows = RowList::default();
+        records.iter().for_each(|record| rows.push(record.row()));
+        rows
+    }
+
+    #[test]
+    fn a_false_trail_and_a_pack_of_other_rows_are_found() {
+        let [a, b] = ["com.a", "com.b"].map(|key| [domain(key, &[(1, 5)], 0)]);
+        assert!(against_inputs(&list(&a), &[list(&b)], &[(0, 0)]).is_err());
+        assert!(against_inputs(&list(&a), &[list(&a), list(&a)], &[(0, 0), (0, 0)]).is_err());
+
+        let checked = against_inputs(&list(&a), &[list(&a)], &[(0, 0)]).unwrap();
+        for (record, is_right) in
+            [(&a[0], true), (&b[0], false), (&domain("com.a", &[(1, 6)], 0), false)]
+        {
+            let mut writer = PackWriter::new(PackOptions::new(Dataset::Domains), Vec::new());
+            writer.push(record.row()).unwrap();
+            assert_eq!(as_written(&writer.finish().unwrap(), checked, 2).is_ok(), is_right);
+        }
     }
 
     #[test]
     fn every_wrong_merge_is_found() {
-        let [a, c, suffix] = ["com.a", "com.c", "uk.co"].map(|key| domain(key, &[(1, 5)], 0));
+        let [a, c] = ["com.a", "com.c"].map(|key| domain(key, &[(1, 5)], 0));
         let b = |sightings: &[_], level| domain("com.b", sightings, level);
         let inputs: [&[_]; 2] =
-            [&[a.clone(), b(&[(1, 5)], 0), suffix.clone()], &[b(&[(1, 7), (2, 3)], 4), c.clone()]];
+            [&[a.clone(), b(&[(1, 5)], 0)], &[b(&[(1, 7), (2, 3)], 4), c.clone()]];
         let right = [a.clone(), b(&[(1, 5), (1, 7), (2, 3)], 4), c.clone()];
         assert_eq!(check(&inputs, &right), Ok(()));
 
         for at in 0..3 {
-            let error = check(&inputs, &[&right[..at], &right[at + 1..]].concat()).unwrap_err();
-            assert!(error.to_string().contains("it lacks the key"), "{error}");
+            assert!(check(&inputs, &[&right[..at], &right[at + 1..]].concat()).is_err());
         }
-        for extra in [domain("org.d", &[(1, 5)], 0), suffix] {
-            assert!(check(&inputs, &[&right[..], &[extra]].concat()).is_err());
-        }
+        assert!(check(&inputs, &[&right[..], &[domain("org.d", &[(1, 5)], 0)]].concat()).is_err());
         for wrong in [
             b(&[(1, 5)], 0),
             b(&[(1, 7), (2, 3)], 4),

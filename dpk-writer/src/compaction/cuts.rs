@@ -1,20 +1,35 @@
+//! Cutting the keys of some packs into ranges of about equal size.
+
 use alloc::vec::Vec;
 
-use dpk::KeyRange;
+use dpk::{KeyRange, Result};
+use dpk_reader::blocking::wait;
+use dpk_reader::pack::{Pack, PackSource};
 
-/// All keys, in at most `count` ranges of about equal size by these
-/// [landmarks](dpk_reader::pack::Pack::landmarks).
-pub(super) fn cuts(mut landmarks: Vec<(Vec<u8>, u64)>, count: usize) -> Vec<KeyRange> {
+use crate::plan::in_order;
+
+/// `range` in at most as many parts as `count` says, given about how many records `packs` have in it.
+pub(super) fn cut(
+    packs: &[Pack<impl PackSource>],
+    range: &KeyRange,
+    count: impl FnOnce(u64) -> u64,
+) -> Result<Vec<KeyRange>> {
+    let mut landmarks =
+        wait(in_order(packs.iter().map(|it| it.landmarks(range)).collect()))?.concat();
     landmarks.sort_unstable();
-    let total: u128 = landmarks.iter().map(|&(_, bytes)| u128::from(bytes)).sum();
-    let (mut ranges, mut start, mut before) = (Vec::new(), Vec::new(), 0);
+    let records =
+        |marks: &[(Vec<u8>, u64)]| marks.iter().map(|it| it.1).fold(0, u64::saturating_add);
+    let (total, count) = (u128::from(records(&landmarks)), u128::from(count(records(&landmarks))));
+
+    let (mut ranges, mut rest, mut before) = (Vec::new(), range.clone(), 0);
     for together in landmarks.chunk_by(|a, b| a.0 == b.0) {
-        let (key, number) = (&together[0].0, ranges.len() + 1);
-        if number < count && before > 0 && before * count as u128 >= total * number as u128 {
-            ranges.push(KeyRange::new(core::mem::replace(&mut start, key.clone())..key.clone()));
+        let (key, number) = (&together[0].0, ranges.len() as u128 + 1);
+        if number < count && before > 0 && before * count >= total * number {
+            ranges.push(KeyRange::new(..key.clone()).within(&rest));
+            rest = rest.starting_at(key);
         }
-        before += together.iter().map(|&(_, bytes)| u128::from(bytes)).sum::<u128>();
+        before += u128::from(records(together));
     }
-    ranges.push(KeyRange::new(start..));
-    ranges
+    ranges.push(rest);
+    Ok(ranges)
 }

@@ -1,31 +1,126 @@
-use dpk::store::Store;
-use dpk::{KeyRange, Result};
-use dpk_reader::blocking::wait;
-use dpk_reader::pack::MergedScan;
+//! The merge of a tier pack. Its keys are cut into slices, which are merged and checked in memory, side
+//! by side, and written in order.
 
-use super::check;
+use alloc::vec::Vec;
+
+use dpk::pack::{SortedInput, Tournament};
+use dpk::record::{Record, Row, RowList};
+use dpk::store::Store;
+use dpk::{Error, KeyRange, Result};
+use dpk_reader::blocking::wait;
+use dpk_reader::pack::{Pack, PackSource};
+
+use super::check::{self, Checksum};
+use super::cuts::cut;
+use super::threads;
 use super::work::Work;
 use crate::WrittenPack;
-use crate::plan::Node;
+use crate::plan::{Node, in_order};
+
+/// About 16 MiB of inputs, and enough that the blocks at a slice's edges are few among its own.
+const SLICE_RECORDS: u64 = 5 << 16;
+/// So that the index of a vast pack is read a part at a time.
+const SECTION_RECORDS: u64 = 32 * SLICE_RECORDS;
+
+/// One thread's buffers, which it fills again for each slice.
+#[derive(Default)]
+struct Slice {
+    inputs: Vec<RowList>,
+    output: RowList,
+    /// For each input row in merged order, its input and the output row that it went into.
+    trail: Vec<(u32, u32)>,
+}
+
+struct Lane<'a> {
+    number: u32,
+    rows: &'a RowList,
+    at: usize,
+    row: Option<Row<'a>>,
+}
+
+impl SortedInput for Lane<'_> {
+    #[inline]
+    fn key(&self) -> Option<&[u8]> {
+        self.row.map(Row::key)
+    }
+}
 
 impl<S: Store + Sync> Work<'_, S> {
     /// The keys `range` of a planned merge, checked against its inputs.
     pub(super) fn merge(&self, node: &Node, range: &KeyRange) -> Result<WrittenPack> {
-        let (entries, admits) = (self.entries_of(node.inputs()), self.admits(node));
-        let mut rows = MergedScan::new(self.open(&entries, 1)?, range.clone());
-        let mut writer = self.writer(node.dataset);
-        wait(async {
-            while let Some(row) = rows.next().await? {
-                if admits(row.key()) {
-                    writer.push(row)?;
+        let (packs, admits) = (self.open(&self.entries_of(node.inputs()), 1)?, self.admits(node));
+        let (mut writer, mut checked) = (self.writer(node.dataset), Checksum::default());
+        let threads = self.workspace.thread_count().get().min(self.workspace.max_slices());
+        let mut slices = Vec::from_iter((0..threads).map(|_| Slice::default()));
+
+        for section in cut(&packs, range, |records| records.div_ceil(SECTION_RECORDS))? {
+            for ranges in
+                cut(&packs, &section, |records| records.div_ceil(SLICE_RECORDS))?.chunks(threads)
+            {
+                let sums = threads::each(slices.iter_mut().zip(ranges), |(slice, range)| {
+                    slice.read(&packs, range, &admits)?;
+                    slice.merge()?;
+                    check::against_inputs(&slice.output, &slice.inputs, &slice.trail)
+                })?;
+                for (slice, sum) in slices.iter().zip(sums) {
+                    slice.output.iter().try_for_each(|row| writer.push(row))?;
+                    checked.join(sum);
                 }
             }
-            Ok::<_, dpk::Error>(())
-        })?;
+        }
         let pack = writer.finish()?;
+        check::as_written(&pack, checked, threads).map(|()| pack)
+    }
+}
 
-        let threads = self.workspace.thread_count().get();
-        let inputs = self.open(&entries, threads * entries.len().max(1))?;
-        check::against_inputs(&pack, &inputs, range, &admits, threads).map(|()| pack)
+impl Slice {
+    fn read(
+        &mut self,
+        packs: &[Pack<impl PackSource>],
+        range: &KeyRange,
+        admits: &impl Fn(&[u8]) -> bool,
+    ) -> Result<()> {
+        self.inputs.resize_with(packs.len(), RowList::default);
+        let reads = packs.iter().zip(&mut self.inputs).map(|(pack, rows)| {
+            rows.clear();
+            pack.scan(range.clone()).try_for_each(move |row| {
+                if admits(row.key()) {
+                    rows.push(row);
+                }
+                Ok::<_, Error>(())
+            })
+        });
+        wait(in_order(reads.collect())).map(drop)
+    }
+
+    fn merge(&mut self) -> Result<()> {
+        self.output.clear();
+        self.trail.clear();
+        let lanes = (0..).zip(&self.inputs).map(|(number, rows)| Lane {
+            number,
+            rows,
+            at: 0,
+            row: rows.get(0),
+        });
+        let mut lanes = Tournament::new(lanes.collect());
+        let (mut merged, mut repeats) = (None::<Record>, false);
+        while let Some(lane) = lanes.winner()
+            && let Some(row) = lane.row
+        {
+            self.trail.push((lane.number, self.output.len() as u32));
+            lane.at += 1;
+            lane.row = lane.rows.get(lane.at);
+            let record = merged.get_or_insert_with(|| row.to_record());
+            if repeats {
+                record.merge(row)?;
+            } else {
+                record.set(row);
+            }
+            repeats = lanes.replay(row.key());
+            if !repeats {
+                self.output.push(record.row());
+            }
+        }
+        Ok(())
     }
 }

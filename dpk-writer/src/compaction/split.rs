@@ -16,7 +16,7 @@ use dpk_reader::pack::{Pack, StoredPack};
 use dpk_reader::verify::Verifier;
 use dpk_reader::{Cache, Options, fetch};
 
-use super::cuts::cuts;
+use super::cuts::cut;
 use super::work::Work;
 use super::{Compacted, Compaction, live};
 use crate::WrittenPack;
@@ -155,14 +155,10 @@ impl Compaction<'_> {
 
         let mut ranges = Vec::new();
         for (job, size) in divisible(&plan).zip(sizes).filter(|&(_, size)| count(size, each) > 0) {
-            let mut landmarks = Vec::new();
-            for pack in work.open(&reads(job), 1)? {
-                landmarks.extend(wait(pack.landmarks())?);
-            }
             let (pack, recipe, text) = (job.0.unit().tag()?, recipe(job.0), |key: &[u8]| {
                 String::from_utf8_lossy(key).into_owned()
             });
-            let shares = cuts(landmarks, count(size, each) as usize);
+            let shares = cut(&work.open(&reads(job), 1)?, &KeyRange::all(), |_| count(size, each))?;
             let range = |keys: &KeyRange| Range {
                 pack: pack.clone(),
                 recipe,

@@ -136,7 +136,7 @@ impl<I: SortedInput> Tournament<I> {
 
     /// The winner and the loser of two players coded against one base. The loser comes back coded
     /// against the winner.
-    #[inline]
+    #[inline(always)]
     fn play(&self, a: Player, b: Player) -> (Player, Player) {
         if a.code != b.code || a.code == Code::EQUAL || a.code == Code::OVER {
             return core::hint::select_unpredictable(a.code <= b.code, (a, b), (b, a));

@@ -31,7 +31,7 @@ pub(super) fn take_sources(input: &mut &[u8]) -> Option<SourceSet> {
     varint::take_u64(input).filter(|&mask| mask != 0).map(SourceSet::from_mask)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn take_sighting(source: SourceBit, input: &mut &[u8]) -> Option<Sighting> {
     let first = Tick(varint::take(input)?);
     let last = Tick::new(first.0 + varint::take(input)?)?;

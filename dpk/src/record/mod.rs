@@ -9,6 +9,7 @@
 pub(crate) mod body;
 mod evidence;
 mod flags;
+mod list;
 mod owned;
 mod row;
 mod sighting;
@@ -17,6 +18,7 @@ mod verdict;
 
 pub use evidence::{Basis, Confidence, Evidence};
 pub use flags::{FeedFlags, KeyFlags};
+pub use list::RowList;
 pub use owned::Record;
 pub use row::Row;
 pub(crate) use row::{key_lengths, least_flags};

@@ -120,6 +120,7 @@ impl<'a> Row<'a> {
     }
 
     /// The evidence, strongest tier first. Only `domains` has any.
+    #[inline]
     pub fn evidence(self) -> impl Iterator<Item = Evidence> + Clone + 'a {
         let mut rest = if self.dataset == Dataset::Domains { self.body } else { &[] };
         let count = body::skip_sightings(&mut rest).and_then(|()| varint::take(&mut rest));

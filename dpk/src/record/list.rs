@@ -1,0 +1,74 @@
+use alloc::vec::Vec;
+
+use super::{KeyFlags, Row};
+use crate::Dataset;
+
+/// Many rows in two allocations, in the order in which they were pushed.
+///
+/// ```
+/// use dpk::Tick;
+/// use dpk::record::{KeyFlags, Record, RowList, Sighting, SourceBit};
+///
+/// let seen = Sighting::new(SourceBit::new(0).unwrap(), Tick::new(298).unwrap());
+/// let (record, mut rows) = (Record::name("com.example", KeyFlags::EXACT, [seen])?, RowList::default());
+/// rows.push(record.row());
+/// assert_eq!([rows.get(0), rows.get(1)], [Some(record.row()), None]);
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct RowList {
+    /// Each key, and then its body.
+    bytes: Vec<u8>,
+    places: Vec<Place>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    start: usize,
+    body_len: u32,
+    key_len: u16,
+    flags: KeyFlags,
+    dataset: Dataset,
+}
+
+impl RowList {
+    /// Adds a copy of `row`.
+    #[inline]
+    pub fn push(&mut self, Row { dataset, key, flags, body }: Row<'_>) {
+        // A key has at most 65,535 bytes, and a body's fields come to less than 64 MiB.
+        let (start, key_len, body_len) = (self.bytes.len(), key.len() as u16, body.len() as u32);
+        self.places.push(Place { start, body_len, key_len, flags, dataset });
+        self.bytes.extend_from_slice(key);
+        self.bytes.extend_from_slice(body);
+    }
+
+    /// The row with this number.
+    #[inline]
+    pub fn get(&self, number: usize) -> Option<Row<'_>> {
+        let Place { start, body_len, key_len, flags, dataset } = *self.places.get(number)?;
+        let (key, rest) = self.bytes[start..].split_at(key_len.into());
+        Some(Row { dataset, key, flags, body: &rest[..body_len as usize] })
+    }
+
+    /// The rows, in order.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = Row<'_>> {
+        (0..self.len()).map_while(|number| self.get(number))
+    }
+
+    /// How many rows it has.
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    /// Drops all rows, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.places.clear();
+    }
+}
