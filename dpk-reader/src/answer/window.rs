@@ -3,15 +3,21 @@ use alloc::vec::Vec;
 
 use dpk::root::{Entry, Root};
 use dpk::source::{Registry, SourceId};
-use dpk::{Dataset, Day, Span, Tier};
+use dpk::{Dataset, Day, Span, Tier, Timestamp};
 
 /// What could mislead in an answer from a feed.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct FeedWindow {
+    /// The time that was asked for, by the query or by its cursor.
+    #[serde(rename = "window")]
+    pub span: Span,
     /// The days in the window that a source is known to lack. What it would have seen on one of them
     /// is missing, or looks new later.
     pub gaps: BTreeMap<SourceId, Vec<Day>>,
+    /// The sources whose data ends a day or more before the window does, and when: those that were
+    /// asked for, and others if that is within the window.
+    pub sources_ended: BTreeMap<SourceId, Timestamp>,
     /// The days, up to the window's end, with data that no compaction has joined yet. Rows of these
     /// days are missing or provisional, and rows of later days may not be new.
     pub unbuilt_days: Vec<Day>,
@@ -24,6 +30,7 @@ impl FeedWindow {
         (root, registry): (&Root, &Registry),
         (feed, ledger): (Dataset, Dataset),
         window: Span,
+        asked_for: &[SourceId],
     ) -> Self {
         let real = |dataset| {
             let has_data = |entry: &&Entry| !entry.sources().iter().all(SourceId::is_bridge);
@@ -46,7 +53,15 @@ impl FeedWindow {
             let days = Vec::from_iter(days.iter().copied().filter(|it| it.span().overlaps(window)));
             (!days.is_empty()).then(|| (id.clone(), days))
         });
+        let end = window.end().min(super::meta::as_of(root).unwrap_or(Timestamp::MAX));
+        let ended = root.through().iter().filter(|&(id, &through)| {
+            let matters =
+                asked_for.contains(id) || asked_for.is_empty() && window.start() < through;
+            matters && feeds_it(id) && through.saturating_add(86_400) <= end
+        });
         Self {
+            span: window,
+            sources_ended: ended.map(|(id, &through)| (id.clone(), through)).collect(),
             gaps: gaps.collect(),
             unbuilt_days: unbuilt.into_iter().collect(),
             suspect_hidden: 0,

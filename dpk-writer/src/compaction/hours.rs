@@ -1,12 +1,16 @@
 //! The provisional feed: which domains of an hour the ledger filter and its delta do not know.
 
+use alloc::format;
 use alloc::vec::Vec;
+use core::fmt::Display;
 
 use dpk::ledger::{Delta, Filter};
 use dpk::manifest::{Kind, Manifest};
 use dpk::record::{FeedFlags, Row};
 use dpk::store::{Package, Store, StoreWriter, WritableStore};
-use dpk::{Blob, Bytes, Dataset, Day, Digest, Error, ErrorKind, KeyRange, Result, Tag, Timestamp};
+use dpk::{
+    Blob, Bytes, Dataset, Day, Digest, Error, ErrorKind, KeyRange, Result, Sha256, Tag, Timestamp,
+};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 use dpk_reader::pack::MergedScan;
@@ -32,10 +36,9 @@ impl<S: WritableStore + Sync> Work<'_, S> {
         &mut self,
         hours: &[Node],
         earlier: &[Node],
-        ledger: &[Node],
+        (filter, tag): (Filter, Tag),
         shelf: &mut Shelf,
     ) -> Result<NewDelta> {
-        let (filter, tag) = self.filter_before(hours[0].span.start().day(), ledger)?;
         let mut delta = Delta::new(&filter);
         for hour in earlier.iter().chain(hours) {
             if hour.entry().is_some() || self.is_built(hour) {
@@ -56,10 +59,29 @@ impl<S: WritableStore + Sync> Work<'_, S> {
         Ok(NewDelta(delta, tag))
     }
 
-    /// The filter of the domains seen before `day`, which is made once.
-    fn filter_before(&self, day: Day, ledger: &[Node]) -> Result<(Filter, Tag)> {
-        let tag = Tag::ledger_filter(day.saturating_add(-1));
-        if let Some(filter) = wait(stored_filter(self.store, &tag))? {
+    /// The filter of the domains seen before `day`, which is made once for each `stamp` of those days.
+    pub(super) fn filter_before(
+        &self,
+        day: Day,
+        ledger: &[Node],
+        stamp: Sha256,
+    ) -> Result<(Filter, Tag)> {
+        let mut tag = Tag::ledger_filter(day.saturating_add(-1));
+        let read =
+            |tag: &Tag| wait(fetch::manifest(self.store, Package::State, tag.clone().into()));
+        let mut stored = read(&tag)?;
+        // Another writer's has no stamp, and is trusted.
+        if stored
+            .as_ref()
+            .and_then(|it| it.annotation("stamp"))
+            .is_some_and(|it| it.parse().ok() != Some(stamp))
+        {
+            tag = format!("{tag}-{stamp}").parse()?;
+            stored = read(&tag)?;
+        }
+        if let Some(manifest) = stored {
+            let filter = wait(filter_of(self.store, &manifest))
+                .map_err(|error| error.context(format_args!("state:{tag}")))?;
             if filter.as_of() > day.start() {
                 let cause = format_args!("state:{tag} holds domains until {}", filter.as_of());
                 return Err(Error::new(ErrorKind::Corrupt, cause));
@@ -79,8 +101,12 @@ impl<S: WritableStore + Sync> Work<'_, S> {
         let mut filter = Filter::new(keys, day.start())?;
         for_each_key(&mut |key| filter.insert(key))?;
 
-        let (upload, _) =
-            upload(tag.clone(), (Filter::TITLE, filter.to_bytes()), day.start(), None)?;
+        let (upload, _) = upload(
+            tag.clone(),
+            (Filter::TITLE, filter.to_bytes()),
+            day.start(),
+            ("stamp", &stamp),
+        )?;
         wait(async { publish::put_all(&self.store.writer().await?, [upload].into()).await })?;
         Ok((filter, tag))
     }
@@ -96,32 +122,28 @@ impl NewDelta {
     ) -> Result<()> {
         let (Self(delta, filter), moving) = (self, Tag::ledger_delta(None));
         let layer = (Delta::TITLE, delta.to_bytes());
-        let (upload, to) = upload(Tag::ledger_delta(Some(made)), layer, made, Some(filter))?;
+        let (upload, to) = upload(Tag::ledger_delta(Some(made)), layer, made, ("filter", &filter))?;
         publish::put_all(writer, [upload].into()).await?;
         let from = store.manifest(Package::State, &moving.clone().into()).await?;
         writer.move_tag(Package::State, &moving, from.map(|it| Digest::of(&it)), to).await
     }
 }
 
-async fn stored_filter(store: &impl Store, tag: &Tag) -> Result<Option<Filter>> {
-    let Some(manifest) = fetch::manifest(store, Package::State, tag.clone().into()).await? else {
-        return Ok(None);
-    };
+async fn filter_of(store: &impl Store, manifest: &Manifest) -> Result<Filter> {
     let layer =
-        fetch::layer(store, Package::State, &manifest, Filter::TITLE, MAX_FILTER_BYTES).await?;
-    let filter = Filter::parse(&layer.unwrap_or_default());
-    filter.map(Some).map_err(|error| error.context(format_args!("state:{tag}")))
+        fetch::layer(store, Package::State, manifest, Filter::TITLE, MAX_FILTER_BYTES).await?;
+    Filter::parse(&layer.unwrap_or_default())
 }
 
 fn upload(
     tag: Tag,
     (title, bytes): (&str, Bytes),
     created: Timestamp,
-    filter: Option<Tag>,
+    (key, value): (&str, &dyn Display),
 ) -> Result<(Upload, Digest)> {
     let blob = Blob::of(&bytes);
-    let manifest = Manifest::builder(Kind::State, created).layer(title, blob);
-    let manifest = filter.into_iter().fold(manifest, |it, tag| it.annotation("filter", tag));
+    let manifest =
+        Manifest::builder(Kind::State, created).layer(title, blob).annotation(key, value);
     let manifest = manifest.annotation("sha256", blob.digest().sha256()).build()?;
     let digest = manifest.digest();
     Ok((Upload::new(Package::State, tag, manifest, [in_memory(&bytes)].into()), digest))

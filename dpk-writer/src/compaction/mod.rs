@@ -29,8 +29,8 @@ use self::work::{Ready, Work};
 use crate::plan::{Plan, Policy, Unit, Waiting};
 use crate::{Workspace, publish};
 
-/// A root that moves while packs are built costs only a new plan, since those packs are kept.
-const MAX_PLANS: usize = 5;
+/// A root that moves, or a damaged pack, costs only a new plan, since what was built is kept.
+const MAX_PLANS: usize = 10;
 
 /// Merges a corpus's packs into hours, days, weeks, months and years, and builds its feeds of what is
 /// new. Whatever late or retracted data has outdated is built again.
@@ -169,13 +169,17 @@ impl<'a> Compaction<'a> {
         policy: &Policy,
         ready: Ready<'_, S>,
     ) -> Result<Compacted> {
-        let mut shelf = Shelf::default();
+        let (mut shelf, mut policy) = (Shelf::default(), policy.clone());
         for _ in 0..MAX_PLANS {
             let (digest, snapshot) = live(store)?;
-            let plan = wait(Plan::new(store, &snapshot, policy))?;
+            let plan = wait(Plan::new(store, &snapshot, &policy))?;
             let mut work = Work::new(self, store, &snapshot);
-            let delta = work.run(&plan, &mut shelf, ready)?;
-            if let Some(outcome) = wait(commit::run(&work, &plan, digest, delta))? {
+            let delta = work.run(&plan, &mut shelf, ready);
+            if work.damaged.iter().any(|unit| !policy.damaged.contains(unit)) {
+                policy.damaged.extend(work.damaged);
+                continue;
+            }
+            if let Some(outcome) = wait(commit::run(&work, &plan, digest, delta?))? {
                 return Ok(outcome);
             }
         }

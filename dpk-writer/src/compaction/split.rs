@@ -177,7 +177,7 @@ impl Compaction<'_> {
     }
 
     /// Builds and checks one range of `split`, and puts it into `scratch`, which may be `store` itself.
-    /// Gives its number of records. One that is there already is left as it is.
+    /// Gives its number of records. One that is there already, and sound, is left as it is.
     ///
     /// # Errors
     ///
@@ -196,9 +196,15 @@ impl Compaction<'_> {
                 "the plan has {count} ranges, counted from 0, and no range {number}"
             ))
         })?;
-        if let Some(stored) = wait(fetch::manifest(scratch, Package::State, range.tag()?.into()))? {
-            return stored.count();
-        }
+        let stored = || {
+            let pack =
+                wait(async { open(range, &manifest_of(range, scratch).await?, scratch).await });
+            pack.map(|pack| pack.head().records())
+        };
+        let was_damaged = match stored() {
+            Ok(records) => return Ok(records),
+            Err(error) => error.kind() != ErrorKind::NotFound,
+        };
         let (_, snapshot) =
             wait(fetch::root(store, split.root.into(), Mode::Writer))?.ok_or_else(|| {
                 refuse(format_args!("the store lacks the plan's root, {}", split.root))
@@ -224,6 +230,11 @@ impl Compaction<'_> {
             blobs,
         );
         wait(async { publish::put_all(&scratch.writer().await?, [upload].into()).await })?;
+        if was_damaged {
+            let advice =
+                "the store keeps a damaged copy of the range, so use another scratch store";
+            stored().map_err(|error| error.context(advice))?;
+        }
         Ok(pack.head().records())
     }
 

@@ -5,15 +5,16 @@ use alloc::vec::Vec;
 
 use dpk::root::{Entry, Snapshot};
 use dpk::store::{Store, WritableStore};
-use dpk::{Dataset, KeyRange, Result, Sha256, SuffixList};
+use dpk::{Dataset, Error, ErrorKind, KeyRange, Result, Sha256, SuffixList, Tier};
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{Pack, StoredPack};
+use dpk_reader::verify::Verifier;
 use dpk_reader::{Cache, Options, fetch};
 
 use super::hours::NewDelta;
 use super::shelf::Shelf;
 use super::{Built, Compaction};
-use crate::plan::{Node, Origin, Plan, Task, in_order};
+use crate::plan::{Node, Origin, Plan, Task, Unit, in_order};
 use crate::{PackOptions, PackWriter, Spool, Workspace, WrittenPack};
 
 /// What all the packs that are read side by side may fetch ahead.
@@ -29,13 +30,15 @@ pub(super) struct Work<'a, S> {
     pub(super) workspace: Workspace,
     /// By step.
     pub(super) built: BTreeMap<usize, (Entry, Built)>,
+    /// After a failure, the tier packs that were to blame.
+    pub(super) damaged: Vec<Unit>,
     lists: BTreeMap<Sha256, SuffixList>,
 }
 
 impl<'a, S: Store + Sync> Work<'a, S> {
     pub(super) fn new(settings: &'a Compaction<'a>, store: &'a S, snapshot: &'a Snapshot) -> Self {
-        let (built, lists) = Default::default();
-        Self { settings, store, snapshot, workspace: settings.workspace.fresh(), built, lists }
+        let ((built, damaged, lists), workspace) = (Default::default(), settings.workspace.fresh());
+        Self { settings, store, snapshot, workspace, built, damaged, lists }
     }
 
     /// The entries that hold the records of `node`: its own, or until it is built, its inputs'.
@@ -106,9 +109,23 @@ impl<S: WritableStore + Sync> Work<'_, S> {
             done = outputs.iter().map(|node| node.bytes).fold(done, u64::saturating_add);
             self.workspace = self.workspace.fresh();
             let run = self.run_task(task, shelf, ready);
+            let kind = run.as_ref().err().map(Error::kind);
+            if matches!(kind, Some(ErrorKind::Pack(_) | ErrorKind::Corrupt | ErrorKind::NotFound)) {
+                self.damaged = self.damaged_inputs(task);
+            }
             delta = run.map_err(|error| error.context(outputs[0].unit()))?.or(delta);
         }
         Ok(delta)
+    }
+
+    fn damaged_inputs(&self, task: &Task) -> Vec<Unit> {
+        let is_damaged = |entry: &Entry| {
+            let report =
+                wait(Verifier::new().verify(StoredPack::of_entry(self.store, entry), None));
+            report.and_then(|it| it.ensure_sound()).is_err_and(|it| it.kind() != ErrorKind::Io)
+        };
+        let tiers = task.reads().filter(|node| node.tier != Tier::Segment);
+        tiers.filter(|node| node.entry().is_some_and(is_damaged)).map(Node::unit).collect()
     }
 
     fn run_task(
@@ -141,8 +158,9 @@ impl<S: WritableStore + Sync> Work<'_, S> {
                     }
                 }
             }
-            Task::Filter { hours, earlier, ledger } => {
-                return self.judge_hours(hours, earlier, ledger, shelf).map(Some);
+            Task::Filter { hours, earlier, ledger, history } => {
+                let filter = self.filter_before(hours[0].span.start().day(), ledger, *history)?;
+                return self.judge_hours(hours, earlier, filter, shelf).map(Some);
             }
         }
         Ok(None)

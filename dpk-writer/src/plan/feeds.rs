@@ -19,7 +19,7 @@ struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     fn new(packs: &'a [Node]) -> Self {
-        let mut stamp = Sha256::of(b"");
+        let mut stamp = no_history();
         let stamps = merged(packs.iter().map(|node| &node.days)).into_iter().map(|(day, note)| {
             stamp = chained(stamp, &note);
             (day, stamp)
@@ -30,6 +30,10 @@ impl<'a> Ledger<'a> {
     /// The pack of `tier` or above that covers `span`.
     fn folded(&self, tier: Tier, span: Span) -> Option<&Node> {
         self.packs.iter().find(|node| node.tier >= tier && node.span.covers(span))
+    }
+
+    fn has_segment_on(&self, day: Day) -> bool {
+        self.packs.iter().any(|node| node.tier == Tier::Segment && node.days.contains_key(&day))
     }
 
     /// Whether packs of a feed have just the rows that `span` should.
@@ -46,6 +50,10 @@ impl<'a> Ledger<'a> {
     }
 }
 
+fn no_history() -> Sha256 {
+    Sha256::of(b"")
+}
+
 fn chained(before: Sha256, note: &DayNote) -> Sha256 {
     Sha256::of(&[*before.as_bytes(), *note.stamp.as_bytes()].concat())
 }
@@ -55,10 +63,12 @@ impl<S: Store> Planner<'_, S> {
     pub(super) async fn feed(&mut self, dataset: Dataset, ledger: &[Node]) -> Result<Vec<Node>> {
         let ledger = Ledger::new(ledger);
         let mut packs = self.tree.load(dataset, self.snapshot.root().entries(dataset)).await?;
-        self.tree.unfold(&mut packs, |node| !ledger.is_current(node)).await?;
+        let policy = self.policy;
+        let stands = |node: &Node| ledger.is_current(node) && !policy.has_damage_in(node);
+        self.tree.unfold(&mut packs, |node| !stands(node)).await?;
         let is_sealed = |node: &Node| node.tier > Tier::Day;
         let (mut packs, rest): (Vec<_>, Vec<_>) =
-            packs.into_iter().partition(|node| is_sealed(node) || ledger.is_current(node));
+            packs.into_iter().partition(|node| is_sealed(node) || stands(node));
         for node in packs.iter().filter(|node| !node.is_foreign && !ledger.is_current(node)) {
             self.wait(node.unit(), Reason::InputsGone);
         }
@@ -72,6 +82,7 @@ impl<S: Store> Planner<'_, S> {
             let is_told = packs.iter().any(|node| node.span.covers(unit.span));
             let folded = ledger.folded(Tier::Day, unit.span).filter(|_| !is_told);
             let inputs = match folded {
+                Some(_) if ledger.has_segment_on(day) => None,
                 Some(folded) => self.inputs_of(unit, folded).await?,
                 None => None,
             };
@@ -126,7 +137,8 @@ impl<S: Store> Planner<'_, S> {
 
     /// The provisional packs of a day that waits: its hours in order, up to the first that waits too.
     fn hours(&mut self, day: Day, ledger: &Ledger<'_>, live: &[Node]) -> Vec<Node> {
-        let (mut earlier, mut hours, mut stamp) = (Vec::new(), Vec::new(), Sha256::of(b"hours"));
+        let history = ledger.stamps.range(..day).next_back().map_or_else(no_history, |it| *it.1);
+        let (mut earlier, mut hours, mut stamp) = (Vec::new(), Vec::new(), history);
         let is_window = |node: &&Node| day.span().covers(node.span) && node.span != day.span();
         let windows =
             ledger.packs.iter().filter(is_window).filter(|node| node.quarantined.is_empty());
@@ -137,7 +149,9 @@ impl<S: Store> Planner<'_, S> {
                 .iter()
                 .find(|it| it.unit() == unit && it.days.values().all(|it| it.stamp == stamp))
             {
-                Some(node) if hours.is_empty() => earlier.push(node.clone()),
+                Some(node) if hours.is_empty() && !self.policy.has_damage_in(node) => {
+                    earlier.push(node.clone());
+                }
                 _ => hours.push(self.schedule(
                     unit,
                     Method::Filter,
@@ -148,7 +162,12 @@ impl<S: Store> Planner<'_, S> {
         }
         let all = [&earlier[..], &hours].concat();
         if !hours.is_empty() {
-            self.plan.tasks.push(Task::Filter { hours, earlier, ledger: ledger.packs.into() });
+            self.plan.tasks.push(Task::Filter {
+                hours,
+                earlier,
+                ledger: ledger.packs.into(),
+                history,
+            });
         }
         all
     }

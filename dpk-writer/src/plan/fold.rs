@@ -48,8 +48,10 @@ impl<S: Store> Planner<'_, S> {
             let is_late = |it: &Node| node.span.covers(it.span) && belongs_in(node.tier, it);
             node.tier != Tier::Segment
                 && (!extent.days.covers(node.span) || segments.iter().any(is_late))
+                || self.policy.has_damage_in(node)
         };
         self.tree.unfold(&mut packs, is_outdated).await?;
+        let held = self.too_late(segments, &packs).await?;
 
         for tier in [Tier::Hour, Tier::Day, Tier::Week, Tier::Month, Tier::Year] {
             for span in units(tier, &packs) {
@@ -59,9 +61,10 @@ impl<S: Store> Planner<'_, S> {
                 let mut others = packs.iter().filter(|node| !is_input(node));
                 let is_straddled =
                     others.any(|it| it.tier != Tier::Segment && it.span.overlaps(span));
+                let is_stuck = is_straddled || held.iter().any(|it| it.span.overlaps(span));
                 match self
                     .verdict(unit, &inputs, &extent)
-                    .or(is_straddled.then_some(Reason::InputsGone))
+                    .or(is_stuck.then_some(Reason::InputsGone))
                 {
                     Some(reason) => self.wait(unit, reason),
                     None => {
@@ -73,6 +76,19 @@ impl<S: Store> Planner<'_, S> {
             packs.sort_by_key(|node| node.span.start());
         }
         Ok(packs)
+    }
+
+    /// Those of `segments` that outdate weeks of the feed which cannot be joined again. They stay
+    /// segments, by which readers know that the feed lacks them.
+    async fn too_late(&mut self, mut segments: Vec<Node>, packs: &[Node]) -> Result<Vec<Node>> {
+        let first = segments.iter().map(|node| node.span.start()).min();
+        let is_later =
+            |it: &Node| it.tier > Tier::Day && first.is_some_and(|at| at < it.span.end());
+        let mut later = Vec::from_iter(packs.iter().filter(|it| is_later(it)).cloned());
+        self.tree.unfold(&mut later, is_later).await?;
+        let end = later.iter().filter(|it| is_later(it)).map(|node| node.span.end()).max();
+        segments.retain(|node| Some(node.span.start()) < end);
+        Ok(segments)
     }
 
     /// Why `unit` must wait, unless it is ready.

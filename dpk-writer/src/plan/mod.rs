@@ -36,12 +36,14 @@ pub struct Policy {
     pub(crate) now: Timestamp,
     pub(crate) new_names: bool,
     pub(crate) retracted: Vec<(SourceId, Day)>,
+    /// Tier packs that could not be read, and are built again.
+    pub(crate) damaged: Vec<Unit>,
 }
 
 impl Policy {
     /// Everything that is due at `now`.
     pub fn at(now: Timestamp) -> Self {
-        Self { now, new_names: true, retracted: Vec::new() }
+        Self { now, new_names: true, retracted: Vec::new(), damaged: Vec::new() }
     }
 
     /// Whether to build `new-name`, whose join reads all names ever seen. Without it, days that are
@@ -54,6 +56,11 @@ impl Policy {
     pub fn retract(mut self, source: SourceId, day: Day) -> Self {
         self.retracted.push((source, day));
         self
+    }
+
+    fn has_damage_in(&self, node: &Node) -> bool {
+        let is_within = |it: &Unit| it.tier <= node.tier && node.span.covers(it.span);
+        self.damaged.iter().any(|unit| unit.dataset == node.dataset && is_within(unit))
     }
 }
 
@@ -98,6 +105,8 @@ pub(crate) enum Task {
         hours: Vec<Node>,
         earlier: Vec<Node>,
         ledger: Vec<Node>,
+        /// The stamp of all that was seen before their day.
+        history: dpk::Sha256,
     },
 }
 
@@ -108,6 +117,17 @@ impl Task {
             Self::Merge(node) => core::slice::from_ref(node),
             Self::Join { days: nodes, .. } | Self::Filter { hours: nodes, .. } => nodes,
         }
+    }
+
+    /// What it may read.
+    #[cfg(feature = "std")]
+    pub(crate) fn reads(&self) -> impl Iterator<Item = &Node> {
+        let (ledger, earlier): (&[_], &[_]) = match self {
+            Self::Merge(_) => (&[], &[]),
+            Self::Join { ledger, .. } => (ledger, &[]),
+            Self::Filter { ledger, earlier, .. } => (ledger, earlier),
+        };
+        self.outputs().iter().flat_map(Node::inputs).chain(ledger).chain(earlier)
     }
 }
 

@@ -86,7 +86,8 @@ impl Node {
     }
 
     /// What `step` will build: a merge of `inputs`, or with a `stamp`, what is new in them. If they were
-    /// built under different suffix lists, it takes the `pinned` one.
+    /// built under different suffix lists, it takes the `pinned` one. So does a join, whose ledger may have
+    /// dropped the names that this list makes suffixes.
     pub(super) fn planned(
         Unit { dataset, tier, span }: Unit,
         step: usize,
@@ -96,13 +97,14 @@ impl Node {
     ) -> Self {
         let lists =
             BTreeSet::from_iter(inputs.iter().filter(|it| !it.is_bridge()).map(|it| it.psl));
+        let is_join = stamp.is_some() && tier == Tier::Day;
         let mut fields = Fields {
             dataset,
             tier,
             span,
             sources: inputs.iter().flat_map(|it| &it.sources).cloned().collect(),
             quarantined: inputs.iter().flat_map(|it| &it.quarantined).cloned().collect(),
-            psl: lists.first().copied().filter(|_| lists.len() == 1).unwrap_or(pinned),
+            psl: lists.first().copied().filter(|_| lists.len() == 1 && !is_join).unwrap_or(pinned),
             bytes: inputs.iter().map(|it| it.bytes).fold(0, u64::saturating_add),
             days: merged(inputs.iter().map(|it| &it.days)),
             is_foreign: stamp.is_none() && inputs.iter().any(|it| it.is_foreign),

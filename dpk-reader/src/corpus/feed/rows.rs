@@ -44,13 +44,12 @@ impl<S: Store> FeedRows<S> {
             (dataset.ledger().unwrap_or(dataset), snapshot.root().entries(dataset));
         let mut meta = corpus.meta(ledger)?;
         if entries.is_empty() {
-            let cause = format_args!(
-                "the corpus has no {dataset} dataset: no `dpk compact` has built it yet"
-            );
+            let cause =
+                format_args!("the corpus has no {dataset} dataset until `dpk compact` builds it");
             return Err(Error::new(ErrorKind::MissingDataset, cause));
         }
         let parts = (snapshot.root(), snapshot.registry());
-        meta.window = Some(FeedWindow::new(parts, (dataset, ledger), window));
+        meta.window = Some(FeedWindow::new(parts, (dataset, ledger), window, &filter.sources));
         let sieve = Sieve::new(filter, window, last, snapshot.registry())?;
 
         let is_needed = |entry: &Entry| {

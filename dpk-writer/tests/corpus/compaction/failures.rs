@@ -85,6 +85,31 @@ fn nothing_is_deleted_and_a_damaged_input_changes_nothing() -> Result<()> {
 }
 
 #[test]
+fn a_damaged_tier_pack_is_built_again_when_it_is_needed() -> Result<()> {
+    for (package, dataset) in [("names", Dataset::Domains), ("feed", Dataset::Feed)] {
+        let (_scratch, store) = new_folder_store()?;
+        daily(&store, [4])?;
+        compact(&store)?;
+        let part = first_pack(&store, dataset)?.0.layers().parts()[0];
+        daily(&store, [11])?;
+        compact(&store)?;
+        let path = store.path().join(format!("{package}/blobs/sha256/{}", part.digest().sha256()));
+        let mut bytes = fs::read(&path)?;
+        bytes[20] ^= 1;
+        fs::write(&path, &bytes)?;
+
+        daily(&store, [5])?;
+        compact(&store)?;
+        assert_eq!(
+            feed(&store)?[1..],
+            ["d4.com 2026-01-05", "d5.com 2026-01-06", "d11.com 2026-01-12"]
+        );
+        audit(&store)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn what_is_written_depends_on_neither_memory_nor_threads() -> Result<()> {
     let run = |workspace| {
         let store = MemoryStore::default();

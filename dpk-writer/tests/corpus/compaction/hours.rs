@@ -5,7 +5,7 @@ use dpk::store::Package;
 use dpk::{Dataset, Result, Tag, Timestamp};
 use dpk_reader::blocking::wait;
 use dpk_reader::{Inclusion, fetch};
-use dpk_writer::{MemoryStore, Observation};
+use dpk_writer::{Compaction, MemoryStore, Observation};
 
 use super::{compact, compact_at, feed, live, names, seen, stream};
 use crate::fixture::{at, audit, day, ingest, open};
@@ -87,6 +87,21 @@ fn the_filter_and_the_delta_are_stored_for_other_writers() -> Result<()> {
     let (delta, named) = layer("ledger-delta", Delta::TITLE)?;
     assert!(!Delta::parse(&delta, &filter)?.insert(b"com.new"));
     assert_eq!(named.unwrap(), "ledger-filter-20261026");
+    Ok(())
+}
+
+#[test]
+fn the_filter_follows_a_backfill_and_a_retraction() -> Result<()> {
+    let (store, time) = (MemoryStore::default(), at(299, HOUR));
+    ingest(&store, "local", 297, &["a.com"])?;
+    stream(&store, "oi-nrd", hours(0, 1), &["a.com", "b.com"].map(|it| seen(it, at(299, 5))))?;
+    let provisional = || names(&open(&store)?.new_domains().provisional(Inclusion::Only));
+    compact_at(&store, time)?;
+    assert_eq!(provisional()?, ["b.com"]);
+
+    ingest(&store, "local", 298, &["b.com"])?;
+    Compaction::new().now(time).retract("local".parse()?, day(297)).run(&store)?;
+    assert_eq!(provisional()?, ["a.com"]);
     Ok(())
 }
 

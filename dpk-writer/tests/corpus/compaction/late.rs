@@ -7,7 +7,7 @@ use dpk::{Blob, Dataset, ErrorKind, Result, Tag};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 use dpk_reader::pack::{Pack, StoredPack};
-use dpk_writer::plan::Reason;
+use dpk_writer::plan::{Reason, Waiting};
 use dpk_writer::{Compaction, MemoryStore, Mirror, NextRoot, roll_back};
 
 use super::{compact, daily, feed, live, names};
@@ -140,6 +140,23 @@ fn packs_of_two_suffix_lists_are_merged_under_the_pinned_one() -> Result<()> {
 }
 
 #[test]
+fn a_domain_that_became_a_suffix_is_never_new_again() -> Result<()> {
+    for compacts_early in [true, false] {
+        let store = MemoryStore::default();
+        ingest(&store, "local", 4, &["www.shop.com", "b.com"])?;
+        ingest(&store, "local", 11, &["www.shop.com", "z.com"])?;
+        if compacts_early {
+            compact(&store)?;
+        }
+        prepare(builder("local").suffix_list(suffix_list("shop.com")), &store, 5, &["c.com"])?
+            .commit()?;
+        compact(&store)?;
+        assert_eq!(feed(&store)?, ["b.com 2026-01-05", "c.com 2026-01-06", "z.com 2026-01-12"]);
+    }
+    Ok(())
+}
+
+#[test]
 fn without_new_names_what_is_outdated_leaves_that_feed() -> Result<()> {
     let store = with_a_month()?;
     daily(&store, [10])?;
@@ -171,16 +188,32 @@ fn a_mirror_goes_on_compacting_but_cannot_take_old_packs_apart() -> Result<()> {
         "names-m-202601 cannot",
     );
     assert_fails(retract(&copy, "local", 5), ErrorKind::Unsupported, "mirror");
-    ingest(&copy, "other", 6, &["late.com"])?;
-    let waits = compact(&copy)?.waiting;
-    assert!(
-        waits
-            .iter()
-            .any(|it| it.reason == Reason::InputsGone && it.unit.to_string() == "feed-m-202601")
-    );
-    assert!(names_under(&open(&copy)?, "com")?.contains(&"late.com".into()));
-    assert!(!compact(&copy)?.changed);
-    audit(&copy)
+    Ok(())
+}
+
+#[test]
+fn a_mirrors_feed_says_which_late_days_it_cannot_take_in() -> Result<()> {
+    for late in [2, 6, 10] {
+        let (store, copy) = (MemoryStore::default(), MemoryStore::default());
+        daily(&store, [4, 5, 10, 11])?;
+        compact(&store)?;
+        Mirror::new().copy(open(&store)?.as_async(), &copy)?;
+        ingest(&copy, "other", late, &["late.com", "d5.com"])?;
+        daily(&copy, [12])?;
+        let waits = compact(&copy)?.waiting;
+        let is_stuck = |it: &Waiting| {
+            it.unit.to_string() == "feed-w-2026w02" && it.reason == Reason::InputsGone
+        };
+        assert!(waits.iter().any(is_stuck));
+
+        assert!(names_under(&open(&copy)?, "com")?.contains(&"late.com".into()));
+        assert_eq!(feed(&copy)?, [feed(&store)?, ["d12.com 2026-01-13".into()].into()].concat());
+        let window = open(&copy)?.new_domains().since(at(11, 0)).rows()?.meta().window.unwrap();
+        assert_eq!(window.unbuilt_days, [day(late)]);
+        assert!(!compact(&copy)?.changed);
+        audit(&copy)?;
+    }
+    Ok(())
 }
 
 /// Makes the live packs look as another writer leaves them: with no list of their inputs.

@@ -104,6 +104,9 @@ fn a_missing_repeated_or_altered_range_is_refused() -> Result<()> {
     fs::write(path, [&part[..999], &[!part[999]], &part[1000..]].concat())?;
     assert_fails(assemble(&split), ErrorKind::Corrupt, ": range ");
     assert_eq!(open(&store)?.digest(), root);
+
+    run_all(&store, &scratch)?;
+    assert!(assemble(&split)?.changed);
     Ok(())
 }
 

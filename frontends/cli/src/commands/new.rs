@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use dpk::feed::SuffixCount;
 use dpk::record::Confidence;
 use dpk::source::SourceId;
-use dpk::{Name, Result, Timestamp};
+use dpk::{Error, ErrorKind, Name, Result, Timestamp};
 use dpk_reader::answer::{self, Arrival, Meta};
 use dpk_reader::blocking::FeedQuery;
 use dpk_reader::{BasisFilter, Cursor, Inclusion, Order};
@@ -83,28 +83,23 @@ enum Kind {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    let since = args.since.unwrap_or(args.until.map_or_else(now, Ok)?.saturating_add(-86_400));
-    let query = args.query(since)?;
+    let query = args.query()?;
     let meta = if args.count { args.print_counts(&query) } else { args.print_rows(&query) }?;
-    if args.cursor.is_none() && since >= meta.as_of {
-        warn(format_args!(
-            "the window starts at {since}, but the corpus ends at {}; give --since",
-            meta.as_of
-        ));
-    }
-    warn_of_what_misleads(&meta, since);
+    warn_of_what_misleads(&meta);
     Ok(Exit::Success)
 }
 
 impl Args {
-    fn query(&self, since: Timestamp) -> Result<FeedQuery<Cached>> {
+    fn query(&self) -> Result<FeedQuery<Cached>> {
+        let until = self.until.map_or_else(now, Ok)?;
+        let since = self.since.unwrap_or(until.saturating_add(-86_400));
         let corpus = self.store.corpus_for(self.cursor.as_ref())?;
         let query = match self.kind {
             Kind::Registrable => corpus.new_domains(),
             Kind::Fqdn => corpus.new_names(),
         };
         let query = self.suffix.iter().fold(query, FeedQuery::suffix);
-        Ok((self.under.iter().fold(query, FeedQuery::under).since(since).until(self.until))
+        Ok((self.under.iter().fold(query, FeedQuery::under).since(since).until(until))
             .basis(self.basis)
             .sources(self.sources.iter().cloned())
             .min_confidence(self.min_confidence.and_then(Confidence::new))
@@ -134,15 +129,30 @@ impl Args {
         counts.sort_by_key(|(_, count)| std::cmp::Reverse(count.new));
         let mut table = Table::<Counts>::new(self.output.format, Stdout::for_rows())?;
         counts.iter().take(self.limit.unwrap_or(usize::MAX)).try_for_each(|row| table.push(row))?;
-        table.finish(&answer.meta).map(|()| answer.meta)
+        table.finish(&answer.meta)?;
+        if let Some(more @ 1..) = self.limit.map(|limit| counts.len().saturating_sub(limit)) {
+            stderr::note(format_args!("--limit left out {more} of {} suffixes.", counts.len()));
+        }
+        Ok(answer.meta)
     }
 }
 
-fn warn_of_what_misleads(meta: &Meta, since: Timestamp) {
+fn warn_of_what_misleads(meta: &Meta) {
     stderr::warn_of_failed_sources(meta);
     stderr::warn_of_missing_packs(meta);
-    let start = meta.corpus_since;
-    if since < start.span().end() {
+    let Some(window) = &meta.window else { return };
+    let (since, until, start, end) =
+        (window.span.start(), window.span.end(), meta.corpus_since, meta.as_of);
+    if since >= end {
+        warn(format_args!(
+            "the window starts at {since}, but the corpus ends at {end}; give --since"
+        ));
+    } else if until >= end.saturating_add(86_400) {
+        warn(format_args!("the corpus ends at {end}, before the window does"));
+    }
+    if until <= start.start() {
+        warn(format_args!("the window ends at {until}, but the corpus begins {start}"));
+    } else if since < start.span().end() {
         warn(format_args!(
             "the corpus begins {start}, so all that was seen on that day counts as new"
         ));
@@ -157,17 +167,18 @@ fn warn_of_what_misleads(meta: &Meta, since: Timestamp) {
             "names first seen before {end} are censored: many are only renewed certificates"
         ));
     }
-    let Some(window) = &meta.window else { return };
     if !window.unbuilt_days.is_empty() {
         warn(format_args!(
             "rows may be missing, provisional or not new until `dpk compact` has built {}",
             runs(&window.unbuilt_days)
         ));
     }
-    window
-        .gaps
-        .iter()
-        .for_each(|(source, days)| warn(format_args!("{source} lacks {}", runs(days))));
+    for (source, days) in &window.gaps {
+        warn(format_args!("{source} lacks {}", runs(days)));
+    }
+    for (source, end) in &window.sources_ended {
+        warn(format_args!("{source} has no data from {end} on"));
+    }
     if window.suspect_hidden > 0 {
         let rows = count(window.suspect_hidden, "suspect row");
         stderr::note(format_args!("Left out {rows}; --suspect include shows them."));
@@ -176,7 +187,8 @@ fn warn_of_what_misleads(meta: &Meta, since: Timestamp) {
 
 fn order(text: &str) -> Result<Order> {
     let text = text.to_ascii_lowercase();
-    format!("first_seen.{text}").parse().or_else(|_| text.parse())
+    let order = format!("first_seen.{text}").parse().or_else(|_| text.parse());
+    order.map_err(|_| Error::new(ErrorKind::InvalidArgument, "the orders are desc and asc"))
 }
 
 struct Arrivals;

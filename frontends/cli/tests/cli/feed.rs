@@ -81,6 +81,34 @@ fn a_cursor_goes_on_although_the_window_is_an_age() {
 }
 
 #[test]
+fn the_window_ends_now_and_later_pages_keep_its_warnings() {
+    let sandbox = compacted();
+    let at = |now: &str, flags: &str| {
+        crate::fixture::run(
+            sandbox.command(&format!("new --store corpus {flags}")).env("DPK_NOW", now),
+        )
+    };
+    assert_eq!(at("2026-10-26T12:00:00Z", "").ok().lines().len(), 4);
+    let first = at("2026-11-01", "--kind fqdn --since 7d --limit 1");
+    let cursor = first.ok().stderr.split("--cursor ").nth(1).unwrap().lines().next().unwrap();
+    at("2028-01-01", &format!("--kind fqdn --cursor {cursor}"))
+        .ok()
+        .says("censored")
+        .says("counts as new");
+
+    at("2026-12-01", "--since 2026-10-31")
+        .ok()
+        .says("the corpus ends at 2026-11-01T00:00:00Z, before");
+    at("2026-12-01", "--until 2026-10-01")
+        .ok()
+        .says("but the corpus begins")
+        .never_says("counts as new");
+    at("2026-11-01", "--since 3d --source crawl").ok().says("crawl has no data from 2026-10-27");
+    at("2026-11-01", "--since 3d").ok().never_says("crawl");
+    at("2026-11-01", "--since 7d --count --limit 1").ok().says("--limit left out 3 of 4 suffixes");
+}
+
+#[test]
 fn what_could_mislead_is_said_on_stderr_and_in_the_meta() {
     let sandbox = compacted();
     sandbox.query("new --since 1h").ok().says("the corpus ends at 2026-11-01T00:00:00Z");

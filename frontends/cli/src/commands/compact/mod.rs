@@ -80,6 +80,10 @@ struct CommonArgs {
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let (store, compaction) = (args.common.store.open()?, args.common.compaction()?);
     if let Some(path) = &args.split {
+        if path.as_os_str() == "-" {
+            let cause = "--split needs a file, since stdout takes the matrix";
+            return Err(Error::new(ErrorKind::InvalidArgument, cause));
+        }
         let split = compaction.split(&store, args.range_size).map_err(in_store(&store))?;
         let json = serde_json::to_vec_pretty(&split).map_err(std::io::Error::from)?;
         std::fs::write(path, json).map_err(input::at(path))?;
@@ -96,7 +100,10 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
                     count(records, "record")
                 ));
             }
-            None => args.common.finish(compaction, |it| it.assemble(&store, &split, &scratch))?,
+            None => args.common.finish(compaction, |it| {
+                let place = format_args!("assembling from {scratch}");
+                it.assemble(&store, &split, &scratch).map_err(|error| error.context(place))
+            })?,
         }
     } else {
         args.common.plan_or_run(compaction, &store)?;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use dpk::{Result, Tier};
-use dpk_writer::plan::{Plan, Step, Waiting};
+use dpk_writer::plan::{Plan, Reason, Step, Waiting};
 use dpk_writer::{Built, Compacted};
 use serde::Serialize;
 use serde_json::json;
@@ -17,7 +17,7 @@ pub(super) fn of_plan(plan: &Plan, format: Format) -> Result<()> {
     let mut table = Table::<Steps>::new(format, Stdout::for_report())?;
     plan.steps().iter().try_for_each(|step| table.push(step))?;
     table.finish(&json!({ "waiting": plan.waiting() }))?;
-    note_waiting(plan.waiting());
+    note_waiting(plan.waiting().iter());
     note(format_args!("Would build {}.", count(plan.steps().len() as u64, "pack")));
     Ok(())
 }
@@ -29,7 +29,12 @@ pub(super) fn of_outcome(outcome: &Compacted, format: Format) -> Result<()> {
     table.finish(
         &json!({ "root": root, "root_seq": root_seq, "changed": changed, "waiting": waiting }),
     )?;
-    note_waiting(waiting);
+    // These never end, and need nothing of anyone.
+    note_waiting(
+        waiting
+            .iter()
+            .filter(|it| !matches!(it.reason, Reason::BeforeCorpus | Reason::CrossesMonth)),
+    );
     match changed {
         true => note(format_args!(
             "Built {}. Root {root_seq} is live: {root}",
@@ -41,7 +46,7 @@ pub(super) fn of_outcome(outcome: &Compacted, format: Format) -> Result<()> {
 }
 
 /// One line for the datasets that wait for the same time and reason.
-fn note_waiting(waiting: &[Waiting]) {
+fn note_waiting<'a>(waiting: impl Iterator<Item = &'a Waiting>) {
     let mut waiting = Vec::from_iter(waiting);
     waiting.sort_by_key(|it| (it.unit.tier, it.unit.span.start()));
     let is_alike =
