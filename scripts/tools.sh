@@ -30,23 +30,30 @@ need_program() {
     PATH=$PATH:$prefix/bin
 }
 
-# need_debian_program NAME: puts it on PATH from the package of that name, which is only unpacked.
+# need_debian_program NAME [PACKAGE]: puts it on PATH. The package, and what it lacks, is only unpacked.
 need_debian_program() {
-    local name=$1
-    local prefix=$tools/$name
+    local name=$1 package=${2:-$1} file
+    local prefix=$tools/$package
     has "$name" && return
     if [[ ! -x $prefix/usr/bin/$name ]]; then
         has apt-get || fail "$name is not on PATH: install it"
-        echo "Unpacking $name in $prefix"
+        echo "Unpacking $package in $prefix"
         # Lists of its own need no root, and leave the system's alone.
-        local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix/lists"
-            -o "APT::Sandbox::User=$(id -un)")
-        mkdir -p "$prefix/lists/partial"
-        (cd "$prefix/lists" && "${apt[@]}" update && "${apt[@]}" download "$name" &&
-            dpkg-deb --extract "$name"_*.deb "$prefix") || fail "apt-get could not fetch $name"
-        rm -r "$prefix/lists"
+        local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix/cache"
+            -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true)
+        mkdir -p "$prefix/lists/partial" "$prefix/cache/archives/partial"
+        "${apt[@]}" update || fail "apt-get could not list its packages"
+        "${apt[@]}" install --download-only --no-install-recommends "$package" ||
+            fail "apt-get could not fetch $package"
+        for file in "$prefix"/cache/archives/*.deb; do
+            dpkg-deb --extract "$file" "$prefix"
+        done
+        rm -r "$prefix/lists" "$prefix/cache"
     fi
     PATH=$PATH:$prefix/usr/bin
+    for file in "$prefix"/usr/lib/*-linux-gnu; do
+        export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$file
+    done
 }
 
 # need_target TRIPLE: makes `cargo build --target TRIPLE` work.

@@ -27,7 +27,7 @@ fn first_day(names: impl Iterator<Item = String>) -> Result<(MemoryStore, Day)> 
     // A Tuesday, so that no week is ever due.
     let (store, day) = (MemoryStore::default(), "2026-10-06".parse()?);
     subjects::ingest(&store, day, names)?;
-    Compaction::new().now(day.start()).run(&store)?;
+    Compaction::new().now(day.start()).dumps(false).run(&store)?;
     Ok((store, day))
 }
 
@@ -69,7 +69,7 @@ fn joins(rounds: u8, names: &[Name], copies: usize) -> Result<Vec<[String; 4]>> 
             };
             subjects::ingest(&store, day, (0..count).map(&mut name))?;
             let cost =
-                call(4, || Ok(Compaction::new().now(day.start()).run(&counted)?.built.len()));
+                call(4, || Ok(Compaction::new().now(day.start()).dumps(false).run(&counted)?.built.len()));
             share = counted.take_share() * 100.0;
             cost
         };

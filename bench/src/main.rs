@@ -2,10 +2,12 @@
 
 mod counting;
 mod feed;
+mod hunt;
 mod ingest;
 mod measure;
 mod merge;
 mod network;
+mod pairs;
 mod published;
 mod read;
 mod scale;
@@ -13,7 +15,7 @@ mod subjects;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
@@ -24,6 +26,9 @@ struct Args {
     /// How often each contender runs, in turn with the others
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
+    /// For hunt: a folder of lists of new domains, each with its day in its name
+    #[arg(long)]
+    days: Option<PathBuf>,
     /// A gzipped list with one name a line
     list: PathBuf,
     /// The benchmarks to run [default: all]
@@ -38,6 +43,8 @@ enum Benchmark {
     Network,
     Merge,
     Feed,
+    Pairs,
+    Hunt,
 }
 
 fn main() -> Result<()> {
@@ -63,6 +70,12 @@ fn main() -> Result<()> {
     }
     if wanted(Benchmark::Feed) {
         feed::run(&args)?;
+    }
+    if wanted(Benchmark::Pairs) {
+        pairs::run(&args)?;
+    }
+    if wanted(Benchmark::Hunt) {
+        hunt::run(&args, args.days.as_deref().context("hunt needs --days")?)?;
     }
     Ok(())
 }

@@ -87,7 +87,7 @@ fn seven_days(path: &Path, names: &[Name], copies: usize) -> Result<Corpus<Folde
     let store = FolderStore::new(path);
     for day in days() {
         subjects::ingest(&store, day, share(day, subjects::multiplied(names, copies)))?;
-        Compaction::new().now(day.start()).new_names(false).run(&store)?;
+        Compaction::new().now(day.start()).new_names(false).dumps(false).run(&store)?;
     }
     Ok(Corpus::open(store)?)
 }
@@ -98,7 +98,7 @@ fn week(args: &Args, days: &Corpus<FolderStore>, folder: &Path) -> Result<Cost> 
     let store = FolderStore::new(copy.path().join("corpus"));
     Mirror::new().copy(days.as_async(), &store)?;
     let mut command = measure::dpk(args, copy.path());
-    command.env("DPK_NOW", "2026-10-26").args(["compact", "--no-new-names", "--store"]);
+    command.env("DPK_NOW", "2026-10-26").args(["compact", "--no-new-names", "--no-dumps", "--store"]);
     let cost = process(command.arg(store.path()))?;
     ensure!(Corpus::open(store)?.snapshot().root().counts(Dataset::Names).packs() == 1);
     Ok(cost)

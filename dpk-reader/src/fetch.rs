@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use dpk::dump::Listing;
 use dpk::manifest::Manifest;
 use dpk::root::{Entry, Mode, Snapshot};
 use dpk::store::{Package, Reference, Store};
@@ -121,6 +122,16 @@ pub async fn layer(
     let Some(layer) = manifest.layer(title) else { return Ok(None) };
     check_limit(title, layer.blob().size(), max_bytes)?;
     blob(store, package, layer.blob()).await.map(Some).map_err(|error| error.context(title))
+}
+
+/// The dumps that a manifest in `package` lists, if any.
+///
+/// # Errors
+///
+/// As [`layer`] and [`Listing::parse`].
+pub async fn listing(store: &impl Store, package: Package, manifest: &Manifest) -> Result<Listing> {
+    let bytes = layer(store, package, manifest, Listing::TITLE, Listing::MAX_BYTES).await?;
+    bytes.map_or(Ok(Listing::default()), |bytes| Listing::parse(&bytes))
 }
 
 /// All of a blob whose size the caller has capped.

@@ -41,6 +41,11 @@
 //! | --- | --- |
 //! | Do all this without async | `blocking::Corpus` |
 //! | List what is new | [`Corpus::new_domains`], [`Corpus::new_names`] |
+//! | Follow what is added, from root to root | [`FeedQuery::added_since`], [`Query::added_since`] |
+//! | Find keywords and look-alikes of a brand | `hunt::Hunt` |
+//! | Write names as a hosts file, adblock list or RPZ | [`blocklist`] |
+//! | Find the names of an address, or of a CNAME target | [`Corpus::ip`], [`Corpus::cnames`] |
+//! | Download a whole day | [`Corpus::dumps`] |
 //! | List what was seen in a window | [`Corpus::names_under`] and [`Query::since`] |
 //! | Look up many names or domains | [`Corpus::names`], [`Corpus::domains`] |
 //! | Keep a service on the latest root | [`Follower`] |
@@ -63,6 +68,7 @@
 //! | `std` | yes | `blocking`, the system clock, loose files, threads for the verifier |
 //! | `fs` | yes | `FolderStore` and `MemoryStore` |
 //! | `reqwest` | yes | `RegistryStore`, for native programs |
+//! | `hunt` | yes | `hunt`, with its automata and Unicode tables |
 //! | `worker` | no | `RegistryStore`, for Cloudflare Workers |
 //! | `libdeflate` | no | Faster inflating, through a C library |
 
@@ -75,9 +81,12 @@ extern crate std;
 pub mod answer;
 #[cfg(feature = "std")]
 pub mod blocking;
+pub mod blocklist;
 mod cache;
 mod corpus;
 pub mod fetch;
+#[cfg(feature = "hunt")]
+pub mod hunt;
 mod join;
 mod lock;
 mod options;
@@ -87,7 +96,7 @@ pub mod verify;
 pub use dpk;
 pub use dpk::source::SourceId;
 pub use dpk::store::Store;
-pub use dpk::{Day, Error, ErrorKind, KeyRange, Moment, Name, Result, Timestamp};
+pub use dpk::{Day, Error, ErrorKind, KeyRange, Moment, Month, Name, Network, Result, Timestamp};
 #[cfg(any(feature = "fs", feature = "worker"))]
 pub use ghcr_client as client;
 #[cfg(any(feature = "reqwest", feature = "worker"))]
@@ -97,7 +106,8 @@ pub use ghcr_client::{FolderStore, MemoryStore};
 
 pub use crate::cache::Cache;
 pub use crate::corpus::{
-    Audit, BasisFilter, Corpus, Cursor, FeedQuery, FeedRows, Follower, Inclusion, Order,
-    PackReport, Paging, Query, Rows, Sighting, WhichRoot, Wildcards,
+    AddedNames, AddedRows, Audit, BasisFilter, Corpus, Cursor, Download, FeedQuery, FeedRows,
+    Follower, Inclusion, Order, PackReport, Paging, PairQuery, PairRows, Query, Rows, Sighting,
+    WhichRoot, Wildcards,
 };
 pub use crate::options::Options;

@@ -4,7 +4,8 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Add a source's names to a corpus, or start one | `Ingest` |
-//! | Merge packs and build the feeds, or take a day out | `Compaction` |
+//! | Add a month of addresses and CNAME records | `PairIngest` |
+//! | Merge packs and build the feeds and dumps, or take a day out | `Compaction` |
 //! | See what a compaction would do | [`plan::Plan`] |
 //! | Copy a corpus to another store | `Mirror` |
 //! | Go back to an earlier root | `roll_back` |
@@ -19,7 +20,7 @@
 //!
 //! | Feature | Default | Adds |
 //! | --- | --- | --- |
-//! | `std` | yes | Threads, `Sorter`, `Ingest`, `Compaction`, `Mirror`, `roll_back` and the bundled Public Suffix List |
+//! | `std` | yes | Threads, `Sorter`, `Ingest`, `PairIngest`, `Compaction`, `Mirror`, `roll_back` and the bundled Public Suffix List |
 //! | `fs` | yes | `FolderStore` and `MemoryStore` |
 //! | `reqwest` | yes | `RegistryStore` |
 //! | `libdeflate` | no | Faster and stronger compression, through a C library |
@@ -33,11 +34,15 @@ extern crate std;
 #[cfg(feature = "std")]
 mod compaction;
 #[cfg(feature = "std")]
+mod dumps;
+#[cfg(feature = "std")]
 mod ingest;
 #[cfg(all(feature = "std", any(unix, windows)))]
 mod mirror;
 mod next_root;
 mod pack;
+#[cfg(all(feature = "std", any(unix, windows)))]
+mod pairs;
 #[cfg(feature = "std")]
 mod pipeline;
 #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only `Compaction` carries a plan out"))]
@@ -62,8 +67,6 @@ pub use dpk_reader::RegistryStore;
 #[cfg(feature = "fs")]
 pub use dpk_reader::{FolderStore, MemoryStore};
 
-#[cfg(all(feature = "std", any(unix, windows)))]
-pub use crate::mirror::{Mirror, Mirrored};
 pub use crate::next_root::{NextRoot, Rollback};
 pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
 #[cfg(feature = "std")]
@@ -76,6 +79,11 @@ pub use crate::{
     roll_back::{RolledBack, roll_back},
     sort::Sorter,
     workspace::Workspace,
+};
+#[cfg(all(feature = "std", any(unix, windows)))]
+pub use crate::{
+    mirror::{Mirror, Mirrored},
+    pairs::{ChunkRecorder, MonthOutcome, PairIngest, PairIngestBuilder, PairOutcome},
 };
 
 /// The Public Suffix List that a new store pins unless it is given another. The file is under the

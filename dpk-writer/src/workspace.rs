@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use dpk::store::Content;
-use dpk::{Bytes, Error, PackFault, Result};
+use dpk::{Blob, Bytes, Error, PackFault, Result};
 
 use crate::Spool;
 
@@ -117,17 +117,33 @@ impl Workspace {
         (self.memory / 8 / RUN_BUFFER_BYTES).max(2)
     }
 
-    /// Puts `bytes` aside: in the other three eighths while they last, then in the file.
+    /// What is put aside gets the other three eighths.
+    fn stash_bytes(&self) -> usize {
+        self.memory / 8 * 3
+    }
+
+    /// Whether `len` more bytes would be stashed in memory.
+    pub(crate) fn has_room_for(&self, len: usize) -> bool {
+        self.shared.held.load(Ordering::Relaxed) + len <= self.stash_bytes()
+    }
+
+    /// A nameless file of its own.
+    pub(crate) fn temp_file(&self) -> io::Result<File> {
+        tempfile::tempfile_in(&self.temp_dir)
+    }
+
+    pub(crate) fn blame(&self, error: io::Error) -> Error {
+        Error::from(error).context(format_args!("a temporary file in {}", self.temp_dir.display()))
+    }
+
+    /// Puts `bytes` aside: in memory while that lasts, then in the file.
     pub(crate) fn stash(&self, bytes: Bytes) -> Result<Stash> {
         let fits =
-            |held: usize| held.checked_add(bytes.len()).filter(|&all| all <= self.memory / 8 * 3);
+            |held: usize| held.checked_add(bytes.len()).filter(|&all| all <= self.stash_bytes());
         let place = match self.shared.held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, fits)
         {
             Ok(_) => Place::Memory(bytes),
-            Err(_) => self.overflow(&bytes).map_err(|error| {
-                Error::from(error)
-                    .context(format_args!("a temporary file in {}", self.temp_dir.display()))
-            })?,
+            Err(_) => self.overflow(&bytes).map_err(|error| self.blame(error))?,
         };
         Ok(Stash { place, shared: self.shared.clone() })
     }
@@ -136,7 +152,7 @@ impl Workspace {
         let mut file = self.shared.overflow.lock().unwrap_or_else(PoisonError::into_inner);
         let file = match &mut *file {
             Some(file) => file,
-            none => none.insert(tempfile::tempfile_in(&self.temp_dir)?),
+            none => none.insert(self.temp_file()?),
         };
         let offset = file.seek(SeekFrom::End(0))?;
         file.write_all(bytes)?;
@@ -218,7 +234,7 @@ impl Spool for Pieces {
         Ok(())
     }
 
-    fn seal(&mut self) -> Result<Arc<dyn Content>> {
+    fn seal(&mut self, _: Blob) -> Result<Arc<dyn Content>> {
         self.close_piece()?;
         Ok(Arc::new(Sealed(core::mem::take(&mut self.full))))
     }

@@ -23,6 +23,10 @@ spelled_enum! {
         FeedByTime = "feed-time",
         /// The rows of a [`NewName`](Self::NewName) pack in time order. No root lists it by itself.
         NewNameByTime = "new-name-time",
+        /// Each address and a name that resolved to it in a month. An extension of this SDK.
+        RevPairs = "rev-pairs",
+        /// Each CNAME target and a name that pointed at it in a month. An extension of this SDK.
+        CnamePairs = "cname-pairs",
     }
 }
 
@@ -37,6 +41,8 @@ impl Dataset {
             Self::NewName => 5,
             Self::FeedByTime => 6,
             Self::NewNameByTime => 7,
+            Self::RevPairs => 132,
+            Self::CnamePairs => 133,
         }
     }
 
@@ -61,6 +67,11 @@ impl Dataset {
             Self::NewName => Some(Self::NewNameByTime),
             _ => None,
         }
+    }
+
+    /// Whether each key is a [`Pair`](crate::record::Pair), and there is one pack a month.
+    pub const fn is_pairs(self) -> bool {
+        matches!(self, Self::RevPairs | Self::CnamePairs)
     }
 
     /// Whether keys start with four bytes of time.

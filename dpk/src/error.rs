@@ -181,7 +181,8 @@ impl From<RootFault> for ErrorKind {
 #[cfg(feature = "std")]
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::new(ErrorKind::Io, error)
+        // One of ours may have passed through a reader.
+        error.downcast().unwrap_or_else(|error| Self::new(ErrorKind::Io, error))
     }
 }
 

@@ -33,7 +33,7 @@
 //! | Normalise a name | [`Name`] |
 //! | Turn lines into keys, or learn why they are refused | [`Normalizer`], [`Refusal`] |
 //! | Find a public suffix, registrable domain or site | [`SuffixList`], or in bulk [`DomainFinder`] |
-//! | Select a name or all below it | [`KeyRange`] |
+//! | Select a name or all below it, or a block of addresses | [`KeyRange`], [`Network`] |
 //! | Keep days and seconds apart | [`Day`], [`Timestamp`], [`Moment`], [`Tick`] |
 //! | Read, build and merge records | [`record`] |
 //! | Encode and decode blocks and the index | [`pack`] |
@@ -63,6 +63,7 @@ mod macros;
 
 mod dataset;
 mod digest;
+pub mod dump;
 mod error;
 pub mod feed;
 mod json;
@@ -70,6 +71,7 @@ mod key_range;
 pub mod ledger;
 pub mod manifest;
 mod name;
+mod network;
 pub mod pack;
 pub mod record;
 pub mod root;
@@ -87,6 +89,7 @@ pub use crate::digest::{Blob, Digest, Hasher, Sha256};
 pub use crate::error::{Error, ErrorKind, PackFault, Quoted, Result, RootFault};
 pub use crate::key_range::KeyRange;
 pub use crate::name::{Name, Normalizer, Refusal};
+pub use crate::network::Network;
 pub use crate::suffix::{DomainFinder, SuffixList};
 pub use crate::tag::{Tag, Tier, TierBuild};
-pub use crate::time::{Day, Moment, Precision, Span, Tick, Timestamp};
+pub use crate::time::{Day, Moment, Month, Precision, Span, Tick, Timestamp};

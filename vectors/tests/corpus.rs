@@ -4,8 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dpk::{Result, SuffixList};
-use dpk_writer::reader::blocking::Corpus;
-use dpk_writer::{Compaction, Compression, FolderStore, Ingest, Mirror};
+use dpk_writer::{Compaction, Compression, FolderStore, Ingest, PairIngest};
 
 const SUFFIX_LIST: &str = "\
 // A synthetic Public Suffix List.
@@ -60,11 +59,25 @@ fn the_readers_corpus_is_current() -> Result<()> {
     ingest.commit()?;
     hold_current("corpus", scratch.path())?;
 
-    // A mirror has only what is live, and so keeps the fixture small.
-    let (store, copy) = (FolderStore::new(scratch.path()), tempfile::tempdir()?);
+    let store = FolderStore::new(scratch.path());
     Compaction::new().now(now).new_names(false).compression(Compression::Zlib).run(&store)?;
-    Mirror::new().copy(Corpus::open(store)?.as_async(), &FolderStore::new(copy.path()))?;
-    hold_current("compacted", copy.path())
+    hold_current("compacted", scratch.path())
+}
+
+#[test]
+fn the_readers_pairs_are_current() -> Result<()> {
+    let (scratch, now) = (tempfile::tempdir()?, "2026-10-28T06:00:00Z".parse::<dpk::Timestamp>()?);
+    let store = FolderStore::new(scratch.path());
+    let mut ingest = PairIngest::builder("synthetic".parse()?, "2026-10".parse()?)
+        .suffix_list(SuffixList::parse(SUFFIX_LIST)?)
+        .compression(Compression::Zlib)
+        .now(now)
+        .start(&store)?;
+    assert_eq!(ingest.add_address("www.example.com", [192, 0, 2, 1].into())?, Ok(()));
+    assert_eq!(ingest.add_address("example.org", [192, 0, 2, 2].into())?, Ok(()));
+    assert_eq!(ingest.add_alias("shop.example.com", "www.example.com")?, Ok(()));
+    ingest.commit()?;
+    hold_current("pairs", scratch.path())
 }
 
 fn hold_current(fixture: &str, folder: &Path) -> Result<()> {

@@ -7,7 +7,7 @@ use dpk::source::{Registry, SourceId};
 use dpk::{Moment, Name, Result};
 use serde::ser::{SerializeMap, Serializer};
 
-use super::{REGISTRY_BASES, Registration};
+use super::{Hit, REGISTRY_BASES, Registration};
 
 const FLAG_NAMES: [(FeedFlags, &str); 6] = [
     (FeedFlags::PROVISIONAL, "provisional"),
@@ -38,6 +38,8 @@ pub struct Arrival {
     pub flags: FeedFlags,
     /// Whether it was seen as `*.name`.
     pub wild: bool,
+    /// The rules of the query's hunt that it met.
+    pub matched: Vec<Hit>,
 }
 
 impl Arrival {
@@ -65,6 +67,7 @@ impl Arrival {
             registered,
             flags: verdict.flags(),
             wild: row.flags().contains(KeyFlags::WILDCARD),
+            matched: Vec::new(),
         })
     }
 
@@ -95,6 +98,9 @@ impl serde::Serialize for Arrival {
             map.serialize_entry("wild", &true)?;
         }
         map.serialize_entry("flags", &Vec::from_iter(self.flag_names()))?;
+        if !self.matched.is_empty() {
+            map.serialize_entry("matched", &self.matched)?;
+        }
         map.end()
     }
 }

@@ -4,7 +4,7 @@ use dpk::record::{KeyFlags, Row};
 use dpk::source::{Registry, SourceId};
 use dpk::{Day, Name, Result, SuffixList};
 
-use super::Seen;
+use super::{Hit, Seen};
 
 /// A host name in the corpus.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -22,6 +22,9 @@ pub struct Host {
     pub wild: bool,
     /// Whether it was first seen so early in the corpus that it may well be older.
     pub censored: bool,
+    /// The rules of the query's hunt that it met.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub matched: Vec<Hit>,
 }
 
 /// A [`Host`] with its place in the Public Suffix List.
@@ -47,7 +50,14 @@ impl Host {
         censored_until: Option<Day>,
     ) -> Result<Self> {
         let seen = Seen::read(row, registry, Vec::new())?;
-        let mut host = Self { name: row.name()?, seen, exact: false, wild: false, censored: false };
+        let mut host = Self {
+            name: row.name()?,
+            seen,
+            exact: false,
+            wild: false,
+            censored: false,
+            matched: Vec::new(),
+        };
         host.set_flags(row, censored_until);
         Ok(host)
     }
@@ -76,6 +86,8 @@ impl Host {
             wild: bool,
             #[serde(skip_serializing_if = "core::ops::Not::not")]
             censored: bool,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            matched: &'a [Hit],
         }
         Subdomain {
             subdomain: &self.name,
@@ -84,6 +96,7 @@ impl Host {
             sources: self.seen.sources.iter().map(|seen| &seen.source).collect(),
             wild: self.wild,
             censored: self.censored,
+            matched: &self.matched,
         }
     }
 }

@@ -3,9 +3,9 @@ use alloc::vec::Vec;
 
 use dpk::feed::CENSORED_DAYS;
 use dpk::record::SourceSet;
-use dpk::root::{Root, Snapshot};
+use dpk::root::{Entry, Root, Snapshot};
 use dpk::source::{self, SourceId};
-use dpk::{Dataset, Day, Digest, Error, Name, Result, Tag, Timestamp};
+use dpk::{Dataset, Day, Digest, Error, Month, Name, Result, Tag, Timestamp};
 
 use super::FeedWindow;
 use crate::Cursor;
@@ -29,15 +29,24 @@ impl Confidence {
     }
 }
 
-/// The root's `as_of` without the bridge, whose empty day may outlast a stream's last window.
+/// The root's `as_of` without the bridge, whose empty day may outlast a stream's last window, and
+/// without months of pairs, which may not be over, unless it has nothing else.
 pub(super) fn as_of(root: &Root) -> Option<Timestamp> {
-    root.through().iter().filter(|(id, _)| !id.is_bridge()).map(|(_, &end)| end).max()
+    let end = |of_pairs| {
+        let entries =
+            root.all_entries().filter(|(of, it)| of.is_pairs() == of_pairs && has_data(it));
+        entries.map(|(_, entry)| entry.span().end()).max()
+    };
+    end(false).or_else(|| Some(end(true)?.min(root.created())))
+}
+
+pub(crate) fn has_data(entry: &Entry) -> bool {
+    !entry.sources().iter().all(SourceId::is_bridge)
 }
 
 /// The root's `corpus_since` without the bridge.
 pub(super) fn corpus_since(root: &Root, dataset: Dataset) -> Option<Timestamp> {
-    let mut entries = root.entries(dataset).iter();
-    Some(entries.find(|entry| !entry.sources().iter().all(SourceId::is_bridge))?.span().start())
+    Some(root.entries(dataset).iter().find(|entry| has_data(entry))?.span().start())
 }
 
 /// What an answer rests on.
@@ -75,6 +84,9 @@ pub struct Meta {
     /// The registrable domain that was looked up, where a deeper name was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_normalised_to: Option<Name>,
+    /// From pairs: the month that answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub month: Option<Month>,
     /// From a feed: what could mislead in its window.
     #[serde(flatten)]
     pub window: Option<FeedWindow>,
@@ -137,6 +149,7 @@ impl Meta {
             censored_until: (dataset == Dataset::Names)
                 .then(|| since.day().saturating_add(CENSORED_DAYS)),
             input_normalised_to: None,
+            month: None,
             window: None,
         })
     }

@@ -2,8 +2,10 @@
 
 mod arrival;
 mod domain;
+mod hit;
 mod host;
 mod meta;
+mod pair;
 mod revision;
 mod seen;
 mod status;
@@ -12,8 +14,10 @@ mod window;
 pub use arrival::Arrival;
 pub(crate) use domain::REGISTRY_BASES;
 pub use domain::{Domain, DomainEvidence, NameSummary, Registration};
+pub use hit::{Hit, HitKind};
 pub use host::{Host, HostDetails};
 pub use meta::{Confidence, FailedSource, Meta, MissingPack};
+pub use pair::{Alias, PairRow, Resolution};
 pub use revision::Revision;
 pub use seen::{Seen, SourceSeen};
 pub use status::{DatasetStatus, SourceStatus, Status};

@@ -82,12 +82,20 @@ impl Status {
                 bytes: root.entries(dataset).iter().map(Entry::bytes).fold(0, u64::saturating_add),
             })
         };
+        // A registry row lists no pairs for a user's own source.
+        let datasets_of = |source: &Source| {
+            let has_pairs = |of: Dataset| {
+                of.is_pairs()
+                    && root.entries(of).iter().any(|it| it.sources().contains(source.id()))
+            };
+            Dataset::ALL.iter().copied().filter(|&of| source.feeds(of) || has_pairs(of)).collect()
+        };
         let source_status = |source: &Source| SourceStatus {
             id: source.id().clone(),
             status: source.status(now),
             through: source.through(),
             lag_s: source.through().map(age),
-            datasets: source.datasets().to_vec(),
+            datasets: datasets_of(source),
             precision: source.precision(),
             gaps: root.gaps().get(source.id()).into_iter().flatten().copied().collect(),
         };

@@ -1,9 +1,11 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
-use dpk::root::{Entry, Root};
+use dpk::root::Root;
 use dpk::source::{Registry, SourceId};
 use dpk::{Dataset, Day, Span, Tier, Timestamp};
+
+use super::meta::{as_of, has_data};
 
 /// What could mislead in an answer from a feed.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -32,10 +34,7 @@ impl FeedWindow {
         window: Span,
         asked_for: &[SourceId],
     ) -> Self {
-        let real = |dataset| {
-            let has_data = |entry: &&Entry| !entry.sources().iter().all(SourceId::is_bridge);
-            root.entries(dataset).iter().filter(has_data)
-        };
+        let real = |dataset| root.entries(dataset).iter().filter(|entry| has_data(entry));
         let is_joined = |day: &Day| {
             real(feed).any(|entry| entry.tier() >= Tier::Day && entry.span().covers(day.span()))
         };
@@ -53,15 +52,22 @@ impl FeedWindow {
             let days = Vec::from_iter(days.iter().copied().filter(|it| it.span().overlaps(window)));
             (!days.is_empty()).then(|| (id.clone(), days))
         });
-        let end = window.end().min(super::meta::as_of(root).unwrap_or(Timestamp::MAX));
-        let ended = root.through().iter().filter(|&(id, &through)| {
+        let end = window.end().min(as_of(root).unwrap_or(Timestamp::MAX));
+        let mut through = BTreeMap::new();
+        for entry in real(ledger) {
+            for id in entry.sources() {
+                let last = through.entry(id).or_insert(entry.span().end());
+                *last = entry.span().end().max(*last);
+            }
+        }
+        let ended = through.into_iter().filter(|&(id, through)| {
             let matters =
                 asked_for.contains(id) || asked_for.is_empty() && window.start() < through;
             matters && feeds_it(id) && through.saturating_add(86_400) <= end
         });
         Self {
             span: window,
-            sources_ended: ended.map(|(id, &through)| (id.clone(), through)).collect(),
+            sources_ended: ended.map(|(id, through)| (id.clone(), through)).collect(),
             gaps: gaps.collect(),
             unbuilt_days: unbuilt.into_iter().collect(),
             suspect_hidden: 0,

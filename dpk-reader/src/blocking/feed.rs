@@ -15,7 +15,7 @@ use crate::{BasisFilter, Cursor, Inclusion, Order, Paging};
 /// A blocking [`FeedQuery`](crate::FeedQuery).
 #[derive(Clone, Debug)]
 #[must_use = "a query reads nothing until it is asked for rows, a page or counts"]
-pub struct FeedQuery<S>(crate::FeedQuery<S>);
+pub struct FeedQuery<S>(pub(super) crate::FeedQuery<S>);
 
 /// Blocking [`FeedRows`](crate::FeedRows): an iterator of owned arrivals, which can also
 /// [lend](Self::next_ref) them.
@@ -84,6 +84,12 @@ impl<S: Store> FeedQuery<S> {
     /// Chooses which end of the window comes first.
     pub fn order(self, order: Order) -> Self {
         Self(self.0.order(order))
+    }
+
+    /// Keeps the names that `hunt` does.
+    #[cfg(feature = "hunt")]
+    pub fn hunt(self, hunt: &crate::hunt::Hunt) -> Self {
+        Self(self.0.hunt(hunt))
     }
 
     /// All the rows.

@@ -18,19 +18,24 @@
 //! For anything else in the crate, there is [`wait`]. Do not call them from an async task: they would
 //! block the thread that their requests need.
 
+mod additions;
 mod feed;
+mod pairs;
 
 use alloc::vec::Vec;
 use core::borrow::Borrow;
 use core::pin::pin;
 use core::task::{Context, Poll, Waker};
 
+use dpk::dump::Dump;
 use dpk::root::Snapshot;
 use dpk::source::SourceId;
 use dpk::store::Store;
 use dpk::{Digest, Name, Result, SuffixList, Timestamp};
 
+pub use self::additions::{AddedNames, AddedRows};
 pub use self::feed::{FeedQuery, FeedRows};
+pub use self::pairs::{PairQuery, PairRows};
 use crate::answer::{Answer, Domain, Host, HostDetails, Meta, Revision, Status};
 use crate::{Cursor, Options, Paging, Sighting, WhichRoot, Wildcards};
 
@@ -148,6 +153,20 @@ impl<S: Store> Corpus<S> {
         Query(self.0.names_under(parent))
     }
 
+    /// The bulk files, newest first.
+    pub fn dumps(&self) -> Result<Vec<Dump>> {
+        wait(self.0.dumps())
+    }
+
+    /// Writes one of them to `out`. After an error, what was written must not be used.
+    pub fn download(&self, dump: &Dump, mut out: impl std::io::Write) -> Result<()> {
+        let mut download = wait(self.0.download(dump))?;
+        while let Some(piece) = wait(download.next())? {
+            out.write_all(&piece)?;
+        }
+        Ok(out.flush()?)
+    }
+
     /// The Public Suffix List that the root pins.
     pub fn suffix_list(&self) -> Result<&SuffixList> {
         wait(self.0.suffix_list())
@@ -210,6 +229,12 @@ impl<S: Store> Query<S> {
     /// Keeps names that `source` saw.
     pub fn source(self, source: impl Into<Option<SourceId>>) -> Self {
         Self(self.0.source(source))
+    }
+
+    /// Keeps the names that `hunt` does.
+    #[cfg(feature = "hunt")]
+    pub fn hunt(self, hunt: &crate::hunt::Hunt) -> Self {
+        Self(self.0.hunt(hunt))
     }
 
     /// All the rows.

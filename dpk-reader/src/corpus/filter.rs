@@ -6,6 +6,7 @@ use dpk::record::{KeyFlags, SourceSet};
 use dpk::source::{Registry, SourceId};
 use dpk::{Error, ErrorKind, KeyRange, Result, Span, Timestamp};
 
+use super::screen::Screen;
 use crate::answer::Seen;
 
 dpk::spelled_enum! {
@@ -46,6 +47,7 @@ pub(super) struct Filter {
     pub(super) basis: Sighting,
     pub(super) wildcards: Wildcards,
     pub(super) source: Option<SourceId>,
+    pub(super) screen: Screen,
 }
 
 impl Filter {
@@ -53,8 +55,8 @@ impl Filter {
     pub(super) fn new(mut ranges: Vec<KeyRange>) -> Self {
         ranges.sort_unstable_by(|a, b| a.start().cmp(b.start()));
         ranges.dedup_by(|inner, outer| outer.contains(inner.start()));
-        let (since, until, basis, wildcards, source) = Default::default();
-        Self { ranges: ranges.into(), since, until, basis, wildcards, source }
+        let (since, until, basis, wildcards, source, screen) = Default::default();
+        Self { ranges: ranges.into(), since, until, basis, wildcards, source, screen }
     }
 
     /// The key ranges that are left from `start` on, in order.
@@ -85,7 +87,8 @@ impl Filter {
         let source = source.as_ref().map_or("", SourceId::as_str);
         let settings = format!("names {basis} {wildcards} {source}");
         let starts = ranges.iter().map(KeyRange::start);
-        [settings.as_bytes()].into_iter().chain(starts).collect::<Vec<_>>().join(&b' ')
+        let settings = [settings.into_bytes(), self.screen.fingerprint()].concat();
+        Vec::from_iter([&settings[..]].into_iter().chain(starts)).join(&b' ')
     }
 }
 
@@ -100,7 +103,7 @@ pub(super) fn window(since: Option<Timestamp>, until: Option<Timestamp>) -> Resu
 
 /// The sources of which a row must have one: `ids`, or without any, all.
 pub(super) fn wanted_sources(ids: &[SourceId], registry: &Registry) -> Result<SourceSet> {
-    let sources = || registry.iter().filter(|source| !source.is_hidden());
+    let sources = || registry.iter().filter(|source| !source.is_hidden() && source.bit().is_some());
     let bit = |id: &SourceId| {
         sources().find(|source| source.id() == id).and_then(|source| source.bit()).ok_or_else(
             || {

@@ -1,7 +1,9 @@
 //! Queries across all live packs of one root.
 
+mod additions;
 mod audit;
 mod cursor;
+mod dumps;
 mod feed;
 mod filter;
 mod follower;
@@ -9,9 +11,11 @@ mod history;
 mod lookup;
 mod metered;
 mod paging;
+mod pairs;
 mod prefetch;
 mod query;
 mod rows;
+pub(crate) mod screen;
 mod state;
 
 use alloc::sync::Arc;
@@ -23,13 +27,16 @@ use dpk::root::{Entry, Snapshot};
 use dpk::store::Store;
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, SuffixList, Timestamp};
 
+pub use additions::AddedNames;
 pub use audit::{Audit, PackReport};
 pub use cursor::Cursor;
-pub use feed::{BasisFilter, FeedQuery, FeedRows, Inclusion, Order};
+pub use dumps::Download;
+pub use feed::{AddedRows, BasisFilter, FeedQuery, FeedRows, Inclusion, Order};
 pub use filter::{Sighting, Wildcards};
 pub use follower::Follower;
 pub use history::WhichRoot;
 pub use paging::Paging;
+pub use pairs::{PairQuery, PairRows};
 pub use query::Query;
 pub use rows::Rows;
 
@@ -100,17 +107,17 @@ impl<S: Store> Corpus<S> {
         Ok(self.state.suffix_list.call_once(|| list))
     }
 
-    /// Opens the live packs of `dataset` whose key bounds `wanted` accepts, and lists them in `meta`.
+    /// Opens the live packs of `dataset` that are `wanted`, and lists them in `meta`.
     async fn packs(
         &self,
         dataset: Dataset,
-        wanted: impl Fn(&[u8], &[u8]) -> bool,
+        wanted: impl Fn(&Entry) -> bool,
         meta: &mut Meta,
     ) -> Result<Vec<Pack<LiveSource<S>>>> {
         let (mut names, mut opening) = (Vec::new(), Vec::new());
         for entry in self.snapshot().root().entries(dataset) {
             let name = self.state.slot(entry).source.label();
-            if entry.key_bounds().is_some_and(|(min, max)| wanted(min, max)) && !meta.lacks(name) {
+            if wanted(entry) && !meta.lacks(name) {
                 opening.push(self.handle.tolerance.bear(self.pack(dataset, entry)));
                 names.push(name);
                 meta.note_read(entry.tag());
@@ -132,8 +139,8 @@ impl<S: Store> Corpus<S> {
         meta: &mut Meta,
     ) -> Result<Vec<Pack<LiveSource<S>>>> {
         let holds_some =
-            |min: &[u8], max: &[u8]| keys.iter().any(|key| (min..=max).contains(&&key[..]));
-        self.packs(dataset, holds_some, meta).await
+            |(min, max): (&[u8], &[u8])| keys.iter().any(|key| (min..=max).contains(&&key[..]));
+        self.packs(dataset, |entry| entry.key_bounds().is_some_and(holds_some), meta).await
     }
 
     async fn pack(&self, dataset: Dataset, entry: &Entry) -> Result<Pack<LiveSource<S>>> {
@@ -216,6 +223,13 @@ impl<S> Corpus<S> {
     pub fn allow_missing_packs(&self) -> Self {
         let mut corpus = self.clone();
         corpus.handle.tolerance = Tolerance::MissingPacks;
+        corpus
+    }
+
+    /// The same corpus, for which a pack that cannot be read is always an error.
+    fn strict(&self) -> Self {
+        let mut corpus = self.clone();
+        corpus.handle.tolerance = Tolerance::None;
         corpus
     }
 

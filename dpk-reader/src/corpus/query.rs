@@ -17,8 +17,8 @@ use crate::answer::{Answer, Host};
 #[derive(Clone, Debug)]
 #[must_use = "a query reads nothing until it is asked for rows or a page"]
 pub struct Query<S> {
-    corpus: Corpus<S>,
-    filter: Filter,
+    pub(super) corpus: Corpus<S>,
+    pub(super) filter: Filter,
 }
 
 impl<S: Store> Corpus<S> {
@@ -71,6 +71,13 @@ impl<S: Store> Query<S> {
     /// Keeps names that `source` saw. Their times are still those of all sources.
     pub fn source(mut self, source: impl Into<Option<SourceId>>) -> Self {
         self.filter.source = source.into();
+        self
+    }
+
+    /// Keeps the names that `hunt` does. Each row then says which rules it `matched`.
+    #[cfg(feature = "hunt")]
+    pub fn hunt(mut self, hunt: &crate::hunt::Hunt) -> Self {
+        self.filter.screen = hunt.screen();
         self
     }
 

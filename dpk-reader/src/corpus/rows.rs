@@ -1,12 +1,13 @@
 use alloc::borrow::ToOwned;
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec;
 use alloc::vec::Vec;
 
 use dpk::record::{Row, SourceSet};
+use dpk::root::Entry;
 use dpk::source::Registry;
 use dpk::store::Store;
-use dpk::{Dataset, Day, KeyRange, Result, Span};
+use dpk::{Dataset, Day, KeyRange, Result, Sha256, Span};
 use futures_util::{Stream, stream};
 
 use super::filter::{Filter, wanted_sources, window};
@@ -29,6 +30,8 @@ pub struct Rows<S> {
     /// How many of the ranges have had their first blocks fetched ahead.
     prefetched: usize,
     sieve: Sieve,
+    /// Packs that are not read, by their identity.
+    skipped: BTreeSet<Sha256>,
 }
 
 /// Turns the rows that pass a filter into hosts.
@@ -43,6 +46,7 @@ struct Sieve {
     /// the same, and then need no decoding.
     body: Vec<u8>,
     body_passes: bool,
+    body_sources: SourceSet,
 }
 
 impl<S: Store> Rows<S> {
@@ -62,6 +66,7 @@ impl<S: Store> Rows<S> {
             host: None,
             body: Vec::new(),
             body_passes: false,
+            body_sources: SourceSet::default(),
         };
         Ok(Self {
             corpus,
@@ -72,7 +77,12 @@ impl<S: Store> Rows<S> {
             blocks_left: blocks,
             prefetched: 0,
             sieve,
+            skipped: BTreeSet::new(),
         })
+    }
+
+    pub(super) fn skipping(self, skipped: BTreeSet<Sha256>) -> Self {
+        Self { skipped, ..self }
     }
 
     /// The next row, or `None` after the last. Dropping the future loses no row.
@@ -113,7 +123,7 @@ impl<S: Store> Rows<S> {
         Cursor::new(self.corpus.digest(), self.window, &self.sieve.filter.fingerprint(), key)
     }
 
-    fn host(&self) -> Option<&Host> {
+    pub(super) fn host(&self) -> Option<&Host> {
         self.sieve.host.as_ref()
     }
 
@@ -132,7 +142,10 @@ impl<S: Store> Rows<S> {
             let Some(scan) = &mut self.scan else {
                 self.prefetch().await?;
                 let range = &self.ranges[0];
-                let touched = |min: &[u8], max: &[u8]| range.touches(min, max);
+                let touched = |entry: &Entry| {
+                    entry.key_bounds().is_some_and(|(min, max)| range.touches(min, max))
+                        && !self.skipped.contains(&entry.identity())
+                };
                 let packs = self.corpus.packs(Dataset::Names, touched, &mut self.meta).await?;
                 let tolerance = self.corpus.handle.tolerance;
                 self.scan = Some(MergedScan::with_terms(packs, range, self.blocks_left, tolerance));
@@ -162,7 +175,7 @@ impl<S: Store> Rows<S> {
         let affordable = self.ranges.len().min(self.blocks_left / packs.max(1));
         let count = self.corpus.ranges_to_prefetch().min(affordable);
         // A name and those below it are two ranges, but mostly in one block.
-        if self.prefetched == 0 && count > 2 {
+        if self.prefetched == 0 && count > 2 && self.skipped.is_empty() {
             let keys =
                 Vec::from_iter(self.ranges.range(..count).map(|range| range.start().to_vec()));
             self.corpus.prefetch(&keys, &mut self.meta).await?;
@@ -205,17 +218,20 @@ impl Sieve {
         };
         if !row.body().iter().eq(&self.body) {
             host.seen = Seen::read(row, registry, core::mem::take(&mut host.seen.sources))?;
+            self.body_sources = row.sources();
             self.body_passes =
-                row.sources().intersects(self.wanted) && self.filter.keeps_times(&host.seen);
+                self.body_sources.intersects(self.wanted) && self.filter.keeps_times(&host.seen);
             row.body().clone_into(&mut self.body);
-            if self.body_passes {
-                self.used = self.used.union(row.sources());
-            }
         }
-        if self.body_passes {
-            row.name_into(&mut host.name)?;
-            host.set_flags(row, self.censored_until);
+        if !self.body_passes {
+            return Ok(false);
         }
-        Ok(self.body_passes)
+        row.name_into(&mut host.name)?;
+        if !self.filter.screen.keeps(&host.name, &mut host.matched) {
+            return Ok(false);
+        }
+        host.set_flags(row, self.censored_until);
+        self.used = self.used.union(self.body_sources);
+        Ok(true)
     }
 }

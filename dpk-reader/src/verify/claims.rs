@@ -44,22 +44,22 @@ pub(super) fn provenance(
 ) -> Provenance {
     let ids = report.unless_failed(Check::Sources, manifest.sources()).unwrap_or_default();
     let span = report.unless_failed(Check::Precision, manifest.span());
+    let needs_bit = !manifest.dataset().is_ok_and(dpk::Dataset::is_pairs);
     let mut sources = Vec::new();
     for id in &ids {
-        let source =
-            registry.get(id.as_str()).and_then(|source| Some((source.bit()?, source.precision())));
+        let source = registry.get(id.as_str()).filter(|it| it.bit().is_some() || !needs_bit);
         report.unless_failed(
             Check::Sources,
             ensure(source.is_some(), format_args!("{id} has no registered bit")),
         );
         sources.extend(source);
     }
-    let expected =
-        sources.first().filter(|_| ids.len() == 1).map(|(_, precision)| precision.as_str());
+    let expected = sources.first().filter(|_| ids.len() == 1).map(|it| it.precision().as_str());
     let [claimed, expected] =
         [manifest.annotation("precision"), expected].map(|text| text.unwrap_or("absent"));
     report.unless_failed(Check::Precision, agree("the precision", Ok(claimed), expected));
-    Provenance::new(&sources, span.unwrap_or(dpk::Span::ALL))
+    let bits = Vec::from_iter(sources.iter().filter_map(|it| Some((it.bit()?, it.precision()))));
+    Provenance::new(&bits, span.unwrap_or(dpk::Span::ALL))
 }
 
 /// The checks that follow the blocks. `identity` is unknown if some block could not be read.

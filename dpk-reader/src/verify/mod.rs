@@ -216,5 +216,5 @@ fn ensure(holds: bool, otherwise: impl Display) -> Result<()> {
 }
 
 fn is_verifiable(dataset: Dataset) -> bool {
-    matches!(dataset, Dataset::Names | Dataset::Domains | Dataset::Feed | Dataset::NewName)
+    dataset != Dataset::Rev && !dataset.is_time_copy()
 }

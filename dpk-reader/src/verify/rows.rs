@@ -94,8 +94,7 @@ impl RowRules<'_> {
                 sampled.push(row.to_record());
                 samples = &samples[1..];
             }
-            if let Some(Err(refusal)) = self.names.as_ref().map(|names| names.check_key(row.key()))
-            {
+            if let Some(Err(refusal)) = self.names.as_ref().map(|names| names.check_row(row)) {
                 let message = format_args!("key {}: {}", Quoted(row.key()), refusal.explanation());
                 findings.fail(Check::Name, Error::new(ErrorKind::Corrupt, message));
             }

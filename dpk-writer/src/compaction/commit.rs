@@ -76,5 +76,6 @@ pub(super) async fn run<S: WritableStore + Sync>(
         changed: root != planned_on,
         built,
         waiting: plan.waiting().into(),
+        dumps: Vec::new(),
     }))
 }

@@ -17,8 +17,8 @@ use super::work::Work;
 use crate::WrittenPack;
 use crate::plan::{Node, in_order};
 
-/// About 16 MiB of inputs, and enough that the blocks at a slice's edges are few among its own.
-const SLICE_RECORDS: u64 = 5 << 16;
+/// About 12 MiB of inputs, and enough that the blocks at a slice's edges are few among its own.
+const SLICE_RECORDS: u64 = 1 << 18;
 /// So that the index of a vast pack is read a part at a time.
 const SECTION_RECORDS: u64 = 32 * SLICE_RECORDS;
 

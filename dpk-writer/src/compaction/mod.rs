@@ -16,6 +16,7 @@ mod work;
 use alloc::vec::Vec;
 use core::fmt;
 
+use dpk::dump::Dump;
 use dpk::pack::Compression;
 use dpk::root::Snapshot;
 use dpk::source::SourceId;
@@ -27,7 +28,7 @@ use self::shelf::Shelf;
 pub use self::split::Split;
 use self::work::{Ready, Work};
 use crate::plan::{Plan, Policy, Unit, Waiting};
-use crate::{Workspace, publish};
+use crate::{Workspace, dumps, publish};
 
 /// A root that moves, or a damaged pack, costs only a new plan, since what was built is kept.
 const MAX_PLANS: usize = 10;
@@ -62,6 +63,7 @@ pub struct Compaction<'a> {
     now: Option<Timestamp>,
     /// All but its time.
     policy: Policy,
+    dumps: bool,
     compression: Compression,
     workspace: Workspace,
     progress: &'a (dyn Fn(Unit, u64, u64) + Sync),
@@ -81,6 +83,8 @@ pub struct Compacted {
     pub built: Vec<Built>,
     /// What is not built, and why.
     pub waiting: Vec<Waiting>,
+    /// The dumps that were written.
+    pub dumps: Vec<Dump>,
 }
 
 /// One pack of a compaction.
@@ -106,6 +110,7 @@ impl<'a> Compaction<'a> {
         Self {
             now: None,
             policy: Policy::at(Timestamp::EPOCH),
+            dumps: true,
             compression: Compression::default(),
             workspace: Workspace::new().memory(256 << 20),
             progress: &|_, _, _| {},
@@ -120,6 +125,12 @@ impl<'a> Compaction<'a> {
     /// As [`Policy::new_names`]. The default is to build them.
     pub fn new_names(self, new_names: bool) -> Self {
         Self { policy: self.policy.new_names(new_names), ..self }
+    }
+
+    /// Whether to write each compacted day's [dumps](dpk_reader::Corpus::dumps), once the root has moved.
+    /// The default is to write them. Otherwise those that are there stay, even if they are outdated.
+    pub fn dumps(self, dumps: bool) -> Self {
+        Self { dumps, ..self }
     }
 
     /// First takes out all that `source` gave for `day`. Those segments are withdrawn, and stay in the
@@ -179,7 +190,13 @@ impl<'a> Compaction<'a> {
                 policy.damaged.extend(work.damaged);
                 continue;
             }
-            if let Some(outcome) = wait(commit::run(&work, &plan, digest, delta?))? {
+            if let Some(mut outcome) = wait(commit::run(&work, &plan, digest, delta?))? {
+                if self.dumps {
+                    let place =
+                        format_args!("root {} is live, but not all its dumps", outcome.root_seq);
+                    let dumps = dumps::update(store, outcome.root, &self.workspace);
+                    outcome.dumps = dumps.map_err(|error| error.context(place))?;
+                }
                 return Ok(outcome);
             }
         }

@@ -35,8 +35,8 @@ impl<R: Read> Recorder<R> {
 
     pub(super) fn finish(mut self) -> Result<InputFile> {
         io::copy(&mut self, &mut io::sink())?;
-        let content = self.copy.map(|mut copy| copy.seal()).transpose()?;
-        Ok(InputFile { blob: self.hasher.finish(), content })
+        let blob = self.hasher.finish();
+        Ok(InputFile { blob, content: self.copy.map(|mut copy| copy.seal(blob)).transpose()? })
     }
 }
 

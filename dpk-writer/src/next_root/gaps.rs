@@ -25,7 +25,11 @@ pub(super) fn updated(carried: &Gaps, packs: &LiveSet<'_>, registry: &Registry) 
     let bridge = SourceId::bridge();
     let mut bridged = BTreeSet::new();
     gaps.remove(&bridge);
-    for hole in Dataset::ALL.iter().flat_map(|&dataset| holes(packs.of(dataset))) {
+    for hole in Dataset::ALL
+        .iter()
+        .filter(|it| !it.is_pairs())
+        .flat_map(|&dataset| holes(packs.of(dataset)))
+    {
         if hole.is_excused(&gaps) {
             continue;
         }

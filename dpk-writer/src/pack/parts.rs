@@ -19,12 +19,12 @@ pub trait Spool {
     /// Whatever stops the bytes from being kept.
     fn append(&mut self, bytes: &[u8]) -> Result<()>;
 
-    /// Gives the open part, and opens an empty one.
+    /// Gives the open part, which is `blob`, and opens an empty one.
     ///
     /// # Errors
     ///
     /// As [`append`](Self::append).
-    fn seal(&mut self) -> Result<Arc<dyn Content>>;
+    fn seal(&mut self, blob: Blob) -> Result<Arc<dyn Content>>;
 }
 
 impl Spool for Vec<u8> {
@@ -33,7 +33,7 @@ impl Spool for Vec<u8> {
         Ok(())
     }
 
-    fn seal(&mut self) -> Result<Arc<dyn Content>> {
+    fn seal(&mut self, _: Blob) -> Result<Arc<dyn Content>> {
         Ok(Arc::new(Bytes::from(core::mem::take(self))))
     }
 }
@@ -85,7 +85,7 @@ impl<S: Spool> Parts<S> {
     fn seal(&mut self) -> Result<()> {
         let blob = core::mem::take(self.open()?).finish();
         self.open = None;
-        self.sealed.push((blob, self.spool.seal()?));
+        self.sealed.push((blob, self.spool.seal(blob)?));
         Ok(())
     }
 }

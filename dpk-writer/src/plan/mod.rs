@@ -21,7 +21,7 @@ use dpk::{Dataset, Day, Digest, Error, ErrorKind, Precision, Result, Tier, Times
 
 pub(crate) use self::node::Node;
 pub use self::step::{Method, Reason, Step, Unit, Waiting};
-use self::tree::Tree;
+pub(crate) use self::tree::Tree;
 #[cfg(feature = "std")]
 pub(crate) use self::{
     inputs::Inputs,

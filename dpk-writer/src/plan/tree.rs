@@ -14,24 +14,24 @@ use super::node::{Node, Origin};
 
 const READS_AT_ONCE: usize = 64;
 
-pub(super) struct Tree<'a, S> {
+pub(crate) struct Tree<'a, S> {
     store: &'a S,
     /// The parts of stored packs, or none if they cannot be had.
     parts: BTreeMap<Digest, Vec<Node>>,
 }
 
 impl<'a, S: Store> Tree<'a, S> {
-    pub(super) fn new(store: &'a S) -> Self {
+    pub(crate) fn new(store: &'a S) -> Self {
         Self { store, parts: BTreeMap::new() }
     }
 
-    pub(super) async fn load(&self, dataset: Dataset, entries: &[Entry]) -> Result<Vec<Node>> {
+    pub(crate) async fn load(&self, dataset: Dataset, entries: &[Entry]) -> Result<Vec<Node>> {
         in_order(entries.iter().map(|entry| Node::load(self.store, dataset, entry)).collect()).await
     }
 
     /// Puts its parts in the place of each pack that is `in_the_way`, and so on down. One that has no
     /// parts, or whose parts the store lacks, stays.
-    pub(super) async fn unfold(
+    pub(crate) async fn unfold(
         &mut self,
         packs: &mut Vec<Node>,
         in_the_way: impl Fn(&Node) -> bool,

@@ -1,11 +1,14 @@
 //! Sorted rows put aside as raw DPK1 blocks: about half their size, and a merge can use the
-//! shared lengths.
+//! shared lengths. Those of pairs, of which a month is larger than a disk, are also deflated on their way
+//! to one.
 
 use alloc::collections::VecDeque;
 
-use dpk::pack::{BlockBuilder, BlockCursor, Format, RawBlock, SortedInput};
+use dpk::pack::{
+    BlockBuilder, BlockCursor, Codec, Compression, Compressor, Format, RawBlock, SortedInput,
+};
 use dpk::record::Row;
-use dpk::{Bytes, Dataset, Result};
+use dpk::{Bytes, Dataset, Error, ErrorKind, Result};
 
 use crate::Workspace;
 use crate::workspace::Stash;
@@ -16,20 +19,22 @@ const BLOCK_BYTES: usize = 48 << 10;
 #[derive(Debug)]
 pub(super) struct Run {
     dataset: Dataset,
-    blocks: VecDeque<Stash>,
+    /// Each with its raw length, if it is deflated.
+    blocks: VecDeque<(Stash, Option<usize>)>,
 }
 
 pub(super) struct RunWriter<'a> {
     workspace: &'a Workspace,
     builder: BlockBuilder,
     block_bytes: usize,
+    compressor: Option<Compressor>,
     run: Run,
 }
 
 impl<'a> RunWriter<'a> {
     pub(super) fn new(dataset: Dataset, workspace: &'a Workspace) -> Self {
         let builder = BlockBuilder::new(Format::new(dataset));
-        Self { workspace, builder, block_bytes: 0, run: Run::new(dataset) }
+        Self { workspace, builder, block_bytes: 0, compressor: None, run: Run::new(dataset) }
     }
 
     #[inline]
@@ -38,17 +43,25 @@ impl<'a> RunWriter<'a> {
         let full = self.builder.push(row)?;
         let full = full
             .or_else(|| if self.block_bytes >= BLOCK_BYTES { self.builder.take() } else { None });
-        full.map_or(Ok(()), |block| self.stash(&block))
+        full.map_or(Ok(()), |block| self.stash(block))
     }
 
     pub(super) fn finish(mut self) -> Result<Run> {
-        self.builder.take().map_or(Ok(()), |block| self.stash(&block))?;
+        self.builder.take().map_or(Ok(()), |block| self.stash(block))?;
         Ok(self.run)
     }
 
-    fn stash(&mut self, block: &RawBlock) -> Result<()> {
+    fn stash(&mut self, block: RawBlock) -> Result<()> {
         self.block_bytes = 0;
-        self.run.blocks.push_back(self.workspace.stash(block.bytes().clone())?);
+        let len = block.bytes().len();
+        let (bytes, raw_len) = if self.run.dataset.is_pairs() && !self.workspace.has_room_for(len) {
+            let new = || Compressor::new(Codec::Deflate, Compression::Fast);
+            let deflated = self.compressor.get_or_insert_with(new).compress(block)?;
+            (Bytes::copy_from_slice(deflated.bytes()), Some(len))
+        } else {
+            (block.bytes().clone(), None)
+        };
+        self.run.blocks.push_back((self.workspace.stash(bytes)?, raw_len));
         Ok(())
     }
 }
@@ -91,8 +104,15 @@ impl Run {
 
     /// After the last block, a cursor that is over.
     fn next_block(&mut self) -> Result<BlockCursor> {
-        let raw =
-            self.blocks.pop_front().map_or(Ok(Bytes::new()), |block| block.read(0..block.len()))?;
+        let raw = match self.blocks.pop_front() {
+            None => Bytes::new(),
+            Some((block, None)) => block.read(0..block.len())?,
+            Some((block, Some(len))) => {
+                let raw = Codec::Deflate.inflate(&block.read(0..block.len())?, len);
+                raw.ok_or_else(|| Error::new(ErrorKind::Io, "the temporary file is damaged"))?
+                    .into()
+            }
+        };
         BlockCursor::new(self.dataset, raw)
     }
 }

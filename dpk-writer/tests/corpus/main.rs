@@ -15,6 +15,7 @@ mod model;
 #[cfg(feature = "reqwest")]
 mod network;
 mod paging;
+mod pairs;
 mod queries;
 mod repeats;
 mod requests;

@@ -193,7 +193,7 @@ fn a_spool_gives_back_any_range_from_memory_or_its_file() -> Result<()> {
     for memory in [0, 2 * MIB, 1 << 30] {
         let mut spool = workspace(1, memory).spool();
         bytes.chunks(300_001).try_for_each(|piece| spool.append(piece))?;
-        let content = spool.seal()?;
+        let content = spool.seal(dpk::Blob::of(&bytes))?;
         for range in [0..bytes.len(), MIB - 1..MIB + 1, MIB..2 * MIB, 2 * MIB + 5..bytes.len()] {
             assert!(content.read_range(range.start as u64..range.end as u64)? == bytes[range]);
         }

@@ -155,8 +155,8 @@ impl Spool for Flaky {
         self.call().and_then(|()| Spool::append(&mut self.bytes, bytes))
     }
 
-    fn seal(&mut self) -> Result<Arc<dyn Content>> {
-        self.call().and_then(|()| self.bytes.seal())
+    fn seal(&mut self, blob: dpk::Blob) -> Result<Arc<dyn Content>> {
+        self.call().and_then(|()| self.bytes.seal(blob))
     }
 }
 

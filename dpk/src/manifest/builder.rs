@@ -38,6 +38,7 @@ impl Builder {
         let title = title.into();
         let media_type = match (self.kind, title.rsplit_once('.')) {
             (_, Some((_, "json"))) => "application/json",
+            (Kind::Dump, Some((_, "gz"))) => "application/gzip",
             (Kind::Ref, Some((_, "dat"))) => "text/plain",
             _ => "application/octet-stream",
         };

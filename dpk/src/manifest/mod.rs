@@ -73,6 +73,8 @@ spelled_enum! {
         State = "state",
         /// A pinned reference file.
         Ref = "ref",
+        /// A bulk file, or the index of them. An extension of this SDK.
+        Dump = "dump",
     }
 }
 

@@ -1,6 +1,6 @@
 use super::{KeyScratch, Name, Refusal, normalize};
 use crate::SuffixList;
-use crate::record::KeyFlags;
+use crate::record::{KeyFlags, Pair, Row};
 
 /// Decides whether text is a name that a corpus can hold, and gives its key. ASCII text costs no
 /// allocation.
@@ -58,6 +58,19 @@ impl<'a> Normalizer<'a> {
     pub fn check_key(&self, key: &[u8]) -> Result<(), Refusal> {
         normalize::check_key(key)?;
         check_storable(key, self.list)
+    }
+
+    /// [`check_key`](Self::check_key) for each name in the key of `row`.
+    ///
+    /// # Errors
+    ///
+    /// A rule that one of them breaks.
+    #[inline]
+    pub fn check_row(&self, row: Row<'_>) -> Result<(), Refusal> {
+        if let Some(Pair::Alias { target, .. }) = row.pair() {
+            self.check_key(target)?;
+        }
+        self.check_key(row.name_key())
     }
 }
 

@@ -31,7 +31,7 @@ impl Codec {
     }
 
     /// Inflates a stream that must give exactly `raw_len` bytes.
-    pub(super) fn inflate(self, compressed: &[u8], raw_len: usize) -> Option<Vec<u8>> {
+    pub fn inflate(self, compressed: &[u8], raw_len: usize) -> Option<Vec<u8>> {
         let mut raw = vec![0; raw_len];
         (self.inflate_into(compressed, &mut raw)? == raw_len).then_some(raw)
     }

@@ -45,7 +45,7 @@ impl KnownBody {
         if len > size_of::<u64>() {
             return Some(Self { len, ..Self::NONE });
         }
-        let mask = u64::MAX >> (64 - 8 * len);
+        let mask = u64::MAX.checked_shr(64 - 8 * len as u32).unwrap_or(0);
         Some(Self { bytes: word & mask, mask, len })
     }
 }

@@ -21,6 +21,7 @@ pub(crate) fn measure(dataset: Dataset, input: &[u8]) -> Option<usize> {
         Dataset::FeedByTime | Dataset::NewNameByTime => {
             take_verdict(Tick::default(), &mut rest)?;
         }
+        Dataset::RevPairs | Dataset::CnamePairs => {}
         Dataset::Rev => return None,
     }
     Some(input.len() - rest.len())

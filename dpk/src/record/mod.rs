@@ -5,12 +5,14 @@
 //! | `names` | a [`Sighting`] for each source |
 //! | `domains` | the same, and [`Evidence`] |
 //! | `feed`, `new-name` and their time copies | a [`Verdict`] |
+//! | `rev-pairs`, `cname-pairs` | none: the key is a [`Pair`] |
 
 pub(crate) mod body;
 mod evidence;
 mod flags;
 mod list;
 mod owned;
+mod pair;
 mod row;
 mod sighting;
 mod source_set;
@@ -20,6 +22,7 @@ pub use evidence::{Basis, Confidence, Evidence};
 pub use flags::{FeedFlags, KeyFlags};
 pub use list::RowList;
 pub use owned::Record;
+pub use pair::Pair;
 pub use row::Row;
 pub(crate) use row::{key_lengths, least_flags};
 pub use sighting::Sighting;

@@ -2,7 +2,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::row::malformed;
-use super::{Evidence, KeyFlags, Row, Sighting, Verdict, body};
+use super::{Evidence, KeyFlags, Pair, Row, Sighting, Verdict, body};
 use crate::{Dataset, Error, ErrorKind, Quoted, Result};
 
 /// An owned [`Row`], which can be built from values and merged with others of its key.
@@ -85,6 +85,17 @@ impl Record {
         } else {
             Err(malformed(key, format_args!("{dataset} is not a feed")))
         }
+    }
+
+    /// A record of `rev-pairs` or `cname-pairs`.
+    ///
+    /// # Errors
+    ///
+    /// [`Record`](crate::PackFault::Record) without a flag.
+    pub fn pair(pair: Pair<'_>, flags: KeyFlags) -> Result<Self> {
+        let mut key = Vec::new();
+        pair.write_key(&mut key);
+        Self::build(pair.dataset(), &key, flags, |_| {})
     }
 
     fn build(

@@ -3,7 +3,9 @@ use core::ops::RangeInclusive;
 
 use serde::ser::SerializeMap;
 
-use super::{Basis, Evidence, FeedFlags, KeyFlags, Record, Sighting, SourceSet, Verdict, body};
+use super::{
+    Basis, Evidence, FeedFlags, KeyFlags, Pair, Record, Sighting, SourceSet, Verdict, body,
+};
 use crate::name::MAX_NAME_LEN;
 use crate::{Dataset, Error, Name, PackFault, Quoted, Result, Tick, varint};
 
@@ -64,10 +66,20 @@ impl<'a> Row<'a> {
         self.key
     }
 
-    /// The name's key: [`key`](Self::key) without a time copy's four bytes of time.
+    /// The name's key: [`key`](Self::key) without a time copy's four bytes of time, or a pair's address
+    /// or target.
     #[inline]
     pub fn name_key(self) -> &'a [u8] {
+        if self.dataset.is_pairs() {
+            return self.pair().map_or(&[], Pair::name);
+        }
         &self.key[if self.dataset.is_time_copy() { TIME_LEN } else { 0 }..]
+    }
+
+    /// What its key says, in the datasets of pairs.
+    #[inline]
+    pub fn pair(self) -> Option<Pair<'a>> {
+        Pair::from_key(self.dataset, self.key)
     }
 
     /// The name.
@@ -136,7 +148,7 @@ impl<'a> Row<'a> {
             Dataset::FeedByTime | Dataset::NewNameByTime => {
                 u32::from_be_bytes(*self.key.first_chunk()?).into()
             }
-            Dataset::Names | Dataset::Domains | Dataset::Rev => return None,
+            _ => return None,
         };
         body::take_verdict(Tick(first_seen), &mut rest)
     }
@@ -184,7 +196,7 @@ pub(crate) fn key_lengths(dataset: Dataset) -> RangeInclusive<usize> {
 
 #[inline]
 pub(crate) fn least_flags(dataset: Dataset) -> u8 {
-    (dataset == Dataset::Names).into()
+    (dataset == Dataset::Names || dataset.is_pairs()).into()
 }
 
 #[cold]
@@ -195,6 +207,19 @@ pub(super) fn malformed(key: &[u8], cause: impl fmt::Display) -> Error {
 impl serde::Serialize for Row<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
+        if self.dataset.is_pairs() {
+            map.serialize_entry("key_hex", &hex::encode(self.key))?;
+            match self.pair() {
+                Some(Pair::Address { address, .. }) => map.serialize_entry("address", &address)?,
+                Some(Pair::Alias { target, .. }) => {
+                    map.serialize_entry("target", &Name::from_key(target).ok())?;
+                }
+                None => {}
+            }
+            map.serialize_entry("name", &self.name().ok())?;
+            map.serialize_entry("flags", &self.flags.bits())?;
+            return map.end();
+        }
         match core::str::from_utf8(self.name_key()) {
             Ok(key) => map.serialize_entry("key", key)?,
             Err(_) => map.serialize_entry("key_hex", &hex::encode(self.name_key()))?,

@@ -1,4 +1,5 @@
 use alloc::boxed::Box;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::fmt::{self, Display};
@@ -6,6 +7,7 @@ use core::fmt::{self, Display};
 use super::{Mode, parse};
 use crate::json::{Json, OrFault};
 use crate::pack::PackLayers;
+use crate::record::Pair;
 use crate::source::SourceId;
 use crate::store::Package;
 use crate::{Dataset, Digest, Error, Result, RootFault, Sha256, Span, Tag, Tier, Timestamp};
@@ -25,7 +27,9 @@ pub struct Entry {
     pub(super) layers: PackLayers,
     pub(super) time_copy: Option<PackLayers>,
     pub(super) count: u64,
-    pub(super) key_bounds: Option<(Box<str>, Box<str>)>,
+    pub(super) key_bounds: Option<[Box<[u8]>; 2]>,
+    /// Whether the bounds are written in hex, as those of pairs are.
+    pub(super) has_hex_bounds: bool,
     pub(super) sources: Vec<SourceId>,
     pub(super) psl: Sha256,
     pub(super) quarantined: bool,
@@ -96,7 +100,7 @@ impl Entry {
 
     /// Its first and last key, unless it is empty.
     pub fn key_bounds(&self) -> Option<(&[u8], &[u8])> {
-        self.key_bounds.as_ref().map(|(min, max)| (min.as_bytes(), max.as_bytes()))
+        self.key_bounds.as_ref().map(|[min, max]| (&**min, &**max))
     }
 
     /// The sources that it was built from: at least one, and sorted.
@@ -125,6 +129,10 @@ impl Entry {
         let package = package_of(dataset, self.tier)?;
         ensure(self.package == package, format_args!("repo: it must end in /{package}"))?;
         ensure(!self.sources.is_empty(), "sources: there is none")?;
+        ensure(
+            self.tier == Tier::Month || !dataset.is_pairs(),
+            format_args!("tier: {dataset} has only months"),
+        )?;
         let is_segment = self.tier == Tier::Segment;
         ensure(is_segment || !self.quarantined, "quarantine: only a segment can have it")?;
         if !is_segment {
@@ -158,17 +166,24 @@ impl Entry {
     }
 
     fn check_key_bounds(&self, dataset: Dataset) -> Result<()> {
-        let Some((min, max)) = &self.key_bounds else {
+        let Some((min, max)) = self.key_bounds() else {
             return ensure(self.count == 0, "key_min and key_max are null, but count is not 0");
         };
         ensure(self.count > 0, "count is 0, but key_min and key_max are not null")?;
-        let is_name_byte = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-');
+        let is_name_byte =
+            |byte: &u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'.' | b'-');
+        let is_name = |key: &[u8]| (1..=253).contains(&key.len()) && key.iter().all(is_name_byte);
         for (field, key) in [("key_min", min), ("key_max", max)] {
             let is_key = match dataset {
-                Dataset::Rev => (1..=65_535).contains(&key.encode_utf16().count()),
-                _ => (1..=253).contains(&key.len()) && key.bytes().all(is_name_byte),
+                Dataset::Rev => {
+                    (1..=65_535).contains(&String::from_utf8_lossy(key).encode_utf16().count())
+                }
+                _ if dataset.is_pairs() => {
+                    Pair::from_key(dataset, key).is_some_and(|it| is_name(it.name()))
+                }
+                _ => is_name(key),
             };
-            let key = crate::Quoted(key.as_bytes());
+            let key = crate::Quoted(key);
             ensure(is_key, format_args!("{field}: {key} is not a key of {dataset}"))?;
         }
         ensure(min <= max, "key_min is above key_max")
@@ -185,7 +200,7 @@ pub(super) fn package_of(dataset: Dataset, tier: Tier) -> Result<Package> {
         _ if tier == Tier::Segment => Ok(Package::Obs),
         Dataset::Names | Dataset::Domains => Ok(Package::Names),
         Dataset::Feed | Dataset::NewName => Ok(Package::Feed),
-        Dataset::Rev => Ok(Package::Rev),
+        Dataset::Rev | Dataset::RevPairs | Dataset::CnamePairs => Ok(Package::Rev),
     }
 }
 
@@ -225,7 +240,10 @@ impl serde::Serialize for Entry {
             sha256: Sha256,
             bytes: u64,
         }
-        let (key_min, key_max) = self.key_bounds.as_ref().map(|(min, max)| (min, max)).unzip();
+        let text = |key| {
+            if self.has_hex_bounds { hex::encode(key).into() } else { String::from_utf8_lossy(key) }
+        };
+        let (key_min, key_max) = self.key_bounds().map(|(min, max)| (text(min), text(max))).unzip();
 
         let mut entry = serializer.serialize_map(None)?;
         entry.serialize_entry("repo", &format_args!("{}{}", Self::NAMESPACE, self.package))?;

@@ -1,7 +1,6 @@
 //! From a pack's manifest and index head to its entry.
 
 use alloc::format;
-use alloc::string::String;
 
 use super::Mode;
 use super::entry::{Entry, ensure, package_of};
@@ -56,8 +55,6 @@ fn entry_of(
     }
     .map_err(|error| error.context("time copy"))?;
 
-    // A key that is not UTF-8 is no key of a name, and fails the check below.
-    let text = |key| String::from_utf8_lossy(key).into();
     let entry = Entry {
         package: package_of(dataset, tier)?,
         tag,
@@ -69,7 +66,8 @@ fn entry_of(
         layers,
         time_copy,
         count,
-        key_bounds: head.key_bounds().map(|(min, max)| (text(min), text(max))),
+        key_bounds: head.key_bounds().map(|(min, max)| [min.into(), max.into()]),
+        has_hex_bounds: dataset.is_pairs(),
         sources: manifest.sources()?,
         psl: manifest.psl()?,
         quarantined: manifest.is_quarantined()?,

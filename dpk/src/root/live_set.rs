@@ -90,7 +90,9 @@ pub(super) fn check(root: &Root) -> Result<()> {
             }
             sweep.admit(entry, dataset).map_err(|error| error.context(place))?;
         }
-        if let Some(hole) = holes(entries).iter().find(|hole| !hole.is_excused(&root.gaps)) {
+        if !dataset.is_pairs()
+            && let Some(hole) = holes(entries).iter().find(|hole| !hole.is_excused(&root.gaps))
+        {
             return Err(unexcused(hole).context(dataset));
         }
     }

@@ -1,5 +1,6 @@
 //! From JSON to a [`Root`]. An error takes the fault of the innermost part that names one.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
@@ -137,13 +138,13 @@ fn read_entries(json: Json<'_>, dataset: Dataset, mode: Mode) -> Result<Vec<Entr
 pub(super) fn entry(json: Json<'_>, dataset: Dataset, mode: Mode) -> Result<Entry> {
     let fields = json.object().or_fault(RootFault::Schema)?;
     check_fields(&fields, &ENTRY_FIELDS, &["time", "quarantine"], mode)?;
-    let entry = read_entry(&fields, mode).or_fault(RootFault::Pack)?;
+    let entry = read_entry(&fields, dataset, mode).or_fault(RootFault::Pack)?;
     entry.check(dataset, mode)?;
     Ok(entry)
 }
 
-fn read_entry(fields: &Object<'_>, mode: Mode) -> Result<Entry> {
-    let key = |name| fields.field(name, |key| key.nullable(|key| key.string().map(Into::into)));
+fn read_entry(fields: &Object<'_>, dataset: Dataset, mode: Mode) -> Result<Entry> {
+    let key = |name| fields.field(name, |key| key.nullable(|key| read_key(key, dataset)));
     let (identity, bytes) = fields.field("pack", |pack| {
         let pack = pack.object()?;
         Ok((pack.field("sha256", Json::spelled)?, pack.field("bytes", Json::whole)?))
@@ -168,16 +169,26 @@ fn read_entry(fields: &Object<'_>, mode: Mode) -> Result<Entry> {
         })?,
         count: fields.field("count", Json::whole)?,
         key_bounds: match (key("key_min")?, key("key_max")?) {
-            (Some(min), Some(max)) => Some((min, max)),
+            (Some(min), Some(max)) => Some([min, max]),
             (None, None) => None,
             _ => {
                 return Err(Error::new(RootFault::Pack, "only one of key_min and key_max is null"));
             }
         },
+        has_hex_bounds: dataset.is_pairs(),
         sources: fields.field("sources", |ids| ids.sorted(Json::spelled))?,
         psl: fields.field("psl", Json::spelled)?,
         quarantined: fields.optional("quarantine", read_true)?.is_some(),
     })
+}
+
+fn read_key(json: Json<'_>, dataset: Dataset) -> Result<Box<[u8]>> {
+    let text = json.string()?;
+    if !dataset.is_pairs() {
+        return Ok(text.as_bytes().into());
+    }
+    let key = hex::decode(&*text).ok().filter(|key| hex::encode(key) == text);
+    key.map(Into::into).ok_or_else(|| json.is_not("lower-case hex"))
 }
 
 fn read_true(json: Json<'_>) -> Result<()> {

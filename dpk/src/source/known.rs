@@ -16,7 +16,7 @@ pub(super) const USER_BITS: RangeInclusive<u8> = 22..=62;
 #[derive(Clone, Copy, serde::Serialize)]
 pub(super) struct Known<'a> {
     pub(super) id: &'a str,
-    pub(super) bit: u8,
+    pub(super) bit: Option<u8>,
     family: Family,
     datasets: &'a [Dataset],
     precision: Precision,
@@ -45,12 +45,12 @@ pub(super) fn publisher(id: &str) -> Option<&'static Known<'static>> {
 }
 
 pub(super) fn users_own(id: &str, bit: u8) -> Known<'_> {
-    Known { id, bit, ..LIST }
+    Known { id, bit: Some(bit), ..LIST }
 }
 
 pub(super) const BRIDGE: Known<'_> = Known {
     id: "dpk-bridge",
-    bit: 63,
+    bit: Some(63),
     parser: "dpk-bridge/1",
     failure_modes: &["None. Its segments are empty, and only mark the edges of skipped days."],
     adapter: "dpk-bridge",
@@ -60,7 +60,7 @@ pub(super) const BRIDGE: Known<'_> = Known {
 /// The format has no family for lists of unknown origin, and demands a URL of every source.
 const LIST: Known<'_> = Known {
     id: "local",
-    bit: *USER_BITS.start(),
+    bit: Some(*USER_BITS.start()),
     family: Family::Dns,
     datasets: &[Dataset::Names, Dataset::Domains],
     precision: Precision::Day,
@@ -127,10 +127,10 @@ const NRD_TOPIC: Known<'_> = Known {
     ..CT_STREAM
 };
 
-static PUBLISHERS: [Known<'_>; 22] = [
+static PUBLISHERS: [Known<'_>; 23] = [
     Known {
         id: "thc-ct",
-        bit: 0,
+        bit: Some(0),
         precision: Precision::Day,
         cadence: "P1D",
         band: Band::relative(Metric::Bytes, 0.4, 4.0),
@@ -146,20 +146,20 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "oi-nrd",
-        bit: 1,
+        bit: Some(1),
         urls: &["kafka://kafka.zonestream.openintel.nl:9092/newly_registered_domain"],
         ..NRD_TOPIC
     },
     Known {
         id: "oi-nrd-fqdn",
-        bit: 2,
+        bit: Some(2),
         datasets: &[Dataset::Names],
         urls: &["kafka://kafka.zonestream.openintel.nl:9092/newly_registered_fqdn"],
         ..NRD_TOPIC
     },
     Known {
         id: "oi-nrd-confirmed",
-        bit: 3,
+        bit: Some(3),
         kind: Kind::RegisteredClaim,
         basis: &[Basis::NrdList, Basis::NrdCtRdap],
         urls: &["kafka://kafka.zonestream.openintel.nl:9092/confirmed_newly_registered_domain"],
@@ -167,7 +167,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "oi-cs",
-        bit: 4,
+        bit: Some(4),
         urls: &["kafka://kafka.zonestream.openintel.nl:9092/certstream_domains"],
         retention: "P1D",
         parser: "oi-cs/1",
@@ -177,7 +177,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "ct-le",
-        bit: 5,
+        bit: Some(5),
         urls: &[
             "https://mon.sycamore.ct.letsencrypt.org/",
             "https://mon.willow.ct.letsencrypt.org/",
@@ -186,14 +186,19 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "ct-geomys",
-        bit: 6,
+        bit: Some(6),
         urls: &["https://tuscolo2026h2.skylight.geomys.org/"],
         ..CT_TILES
     },
-    Known { id: "ct-ipng", bit: 7, urls: &["https://gouda2026h2.mon.ct.ipng.ch/"], ..CT_TILES },
+    Known {
+        id: "ct-ipng",
+        bit: Some(7),
+        urls: &["https://gouda2026h2.mon.ct.ipng.ch/"],
+        ..CT_TILES
+    },
     Known {
         id: "isc-new",
-        bit: 8,
+        bit: Some(8),
         family: Family::Isc,
         band: Band::absolute(Metric::Bytes, 1.0, (64 << 20) as f64),
         urls: &["https://isc.sans.edu/feeds/"],
@@ -206,7 +211,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "whoisds",
-        bit: 9,
+        bit: Some(9),
         family: Family::Whoisds,
         urls: &["https://www.whoisds.com/whois-database/newly-registered-domains/"],
         parser: "whoisds/1",
@@ -217,7 +222,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "cenk-nrd",
-        bit: 10,
+        bit: Some(10),
         family: Family::Whoisds,
         urls: &["https://raw.githubusercontent.com/cenk/nrd/main/nrd-last-10-days.txt"],
         retention: "P10D",
@@ -228,7 +233,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "hagezi-nrd",
-        bit: 11,
+        bit: Some(11),
         family: Family::Stamus,
         urls: &["https://raw.githubusercontent.com/hagezi/nrd/main/domains/nrd7.txt"],
         retention: "P7D",
@@ -239,7 +244,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "oi-zone",
-        bit: 12,
+        bit: Some(12),
         urls: &["https://object.openintel.nl/openintel-public"],
         parser: "oi-zone/1",
         adapter: "oi-zone",
@@ -247,7 +252,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "sk-nic",
-        bit: 13,
+        bit: Some(13),
         urls: &["https://sk-nic.sk/subory/domains.txt"],
         parser: "sk-nic/1",
         adapter: "sk-nic",
@@ -255,7 +260,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "oi-zonediff",
-        bit: 14,
+        bit: Some(14),
         precision: Precision::Second,
         cadence: "PT10M",
         urls: &["wss://zonestream.openintel.nl/ws/zone_diff"],
@@ -267,7 +272,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "dotgov",
-        bit: 15,
+        bit: Some(15),
         urls: &["https://raw.githubusercontent.com/cisagov/dotgov-data/main/current-full.csv"],
         parser: "dotgov/1",
         adapter: "dotgov",
@@ -275,7 +280,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "rdap",
-        bit: 16,
+        bit: Some(16),
         precision: Precision::Second,
         kind: Kind::RegisteredClaim,
         basis: &[Basis::Rdap],
@@ -287,14 +292,14 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "ct-godaddy",
-        bit: 17,
+        bit: Some(17),
         datasets: &[Dataset::Names],
         urls: &["https://ct-log-api.godaddy.com/aquamarine2026h2/"],
         ..CT_TILES
     },
     Known {
         id: "vps-ct",
-        bit: 18,
+        bit: Some(18),
         datasets: &[Dataset::Names],
         urls: &["https://www.gstatic.com/ct/log_list/v3/log_list.json"],
         parser: "vps-ct/1",
@@ -303,7 +308,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "oi-measure",
-        bit: 19,
+        bit: Some(19),
         family: Family::Dns,
         datasets: &[Dataset::Names],
         kind: Kind::Dns,
@@ -318,7 +323,7 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "crtsh",
-        bit: 20,
+        bit: Some(20),
         datasets: &[Dataset::Names],
         cadence: "P1D",
         urls: &["https://crt.sh/"],
@@ -330,12 +335,26 @@ static PUBLISHERS: [Known<'_>; 22] = [
     },
     Known {
         id: "zone-walks",
-        bit: 21,
+        bit: Some(21),
         family: Family::NsecWalk,
         urls: &["https://raw.githubusercontent.com/flotwig/zone-walks/main/lists/"],
         parser: "zone-walks/1",
         failure_modes: &["Walks are partial, and a list may not change for a year."],
         adapter: "zone-walks",
         ..ZONE
+    },
+    Known {
+        id: "thc-rdns",
+        bit: None,
+        datasets: &[Dataset::RevPairs],
+        kind: Kind::Dns,
+        cadence: "P30D",
+        urls: &["https://huggingface.co/buckets/IP-THC-ORG/Datasets"],
+        parser: "thc-rdns/1",
+        failure_modes: &["A month comes some days after its end, and may be published again."],
+        adapter: "thc-rdns",
+        // The next month, and two weeks to publish it.
+        normal_delay_hours: 45 * 24,
+        ..LIST
     },
 ];

@@ -116,7 +116,7 @@ impl Source {
         &self.id
     }
 
-    /// What stands for the source in this store's records. One that feeds only `rev` has none.
+    /// What stands for the source in this store's records. One of reverse DNS alone has none.
     pub fn bit(&self) -> Option<SourceBit> {
         self.stored.bit
     }
@@ -181,7 +181,7 @@ impl Source {
         self.stored.fetched
     }
 
-    /// Whether it is one of the publishers that have a fixed bit, rather than a user's own source.
+    /// Whether it is one of the known publishers, rather than a user's own source.
     pub fn is_publisher(&self) -> bool {
         known::publisher(self.id.as_str()).is_some()
     }

@@ -186,7 +186,7 @@ impl Registry {
             })?;
             return Ok(known::users_own(id.as_str(), bit));
         };
-        let bit = fixed.bit;
+        let Some(bit) = fixed.bit else { return Ok(fixed) };
         match self.rows.iter().map(Row::stored).find(|row| row.bit == SourceBit::new(bit)) {
             Some(holder) => Err(fault(format_args!(
                 "cannot add the source {id}: its bit, {bit}, belongs to {} in this corpus",

@@ -20,9 +20,11 @@ pub(super) fn check_row(json: Json<'_>) -> Result<()> {
     row.field("datasets", |list| {
         filled(list, |dataset| match listed_dataset(&dataset.string()?) {
             None => Err(dataset.is_not("a dataset")),
-            Some(Dataset::Rev) => Ok(()),
+            Some(Dataset::Rev | Dataset::RevPairs | Dataset::CnamePairs) => Ok(()),
             Some(_) if bit.is_some() => Ok(()),
-            Some(_) => Err(dataset.is_not("rev, which is all that a source without a bit feeds")),
+            Some(_) => {
+                Err(dataset.is_not("reverse DNS, which is all that a source without a bit feeds"))
+            }
         })
     })?;
     row.field("precision", Json::spelled::<Precision>)?;

@@ -2,11 +2,13 @@
 
 mod day;
 mod moment;
+mod month;
 mod span;
 mod timestamp;
 
 pub use day::Day;
 pub use moment::{Moment, Precision, Tick};
+pub use month::Month;
 pub use span::Span;
 pub use timestamp::Timestamp;
 

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dpk::{Dataset, Day, Error, ErrorKind, Name, Result, Timestamp};
+use dpk::{Dataset, Day, Error, ErrorKind, Month, Name, Result, Timestamp};
 use dpk_reader::WhichRoot;
-use dpk_sources::list::{parse_day, parse_name};
+use dpk_sources::list::{parse_day, parse_month, parse_name};
 use dpk_writer::{Compression, Workspace};
 
 #[derive(Debug, clap::Args)]
@@ -116,6 +116,10 @@ pub(crate) fn day(text: &str) -> Result<Day> {
         _ => (time(text.trim()).map(Timestamp::day))
             .map_err(|_| usage("give a day as YYYY-MM-DD, or today or yesterday")),
     }
+}
+
+pub(crate) fn month(text: &str) -> Result<Month> {
+    parse_month(text).ok_or_else(|| usage("give a month as YYYY-MM"))
 }
 
 /// A name or a suffix, which is often written `.gov`.

@@ -2,7 +2,11 @@
 
 mod args;
 mod commands;
+mod feed;
+mod files;
+mod hunting;
 mod input;
+mod names_out;
 mod output;
 mod stderr;
 mod store;
@@ -33,6 +37,8 @@ Examples:
   dpk subdomains --store corpus example.com
   dpk compact --store corpus
   dpk new --store corpus --since 7d --suffix xyz
+  dpk new --store corpus --like example.com --format rpz
+  dpk ip --store corpus 192.0.2.0/24
 
 Exit status: 0 success, 1 failure, 2 bad usage, 3 a name looked up is not in the corpus.";
 

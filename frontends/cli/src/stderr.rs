@@ -48,10 +48,14 @@ pub(crate) fn note_cursor(meta: &Meta) {
     }
 }
 
-/// Even when quiet: in plain text, nothing else shows that the answer is short.
+/// Even when quiet: in plain text, nothing else shows that an answer is short.
+pub(crate) fn warn_always(message: impl Display) {
+    print(format_args!("warning: {message}"));
+}
+
 pub(crate) fn warn_of_missing_packs(meta: &Meta) {
     for missing in &meta.packs_missing {
-        print(format_args!("warning: the answer may lack rows: {}", missing.error));
+        warn_always(format_args!("the answer may lack rows: {}", missing.error));
     }
 }
 

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use dpk::Day;
+use dpk::{Day, Name};
 use dpk_reader::PackReport;
-use dpk_reader::answer::{Domain, Host, HostDetails, Seen};
+use dpk_reader::answer::{Arrival, Domain, Host, HostDetails, Seen};
 use serde::Serialize;
 
+use crate::names_out::NameView;
 use crate::output::View;
 use crate::stderr::count;
 
@@ -32,6 +33,12 @@ impl View for Subdomains {
     }
 }
 
+impl NameView for Subdomains {
+    fn name(host: &Host) -> &Name {
+        &host.name
+    }
+}
+
 /// A row of `dpk names`.
 pub(crate) struct Names;
 
@@ -51,6 +58,51 @@ impl View for Names {
 
     fn cells(Host { name, seen, wild, censored, .. }: &Host) -> Vec<String> {
         cells([name, &seen.first, &seen.last, &source_ids(seen), wild, censored])
+    }
+}
+
+impl NameView for Names {
+    fn name(host: &Host) -> &Name {
+        &host.name
+    }
+}
+
+/// A row of `dpk new`.
+pub(crate) struct Arrivals;
+
+impl View for Arrivals {
+    type Row = Arrival;
+    const COLUMNS: &[&str] =
+        &["domain", "first_seen", "first_seen_precision", "basis", "sources", "flags", "class"];
+
+    #[inline]
+    fn text(arrival: &Arrival, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(arrival.name.as_str().as_bytes())?;
+        out.write_all(b"\n")
+    }
+
+    fn json(arrival: &Arrival) -> impl Serialize {
+        arrival
+    }
+
+    fn cells(it: &Arrival) -> Vec<String> {
+        let (bases, sources, flags) =
+            (spaced(&it.bases), spaced(&it.sources), spaced(it.flag_names()));
+        cells([
+            &it.name,
+            &it.first_seen,
+            &it.first_seen.precision(),
+            &bases,
+            &sources,
+            &flags,
+            &it.class,
+        ])
+    }
+}
+
+impl NameView for Arrivals {
+    fn name(arrival: &Arrival) -> &Name {
+        &arrival.name
     }
 }
 

@@ -4,7 +4,7 @@ use std::num::NonZeroU16;
 
 use dpk::pack::{Codec, Compression};
 use dpk::record::{
-    Basis, Confidence, Evidence, FeedFlags, KeyFlags, Record, Sighting, SourceBit, SourceSet,
+    Basis, Confidence, Evidence, FeedFlags, KeyFlags, Pair, Record, Sighting, SourceBit, SourceSet,
     Verdict,
 };
 use dpk::{Dataset, Tick};
@@ -76,6 +76,7 @@ fn records(dataset: Dataset) -> Vec<Record> {
     let mut records = match dataset {
         Dataset::Names => names(),
         Dataset::Domains => domains(),
+        _ if dataset.is_pairs() => pairs(dataset),
         _ => feed(dataset),
     };
     records.sort_by(|a, b| a.row().key().cmp(b.row().key()));
@@ -132,6 +133,24 @@ fn feed(dataset: Dataset) -> Vec<Record> {
     ]
     .map(|(key, flags, verdict)| Record::feed(dataset, key, flags, verdict).unwrap())
     .into()
+}
+
+fn pairs(dataset: Dataset) -> Vec<Record> {
+    let at = |address: &str, name| Pair::Address { address: address.parse().unwrap(), name };
+    let to = |target, name| Pair::Alias { target, name };
+    let pairs = [
+        (at("192.0.2.1", b"com.example"), EXACT),
+        (at("192.0.2.1", b"com.example.www"), KeyFlags::all()),
+        (at("192.0.2.46", b"org.example"), KeyFlags::WILDCARD),
+        (at("198.51.100.0", b"com.example"), EXACT),
+        (at("2001:db8::1", b"com.example"), EXACT),
+        (to(b"com.example", b"com.example.www"), EXACT),
+        (to(b"com.example", b"org.example"), KeyFlags::WILDCARD),
+        (to(b"com.example-cdn", b"com.example.img"), EXACT),
+        (to(b"com.example.www", b"com.example.shop"), KeyFlags::all()),
+    ];
+    let own = pairs.into_iter().filter(|(pair, _)| pair.dataset() == dataset);
+    own.map(|(pair, flags)| Record::pair(pair, flags).unwrap()).collect()
 }
 
 /// What the container allows and no corpus holds.

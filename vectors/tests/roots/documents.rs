@@ -1,6 +1,6 @@
 //! Single `root.json` documents: valid ones, and one that breaks each rule.
 
-use dpk::Dataset::{Domains, Feed, Names, NewName, Rev};
+use dpk::Dataset::{CnamePairs, Domains, Feed, Names, NewName, Rev, RevPairs};
 use dpk::RootFault::{self, Derived, Format, LiveSet, Psl, Schema, Withdrawn};
 use dpk::Tier::{Day, Hour, Month, Week, Year};
 use dpk::root::Root;
@@ -33,10 +33,39 @@ pub(crate) fn canonical() -> Vec<(&'static str, Root)> {
         ("no-packs", root_of(&[])),
         ("empty-pack", root_of(&[empty.with("key_min", ()).with("key_max", ())])),
         ("every-dataset-and-tier", root_of(&tiers)),
+        ("pairs-with-a-month-left-out", pairs()),
         ("bridged-hole", root_of(&bridged).gaps(gaps("dpk-bridge", &[3, 4]))),
     ];
     let roots = roots.into_iter().map(|(name, root)| (name, root.build().unwrap()));
     roots.chain([("base", base())]).collect()
+}
+
+/// March and May of `rev-pairs`, and March of `cname-pairs`.
+fn pairs() -> dpk::root::Builder {
+    let march = |dataset, min: &str, max: &str| {
+        Pack::tier(dataset, Month, 1, &["beta"]).with("key_min", min).with("key_max", max)
+    };
+    let (ipv4, ipv6) =
+        ("04c00002016578616d706c652e61", "0620010db8000000000000000000000001746573742e7a");
+    let may = (march(RevPairs, ipv4, ipv4).with("tag", "rev-pairs-m-202605"))
+        .with("span", json!({"start": "2026-05-01T00:00:00Z", "end": "2026-06-01T00:00:00Z"}))
+        .with("manifest", json!(digest("may")));
+    let alias = "6578616d706c652e6100746573742e7a";
+    root_of(&[march(RevPairs, ipv4, ipv6), may, march(CnamePairs, alias, alias)])
+}
+
+#[rustfmt::skip]
+fn of_pairs(cases: &mut Cases) {
+    let mut refused = |name, field: &str, value: Value, says| {
+        let mut root = to_value(&pairs().build().unwrap().to_bytes());
+        edit(&mut root, &format!("/datasets/rev-pairs/0/{field}"), Some(value));
+        cases.raw(RootFault::Pack, name, line(root), says);
+    };
+    refused("pair-bound-not-hex", "key_min", json!("example.a"), "lower-case hex");
+    refused("pair-bound-upper-case", "key_min", json!("04C00002016578616D706C652E61"), "lower-case hex");
+    refused("pair-bound-without-a-name", "key_min", json!("04c0000201"), "not a key of rev-pairs");
+    refused("pair-bound-of-no-family", "key_min", json!("05c00002016578616d706c652e61"), "not a key of rev-pairs");
+    refused("pair-tier-not-a-month", "tier", json!("y"), "only months");
 }
 
 type Edit = (&'static str, Option<Value>);
@@ -100,7 +129,7 @@ pub(crate) fn cases() -> Vec<Case> {
     for (name, root) in canonical() {
         cases.valid(name, root.to_bytes().into());
     }
-    for add in [tolerated, top_level, entries, live_set, derived] {
+    for add in [tolerated, top_level, entries, live_set, derived, of_pairs] {
         add(&mut cases);
     }
     cases.0

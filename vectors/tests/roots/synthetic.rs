@@ -37,7 +37,7 @@ impl Pack {
         let package = match (tier, dataset) {
             (Tier::Segment, _) => "obs",
             (_, Dataset::Names | Dataset::Domains) => "names",
-            (_, Dataset::Rev) => "rev",
+            (_, Dataset::Rev | Dataset::RevPairs | Dataset::CnamePairs) => "rev",
             _ => "feed",
         };
         let mut entry = json!({

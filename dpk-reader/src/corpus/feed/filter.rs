@@ -8,6 +8,7 @@ use dpk::source::SourceId;
 use dpk::{Dataset, KeyRange};
 
 use crate::answer::REGISTRY_BASES;
+use crate::corpus::screen::Screen;
 
 dpk::spelled_enum! {
     /// What must back a row of a feed.
@@ -81,7 +82,7 @@ impl Inclusion {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct FeedFilter {
     pub(super) dataset: Dataset,
     /// The keys of the two.
@@ -93,13 +94,25 @@ pub(super) struct FeedFilter {
     pub(super) suspect: Inclusion,
     pub(super) provisional: Inclusion,
     pub(super) order: Order,
+    pub(super) screen: Screen,
 }
 
 impl FeedFilter {
     pub(super) fn new(dataset: Dataset) -> Self {
-        let (suffix, under, basis, sources, min_confidence, order) = Default::default();
+        let (suffix, under, basis, sources, min_confidence, order, screen) = Default::default();
         let (suspect, provisional) = (Inclusion::Exclude, Inclusion::Include);
-        Self { dataset, suffix, under, basis, sources, min_confidence, suspect, provisional, order }
+        Self {
+            dataset,
+            suffix,
+            under,
+            basis,
+            sources,
+            min_confidence,
+            suspect,
+            provisional,
+            order,
+            screen,
+        }
     }
 
     /// One range with every key that [`keeps_key`](Self::keeps_key) accepts, and perhaps others.
@@ -135,6 +148,7 @@ impl FeedFilter {
         let settings = format!("{dataset} {basis} {level} {suspect} {provisional} {order}");
         let keys = [&self.suffix, &self.under].map(|key| key.as_deref().unwrap_or_default());
         let sources = self.sources.iter().map(|id| id.as_str().as_bytes());
-        Vec::from_iter([settings.as_bytes()].into_iter().chain(keys).chain(sources)).join(&b' ')
+        let settings = [settings.into_bytes(), self.screen.fingerprint()].concat();
+        Vec::from_iter([&settings[..]].into_iter().chain(keys).chain(sources)).join(&b' ')
     }
 }

@@ -1,5 +1,6 @@
 //! "What is new?"
 
+mod additions;
 mod counts;
 mod filter;
 mod reading;
@@ -13,6 +14,7 @@ use dpk::source::SourceId;
 use dpk::store::Store;
 use dpk::{Dataset, Name, Result, Timestamp};
 
+pub use self::additions::AddedRows;
 use self::filter::FeedFilter;
 pub use self::filter::{BasisFilter, Inclusion, Order};
 pub use self::rows::FeedRows;
@@ -133,6 +135,13 @@ impl<S: Store> FeedQuery<S> {
     /// Chooses which end of the window comes first.
     pub fn order(mut self, order: Order) -> Self {
         self.filter.order = order;
+        self
+    }
+
+    /// Keeps the names that `hunt` does. Each row then says which rules it `matched`.
+    #[cfg(feature = "hunt")]
+    pub fn hunt(mut self, hunt: &crate::hunt::Hunt) -> Self {
+        self.filter.screen = hunt.screen();
         self
     }
 

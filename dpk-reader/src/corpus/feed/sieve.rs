@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::ops::Bound;
 
 use dpk::feed::{self, time_key};
-use dpk::record::{FeedFlags, Row, SourceSet};
+use dpk::record::{FeedFlags, Row, SourceSet, Verdict};
 use dpk::root::Entry;
 use dpk::source::Registry;
 use dpk::{KeyRange, Precision, Result, Span, Timestamp};
@@ -83,6 +83,12 @@ impl Sieve {
         Ok(passes)
     }
 
+    /// The same for a row of the key copy, which may lie after the window.
+    pub(super) fn take_by_key(&mut self, row: Row<'_>, registry: &Registry) -> Result<bool> {
+        let is_in_time = |it: Verdict| (it.first_seen().get() as i64) < self.window.end().seconds();
+        Ok(row.verdict().is_some_and(is_in_time) && self.admit(row, registry)?)
+    }
+
     #[inline]
     fn admit(&mut self, row: Row<'_>, registry: &Registry) -> Result<bool> {
         let Some(verdict) = row.verdict().filter(|&verdict| {
@@ -96,21 +102,26 @@ impl Sieve {
         let is_early = (time as i64) < self.window.start().seconds();
         if is_early && !feed::first_seen(row, registry)?.span().overlaps(self.window) {
             return Ok(false);
+        }
+        let (fields, flags) = (&mut self.fields, row.flags().bits());
+        let arrival = match &mut self.arrival {
+            Some(arrival) if (fields.0, fields.1, &*fields.2) == (time, flags, row.body()) => {
+                row.name_into(&mut arrival.name)?;
+                arrival
+            }
+            arrival => {
+                let read = Arrival::read(row, verdict, registry)?;
+                *fields = (time, flags, row.body().into());
+                arrival.insert(read)
+            }
+        };
+        if !self.filter.screen.keeps(&arrival.name, &mut arrival.matched) {
+            return Ok(false);
         } else if !self.filter.suspect.keeps(verdict, FeedFlags::SUSPECT) {
             self.suspect_hidden += u64::from(self.filter.suspect == Inclusion::Exclude);
             return Ok(false);
         }
-        let (fields, flags) = (&mut self.fields, row.flags().bits());
-        match &mut self.arrival {
-            Some(arrival) if (fields.0, fields.1, &*fields.2) == (time, flags, row.body()) => {
-                row.name_into(&mut arrival.name)?;
-            }
-            arrival => {
-                *arrival = Some(Arrival::read(row, verdict, registry)?);
-                *fields = (time, flags, row.body().into());
-                self.used = self.used.union(verdict.sources());
-            }
-        }
+        self.used = self.used.union(verdict.sources());
         Ok(true)
     }
 }

@@ -1,5 +1,7 @@
 //! Compaction and the feeds. Day 4 is Monday, 5 January 2026.
 
+mod additions;
+mod dumps;
 mod failures;
 mod feed_queries;
 mod hours;
@@ -22,7 +24,7 @@ fn compact(store: &(impl WritableStore + Sync)) -> Result<Compacted> {
 }
 
 fn compact_at(store: &(impl WritableStore + Sync), time: Timestamp) -> Result<Compacted> {
-    Compaction::new().now(time).run(store)
+    Compaction::new().now(time).dumps(false).run(store)
 }
 
 /// On each of `days`, `local` sees `dDAY.com` and `always.com`.

@@ -150,12 +150,20 @@ fn random_history(random: &mut Random) -> Result<(MemoryStore, Model)> {
             0..8 => ingest_list(&store, &mut model, random)?,
             8..10 => ingest_stream(&store, &mut model, random)?,
             10..12 => {
-                Compaction::new().now(now()).new_names(random.below(3) > 0).run(&store)?;
+                Compaction::new()
+                    .dumps(false)
+                    .now(now())
+                    .new_names(random.below(3) > 0)
+                    .run(&store)?;
             }
             12 => drop(compact_at(&store, at(33, random.pick(&[900, 7200, 90_000])))?),
             13 | 14 if model.given.len() > 1 => {
                 let (source, day) = random.pick(&Vec::from_iter(model.given.keys().copied()));
-                Compaction::new().now(now()).retract(source.parse()?, day).run(&store)?;
+                Compaction::new()
+                    .dumps(false)
+                    .now(now())
+                    .retract(source.parse()?, day)
+                    .run(&store)?;
                 model.given.remove(&(source, day));
                 model.sightings.retain(|it| (it.source.0, it.when.day()) != (source, day));
             }

@@ -25,7 +25,7 @@ fn the_live_set_stays_small_and_every_day_keeps_its_rows() -> Result<()> {
             (at(number, 80_000), if number % 50 == 49 { "isc-new" } else { "whoisds" });
         let names = [format!("d{number}.com"), format!("d{}.com", days[0]), "always.com".into()];
         prepare(builder(source).now(time), &store, number, &names)?.commit()?;
-        Compaction::new().now(time).run(&store)?;
+        Compaction::new().dumps(false).now(time).run(&store)?;
 
         let corpus = open(&store)?;
         for dataset in [Dataset::Domains, Dataset::Feed] {

@@ -7,7 +7,8 @@ use dpk_reader::blocking::Query;
 use dpk_reader::{Cursor, Sighting, Wildcards};
 
 use crate::args::{one_of, parent, time};
-use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::hunting::HuntArgs;
+use crate::names_out::{ListFormatArgs, NameView};
 use crate::store::{Cached, QueryArgs};
 use crate::{Exit, input, stderr, views};
 
@@ -57,7 +58,9 @@ struct ListArgs {
     #[arg(long)]
     cursor: Option<Cursor>,
     #[command(flatten)]
-    output: FormatArgs,
+    output: ListFormatArgs,
+    #[command(flatten)]
+    hunting: HuntArgs,
 }
 
 pub(super) fn subdomains(args: &SubdomainsArgs) -> Result<Exit> {
@@ -80,16 +83,17 @@ pub(super) fn names(args: &NamesArgs) -> Result<Exit> {
 }
 
 impl ListArgs {
-    fn print<V: View<Row = Host>>(&self, query: Query<Cached>) -> Result<()> {
+    fn print<V: NameView<Row = Host>>(&self, query: Query<Cached>) -> Result<()> {
         let query = query.since(self.since).until(self.until).basis(self.basis);
         let query = query.source(self.source.clone()).wildcards(self.wildcards);
+        let query = self.hunting.hunt()?.iter().fold(query, Query::hunt);
         let mut rows = match &self.cursor {
             Some(cursor) => query.rows_from(cursor)?,
             None => query.rows()?,
         };
         stderr::warn_of_failed_sources(&rows.meta());
 
-        let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;
+        let mut table = self.output.start::<V>()?;
         for _ in 0..self.limit.unwrap_or(u64::MAX) {
             let Some(host) = rows.next_ref()? else { break };
             table.push(host)?;

@@ -1,6 +1,7 @@
 //! One module for each command, or pair of like commands.
 
 mod compact;
+mod dump;
 mod history;
 mod ingest;
 mod list;
@@ -8,9 +9,11 @@ mod lookup;
 mod mirror;
 mod new;
 mod pack;
+mod pairs;
 mod root;
 mod status;
 mod verify;
+mod watch;
 
 use clap::CommandFactory;
 use dpk::Result;
@@ -20,14 +23,16 @@ use crate::{Cli, Exit};
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
-    /// Add lists of names to a corpus, or start one
+    /// Add lists of names, or of DNS records, to a corpus, or start one
     Ingest(ingest::Args),
-    /// Merge packs into days, weeks, months and years, and build the feeds of what is new
+    /// Merge packs into days, weeks, months and years, and build the feeds and the dumps
     Compact(compact::Args),
     /// Take what one source gave for one day out of a corpus, and rebuild from the rest
     Retract(compact::RetractArgs),
     /// List the domains or names that no source had seen before
     New(new::Args),
+    /// Print the domains, or the names below some, that have appeared since the last look
+    Watch(watch::Args),
     /// List every name below a domain, the domain itself left out
     Subdomains(list::SubdomainsArgs),
     /// List the names at or below a name that were first or last seen in a window
@@ -36,6 +41,12 @@ pub(crate) enum Command {
     Name(lookup::Args),
     /// Say when each source saw a registrable domain, and on what evidence
     Domain(lookup::Args),
+    /// List the names that resolved to an address, or to any of a block
+    Ip(pairs::IpArgs),
+    /// List the names whose CNAME record pointed at a target
+    Cnames(pairs::CnamesArgs),
+    /// List the bulk files of each day, or download one
+    Dump(dump::Args),
     /// Show a corpus's freshness, sources, gaps and sizes
     Status(status::Args),
     /// Check every byte of the live packs
@@ -70,6 +81,10 @@ impl Command {
             Self::Names(args) => list::names(&args),
             Self::Name(args) => lookup::name(&args),
             Self::Domain(args) => lookup::domain(&args),
+            Self::Watch(args) => watch::run(&args),
+            Self::Ip(args) => pairs::ip(&args),
+            Self::Cnames(args) => pairs::cnames(&args),
+            Self::Dump(args) => dump::run(&args),
             Self::Status(args) => status::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Log(args) => history::log(&args),

@@ -63,7 +63,8 @@ impl Sandbox {
     /// `program`, run in this folder on 1 November 2026, with none of the user's own state.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        let paths = ["PATH", "LD_LIBRARY_PATH"].map(|name| Some((name, std::env::var_os(name)?)));
+        command.env_clear().envs(paths.into_iter().flatten());
         command
             .current_dir(self.0.path())
             .env("DPK_NOW", "2026-11-01T12:00:00Z")

@@ -2,10 +2,12 @@
 
 mod compact;
 mod dates;
+mod dumps;
 mod feed;
 mod fixture;
 mod formats;
 mod history;
+mod hunting;
 mod ingest;
 #[cfg(unix)]
 mod interruptions;
@@ -13,9 +15,13 @@ mod lists;
 mod lookups;
 mod loose_files;
 mod mirror;
+mod pairs;
 mod real_data;
 mod real_registry;
+#[cfg(unix)]
+mod recipes;
 mod refusals;
 mod registry;
 mod shell;
 mod status;
+mod watch;

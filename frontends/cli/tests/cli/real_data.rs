@@ -94,7 +94,7 @@ fn a_real_week_in_any_order_gives_the_domains_that_no_earlier_day_held() {
         let line = format!("ingest --store corpus --source whoisds --date 2026-01-{day}");
         run(sandbox.command(&line).arg(list(day))).ok();
         if step % 3 == 0 {
-            sandbox.query("compact").ok();
+            sandbox.query("compact --no-dumps").ok();
         }
     }
     let mut earlier = BTreeSet::new();
@@ -103,12 +103,29 @@ fn a_real_week_in_any_order_gives_the_domains_that_no_earlier_day_held() {
             io::read_to_string(MultiGzDecoder::new(fs::File::open(list(day)).unwrap())).unwrap();
         // The test has no punycode of its own.
         let is_plain = |it: &&str| it.is_ascii() && !it.contains('?') && !it.starts_with("xn--");
-        let listed = text.lines().filter(|line| line.ends_with(".xyz")).filter(is_plain);
+        let listed = text.lines().filter(|line| line.ends_with(".top")).filter(is_plain);
         let expected =
             BTreeSet::from_iter(listed.map(String::from).filter(|it| earlier.insert(it.clone())));
         let new = sandbox
-            .query(&format!("new --since 2026-01-{day} --until 2026-01-{} --suffix xyz", day + 1));
+            .query(&format!("new --since 2026-01-{day} --until 2026-01-{} --suffix top", day + 1));
         let found = crate::fixture::sorted(&new.ok().stdout).into_iter().filter(is_plain);
         assert!(expected.len() > 500 && found.eq(&expected), "{day}");
     }
+}
+
+#[test]
+#[ignore = "needs DPK_TEST_DATA"]
+fn thcs_own_rows_are_found_by_address() {
+    let (sandbox, file) = (Sandbox::new(), data("samples/thc-rdns/rdns-sept.lines.csv"));
+    run(sandbox.command("ingest --store corpus --source thc-rdns --month 2026-09").arg(&file)).ok();
+    let [ipv4, ipv6] = ["0.0.0.0/0", "::/0"]
+        .map(|all| sandbox.query(&format!("ip {all} --format ndjson")).ndjson());
+    let line = |row: &Value| {
+        format!("{},{}\n", row["ip"].as_str().unwrap(), row["domain"].as_str().unwrap())
+    };
+    let found = String::from_iter(ipv4.iter().chain(&ipv6).map(line));
+    assert_eq!(
+        crate::fixture::sorted(&found),
+        crate::fixture::sorted(&fs::read_to_string(file).unwrap())
+    );
 }

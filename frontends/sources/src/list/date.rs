@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use dpk::{Day, Error, ErrorKind, Result};
+use dpk::{Day, Error, ErrorKind, Month, Result};
 
 /// The day that a file's name mentions. The folders above the file are not looked at.
 ///
@@ -48,6 +48,18 @@ pub fn day_in_name(path: &Path) -> Result<Day> {
 /// ```
 pub fn parse_day(text: &str) -> Option<Day> {
     leading_day(text.trim()).and_then(|(day, rest)| rest.is_empty().then_some(day))
+}
+
+/// Reads a month written with the year first, such as `2026/9` or `202609`.
+///
+/// ```
+/// assert_eq!(dpk_sources::list::parse_month("2026/9"), Some("2026-09".parse()?));
+/// # Ok::<(), dpk::Error>(())
+/// ```
+pub fn parse_month(text: &str) -> Option<Month> {
+    let text = text.trim();
+    let separator = text.matches(|it: char| !it.is_ascii_digit()).next().unwrap_or_default();
+    parse_day(&format!("{text}{separator}01")).map(Day::month)
 }
 
 /// The day that `text` starts with, and what follows it.

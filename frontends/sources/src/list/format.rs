@@ -28,12 +28,15 @@ pub enum Format {
     Zone,
     /// One field of a JSON value on each line.
     Jsonl,
+    /// The A, AAAA and CNAME records of a zone file, or of what massdns, dnsx or dig prints. It holds
+    /// [pairs](super::List::read_pairs).
+    Dns,
 }
 
 impl Format {
     /// Every format.
     pub const ALL: &'static [Self] =
-        &[Self::Lines, Self::Csv, Self::Hosts, Self::Adblock, Self::Zone, Self::Jsonl];
+        &[Self::Lines, Self::Csv, Self::Hosts, Self::Adblock, Self::Zone, Self::Jsonl, Self::Dns];
 
     /// The format's spelling after `--input`.
     pub const fn as_str(self) -> &'static str {
@@ -44,6 +47,7 @@ impl Format {
             Self::Adblock => "adblock",
             Self::Zone => "zone",
             Self::Jsonl => "jsonl",
+            Self::Dns => "dns",
         }
     }
 
@@ -79,6 +83,7 @@ impl Format {
             Self::Adblock => "an adblock filter list",
             Self::Zone => "a zone file",
             Self::Jsonl => "JSON",
+            Self::Dns => "DNS records",
         }
     }
 }

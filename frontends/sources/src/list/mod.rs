@@ -32,6 +32,7 @@ mod date;
 mod fault;
 mod format;
 mod lines;
+mod pairs;
 mod refused;
 mod sink;
 mod syntax;
@@ -46,10 +47,11 @@ use dpk::{Error, ErrorKind, Refusal, Result};
 use self::chunks::Chunks;
 pub use self::clean::parse_name;
 pub use self::column::Column;
-pub use self::date::{day_in_name, parse_day};
+pub use self::date::{day_in_name, parse_day, parse_month};
 use self::fault::Fault;
 pub use self::format::Format;
 use self::lines::{Head, Splitter};
+pub use self::pairs::Value;
 pub use self::refused::{Reason, RefusedLine};
 use self::sink::Sink;
 pub use self::tally::Tally;
@@ -119,7 +121,8 @@ impl List {
     /// - [`InvalidInput`](ErrorKind::InvalidInput): the gzip is cut or damaged, the column is in
     ///   doubt, a quote or parenthesis is never closed, no name was kept, or more was refused than
     ///   kept. The message names the file, the cause and any flag of `dpk ingest` that would help.
-    /// - [`InvalidArgument`](ErrorKind::InvalidArgument): a column was set for a format with none.
+    /// - [`InvalidArgument`](ErrorKind::InvalidArgument): a column was set for a format with none, or
+    ///   the format is [`Dns`](Format::Dns).
     /// - [`Io`](ErrorKind::Io): `input` failed.
     /// - The outer error of `keep` or the error of `refused`, unchanged.
     pub fn read(
@@ -128,7 +131,7 @@ impl List {
         mut keep: impl FnMut(&[u8]) -> Result<Result<(), Refusal>>,
         mut refused: impl FnMut(&RefusedLine<'_>) -> Result<()>,
     ) -> Result<Tally> {
-        let sink = Sink::new(&mut keep, &mut refused);
+        let sink: Sink<'_> = Sink::new(&mut keep, &mut refused);
         thread::scope(|scope| self.read_chunks(Chunks::spawn(scope, input)?, sink))
             .map_err(|fault| fault.into_error(&self.name))
     }

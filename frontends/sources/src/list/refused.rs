@@ -24,6 +24,8 @@ pub enum Reason {
     AboveHeader,
     /// The line is a zone file's `$INCLUDE` or `$GENERATE`.
     Directive,
+    /// The line should pair a name with an IP address, and has none.
+    NoAddress,
 }
 
 impl Reason {
@@ -36,6 +38,7 @@ impl Reason {
             Self::NoColumn => "no-column",
             Self::AboveHeader => "above-header",
             Self::Directive => "directive",
+            Self::NoAddress => "no-address",
         }
     }
 
@@ -48,6 +51,7 @@ impl Reason {
             Self::NoColumn => "it lacks the column of names",
             Self::AboveHeader => "it is above the table's header",
             Self::Directive => "it is a directive whose names are not in the file",
+            Self::NoAddress => "it has no valid IP address",
         }
     }
 }

@@ -4,20 +4,23 @@ use dpk::{Refusal, Result};
 
 use super::fault::Fault;
 use super::lines::{Line, Lines};
-use super::{Column, Reason, RefusedLine, Tally, clean};
+use super::{Column, Reason, RefusedLine, Tally, Value, clean};
 
-type Keep<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Result<(), Refusal>>;
+type KeepName<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Result<(), Refusal>>;
+type KeepPair<'a> = &'a mut dyn FnMut(&[u8], Value<'_>) -> Result<Result<(), Refusal>>;
 type Report<'a> = &'a mut dyn FnMut(&RefusedLine<'_>) -> Result<()>;
 
-pub(super) struct Sink<'a> {
-    keep: Keep<'a>,
+pub(super) type PairSink<'a> = Sink<'a, KeepPair<'a>>;
+
+pub(super) struct Sink<'a, K = KeepName<'a>> {
+    keep: K,
     report: Report<'a>,
     tally: Tally,
     last_refused_line: u64,
 }
 
-impl<'a> Sink<'a> {
-    pub(super) fn new(keep: Keep<'a>, report: Report<'a>) -> Self {
+impl<'a, K> Sink<'a, K> {
+    pub(super) fn new(keep: K, report: Report<'a>) -> Self {
         Self { keep, report, tally: Tally::default(), last_refused_line: 0 }
     }
 
@@ -36,40 +39,6 @@ impl<'a> Sink<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Offers text that the format's syntax has already cut down to a name.
-    pub(super) fn offer(&mut self, line: Line<'_>, name: &[u8]) -> Result<(), Fault> {
-        self.try_keep(name)?.or_else(|refusal| self.refuse(line, refusal.into(), name))
-    }
-
-    /// Offers text that is most often a bare name, but may need cleaning or be a comment.
-    #[inline]
-    pub(super) fn offer_written(&mut self, line: Line<'_>, text: &[u8]) -> Result<(), Fault> {
-        self.try_keep(text)?.or_else(|refusal| self.offer_cleaned(line, text, refusal))
-    }
-
-    fn offer_cleaned(&mut self, line: Line<'_>, text: &[u8], first: Refusal) -> Result<(), Fault> {
-        let verdict = match clean::name_in(text) {
-            [] => Ok(()),
-            name if name.len() == text.len() => Err(first),
-            name => self.try_keep(name)?,
-        };
-        verdict.or_else(|refusal| self.refuse(line, refusal.into(), clean::trim(text)))
-    }
-
-    /// Offers a cell or a JSON string, which may hold a name on each of several lines.
-    pub(super) fn offer_cell(&mut self, line: Line<'_>, cell: &[u8]) -> Result<(), Fault> {
-        cell.split(|&byte| byte == b'\n')
-            .filter(|text| !text.is_empty())
-            .try_for_each(|text| self.offer_written(line, text))
-    }
-
-    #[inline]
-    fn try_keep(&mut self, name: &[u8]) -> Result<Result<(), Refusal>> {
-        let verdict = (self.keep)(name)?;
-        self.tally.kept += u64::from(verdict.is_ok());
-        Ok(verdict)
     }
 
     /// Refuses `line`, once however many of its names fail. Messages may show `culprit`.
@@ -115,5 +84,68 @@ impl<'a> Sink<'a> {
                 format!("more than half was refused: {refused}, with {kept} kept ({first})")
             }
         }))
+    }
+}
+
+impl Sink<'_> {
+    /// Offers text that the format's syntax has already cut down to a name.
+    pub(super) fn offer(&mut self, line: Line<'_>, name: &[u8]) -> Result<(), Fault> {
+        self.try_keep(name)?.or_else(|refusal| self.refuse(line, refusal.into(), name))
+    }
+
+    /// Offers text that is most often a bare name, but may need cleaning or be a comment.
+    #[inline]
+    pub(super) fn offer_written(&mut self, line: Line<'_>, text: &[u8]) -> Result<(), Fault> {
+        self.try_keep(text)?.or_else(|refusal| self.offer_cleaned(line, text, refusal))
+    }
+
+    fn offer_cleaned(&mut self, line: Line<'_>, text: &[u8], first: Refusal) -> Result<(), Fault> {
+        let verdict = match clean::name_in(text) {
+            [] => Ok(()),
+            name if name.len() == text.len() => Err(first),
+            name => self.try_keep(name)?,
+        };
+        verdict.or_else(|refusal| self.refuse(line, refusal.into(), clean::trim(text)))
+    }
+
+    /// Offers a cell or a JSON string, which may hold a name on each of several lines.
+    pub(super) fn offer_cell(&mut self, line: Line<'_>, cell: &[u8]) -> Result<(), Fault> {
+        cell.split(|&byte| byte == b'\n')
+            .filter(|text| !text.is_empty())
+            .try_for_each(|text| self.offer_written(line, text))
+    }
+
+    #[inline]
+    fn try_keep(&mut self, name: &[u8]) -> Result<Result<(), Refusal>> {
+        let verdict = (self.keep)(name)?;
+        self.tally.kept += u64::from(verdict.is_ok());
+        Ok(verdict)
+    }
+}
+
+impl PairSink<'_> {
+    #[inline]
+    pub(super) fn offer(
+        &mut self,
+        line: Line<'_>,
+        name: &[u8],
+        value: Value<'_>,
+    ) -> Result<(), Fault> {
+        self.try_keep(name, value)?.or_else(|refusal| self.refuse(line, refusal.into(), line.text))
+    }
+
+    #[inline]
+    pub(super) fn try_keep(
+        &mut self,
+        name: &[u8],
+        value: Value<'_>,
+    ) -> Result<Result<(), Refusal>> {
+        let verdict = (self.keep)(name, value)?;
+        self.tally.kept += u64::from(verdict.is_ok());
+        Ok(verdict)
+    }
+
+    pub(super) fn has_kept(&self) -> bool {
+        self.tally.kept > 0
     }
 }

@@ -7,7 +7,7 @@ use crate::{failure, names, read, try_read, with_column};
 
 #[test]
 fn a_list_without_names_fails() {
-    for &format in Format::ALL {
+    for format in crate::formats_of_names() {
         for file in ["", "\n \n", "# Nothing today.\n"] {
             assert_eq!(failure(&List::new("f").format(format), file), "f: it holds no names");
         }
@@ -37,7 +37,7 @@ fn a_wrong_format_gives_the_same_names_or_names_the_right_one() {
     ] {
         let expected = names(&List::new("f").format(right), file);
         assert_eq!(expected, ["a.example", "b.example"]);
-        for &format in Format::ALL {
+        for format in crate::formats_of_names() {
             match try_read(&List::new("f").format(format), file.as_bytes()) {
                 Ok(outcome) => assert_eq!(outcome.names, expected, "{right} as {format}"),
                 Err(error) => {
@@ -83,7 +83,7 @@ fn credentials_reach_neither_errors_nor_samples() {
         "see https://admin:hunter2@a.example now",
         r#"{"password": "hunter2", "host": "a.example"}"#,
     ] {
-        for &format in Format::ALL {
+        for format in crate::formats_of_names() {
             let outcome = try_read(&List::new("f").format(format), line.as_bytes());
             let shown = format!("{:?}", outcome.map(|outcome| outcome.tally));
             assert!(!shown.contains("hunter2"), "{format}: {shown}");

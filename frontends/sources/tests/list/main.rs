@@ -6,6 +6,7 @@ mod formats;
 mod input;
 mod jsonl;
 mod lines;
+mod pairs;
 mod paths;
 mod random;
 mod typed;
@@ -15,7 +16,7 @@ use std::io::{Read, Write};
 use std::sync::LazyLock;
 
 use dpk::{ErrorKind, Name, Normalizer, Result, SuffixList};
-use dpk_sources::list::{List, Tally};
+use dpk_sources::list::{Format, List, Tally};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
@@ -26,6 +27,10 @@ static SUFFIXES: LazyLock<SuffixList> = LazyLock::new(|| {
                 // ===BEGIN PRIVATE DOMAINS===\npages.example\n// ===END PRIVATE DOMAINS===\n";
     SuffixList::parse(list).unwrap()
 });
+
+fn formats_of_names() -> impl Iterator<Item = Format> {
+    Format::ALL.iter().copied().filter(|&format| format != Format::Dns)
+}
 
 /// All that a read gave.
 #[derive(Debug, PartialEq)]

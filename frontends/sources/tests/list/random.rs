@@ -57,7 +57,14 @@ proptest! {
 
     #[test]
     fn any_text_gives_an_error_or_a_sound_tally(pieces in vec(select(PIECES), 0..40)) {
-        for &format in Format::ALL {
+        for format in [Format::Csv, Format::Dns] {
+            let list = List::new("f").format(format);
+            match list.read_pairs(pieces.concat().as_bytes(), |_, _| Ok(Ok(())), |_| Ok(())) {
+                Ok(tally) => prop_assert!(tally.kept() >= tally.refused().max(1)),
+                Err(error) => prop_assert_eq!(error.kind(), ErrorKind::InvalidInput),
+            }
+        }
+        for format in crate::formats_of_names() {
             match try_read(&List::new("f").format(format), pieces.concat().as_bytes()) {
                 Ok(outcome) => {
                     prop_assert!(outcome.names.len() >= outcome.refused.len().max(1));

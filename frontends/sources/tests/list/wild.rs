@@ -43,7 +43,7 @@ fn any_other_format_gives_the_same_names_or_names_the_flag() {
     for &(name, right, ..) in FILES {
         let file = load(name);
         let expected = BTreeSet::from_iter(read(&List::new(name).format(right), &file).names);
-        let forced = Format::ALL.iter().map(|&format| List::new(name).format(format));
+        let forced = crate::formats_of_names().map(|format| List::new(name).format(format));
         for list in forced.chain([List::new(name), List::new("-")]) {
             match try_read(&list, &file[..]) {
                 Ok(outcome) => assert_eq!(BTreeSet::from_iter(outcome.names), expected, "{list:?}"),

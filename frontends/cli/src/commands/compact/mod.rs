@@ -71,6 +71,9 @@ struct CommonArgs {
     /// Leave out the feed of new host names, which reads all names ever seen
     #[arg(long)]
     no_new_names: bool,
+    /// Leave the dumps of each day as they are
+    #[arg(long)]
+    no_dumps: bool,
     #[command(flatten)]
     work: WorkArgs,
     #[command(flatten)]
@@ -125,6 +128,7 @@ pub(super) fn retract(RetractArgs { source, date, common }: &RetractArgs) -> Res
 impl CommonArgs {
     fn compaction(&self) -> Result<Compaction<'static>> {
         Ok((Compaction::new().now(fixed_now()?).new_names(!self.no_new_names))
+            .dumps(!self.no_dumps)
             .compression(self.work.compression)
             .workspace(self.work.workspace(256 << 20)?))
     }

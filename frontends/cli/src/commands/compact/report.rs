@@ -23,12 +23,15 @@ pub(super) fn of_plan(plan: &Plan, format: Format) -> Result<()> {
 }
 
 pub(super) fn of_outcome(outcome: &Compacted, format: Format) -> Result<()> {
-    let Compacted { root, root_seq, changed, built, waiting, .. } = outcome;
+    let Compacted { root, root_seq, changed, built, waiting, dumps, .. } = outcome;
     let mut table = Table::<Packs>::new(format, Stdout::for_report())?;
     built.iter().try_for_each(|pack| table.push(pack))?;
     table.finish(
-        &json!({ "root": root, "root_seq": root_seq, "changed": changed, "waiting": waiting }),
+        &json!({ "root": root, "root_seq": root_seq, "changed": changed, "waiting": waiting, "dumps": dumps }),
     )?;
+    if !dumps.is_empty() {
+        note(format_args!("Wrote {}.", count(dumps.len() as u64, "dump")));
+    }
     // These never end, and need nothing of anyone.
     note_waiting(
         waiting

@@ -1,5 +1,6 @@
 //! `dpk ingest`.
 
+mod pairs;
 mod refused;
 mod summary;
 
@@ -19,17 +20,18 @@ use crate::{Exit, input, stderr};
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Lists, plain or gzipped; - is stdin. All go into one new root, or none does
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "assemble", value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
     store: WriteArgs,
     /// Who saw the names: a publisher's id, or any other for a source of your own
     #[arg(long, value_name = "ID", default_value = "local")]
     source: SourceId,
-    /// The UTC day on which they were seen, or from-name to take it from each file's name
-    #[arg(long, value_name = "DAY", default_value = "today", value_parser = date)]
-    date: Date,
-    /// The lists' format [default: by extension, else lines]
+    /// The UTC day on which they were seen, or from-name to take it from each file's name [default:
+    /// today]
+    #[arg(long, value_name = "DAY", value_parser = date)]
+    date: Option<Date>,
+    /// The lists' format; dns is A, AAAA and CNAME records [default: by extension, else lines]
     #[arg(long, value_name = "KIND", ignore_case = true)]
     #[arg(value_parser = one_of(list::Format::ALL, list::Format::as_str))]
     input: Option<list::Format>,
@@ -47,6 +49,8 @@ pub(crate) struct Args {
     keep_raw: bool,
     #[command(flatten)]
     work: WorkArgs,
+    #[command(flatten)]
+    pairs: pairs::PairArgs,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,15 +60,14 @@ enum Date {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
+    if pairs::is_asked(args) {
+        return pairs::run(args);
+    }
     let mut ingest = args.start()?;
-    let days = args.days(&ingest)?;
-    let read_files = args.files.iter().chain(&args.psl);
-    let mut refused =
-        args.refused.as_deref().map(|path| RefusedFile::create(path, read_files)).transpose()?;
-
+    let (days, mut refused) = (args.days(&ingest)?, args.refused_file()?);
     for (path, day) in args.files.iter().zip(days) {
         let tally = args.read(&mut ingest, path, day, refused.as_mut())?;
-        summary::of_list(&input::name_of(path), &tally);
+        summary::of_list(&input::name_of(path), &tally, "name");
     }
     refused.map_or(Ok(()), RefusedFile::finish)?;
 
@@ -89,10 +92,8 @@ impl Args {
     /// The day of each file. What is wrong with the last file is told before the first is read.
     fn days(&self, ingest: &Ingest<Direct>) -> Result<Vec<Day>> {
         let day_of = |path: &PathBuf| {
-            if !input::is_stdin(path) {
-                path.metadata().map_err(input::at(path))?;
-            }
-            match self.date {
+            check_exists(path)?;
+            match self.date.map_or_else(|| date("today"), Ok)? {
                 Date::Day(day) => ingest.check_day(day).map(|()| day),
                 Date::FromName if input::is_stdin(path) => {
                     Err(usage("stdin has no name to take a day from; give --date YYYY-MM-DD"))
@@ -106,6 +107,20 @@ impl Args {
         self.files.iter().map(day_of).collect()
     }
 
+    fn refused_file(&self) -> Result<Option<RefusedFile>> {
+        let read_files = self.files.iter().chain(&self.psl);
+        self.refused.as_deref().map(|path| RefusedFile::create(path, read_files)).transpose()
+    }
+
+    /// How to read the file at `path`, and a bar for that.
+    fn list(&self, path: &Path) -> (List, ProgressBar) {
+        let (name, bar) = (input::name_of(path), stderr::progress_bar());
+        let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+        stderr::start_stage(&bar, format!("Reading {name}"), size);
+        let list = self.input.into_iter().fold(List::new(name), List::format);
+        (self.column.iter().cloned().fold(list, List::column), bar)
+    }
+
     fn read(
         &self,
         ingest: &mut Ingest<Direct>,
@@ -113,18 +128,7 @@ impl Args {
         day: Day,
         mut refused: Option<&mut RefusedFile>,
     ) -> Result<Tally> {
-        let name = input::name_of(path);
-        let mut list = List::new(&name);
-        if let Some(format) = self.input {
-            list = list.format(format);
-        }
-        if let Some(column) = &self.column {
-            list = list.column(column.clone());
-        }
-        let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
-        let bar = stderr::progress_bar();
-        stderr::start_stage(&bar, format!("Reading {name}"), size);
-
+        let (name, (list, bar)) = (input::name_of(path), self.list(path));
         let mut file = ingest.record(bar.wrap_read(input::open(path)?));
         let mut batch = ingest.day(day)?;
         let tally = list.read(
@@ -135,6 +139,10 @@ impl Args {
         batch.attach(file)?;
         Ok(tally)
     }
+}
+
+fn check_exists(path: &Path) -> Result<()> {
+    if input::is_stdin(path) { Ok(()) } else { path.metadata().map(drop).map_err(input::at(path)) }
 }
 
 fn show(bar: &ProgressBar, progress: Progress) {

@@ -1,16 +1,16 @@
 //! What an ingest says on stderr.
 
 use bytesize::ByteSize;
-use dpk::Dataset;
-use dpk::source::Source;
+use dpk::source::{Source, SourceId};
+use dpk::{Dataset, Digest, Month};
 use dpk_sources::list::Tally;
-use dpk_writer::{Change, Outcome, SegmentOutcome};
+use dpk_writer::{Change, MonthOutcome, Outcome, PairOutcome, SegmentOutcome};
 use indicatif::HumanCount;
 
 use crate::stderr::{count, note};
 
-pub(super) fn of_list(name: &str, tally: &Tally) {
-    let mut line = format!("{name}: {} kept", count(tally.kept(), "name"));
+pub(super) fn of_list(name: &str, tally: &Tally, noun: &str) {
+    let mut line = format!("{name}: {} kept", count(tally.kept(), noun));
     if tally.refused() > 0 {
         let reasons =
             tally.reasons().map(|(reason, lines)| format!("{reason} {}", HumanCount(lines)));
@@ -18,7 +18,11 @@ pub(super) fn of_list(name: &str, tally: &Tally) {
         line += &format!(", {} refused ({reasons})", count(tally.refused(), "line"));
     }
     if tally.skipped() > 0 {
-        line += &format!(", {} skipped that list no host", HumanCount(tally.skipped()));
+        line += &format!(
+            ", {} skipped that list no {}",
+            HumanCount(tally.skipped()),
+            if noun == "name" { "host" } else { noun }
+        );
     }
     note(line);
     tally.samples().iter().for_each(|sample| note(format_args!("  {sample}")));
@@ -44,22 +48,36 @@ pub(super) fn of_commit(source: &Source, outcome: &Outcome) {
     if !source.feeds(Dataset::Names) {
         note(format_args!("{id} feeds domains alone, so `dpk subdomains` will not list these."));
     }
-    let (seq, root) = (outcome.root_seq, outcome.root);
-    if outcome.changed {
+    of_root(outcome.root_seq, outcome.root, outcome.changed);
+}
+
+pub(super) fn of_month(source: &SourceId, month: Month, outcome: &PairOutcome) {
+    for &MonthOutcome { dataset, records, bytes, change, .. } in &outcome.packs {
+        note(format_args!("{source} {month} {dataset}: {}", size(records, bytes, change)));
+    }
+    of_root(outcome.root_seq, outcome.root, outcome.changed);
+}
+
+fn of_root(seq: u64, root: Digest, is_new: bool) {
+    if is_new {
         note(format_args!("Root {seq} is live: {root}"));
     } else {
         note(format_args!("Nothing was new. Root {seq} stays live: {root}"));
     }
 }
 
-fn describe(segment: &SegmentOutcome) -> String {
-    let SegmentOutcome { dataset, span, records, bytes, change, .. } = segment;
-    let change = match *change {
+fn describe(
+    &SegmentOutcome { dataset, span, records, bytes, change, .. }: &SegmentOutcome,
+) -> String {
+    format!("{} {dataset}: {}", span.start().day(), size(records, bytes, change))
+}
+
+fn size(records: u64, bytes: u64, change: Change) -> String {
+    let change = match change {
         Change::Merged(old) => format!(", merged with the {} that were there", HumanCount(old)),
         Change::Unchanged => ", already there".into(),
         Change::Repaired => ", in place of a damaged copy".into(),
         _ => String::new(),
     };
-    let (day, records) = (span.start().day(), count(*records, "record"));
-    format!("{day} {dataset}: {records}, {}{change}", ByteSize(*bytes))
+    format!("{}, {}{change}", count(records, "record"), ByteSize(bytes))
 }

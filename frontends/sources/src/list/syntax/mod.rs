@@ -4,7 +4,9 @@ mod adblock;
 mod csv;
 mod hosts;
 mod jsonl;
-mod zone;
+pub(super) mod zone;
+
+use dpk::{Error, ErrorKind};
 
 pub(super) use self::adblock::declares_adblock;
 use super::fault::Fault;
@@ -27,6 +29,9 @@ pub(super) fn read(
         Format::Adblock => adblock::read(head, lines, sink),
         Format::Zone => zone::read(lines, sink),
         Format::Jsonl => jsonl::read(head, lines, column, sink),
+        Format::Dns => {
+            Err(Error::new(ErrorKind::InvalidArgument, "dns gives pairs, not names").into())
+        }
     }
 }
 

@@ -13,13 +13,24 @@ const MAX_ORIGIN_LEN: usize = 1024;
 const CLASSES: &[&[u8]] = &[b"IN", b"CH", b"HS"];
 
 pub(super) fn read(lines: Lines<'_>, sink: &mut Sink<'_>) -> Result<(), Fault> {
-    let mut zone = Zone::default();
-    sink.for_each(lines, |line, sink| zone.read_line(line, sink))?;
-    zone.open_since.map_or(Ok(()), |line| Err(unclosed(line)))
+    // An owner's records come together, and one offer is enough.
+    let (mut zone, mut offered) = (Zone::default(), Vec::new());
+    sink.for_each(lines, |line, sink| {
+        match zone.read_line(line, sink)? {
+            Some(record) if record.has_hashed_owner() => sink.skip(),
+            Some(record) if record.states_owner && !zone.owner.eq_ignore_ascii_case(&offered) => {
+                offered.clone_from(&zone.owner);
+                sink.offer(line, &zone.owner)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    })?;
+    zone.finish()
 }
 
 /// Whether `line` could be nothing but a directive or a record.
-pub(super) fn is_entry(line: &[u8]) -> bool {
+pub(in crate::list) fn is_entry(line: &[u8]) -> bool {
     let mut words = words(line);
     let has_owner = !line.first().is_some_and(u8::is_ascii_whitespace);
     if has_owner && words.next().is_some_and(|first| matches!(first, b"$ORIGIN" | b"$TTL")) {
@@ -30,36 +41,40 @@ pub(super) fn is_entry(line: &[u8]) -> bool {
 }
 
 #[derive(Default)]
-struct Zone {
+pub(in crate::list) struct Zone {
     /// With its final dot.
     origin: Option<Vec<u8>>,
     /// The owner of the last record that had one, with its final dot.
-    owner: Vec<u8>,
-    /// The owner offered last: its records come together, and one offer is enough.
-    offered: Vec<u8>,
+    pub(in crate::list) owner: Vec<u8>,
     /// The line of a parenthesis that is still open.
     open_since: Option<u64>,
 }
 
 impl Zone {
-    fn read_line(&mut self, line: Line<'_>, sink: &mut Sink<'_>) -> Result<(), Fault> {
+    /// The record that starts on `line`, if one does.
+    pub(in crate::list) fn read_line<'a, K>(
+        &mut self,
+        line: Line<'a>,
+        sink: &mut Sink<'_, K>,
+    ) -> Result<Option<Record<'a>>, Fault> {
         let text = clean::without_bom(line.text);
         let continues_record = self.open_since.is_some();
         self.track_parentheses(line.number, text)?;
         let mut words = words(text).peekable();
-        let Some(&first) = words.peek() else { return Ok(()) };
+        let Some(&first) = words.peek() else { return Ok(None) };
         if continues_record || first.starts_with(b"#") || clean::is_fence(first) {
-            return Ok(());
+            return Ok(None);
         }
         if first.starts_with(b"$") {
-            return self.read_directive(line, first, words.nth(1), sink);
+            return self.read_directive(line, first, words.nth(1), sink).map(|()| None);
         }
 
-        let owner = words.next_if(|_| !text[0].is_ascii_whitespace());
+        // massdns may indent its records. No TTL, class or type ends in a dot.
+        let owner = words.next_if(|_| !text[0].is_ascii_whitespace() || first.ends_with(b"."));
         // After an opening parenthesis, even the type may be on a later line.
         let record = Record::parse(words).or(self.open_since.map(|_| Record::default()));
         let Some(record) = record.filter(|_| owner.is_some() || !self.owner.is_empty()) else {
-            return sink.refuse(line, Reason::Syntax, first);
+            return sink.refuse(line, Reason::Syntax, first).map(|()| None);
         };
         if let Some(owner) = owner {
             qualify(owner, self.origin.as_deref(), line.number, &mut self.owner)?;
@@ -67,21 +82,25 @@ impl Zone {
         if record.is(b"SOA") && self.origin.is_none() {
             self.set_origin(self.owner.clone(), line.number)?;
         }
-        if record.has_hashed_owner() {
-            sink.skip();
-        } else if owner.is_some() && !self.owner.eq_ignore_ascii_case(&self.offered) {
-            self.offered.clone_from(&self.owner);
-            sink.offer(line, &self.owner)?;
-        }
-        Ok(())
+        Ok(Some(Record { states_owner: owner.is_some(), ..record }))
     }
 
-    fn read_directive(
+    /// `name` with its origin.
+    pub(in crate::list) fn absolute(&self, name: &[u8], line: u64) -> Result<Vec<u8>, Fault> {
+        let mut absolute = Vec::new();
+        qualify(name, self.origin.as_deref(), line, &mut absolute).map(|()| absolute)
+    }
+
+    pub(in crate::list) fn finish(self) -> Result<(), Fault> {
+        self.open_since.map_or(Ok(()), |line| Err(unclosed(line)))
+    }
+
+    fn read_directive<K>(
         &mut self,
         line: Line<'_>,
         directive: &[u8],
         argument: Option<&[u8]>,
-        sink: &mut Sink<'_>,
+        sink: &mut Sink<'_, K>,
     ) -> Result<(), Fault> {
         match (&directive.to_ascii_uppercase()[..], argument) {
             (b"$ORIGIN", Some(name)) => {
@@ -152,9 +171,10 @@ fn qualify(
 
 /// The type of a record and the first word of its data.
 #[derive(Clone, Copy, Default)]
-struct Record<'a> {
-    kind: &'a [u8],
-    data: &'a [u8],
+pub(in crate::list) struct Record<'a> {
+    pub(in crate::list) kind: &'a [u8],
+    pub(in crate::list) data: &'a [u8],
+    states_owner: bool,
 }
 
 impl<'a> Record<'a> {
@@ -167,7 +187,7 @@ impl<'a> Record<'a> {
         let is_class = |word: &[u8]| CLASSES.iter().any(|class| class.eq_ignore_ascii_case(word));
         let kind = words.by_ref().take(3).find(|word| !is_ttl(word) && !is_class(word))?;
         let is_type = kind.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        words.next().filter(|_| is_type).map(|data| Self { kind, data })
+        words.next().filter(|_| is_type).map(|data| Self { kind, data, states_owner: false })
     }
 
     fn is(self, kind: &[u8]) -> bool {

@@ -1,0 +1,121 @@
+//! Listing and downloading bulk files.
+
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use dpk::dump::{Dump, Listing};
+use dpk::manifest::Layer;
+use dpk::root::Entry;
+use dpk::store::{Package, Store};
+use dpk::{Blob, Bytes, Error, ErrorKind, Hasher, Result, Tag};
+
+use super::Corpus;
+use crate::{fetch, join};
+
+/// A bulk file on its way, from [`Corpus::download`].
+#[derive(Debug)]
+#[must_use = "nothing is read until a piece is asked for"]
+pub struct Download<S> {
+    corpus: Corpus<S>,
+    dump: Dump,
+    /// The layers that are left, and how much of the first has been read.
+    layers: VecDeque<Blob>,
+    offset: u64,
+    hasher: Hasher,
+}
+
+impl<S: Store> Corpus<S> {
+    /// The bulk files, newest first. Daily ones are as the last compaction left them, whichever root
+    /// this corpus is pinned to.
+    ///
+    /// # Errors
+    ///
+    /// [`Corrupt`](ErrorKind::Corrupt) if a list of them is unsound, and whatever the store fails with.
+    pub async fn dumps(&self) -> Result<Vec<Dump>> {
+        let store = &self.handle.store;
+        let mut dumps = match fetch::manifest(store, Package::Dumps, Tag::latest().into()).await? {
+            Some(index) => fetch::listing(store, Package::Dumps, &index).await?.dumps,
+            None => Vec::new(),
+        };
+        let months = self.snapshot().root().all_entries().filter(|(of, _)| of.is_pairs());
+        let raw = months.map(|(_, entry)| self.raw_files(entry)).collect();
+        dumps.extend(
+            join::in_order(raw, self.handle.options.concurrency)
+                .await?
+                .into_iter()
+                .flat_map(|it| it.dumps),
+        );
+        dumps.sort_by_key(|dump| (Reverse(dump.date), dump.kind, dump.tag.clone()));
+        dumps.dedup();
+        Ok(dumps)
+    }
+
+    async fn raw_files(&self, entry: &Entry) -> Result<Listing> {
+        let manifest = fetch::manifest_of(&self.handle.store, entry).await?;
+        fetch::listing(&self.handle.store, entry.package(), &manifest).await
+    }
+
+    /// Starts to read one of the [`dumps`](Self::dumps).
+    ///
+    /// ```
+    /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
+    /// # pollster::block_on(async {
+    /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/compacted")).await?;
+    /// let newest = &corpus.dumps().await?[0];
+    /// let (mut download, mut file) = (corpus.download(newest).await?, Vec::new());
+    /// while let Some(piece) = download.next().await? {
+    ///     file.extend(piece);
+    /// }
+    /// assert_eq!((newest.tag.as_str(), file.len() as u64), ("names-20261027", newest.bytes));
+    /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotFound`](ErrorKind::NotFound) if the store lacks it, as a mirror does, and as `dumps`.
+    pub async fn download(&self, dump: &Dump) -> Result<Download<S>> {
+        let manifest =
+            fetch::manifest(&self.handle.store, dump.kind.package(), dump.manifest.into());
+        let manifest = manifest.await?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::NotFound,
+                format_args!("the store lacks {}, as a mirror would", dump.tag),
+            )
+        })?;
+        let layers = manifest.layers().iter().map(Layer::blob).filter(|it| it.size() > 0).collect();
+        Ok(Download {
+            corpus: self.clone(),
+            dump: dump.clone(),
+            layers,
+            offset: 0,
+            hasher: Hasher::default(),
+        })
+    }
+}
+
+impl<S: Store> Download<S> {
+    /// The next piece. `None` comes only after the whole file has matched its hash.
+    ///
+    /// # Errors
+    ///
+    /// [`Corrupt`](ErrorKind::Corrupt) if it has not, and whatever the store fails with, after which a
+    /// call tries the same piece again.
+    pub async fn next(&mut self) -> Result<Option<Bytes>> {
+        let (handle, Dump { kind, bytes, sha256, tag, .. }) = (&self.corpus.handle, &self.dump);
+        let Some(&layer) = self.layers.front() else {
+            let checked = Blob::new((*sha256).into(), *bytes).check(self.hasher.clone().finish());
+            return checked.map(|()| None).map_err(|error| error.context(tag));
+        };
+        let end =
+            layer.size().min(self.offset.saturating_add(handle.options.read_ahead_bytes.max(1)));
+        let piece = handle.store.read(kind.package(), layer, self.offset..end).await;
+        let piece = piece.map_err(|error| error.context(tag))?;
+        self.hasher.update(&piece);
+        self.offset = end % layer.size();
+        if self.offset == 0 {
+            self.layers.pop_front();
+        }
+        Ok(Some(piece))
+    }
+}

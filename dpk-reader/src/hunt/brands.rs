@@ -1,0 +1,172 @@
+//! Names that could pass for a brand's.
+//!
+//! A long brand counts anywhere in a label. A short one is within too many words, as `ups` is in
+//! `groups`, and counts only as a word of its own.
+
+use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use aho_corasick::AhoCorasick;
+use dpk::{Name, Result};
+
+use super::looks::{self, Buffer, shape};
+use super::typos::{self, Typos};
+use super::words::{self, Cuts, Piece};
+use super::{automaton, parents, unusable};
+use crate::answer::{Hit, HitKind};
+
+const LONG: usize = 6;
+/// The labels that many countries put before their own.
+const SECOND_LEVELS: [&str; 9] = ["ac", "co", "com", "edu", "go", "gov", "ne", "net", "org"];
+
+#[derive(Debug)]
+pub(super) struct Brand {
+    rule: Arc<str>,
+    /// Its letters and digits.
+    word: String,
+    /// The same in ASCII, or empty if it is of another script.
+    latin: String,
+    shape: Vec<u8>,
+    own_domain: Option<Name>,
+}
+
+pub(super) struct Brands {
+    /// Those in Latin letters, like the next two.
+    brands: Vec<Brand>,
+    shapes: AhoCorasick,
+    typos: Typos,
+    /// Of the others, only the very word is sought.
+    others: Vec<Brand>,
+}
+
+/// One label of a name.
+#[derive(Clone, Copy)]
+struct Label<'a> {
+    written: &'a str,
+    latin: &'a str,
+}
+
+impl Brand {
+    pub(super) fn new(rule: Arc<str>, text: &str) -> Result<Self> {
+        let own_domain = text.contains('.').then(|| text.parse::<Name>()).transpose()?;
+        let text = own_domain.as_ref().map_or(text.into(), |name| {
+            looks::decoded(name.as_str()).unwrap_or(name.clone().into())
+        });
+        let label = match Vec::from_iter(text.rsplit('.'))[..] {
+            [country, second, label, ..]
+                if country.len() == 2 && SECOND_LEVELS.contains(&second) =>
+            {
+                label
+            }
+            [_, label, ..] => label,
+            _ => &text,
+        };
+        let word = String::from_iter(
+            label.chars().filter(|it| !it.is_ascii() || it.is_ascii_alphanumeric()),
+        );
+        if !(2..=63).contains(&word.chars().count()) {
+            return Err(unusable(&rule, "a brand has 2 to 63 letters and digits"));
+        }
+        let latin = Some(looks::latin(&word))
+            .filter(|it| it.bytes().all(|it| it.is_ascii_alphanumeric()))
+            .unwrap_or_default();
+        Ok(Self {
+            rule,
+            shape: shape(latin.as_bytes(), &mut [0; _]).into(),
+            word,
+            latin,
+            own_domain,
+        })
+    }
+
+    /// How `label`, whose shape holds the brand's, passes for it.
+    fn within(&self, label: Label<'_>, buffer: &mut Buffer) -> Option<HitKind> {
+        if self.latin.len() >= LONG {
+            let is_plain = label.written.replace(['-', '_'], "").contains(&self.word);
+            return Some(if is_plain { HitKind::Brand } else { HitKind::LookAlike });
+        }
+        let cuts = Cuts::of(label.latin);
+        let pieces =
+            cuts.pieces(label.latin).filter(|it| shape(it.text.as_bytes(), buffer) == self.shape);
+        pieces.filter_map(|piece| self.as_word(piece, label)).min()
+    }
+
+    fn as_word(&self, piece: Piece<'_>, label: Label<'_>) -> Option<HitKind> {
+        let (len, is_disguised) = (self.latin.len(), piece.text != self.latin);
+        // Three letters end many a word, as in "banking", and turn up in random strings.
+        let is_chance = len <= 3
+            && (piece.follows_lure || is_disguised && !words::has_lure(label.latin))
+            || is_disguised
+                && (piece.text.contains('-')
+                    || !piece.stands_alone && !words::has_lure(label.latin));
+        let is_plain = !is_disguised && label.written.contains(&self.word);
+        (!is_chance).then_some(if is_plain { HitKind::Brand } else { HitKind::LookAlike })
+    }
+
+    fn is_mistyped_as(&self, piece: Piece<'_>, label: Label<'_>) -> bool {
+        let is_likely = || match self.latin.len() {
+            LONG.. => piece.stands_alone || words::has_lure(label.latin),
+            // An edit away from five letters is most often another word.
+            _ => {
+                piece.stands_alone
+                    && (typos::is_stutter(piece.text, &self.latin)
+                        || label.latin.split(piece.text).any(words::has_lure))
+            }
+        };
+        typos::is_typo(piece.text, &self.latin) && !words::is_ordinary(piece.text) && is_likely()
+    }
+}
+
+impl Brands {
+    pub(super) fn new(all: Vec<Brand>) -> Result<Self> {
+        let (others, brands): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|it| it.latin.is_empty());
+        let shapes = automaton(&Vec::from_iter(brands.iter().map(|it| &it.shape)))?;
+        let typos = Typos::new(brands.iter().map(|it| &it.latin[..]).enumerate());
+        Ok(Self { brands, shapes, typos, others })
+    }
+
+    pub(super) fn find(&self, name: &str, unicode: Option<&str>, hits: &mut Vec<Hit>) {
+        let mut report = |brand: &Brand, kind| {
+            if brand.own_domain.as_ref().is_none_or(|own| parents(name).all(|it| *own != it)) {
+                hits.push(Hit { rule: brand.rule.clone(), kind });
+            }
+        };
+        // A top-level domain is not its holder's choice.
+        for written in unicode.unwrap_or(name).rsplit('.').skip(1) {
+            if unicode.is_none() {
+                self.find_in(Label { written, latin: written }, &mut report);
+                continue;
+            }
+            let latin = looks::latin(written);
+            self.find_in(Label { written, latin: &latin[..latin.len().min(63)] }, &mut report);
+            self.others
+                .iter()
+                .filter(|it| written.contains(&it.word))
+                .for_each(|it| report(it, HitKind::Brand));
+        }
+    }
+
+    #[inline]
+    fn find_in(&self, label: Label<'_>, report: &mut impl FnMut(&Brand, HitKind)) {
+        let mut buffer = [0; _];
+        let whole = shape(label.latin.as_bytes(), &mut buffer);
+        if self.shapes.is_match(whole) {
+            for brand in self
+                .shapes
+                .find_overlapping_iter(whole)
+                .map(|it| &self.brands[it.pattern().as_usize()])
+            {
+                brand.within(label, &mut [0; _]).into_iter().for_each(|kind| report(brand, kind));
+            }
+        }
+        let cuts = Cuts::of(label.latin);
+        for piece in cuts.pieces(label.latin).filter(|it| it.text.len() + 1 >= typos::MIN_LEN) {
+            let brands = self.typos.candidates(piece.text).map(|number| &self.brands[number]);
+            brands
+                .filter(|it| it.is_mistyped_as(piece, label))
+                .for_each(|it| report(it, HitKind::Typo));
+        }
+    }
+}

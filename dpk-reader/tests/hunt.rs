@@ -1,0 +1,164 @@
+//! Which names a hunt keeps. All of them are made up.
+
+use dpk_reader::answer::HitKind::{self, Brand, Glob, LookAlike, Substring, Typo};
+use dpk_reader::hunt::{Hunt, HuntBuilder};
+use dpk_reader::{ErrorKind, Result};
+
+type Add = fn(HuntBuilder, &str) -> Result<HuntBuilder>;
+
+#[track_caller]
+fn check(add: Add, rule: &str, cases: &[(Option<HitKind>, &str)]) {
+    let hunt = add(Hunt::builder(), rule).and_then(HuntBuilder::build).unwrap();
+    for &(kind, names) in cases {
+        for name in names.split(' ') {
+            let hits = hunt.judge(&name.parse().unwrap()).unwrap_or_default();
+            assert_eq!(
+                Vec::from_iter(hits.iter().map(|it| it.kind)),
+                kind.as_slice(),
+                "{rule}: {name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn keywords_are_anywhere_and_globs_are_whole() {
+    let matching = HuntBuilder::matching;
+    check(
+        matching,
+        " Bank ",
+        &[(Some(Substring), "bank.test a.bankbank.test x.bank"), (None, "ban.k.test")],
+    );
+    check(
+        matching,
+        "b?nk*.test",
+        &[(Some(Glob), "bank.test bänk.a.test"), (None, "abank.test bnk.test bank.test.org")],
+    );
+    check(matching, "BÜCH", &[(Some(Substring), "xn--bcher-kva.test"), (None, "bucher.test")]);
+    check(matching, "?????", &[(Some(Glob), "a.com"), (None, "ab.com")]);
+}
+
+#[test]
+fn a_long_brand_is_found_anywhere_in_any_disguise() {
+    check(
+        HuntBuilder::like,
+        "PayPal",
+        &[
+            (
+                Some(Brand),
+                "paypal.test mypaypalx.test pay-pal.test paypal.a.test paypall.test paypal登录.test",
+            ),
+            (
+                Some(LookAlike),
+                "paypa1.test xpaypai.test p4ypal.test pаypal.test раураӏ.test pàypàl.test",
+            ),
+            (
+                Some(Typo),
+                "papyal.test payal.test baypal.test paypol-x.test payypal.test loginpaypl.test",
+            ),
+            (None, "payroll.test papyals.test a.paypal pay.pal.test"),
+        ],
+    );
+    check(
+        HuntBuilder::like,
+        "netflix",
+        &[(Some(Brand), "yournetflix.test"), (Some(LookAlike), "neтflix.test")],
+    );
+    check(HuntBuilder::like, "Bank of Winterm", &[(Some(LookAlike), "bank-of-vvinterrn.test")]);
+    check(
+        HuntBuilder::like,
+        "binance",
+        &[(Some(Typo), "binace.test"), (None, "finance.test my-finance.test")],
+    );
+    check(HuntBuilder::like, "淘宝", &[(Some(Brand), "我的淘宝网.test"), (None, "taobao.test")]);
+}
+
+#[test]
+fn a_short_brand_must_be_a_word() {
+    check(
+        HuntBuilder::like,
+        "apple",
+        &[
+            (
+                Some(Brand),
+                "apple.test apple-id.test myapple.test apple365.test secureapplestore.test",
+            ),
+            (Some(LookAlike), "app1e.test appie-help.test аpple.test"),
+            (Some(Typo), "aple-support.test appple.test"),
+            (None, "pineapple.test appleton.test ample.test apply-online.test amplemobile.test"),
+        ],
+    );
+    check(
+        HuntBuilder::like,
+        "ups",
+        &[
+            (Some(Brand), "ups.test track-ups.test upstracking.test myups.test"),
+            (Some(LookAlike), "up5-parcel.test"),
+            (None, "groups.test upstairs.test cups-login.test up5.test"),
+        ],
+    );
+    check(
+        HuntBuilder::like,
+        "ing",
+        &[(Some(Brand), "ing-login.test"), (None, "banking.test mailing.test lng.test")],
+    );
+}
+
+#[test]
+fn a_brand_given_as_a_domain_spares_that_domain() {
+    let cases = [
+        (Some(Brand), "example.com example.co.uk.a.test myexample.co.uk"),
+        (None, "example.co.uk www.example.co.uk"),
+    ];
+    check(HuntBuilder::like, "example.co.uk", &cases);
+}
+
+#[test]
+fn every_single_edit_of_a_long_brand_is_found() {
+    let (brand, hunt) = ("quokkas", Hunt::builder().like("quokkas").unwrap().build().unwrap());
+    for at in 0..brand.len() {
+        let (head, tail) = brand.split_at(at);
+        let swapped =
+            tail.get(1..2).map(|next| format!("{head}{next}{}{}", &tail[..1], &tail[2..]));
+        let others = ('a'..='z')
+            .chain('0'..='9')
+            .flat_map(|it| [format!("{head}{it}{tail}"), format!("{head}{it}{}", &tail[1..])]);
+        for label in others.chain(swapped).chain([format!("{head}{}", &tail[1..])]) {
+            assert!(hunt.judge(&format!("{label}.test").parse().unwrap()).is_some(), "{label}");
+        }
+    }
+}
+
+#[test]
+fn exclusions_end_at_labels_and_win() -> Result<()> {
+    let hunt = Hunt::builder().matching("ample")?.exclude("example.com".parse()?).build()?;
+    for (name, is_kept) in [
+        ("example.com", false),
+        ("a.b.example.com", false),
+        ("myexample.com", true),
+        ("example.com.test", true),
+    ] {
+        assert_eq!(hunt.judge(&name.parse()?).is_some(), is_kept, "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn odd_names_are_judged_and_odd_rules_refused() -> Result<()> {
+    let hunt = Hunt::builder().like("mmmmmm")?.like("ab")?.matching("*ü*")?.build()?;
+    let long = "m".repeat(63);
+    for (name, is_kept) in [
+        (format!("{long}.{long}.{long}.a"), true),
+        ("xn--.xn---.xn--99999999.-._.a".into(), false),
+        (format!("{}.a", "æ".repeat(55)), false),
+    ] {
+        assert_eq!(hunt.judge(&name.parse()?).is_some(), is_kept, "{name}");
+    }
+    for rule in ["", "a b", "[ab]", &"a".repeat(254)] {
+        assert_eq!(Hunt::builder().matching(rule).unwrap_err().kind(), ErrorKind::InvalidArgument);
+    }
+    for rule in ["x", "pay*", "a..b", "--"] {
+        assert_eq!(Hunt::builder().like(rule).unwrap_err().kind(), ErrorKind::InvalidArgument);
+    }
+    Ok(())
+}

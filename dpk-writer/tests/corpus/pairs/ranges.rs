@@ -1,0 +1,62 @@
+//! A month cut by address.
+
+use std::fs;
+
+use dpk::store::WritableStore;
+use dpk::{ErrorKind, Result};
+use dpk_writer::MemoryStore;
+
+use super::{fill, september};
+use crate::fixture::{assert_fails, files, new_folder_store, open};
+
+const RECORDS: [&str; 6] = [
+    "a.com 0.0.0.1",
+    "b.com 55.255.255.255",
+    "c.com 56.0.0.0",
+    "d.com 240.0.0.1",
+    "e.com ::1",
+    "f.com a.com",
+];
+
+fn run(store: &MemoryStore, scratch: &impl WritableStore, range: u16, file: &str) -> Result<u64> {
+    let mut ingest = fill(september("thc-rdns").range(range, 4), store, &RECORDS)?;
+    ingest.attach(ingest.record(file.as_bytes()))?;
+    ingest.store_range(scratch)
+}
+
+#[test]
+fn the_ranges_assemble_to_the_root_of_one_process() -> Result<()> {
+    let [whole, store, scratch] = [(); 3].map(|()| MemoryStore::default());
+    let mut ingest = fill(september("thc-rdns"), &whole, &RECORDS)?;
+    ingest.attach(ingest.record(&b"file"[..]))?;
+    let expected = ingest.commit()?;
+
+    let counts = [3, 0, 1, 2, 3].map(|range| run(&store, &scratch, range, "file").unwrap());
+    assert_eq!(counts, [3, 2, 1, 0, 3]);
+    assert_eq!(september("thc-rdns").assemble(&store, 4, &scratch)?, expected);
+    assert_eq!(open(&store)?.dumps()?.len(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_missing_stale_or_altered_range_is_refused_until_it_is_run_again() -> Result<()> {
+    let (store, (_folder, scratch)) = (MemoryStore::default(), new_folder_store()?);
+    let assemble = || september("thc-rdns").assemble(&store, 4, &scratch);
+    (0..3).try_for_each(|range| run(&store, &scratch, range, "file").map(drop))?;
+    assert_fails(assemble(), ErrorKind::NotFound, "range 3 of 4: it has not been run");
+    run(&store, &scratch, 3, "republished")?;
+    assert_fails(assemble(), ErrorKind::Conflict, "range 3 of 4: it read other files");
+    run(&store, &scratch, 3, "file")?;
+
+    for (path, mut bytes) in
+        files(scratch.path()).into_iter().filter(|it| it.1.starts_with(b"DPK1") && it.1.len() > 20)
+    {
+        bytes[18] ^= 1;
+        fs::write(path, bytes)?;
+    }
+    assert_fails(assemble(), ErrorKind::Corrupt, "range 0 of 4");
+    (0..4).try_for_each(|range| run(&store, &scratch, range, "file").map(drop))?;
+    assert!(assemble()?.changed);
+    assert_fails(run(&store, &scratch, 4, ""), ErrorKind::InvalidArgument, "no range 4 of 4");
+    Ok(())
+}

@@ -1,0 +1,110 @@
+use alloc::vec::Vec;
+use core::fmt;
+use core::net::IpAddr;
+use core::str::FromStr;
+
+use crate::record::Pair;
+use crate::{Error, KeyRange, Result};
+
+/// An IPv4 or IPv6 address, or a block of them in CIDR notation.
+///
+/// ```
+/// let network: dpk::Network = "192.0.2.77/24".parse()?;
+/// assert_eq!(network.to_string(), "192.0.2.0/24");
+/// assert_eq!("2001:DB8::1/128".parse::<dpk::Network>()?.to_string(), "2001:db8::1");
+/// # Ok::<(), dpk::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Network {
+    first: IpAddr,
+    prefix: u8,
+}
+
+impl Network {
+    /// The addresses that share the first `prefix` bits of `address`, if it has that many.
+    pub fn new(address: IpAddr, prefix: u8) -> Option<Self> {
+        (prefix <= bits(address)).then(|| Self { first: edges(address, prefix)[0], prefix })
+    }
+
+    /// Its lowest address.
+    pub fn first(self) -> IpAddr {
+        self.first
+    }
+
+    /// How many leading bits its addresses share.
+    pub fn prefix(self) -> u8 {
+        self.prefix
+    }
+
+    /// Whether it has just one address.
+    pub fn is_single(self) -> bool {
+        self.prefix == bits(self.first)
+    }
+
+    /// The keys of its addresses in `rev-pairs`.
+    pub fn keys(self) -> KeyRange {
+        let ([first, last], mut start, mut end) =
+            (edges(self.first, self.prefix), Vec::new(), Vec::new());
+        Pair::Address { address: first, name: &[] }.write_key(&mut start);
+        // Names are ASCII.
+        Pair::Address { address: last, name: &[u8::MAX] }.write_key(&mut end);
+        KeyRange::new(start..end)
+    }
+}
+
+fn bits(address: IpAddr) -> u8 {
+    if address.is_ipv4() { 32 } else { 128 }
+}
+
+fn edges(address: IpAddr, prefix: u8) -> [IpAddr; 2] {
+    match address {
+        IpAddr::V4(address) => {
+            let hosts = u32::MAX.checked_shr(prefix.into()).unwrap_or(0);
+            [address.to_bits() & !hosts, address.to_bits() | hosts]
+                .map(|it| it.to_be_bytes().into())
+        }
+        IpAddr::V6(address) => {
+            let hosts = u128::MAX.checked_shr(prefix.into()).unwrap_or(0);
+            [address.to_bits() & !hosts, address.to_bits() | hosts]
+                .map(|it| it.to_be_bytes().into())
+        }
+    }
+}
+
+impl From<IpAddr> for Network {
+    fn from(address: IpAddr) -> Self {
+        Self { first: address, prefix: bits(address) }
+    }
+}
+
+impl FromStr for Network {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let read = || match text.split_once('/') {
+            Some((address, prefix)) => Self::new(address.parse().ok()?, prefix.parse().ok()?),
+            None => text.parse::<IpAddr>().ok().map(Self::from),
+        };
+        read().ok_or_else(|| {
+            Error::unreadable(text, "an IP address, or a block such as 192.0.2.0/24")
+        })
+    }
+}
+
+impl fmt::Display for Network {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_single() {
+            self.first.fmt(f)
+        } else {
+            write!(f, "{}/{}", self.first, self.prefix)
+        }
+    }
+}
+
+impl fmt::Debug for Network {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+serde_as_text!(Network);
