@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use aho_corasick::AhoCorasick;
 use dpk::{Name, Result};
 
-use super::looks::{self, Buffer, shape};
+use super::looks::{self, shape};
 use super::typos::{self, Typos};
 use super::words::{self, Cuts, Piece};
 use super::{automaton, parents, unusable};
@@ -34,6 +34,7 @@ pub(super) struct Brand {
 pub(super) struct Brands {
     /// Those in Latin letters, like the next two.
     brands: Vec<Brand>,
+    /// Theirs, and then those of the lures, so that one pass clears most labels of both.
     shapes: AhoCorasick,
     typos: Typos,
     /// Of the others, only the very word is sought.
@@ -65,7 +66,7 @@ impl Brand {
         let word = String::from_iter(
             label.chars().filter(|it| !it.is_ascii() || it.is_ascii_alphanumeric()),
         );
-        if !(2..=63).contains(&word.chars().count()) {
+        if word.chars().count() < 2 || looks::latin(&word).len() > 63 {
             return Err(unusable(&rule, "a brand has 2 to 63 letters and digits"));
         }
         let latin = Some(looks::latin(&word))
@@ -81,15 +82,18 @@ impl Brand {
     }
 
     /// How `label`, whose shape holds the brand's, passes for it.
-    fn within(&self, label: Label<'_>, buffer: &mut Buffer) -> Option<HitKind> {
+    fn within(&self, label: Label<'_>) -> Option<HitKind> {
         if self.latin.len() >= LONG {
             let is_plain = label.written.replace(['-', '_'], "").contains(&self.word);
             return Some(if is_plain { HitKind::Brand } else { HitKind::LookAlike });
         }
-        let cuts = Cuts::of(label.latin);
-        let pieces =
-            cuts.pieces(label.latin).filter(|it| shape(it.text.as_bytes(), buffer) == self.shape);
-        pieces.filter_map(|piece| self.as_word(piece, label)).min()
+        let mut best = None;
+        Cuts::of(label.latin, true).for_each_piece(label.latin, |piece| {
+            if shape(piece.text.as_bytes(), &mut [0; _]) == self.shape {
+                best = best.into_iter().chain(self.as_word(piece, label)).min();
+            }
+        });
+        best
     }
 
     fn as_word(&self, piece: Piece<'_>, label: Label<'_>) -> Option<HitKind> {
@@ -122,8 +126,10 @@ impl Brands {
     pub(super) fn new(all: Vec<Brand>) -> Result<Self> {
         let (others, brands): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|it| it.latin.is_empty());
-        let shapes = automaton(&Vec::from_iter(brands.iter().map(|it| &it.shape)))?;
-        let typos = Typos::new(brands.iter().map(|it| &it.latin[..]).enumerate());
+        let lures = words::lures().map(|it| shape(it.as_bytes(), &mut [0; _]).to_vec());
+        let shapes =
+            automaton(&Vec::from_iter(brands.iter().map(|it| it.shape.clone()).chain(lures)))?;
+        let typos = Typos::new((0..).zip(brands.iter().map(|it| &it.latin[..])));
         Ok(Self { brands, shapes, typos, others })
     }
 
@@ -134,7 +140,10 @@ impl Brands {
             }
         };
         // A top-level domain is not its holder's choice.
-        for written in unicode.unwrap_or(name).rsplit('.').skip(1) {
+        let mut rest = unicode.unwrap_or(name);
+        while let Some(dot) = rest.bytes().position(|byte| byte == b'.') {
+            let written = &rest[..dot];
+            rest = &rest[dot + 1..];
             if unicode.is_none() {
                 self.find_in(Label { written, latin: written }, &mut report);
                 continue;
@@ -152,21 +161,21 @@ impl Brands {
     fn find_in(&self, label: Label<'_>, report: &mut impl FnMut(&Brand, HitKind)) {
         let mut buffer = [0; _];
         let whole = shape(label.latin.as_bytes(), &mut buffer);
-        if self.shapes.is_match(whole) {
-            for brand in self
-                .shapes
-                .find_overlapping_iter(whole)
-                .map(|it| &self.brands[it.pattern().as_usize()])
-            {
-                brand.within(label, &mut [0; _]).into_iter().for_each(|kind| report(brand, kind));
+        let mut may_have_lure = false;
+        for found in self.shapes.find_overlapping_iter(whole) {
+            match self.brands.get(found.pattern().as_usize()) {
+                Some(brand) => brand.within(label).into_iter().for_each(|kind| report(brand, kind)),
+                None => may_have_lure = true,
             }
         }
-        let cuts = Cuts::of(label.latin);
-        for piece in cuts.pieces(label.latin).filter(|it| it.text.len() + 1 >= typos::MIN_LEN) {
-            let brands = self.typos.candidates(piece.text).map(|number| &self.brands[number]);
-            brands
-                .filter(|it| it.is_mistyped_as(piece, label))
-                .for_each(|it| report(it, HitKind::Typo));
-        }
+        Cuts::of(label.latin, may_have_lure).for_each_piece(label.latin, |piece| {
+            if piece.text.len() + 1 >= typos::MIN_LEN {
+                self.typos.for_each_near(piece.text, |number| {
+                    if self.brands[number].is_mistyped_as(piece, label) {
+                        report(&self.brands[number], HitKind::Typo);
+                    }
+                });
+            }
+        });
     }
 }

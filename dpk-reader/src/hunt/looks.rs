@@ -37,15 +37,12 @@ pub(super) fn latin(text: &str) -> String {
     text.chars().map(of).collect()
 }
 
-/// Room for the longest name, with each byte doubled.
-pub(super) type Buffer = [u8; 512];
-
-/// ASCII text with one spelling for all that look alike, and without hyphens. It only ever makes two
+/// An ASCII label with one spelling for all that look alike, and without hyphens. It only ever makes two
 /// letters of one, so that the shape of a word is within the shape of any text that holds it.
 #[inline]
-pub(super) fn shape<'a>(text: &[u8], buffer: &'a mut Buffer) -> &'a [u8] {
+pub(super) fn shape<'a>(text: &[u8], buffer: &'a mut [u8; 128]) -> &'a [u8] {
     let mut len = 0;
-    for &byte in text.iter().take(255) {
+    for &byte in text.iter().take(63) {
         let (letters, count) = SHAPES[usize::from(byte)];
         buffer[len..len + 2].copy_from_slice(&letters);
         len += usize::from(count);

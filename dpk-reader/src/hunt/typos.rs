@@ -5,40 +5,39 @@ use alloc::vec::Vec;
 
 /// With fewer letters, an edit could touch both ends of a word.
 pub(super) const MIN_LEN: usize = 5;
+const FILES: usize = 2 * 32 * 32 * 32;
 
-/// An edit leaves either the first two letters or the last two as they were, so words are filed by those.
-pub(super) struct Typos {
-    by_start: Vec<Vec<Filed>>,
-    by_end: Vec<Vec<Filed>>,
-}
+/// An edit leaves either the first two letters or the last two as they were, and changes the length by
+/// one at most. So words are filed by those, under a hash that may bring strangers together.
+pub(super) struct Typos(Vec<Vec<Filed>>);
 
 #[derive(Clone, Copy)]
 struct Filed {
-    number: usize,
-    len: usize,
+    number: u32,
     letters: u32,
 }
 
 impl Typos {
-    pub(super) fn new<'a>(words: impl Iterator<Item = (usize, &'a str)>) -> Self {
-        let (mut by_start, mut by_end) = (vec![Vec::new(); 1024], vec![Vec::new(); 1024]);
+    pub(super) fn new<'a>(words: impl Iterator<Item = (u32, &'a str)>) -> Self {
+        let mut files = vec![Vec::new(); FILES];
         for (number, word) in words.filter(|(_, word)| word.len() >= MIN_LEN) {
-            let (filed, [start, end]) =
-                (Filed { number, len: word.len(), letters: letters(word) }, files(word));
-            by_start[start].push(filed);
-            by_end[end].push(filed);
+            for file in (word.len() - 1..=word.len() + 1).flat_map(|len| files_of(word, len)) {
+                files[file].push(Filed { number, letters: letters(word) });
+            }
         }
-        Self { by_start, by_end }
+        Self(files)
     }
 
-    /// The numbers of the words that may be one edit from `text`, which has two letters or more.
+    /// Calls `visit` with the number of each word that may be one edit from `text`, which has two letters
+    /// or more.
     #[inline]
-    pub(super) fn candidates(&self, text: &str) -> impl Iterator<Item = usize> {
-        let ([start, end], len, letters) = (files(text), text.len(), letters(text));
-        let is_near = move |it: &&Filed| {
-            it.len.abs_diff(len) <= 1 && (it.letters ^ letters).count_ones() <= 2
-        };
-        self.by_start[start].iter().chain(&self.by_end[end]).filter(is_near).map(|it| it.number)
+    pub(super) fn for_each_near(&self, text: &str, mut visit: impl FnMut(usize)) {
+        let [starts, ends] = files_of(text, text.len()).map(|file| &self.0[file]);
+        if !starts.is_empty() || !ends.is_empty() {
+            let own = letters(text);
+            let near = starts.iter().chain(ends).filter(|it| (it.letters ^ own).count_ones() <= 2);
+            near.for_each(|it| visit(it.number as usize));
+        }
     }
 }
 
@@ -52,11 +51,11 @@ pub(super) fn is_stutter(text: &str, word: &str) -> bool {
     (0..word.len()).any(|at| text.strip_prefix(&word[..=at]) == Some(&word[at..]))
 }
 
-fn files(word: &str) -> [usize; 2] {
-    let file = |at: usize| {
-        usize::from(word.as_bytes()[at] % 32) * 32 + usize::from(word.as_bytes()[at + 1] % 32)
-    };
-    [file(0), file(word.len() - 2)]
+#[inline]
+fn files_of(word: &str, len: usize) -> [usize; 2] {
+    let letter = |at: usize| usize::from(word.as_bytes()[at] % 32);
+    let file = |at: usize| len % 32 * 1024 + letter(at) * 32 + letter(at + 1);
+    [file(0), FILES / 2 + file(word.len() - 2)]
 }
 
 fn letters(word: &str) -> u32 {

@@ -32,11 +32,15 @@ static LURE_FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
         .kind(Some(AhoCorasickKind::DFA))
         .match_kind(MatchKind::LeftmostLongest)
         .prefilter(false);
-    builder.build(LURES.split(' ')).expect("a few short words fit any automaton")
+    builder.build(lures()).expect("a few short words fit any automaton")
 });
 
+pub(super) fn lures() -> impl Iterator<Item = &'static str> {
+    LURES.split(' ')
+}
+
 pub(super) fn is_ordinary(word: &str) -> bool {
-    ORDINARY.split(' ').chain(LURES.split(' ')).any(|it| it == word)
+    ORDINARY.split(' ').chain(lures()).any(|it| it == word)
 }
 
 pub(super) fn has_lure(label: &str) -> bool {
@@ -65,16 +69,18 @@ pub(super) struct Piece<'a> {
 impl Cuts {
     /// `label` is ASCII, of at most 63 bytes.
     #[inline]
-    pub(super) fn of(label: &str) -> Self {
+    pub(super) fn of(label: &str, may_have_lure: bool) -> Self {
         let (mut marks, mut digits) = (0_u64, 0_u64);
         for (at, byte) in label.bytes().enumerate() {
             marks |= u64::from(matches!(byte, b'-' | b'_')) << at;
             digits |= u64::from(byte.is_ascii_digit()) << at;
         }
         let (mut lure_starts, mut lure_ends) = (0, 0);
-        for lure in LURE_FINDER.find_iter(label) {
-            lure_starts |= 1 << lure.start();
-            lure_ends |= 1 << lure.end();
+        if may_have_lure {
+            for lure in LURE_FINDER.find_iter(label) {
+                lure_starts |= 1 << lure.start();
+                lure_ends |= 1 << lure.end();
+            }
         }
         let (first, last, numbers) =
             (marks << 1 | 1, marks | 1 << label.len(), digits ^ digits << 1);
@@ -88,14 +94,18 @@ impl Cuts {
     }
 
     #[inline]
-    pub(super) fn pieces<'a>(&self, label: &'a str) -> impl Iterator<Item = Piece<'a>> {
-        places(self.starts).flat_map(move |start| {
-            places(self.ends >> start >> 1).map(move |len| Piece {
-                text: &label[start..=start + len],
-                stands_alone: self.clean >> start & self.clean >> (start + len + 1) & 1 == 1,
-                follows_lure: self.lure_ends >> start & 1 == 1,
-            })
-        })
+    pub(super) fn for_each_piece(&self, label: &str, mut visit: impl FnMut(Piece<'_>)) {
+        let has = |places: u64, at: usize| places >> at & 1 == 1;
+        for start in places(self.starts) {
+            for end in places(self.ends >> start >> 1).map(|it| start + it + 1) {
+                let stands_alone = has(self.clean, start) && has(self.clean, end);
+                visit(Piece {
+                    text: &label[start..end],
+                    stands_alone,
+                    follows_lure: has(self.lure_ends, start),
+                });
+            }
+        }
     }
 }
 

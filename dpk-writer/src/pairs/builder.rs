@@ -108,7 +108,7 @@ impl PairIngestBuilder {
     /// [`IngestBuilder::start`](crate::IngestBuilder::start).
     pub fn start<S: WritableStore + Sync>(self, store: &S) -> Result<PairIngest<'_, S>> {
         let share = self.range.map(|(number, count)| Share::new(number, count)).transpose()?;
-        let sorters = DATASETS.map(|dataset| Sorter::new(dataset, &self.workspace));
+        let sorters = DATASETS.map(|dataset| Sorter::overlapping(dataset, &self.workspace));
         let (key, raw, input) = Default::default();
         Ok(PairIngest { writer: self.writer(store)?, share, sorters, key, raw, input })
     }

@@ -36,6 +36,8 @@ pub(super) struct Chunk {
     rows: usize,
     /// The size at which the bounds are set, until they are.
     sample_bytes: usize,
+    /// A prefix from each batch. Input that comes in runs makes these a better sample, for the next time.
+    spread: Vec<u64>,
 }
 
 /// The last few rows, which are in no bucket yet.
@@ -58,8 +60,28 @@ struct Bucket {
 impl Chunk {
     /// A chunk that is full at about `limit` bytes, the handles for sorting it included.
     pub(super) fn new(dataset: Dataset, limit: usize) -> Self {
-        let ((batch, arena, bounds), buckets) = (Default::default(), vec![Bucket::default()]);
-        Self { dataset, limit, batch, arena, bounds, buckets, rows: 0, sample_bytes: SAMPLE_BYTES }
+        let ((batch, arena, bounds, spread), buckets) =
+            (Default::default(), vec![Bucket::default()]);
+        Self {
+            dataset,
+            limit,
+            batch,
+            arena,
+            bounds,
+            buckets,
+            rows: 0,
+            sample_bytes: SAMPLE_BYTES,
+            spread,
+        }
+    }
+
+    /// An empty one of the same kind.
+    pub(super) fn another(&self) -> Self {
+        Self::new(self.dataset, self.limit)
+    }
+
+    pub(super) fn dataset(&self) -> Dataset {
+        self.dataset
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -92,6 +114,7 @@ impl Chunk {
     #[inline(never)]
     pub(super) fn deal(&mut self) {
         let Batch { bytes, rows } = &mut self.batch;
+        self.spread.extend(rows.first().map(|(prefix, _)| prefix));
         // In a loop of their own, the searches overlap.
         for (prefix, _) in &mut *rows {
             *prefix = self.bounds.partition_point(|bound| bound <= prefix) as u64;
@@ -111,11 +134,13 @@ impl Chunk {
         bytes.clear();
     }
 
-    /// Drops the rows, and keeps the memory and the bounds.
-    pub(super) fn clear(&mut self) {
+    /// Drops the rows, and keeps the memory and what they showed of the keys.
+    pub(super) fn cleared(mut self) -> Self {
+        let mut spread = core::mem::take(&mut self.spread);
+        spread.sort_unstable();
+        self.bound_by(spread.len(), |at| spread[at]);
         self.arena.clear();
-        self.buckets.fill(Bucket::default());
-        self.rows = 0;
+        Self { rows: 0, ..self }
     }
 
     /// The buckets in order, as groups that are each worth a thread.
@@ -158,15 +183,19 @@ impl Chunk {
 
     #[cold]
     fn set_bounds(&mut self) -> Result<()> {
-        let sample = core::mem::replace(self, Self::new(self.dataset, self.limit));
+        let sample = core::mem::replace(self, self.another());
         let (sorted, rows) = (sample.sort(0), Rows(&sample.arena));
-        let buckets = (self.limit / BUCKET_BYTES).min(MAX_BUCKETS);
-        let bound = |nth| prefix_of(rows.key(sorted[nth * sample.rows / buckets]));
-        self.bounds = (1..buckets).map(bound).collect();
+        self.bound_by(sample.rows, |at| prefix_of(rows.key(sorted[at])));
+        sample.read(&sorted, |row| self.push(row))
+    }
+
+    /// Makes empty buckets that would share `len` ascending prefixes equally.
+    fn bound_by(&mut self, len: usize, prefix: impl Fn(usize) -> u64) {
+        let buckets = (self.limit / BUCKET_BYTES).min(MAX_BUCKETS).min(len);
+        self.bounds = (1..buckets).map(|nth| prefix(nth * len / buckets)).collect();
         self.bounds.dedup();
         self.buckets = vec![Bucket::default(); self.bounds.len() + 1];
         self.sample_bytes = usize::MAX;
-        sample.read(&sorted, |row| self.push(row))
     }
 }
 

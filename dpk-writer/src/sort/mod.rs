@@ -44,6 +44,9 @@ pub struct Sorter {
     workspace: Workspace,
     chunk: Chunk,
     runs: VecDeque<Run>,
+    /// Where a full chunk is sorted while the next fills, if that is wanted.
+    behind: Option<Pipeline<(Run, Chunk)>>,
+    has_runs: bool,
     pushed: u64,
     /// A lost chunk must not leave an output that looks whole.
     failure: Option<Error>,
@@ -57,8 +60,23 @@ impl Sorter {
             workspace: workspace.clone(),
             chunk: Chunk::new(dataset, workspace.chunk_bytes()),
             runs: VecDeque::new(),
+            behind: None,
+            has_runs: false,
             pushed: 0,
             failure: None,
+        }
+    }
+
+    /// A sorter for far more rows than fit in a chunk. It has two of half the size, and sorts one while
+    /// the other fills.
+    #[cfg(any(unix, windows))]
+    pub(crate) fn overlapping(dataset: Dataset, workspace: &Workspace) -> Self {
+        let chunk = Chunk::new(dataset, workspace.chunk_bytes() / 2);
+        let has_threads = workspace.thread_count().get() > 1;
+        Self {
+            chunk,
+            behind: has_threads.then(|| Pipeline::new(workspace.thread_count())),
+            ..Self::new(dataset, workspace)
         }
     }
 
@@ -78,7 +96,7 @@ impl Sorter {
         self.chunk.push(row)?;
         self.pushed += 1;
         if self.chunk.is_full() {
-            self.end_run()?;
+            self.end_run().inspect_err(|error| self.failure = Some(error.clone()))?;
         }
         Ok(())
     }
@@ -89,11 +107,14 @@ impl Sorter {
     ///
     /// [`Io`](ErrorKind::Io) if the temporary file fails, and the first error of `visit`.
     pub fn try_for_each(mut self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
-        if self.runs.is_empty() && self.failure.is_none() {
-            return self.drain_chunk(
+        if !self.has_runs {
+            return drain(
+                self.chunk,
+                &self.workspace,
                 |chunk, share| Ok(share.map(|bucket| chunk.sort(bucket)).collect::<Vec<_>>()),
                 |chunk, share| share.iter().try_for_each(|sorted| chunk.read(sorted, &mut visit)),
-            );
+            )
+            .map(drop);
         }
         self.rest()?;
         let max_runs = self.workspace.max_runs();
@@ -114,61 +135,75 @@ impl Sorter {
     /// Turns all rows so far into runs and frees the chunk, so that another sorter can have it.
     pub(crate) fn rest(&mut self) -> Result<()> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        if !self.chunk.is_empty() {
-            self.end_run()?;
-        }
-        self.take_chunk();
+        let ended = if self.chunk.is_empty() { Ok(()) } else { self.end_run() };
+        ended
+            .and_then(|()| self.catch_up())
+            .inspect_err(|error| self.failure = Some(error.clone()))?;
+        self.chunk = self.chunk.another();
         Ok(())
     }
 
     fn end_run(&mut self) -> Result<()> {
-        let (dataset, workspace) = (self.dataset, self.workspace.clone());
-        let write = move |chunk: &Chunk, share: Range<usize>| {
-            let mut writer = RunWriter::new(dataset, &workspace);
-            for bucket in share {
-                chunk.read(&chunk.sort(bucket), |row| writer.push(row))?;
-            }
-            writer.finish()
+        self.has_runs = true;
+        let next = self.catch_up()?.unwrap_or_else(|| self.chunk.another());
+        let (full, workspace) = (core::mem::replace(&mut self.chunk, next), self.workspace.clone());
+        let job = move || into_run(full, &workspace);
+        let done = match &mut self.behind {
+            Some(behind) => behind.submit(job)?,
+            None => Some(job()?),
         };
-        let mut run = Run::new(dataset);
-        let append = |_: &Chunk, share| {
-            run.append(share);
-            Ok(())
-        };
-        self.drain_chunk(write, append).inspect_err(|error| self.failure = Some(error.clone()))?;
-        self.runs.push_back(run);
+        if let Some((run, emptied)) = done {
+            self.runs.push_back(run);
+            self.chunk = emptied;
+        }
         Ok(())
     }
 
-    /// Empties the chunk: `work` does each share of it on some thread, and `take` gets what it made
-    /// of each, in order.
-    fn drain_chunk<T: Send + 'static>(
-        &mut self,
-        work: impl Fn(&Chunk, Range<usize>) -> Result<T> + Clone + Send + 'static,
-        mut take: impl FnMut(&Chunk, T) -> Result<()>,
-    ) -> Result<()> {
-        self.chunk.deal();
-        let chunk = Arc::new(self.take_chunk());
-        let mut pipeline = Pipeline::new(self.workspace.thread_count());
-        for share in chunk.shares() {
-            let (work, own) = (work.clone(), chunk.clone());
-            if let Some(done) = pipeline.submit(move || work(&own, share))? {
-                take(&chunk, done)?;
-            }
+    /// Waits for the chunk that is being sorted, if one is, and gives it back empty.
+    fn catch_up(&mut self) -> Result<Option<Chunk>> {
+        let (run, chunk) = self.behind.as_mut().map_or(Ok(None), Pipeline::next)?.unzip();
+        self.runs.extend(run);
+        Ok(chunk)
+    }
+}
+
+fn into_run(chunk: Chunk, workspace: &Workspace) -> Result<(Run, Chunk)> {
+    let (dataset, own) = (chunk.dataset(), workspace.clone());
+    let write = move |chunk: &Chunk, share: Range<usize>| {
+        let mut writer = RunWriter::new(dataset, &own);
+        for bucket in share {
+            chunk.read(&chunk.sort(bucket), |row| writer.push(row))?;
         }
-        while let Some(done) = pipeline.next()? {
+        writer.finish()
+    };
+    let mut run = Run::new(dataset);
+    let append = |_: &Chunk, share| {
+        run.append(share);
+        Ok(())
+    };
+    drain(chunk, workspace, write, append).map(|chunk| (run, chunk))
+}
+
+/// Empties `chunk`: `work` does each share of it on some thread, and `take` gets what it made of each, in
+/// order.
+fn drain<T: Send + 'static>(
+    mut chunk: Chunk,
+    workspace: &Workspace,
+    work: impl Fn(&Chunk, Range<usize>) -> Result<T> + Clone + Send + 'static,
+    mut take: impl FnMut(&Chunk, T) -> Result<()>,
+) -> Result<Chunk> {
+    chunk.deal();
+    let (chunk, mut pipeline) = (Arc::new(chunk), Pipeline::new(workspace.thread_count()));
+    for share in chunk.shares() {
+        let (work, own) = (work.clone(), chunk.clone());
+        if let Some(done) = pipeline.submit(move || work(&own, share))? {
             take(&chunk, done)?;
         }
-        if let Some(mut chunk) = Arc::into_inner(chunk) {
-            chunk.clear();
-            self.chunk = chunk;
-        }
-        Ok(())
     }
-
-    fn take_chunk(&mut self) -> Chunk {
-        core::mem::replace(&mut self.chunk, Chunk::new(self.dataset, self.workspace.chunk_bytes()))
+    while let Some(done) = pipeline.next()? {
+        take(&chunk, done)?;
     }
+    Ok(Arc::try_unwrap(chunk).map_or_else(|shared| shared.another(), Chunk::cleared))
 }
 
 fn merge(

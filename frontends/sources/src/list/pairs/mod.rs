@@ -86,5 +86,45 @@ impl List {
 
 #[inline]
 fn address(text: &[u8]) -> Option<IpAddr> {
-    str::from_utf8(text).ok()?.parse().ok()
+    ipv4(text).map(IpAddr::from).or_else(|| str::from_utf8(text).ok()?.parse().ok())
+}
+
+/// What `Ipv4Addr::from_str` takes, in a third of its time, which is a tenth of reading a line.
+#[inline]
+fn ipv4(mut text: &[u8]) -> Option<[u8; 4]> {
+    let mut octets = [0; 4];
+    for (at, octet) in octets.iter_mut().enumerate() {
+        let digit = |byte: u8| u16::from(byte - b'0');
+        let (value, rest) = match *text {
+            [a @ b'1'..=b'2', b @ b'0'..=b'9', c @ b'0'..=b'9', ref rest @ ..] => {
+                (digit(a) * 100 + digit(b) * 10 + digit(c), rest)
+            }
+            [a @ b'1'..=b'9', b @ b'0'..=b'9', ref rest @ ..] => (digit(a) * 10 + digit(b), rest),
+            [a @ b'0'..=b'9', ref rest @ ..] => (digit(a), rest),
+            _ => return None,
+        };
+        *octet = value.try_into().ok()?;
+        text = if at < 3 { rest.strip_prefix(b".")? } else { rest };
+    }
+    text.is_empty().then_some(octets)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ipv4_agrees_with_the_standard_library() {
+        let octets = [
+            "", "0", "00", "01", "9", "10", "099", "100", "255", "256", "300", "1000", "1.1", "a",
+            " 1",
+        ];
+        for (a, b) in octets.iter().flat_map(|a| octets.map(|b| (a, b))) {
+            for text in [format!("{a}.{b}.1.1"), format!("1.1.{a}.{b}"), format!("{a}.1.{b}")] {
+                assert_eq!(
+                    super::ipv4(text.as_bytes()),
+                    text.parse().ok().map(|it: std::net::Ipv4Addr| it.octets()),
+                    "{text}"
+                );
+            }
+        }
+    }
 }
