@@ -68,8 +68,9 @@ fn joins(rounds: u8, names: &[Name], copies: usize) -> Result<Vec<[String; 4]>> 
                 format!("{}{name}{ending}", ["", "fresh."][number % 2])
             };
             subjects::ingest(&store, day, (0..count).map(&mut name))?;
-            let cost =
-                call(4, || Ok(Compaction::new().now(day.start()).dumps(false).run(&counted)?.built.len()));
+            let cost = call(4, || {
+                Ok(Compaction::new().now(day.start()).dumps(false).run(&counted)?.built.len())
+            });
             share = counted.take_share() * 100.0;
             cost
         };

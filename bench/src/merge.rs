@@ -98,7 +98,12 @@ fn week(args: &Args, days: &Corpus<FolderStore>, folder: &Path) -> Result<Cost> 
     let store = FolderStore::new(copy.path().join("corpus"));
     Mirror::new().copy(days.as_async(), &store)?;
     let mut command = measure::dpk(args, copy.path());
-    command.env("DPK_NOW", "2026-10-26").args(["compact", "--no-new-names", "--no-dumps", "--store"]);
+    command.env("DPK_NOW", "2026-10-26").args([
+        "compact",
+        "--no-new-names",
+        "--no-dumps",
+        "--store",
+    ]);
     let cost = process(command.arg(store.path()))?;
     ensure!(Corpus::open(store)?.snapshot().root().counts(Dataset::Names).packs() == 1);
     Ok(cost)

@@ -39,27 +39,48 @@ pub fn run(args: &Args) -> Result<()> {
         let [dpk_disk, same_disk, text_disk] = &mut disks;
         let mut ingest = || {
             let mut command = measure::dpk(args, &work);
-            command.args(["ingest", "--source", "thc-rdns", "--month", "2026-09", "--memory", "1GiB"]);
-            let cost = watched(command.args(["--temp-dir", ".", "--store", "corpus"]).arg(&list), &work, dpk_disk)?;
+            command
+                .args(["ingest", "--source", "thc-rdns", "--month", "2026-09", "--memory", "1GiB"]);
+            let cost = watched(
+                command.args(["--temp-dir", ".", "--store", "corpus"]).arg(&list),
+                &work,
+                dpk_disk,
+            )?;
             let corpus = Corpus::open(FolderStore::new(work.join("corpus")))?;
             let entry = &corpus.snapshot().root().entries(Dataset::RevPairs)[0];
             pack = (entry.count(), entry.bytes());
             Ok(cost)
         };
-        let runs = race(rounds, [
-            &mut ingest,
-            &mut || watched(&mut duckdb(LIKE_FOR_LIKE, &list), &work, same_disk),
-            &mut || watched(&mut duckdb(AS_TEXT, &list), &work, text_disk),
-        ])?;
+        let runs = race(
+            rounds,
+            [
+                &mut ingest,
+                &mut || watched(&mut duckdb(LIKE_FOR_LIKE, &list), &work, same_disk),
+                &mut || watched(&mut duckdb(AS_TEXT, &list), &work, text_disk),
+            ],
+        )?;
         let row = |(name, (own, disk)): (&str, (&Runs, u64))| {
             let name = format!("{name}, {} million", count / 1_000_000);
-            [name, own.spread(1.0, "s"), own.times(&runs[0]), format!("{:.0} MiB", own.peak_mib()), format!("{} MB", disk / 1_000_000)]
+            [
+                name,
+                own.spread(1.0, "s"),
+                own.times(&runs[0]),
+                format!("{:.0} MiB", own.peak_mib()),
+                format!("{} MB", disk / 1_000_000),
+            ]
         };
-        rows.extend(["`dpk ingest`", "DuckDB, the same order", "DuckDB, as text"].into_iter().zip(runs.iter().zip(disks)).map(row));
+        rows.extend(
+            ["`dpk ingest`", "DuckDB, the same order", "DuckDB, as text"]
+                .into_iter()
+                .zip(runs.iter().zip(disks))
+                .map(row),
+        );
         let (seconds, gzip) = (runs[0].median().seconds, list.metadata()?.len());
         println!(
             "\n{count} rows in {gzip} bytes of gzip gave {} pairs in {} bytes, in {:.2}× the first's time.",
-            pack.0, pack.1, seconds / *first.get_or_insert(seconds)
+            pack.0,
+            pack.1,
+            seconds / *first.get_or_insert(seconds)
         );
     }
     table(["Rows", "Time", "Against dpk", "Peak memory", "Peak disk"], rows);
@@ -106,15 +127,25 @@ fn write_month(path: &Path, names: &[Name], count: usize) -> Result<()> {
     let mut out = BufWriter::new(GzEncoder::new(File::create(path)?, Compression::new(4)));
     let (mut random, mut left) = (fastrand::Rng::with_seed(1), count);
     while left > 0 {
-        let (run, block, kind) = (random.usize(1..=2000).min(left), random.u32(1 << 24..224 << 24) & !0xfff, random.u8(..250));
+        let (run, block, kind) = (
+            random.usize(1..=2000).min(left),
+            random.u32(1 << 24..224 << 24) & !0xfff,
+            random.u8(..250),
+        );
         let (provider, hosted) = (block >> 18, random.usize(..names.len() - 8000));
         for _ in 0..run {
             let address = Ipv4Addr::from_bits(block | random.u32(..0x1000));
             let ([a, b, c, d], name) = (address.octets(), &names[hosted + random.usize(..8000)]);
             match kind {
-                0 => writeln!(out, "{},{name}", Ipv6Addr::from_bits(0x2a00 << 112 | u128::from(address.to_bits()) << 64 | 1)),
+                0 => writeln!(
+                    out,
+                    "{},{name}",
+                    Ipv6Addr::from_bits(0x2a00 << 112 | u128::from(address.to_bits()) << 64 | 1)
+                ),
                 1..83 => writeln!(out, "{a}.{b}.{}.{},{name}", c & 0xf0, d % 32),
-                83..166 => writeln!(out, "{address},{a:03}-{b:03}-{c:03}-{d:03}.res.isp{provider}.com"),
+                83..166 => {
+                    writeln!(out, "{address},{a:03}-{b:03}-{c:03}-{d:03}.res.isp{provider}.com")
+                }
                 _ => writeln!(out, "{address},host-{d}.{c}.{b}.{a}.dyn.net{provider}.net"),
             }?;
         }
