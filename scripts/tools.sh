@@ -50,7 +50,8 @@ need_debian_program() {
         done
         rm -r "$prefix/lists" "$prefix/cache"
     fi
-    PATH=$PATH:$prefix/usr/bin
+    # Where a package has both, the one in bin is a wrapper that expects to be installed.
+    PATH=$PATH:$prefix/usr/lib/$name:$prefix/usr/bin
     for file in "$prefix"/usr/lib/*-linux-gnu; do
         export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$file
     done
@@ -73,4 +74,57 @@ need_target() {
     # A flag for this target alone leaves the host's builds fresh.
     variable=$(tr 'a-z-' 'A-Z_' <<<"CARGO_TARGET_${target}_RUSTFLAGS")
     export "$variable=--sysroot=$sysroot"
+}
+
+# need_crate_program NAME CRATE@VERSION [OPTION...]: puts that very version first on PATH.
+need_crate_program() {
+    local name=$1 crate=$2
+    local prefix=$tools/$crate
+    if [[ ! -x $prefix/bin/$name ]]; then
+        echo "Building $crate in $prefix"
+        # A debug build is ready several times sooner, and fast enough.
+        env -u CARGO_TARGET_DIR cargo install --quiet --debug --config profile.dev.debug=false \
+            --root "$prefix" --bin "$name" "${@:2}" || fail "cargo could not install $crate"
+    fi
+    PATH=$prefix/bin:$PATH
+}
+
+# need_python_program NAME VERSION: puts it on PATH.
+need_python_program() {
+    local name=$1 prefix=$tools/$1-$2
+    has "$name" && return
+    if [[ ! -x $prefix/bin/$name ]]; then
+        echo "Installing $name in $prefix"
+        python3 -m venv "$prefix" || fail "$name is not on PATH, and python3 has no venv"
+        "$prefix/bin/pip" install --quiet "$name==$2" || fail "pip could not install $name"
+    fi
+    PATH=$PATH:$prefix/bin
+}
+
+# need_node: puts a Node.js that miniflare runs on first on PATH, and installs the packages of e2e/.
+need_node() {
+    if ! node -e 'process.exit(+(parseInt(process.versions.node) < 24))' 2>/dev/null; then
+        [[ -x $tools/nodejs/bin/node ]] || conda_install "$tools/nodejs" nodejs=24 ||
+            fail "Node.js 24 is not on PATH: install it, or micromamba to have it fetched"
+        PATH=$tools/nodejs/bin:$PATH
+    fi
+    if [[ ! e2e/node_modules/.package-lock.json -nt e2e/package-lock.json ]]; then
+        npm --prefix e2e ci --silent --ignore-scripts || fail "npm could not install e2e's packages"
+    fi
+}
+
+locked_version() {
+    cargo pkgid "$1" | sed 's/.*[@#]//'
+}
+
+# build_worker: leaves the bundle in frontends/worker/build.
+build_worker() {
+    need_node
+    need_target wasm32-unknown-unknown
+    need_program wasm-opt binaryen
+    need_crate_program wasm-bindgen "wasm-bindgen-cli@$(locked_version wasm-bindgen)"
+    need_crate_program worker-build "worker-build@$(locked_version worker)" --locked
+    # It would download any of these that it is not given.
+    WASM_BINDGEN_BIN=$(command -v wasm-bindgen) WASM_OPT_BIN=$(command -v wasm-opt) \
+        ESBUILD_BIN=$PWD/e2e/node_modules/.bin/esbuild worker-build --profile worker frontends/worker
 }

@@ -11,7 +11,9 @@ mod pairs;
 mod published;
 mod read;
 mod scale;
+mod serve;
 mod subjects;
+mod worker;
 
 use std::path::PathBuf;
 
@@ -45,6 +47,8 @@ enum Benchmark {
     Feed,
     Pairs,
     Hunt,
+    Serve,
+    Worker,
 }
 
 fn main() -> Result<()> {
@@ -76,6 +80,12 @@ fn main() -> Result<()> {
     }
     if wanted(Benchmark::Hunt) {
         hunt::run(&args, args.days.as_deref().context("hunt needs --days")?)?;
+    }
+    if wanted(Benchmark::Serve) {
+        serve::run(&args)?;
+    }
+    if wanted(Benchmark::Worker) {
+        worker::run(&args)?;
     }
     Ok(())
 }

@@ -92,15 +92,18 @@ fn a_short_brand_must_be_a_word() {
         HuntBuilder::like,
         "ups",
         &[
-            (Some(Brand), "ups.test track-ups.test upstracking.test myups.test"),
-            (Some(LookAlike), "up5-parcel.test"),
-            (None, "groups.test upstairs.test cups-login.test up5.test"),
+            (
+                Some(Brand),
+                "ups.test track-ups.test upstracking.test myups.test trackups.test loginups.test",
+            ),
+            (Some(LookAlike), "up5-parcel.test up5.test"),
+            (None, "groups.test upstairs.test cups-login.test x-up5.test"),
         ],
     );
     check(
         HuntBuilder::like,
         "ing",
-        &[(Some(Brand), "ing-login.test"), (None, "banking.test mailing.test lng.test")],
+        &[(Some(Brand), "ing-login.test"), (None, "banking.test mailing.test lng-gas.test")],
     );
 }
 
@@ -111,6 +114,7 @@ fn a_brand_given_as_a_domain_spares_that_domain() {
         (None, "example.co.uk www.example.co.uk"),
     ];
     check(HuntBuilder::like, "example.co.uk", &cases);
+    check(HuntBuilder::like, "www.example.co.uk", &cases);
 }
 
 #[test]

@@ -100,6 +100,10 @@ impl Store for AnyStore {
         either!(self, store => store.read(package, blob, range).await)
     }
 
+    async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {
+        either!(self, store => store.locate(package, blob).await)
+    }
+
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
         either!(self, store => store.tags(package).await)
     }

@@ -97,6 +97,10 @@ impl<S: Store> Store for ForwardOnly<S> {
         self.inner.read(package, blob, range).await
     }
 
+    async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {
+        self.inner.locate(package, blob).await
+    }
+
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
         self.inner.tags(package).await
     }

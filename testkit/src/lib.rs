@@ -1,17 +1,21 @@
-//! Registries on loopback, for tests and benchmarks.
+//! Servers on loopback, for tests and benchmarks.
 //!
 //! [`StandIn`] answers as GHCR has been seen to, and goes wrong as a test scripts it.
-//! [`DockerRegistry`] is the real `docker-registry`.
+//! [`DockerRegistry`] is the real `docker-registry`. [`Served`] and [`Workerd`] are the HTTP API.
 
 mod docker;
 mod ghcr;
 mod message;
+mod served;
 mod server;
 mod stand_in;
+mod workerd;
 
 pub use docker::DockerRegistry;
 pub use message::{Delivery, Request, Response, Route};
+pub use served::Served;
 pub use stand_in::{Exchange, StandIn};
+pub use workerd::{E2E, Workerd};
 
 /// The user that both registries know.
 pub const USER: &str = "synthetic-user";

@@ -7,7 +7,7 @@ use dpk::source::{Registry, SourceId};
 use dpk::{Moment, Name, Result};
 use serde::ser::{SerializeMap, Serializer};
 
-use super::{Hit, REGISTRY_BASES, Registration};
+use super::{Hit, REGISTRY_BASES, Registration, Seen};
 
 const FLAG_NAMES: [(FeedFlags, &str); 6] = [
     (FeedFlags::PROVISIONAL, "provisional"),
@@ -40,6 +40,8 @@ pub struct Arrival {
     pub wild: bool,
     /// The rules of the query's hunt that it met.
     pub matched: Vec<Hit>,
+    /// All its sightings since, from [`page_in_full`](crate::FeedQuery::page_in_full) alone.
+    pub seen: Option<Seen>,
 }
 
 impl Arrival {
@@ -68,6 +70,7 @@ impl Arrival {
             flags: verdict.flags(),
             wild: row.flags().contains(KeyFlags::WILDCARD),
             matched: Vec::new(),
+            seen: None,
         })
     }
 
@@ -79,16 +82,19 @@ impl Arrival {
 
 impl serde::Serialize for Arrival {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        /// A row has no times for each source. An object leaves room for them.
-        #[derive(serde::Serialize)]
-        struct NoTimes {}
-
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("domain", &self.name)?;
         map.serialize_entry("first_seen", &self.first_seen)?;
         map.serialize_entry("first_seen_precision", &self.first_seen.precision())?;
-        let sources = BTreeMap::from_iter(self.sources.iter().map(|id| (id, NoTimes {})));
-        map.serialize_entry("sources", &sources)?;
+        if let Some(seen) = &self.seen {
+            map.serialize_entry("last_seen", &seen.last)?;
+            map.serialize_entry(
+                "sources",
+                &BTreeMap::from_iter(seen.sources.iter().map(|it| (&it.source, it))),
+            )?;
+        } else {
+            map.serialize_entry("sources", &Untimed(&self.sources))?;
+        }
         map.serialize_entry("basis", &self.bases)?;
         map.serialize_entry("class", &self.class)?;
         if let Some(registered) = &self.registered {
@@ -102,5 +108,17 @@ impl serde::Serialize for Arrival {
             map.serialize_entry("matched", &self.matched)?;
         }
         map.end()
+    }
+}
+
+/// A row has no times for each source. An object leaves room for them.
+struct Untimed<'a>(&'a [SourceId]);
+
+impl serde::Serialize for Untimed<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(serde::Serialize)]
+        struct NoTimes {}
+
+        serializer.collect_map(self.0.iter().map(|id| (id, NoTimes {})))
     }
 }

@@ -1,8 +1,9 @@
 use alloc::vec::Vec;
 
 use dpk::record::{KeyFlags, Row};
-use dpk::source::{Registry, SourceId};
+use dpk::source::Registry;
 use dpk::{Day, Name, Result, SuffixList};
+use serde::ser::SerializeMap;
 
 use super::{Hit, Seen};
 
@@ -75,28 +76,29 @@ impl Host {
     }
 
     /// The shorter row of a list of subdomains: dates, source ids, and flags only where they are set.
-    pub fn as_subdomain(&self) -> impl serde::Serialize + '_ {
-        #[derive(serde::Serialize)]
-        struct Subdomain<'a> {
-            subdomain: &'a Name,
-            last_seen_on: Day,
-            first_seen_on: Day,
-            sources: Vec<&'a SourceId>,
-            #[serde(skip_serializing_if = "core::ops::Not::not")]
-            wild: bool,
-            #[serde(skip_serializing_if = "core::ops::Not::not")]
-            censored: bool,
-            #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            matched: &'a [Hit],
+    pub fn as_subdomain(&self) -> Subdomain<'_> {
+        Subdomain(self)
+    }
+}
+
+/// A [`Host`] as a row of a list of subdomains.
+#[derive(Clone, Copy, Debug)]
+pub struct Subdomain<'a>(pub(super) &'a Host);
+
+impl serde::Serialize for Subdomain<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (Host { name, seen, wild, censored, matched, .. }, mut map) =
+            (self.0, serializer.serialize_map(None)?);
+        map.serialize_entry("subdomain", name)?;
+        map.serialize_entry("last_seen_on", &seen.last.day())?;
+        map.serialize_entry("first_seen_on", &seen.first.day())?;
+        map.serialize_entry("sources", &Vec::from_iter(seen.sources.iter().map(|it| &it.source)))?;
+        for (flag, _) in [("wild", wild), ("censored", censored)].into_iter().filter(|it| *it.1) {
+            map.serialize_entry(flag, &true)?;
         }
-        Subdomain {
-            subdomain: &self.name,
-            last_seen_on: self.seen.last.day(),
-            first_seen_on: self.seen.first.day(),
-            sources: self.seen.sources.iter().map(|seen| &seen.source).collect(),
-            wild: self.wild,
-            censored: self.censored,
-            matched: &self.matched,
+        if !matched.is_empty() {
+            map.serialize_entry("matched", matched)?;
         }
+        map.end()
     }
 }

@@ -9,18 +9,20 @@ mod pair;
 mod revision;
 mod seen;
 mod status;
+mod table;
 mod window;
 
 pub use arrival::Arrival;
 pub(crate) use domain::REGISTRY_BASES;
 pub use domain::{Domain, DomainEvidence, NameSummary, Registration};
 pub use hit::{Hit, HitKind};
-pub use host::{Host, HostDetails};
+pub use host::{Host, HostDetails, Subdomain};
 pub use meta::{Confidence, FailedSource, Meta, MissingPack};
 pub use pair::{Alias, PairRow, Resolution};
 pub use revision::Revision;
 pub use seen::{Seen, SourceSeen};
 pub use status::{DatasetStatus, SourceStatus, Status};
+pub use table::Tabular;
 pub use window::FeedWindow;
 
 /// Data, and what it rests on.

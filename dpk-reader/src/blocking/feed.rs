@@ -107,6 +107,11 @@ impl<S: Store> FeedQuery<S> {
         wait(self.0.page(paging))
     }
 
+    /// A page whose rows also say when each source has seen them.
+    pub fn page_in_full(&self, paging: Paging) -> Result<Answer<Vec<Arrival>>> {
+        wait(self.0.page_in_full(paging))
+    }
+
     /// How many rows each suffix has.
     pub fn count_by_suffix(&self) -> Result<Answer<BTreeMap<String, SuffixCount>>> {
         wait(self.0.count_by_suffix())

@@ -45,6 +45,11 @@ impl<S: Store, R: PairRow> PairQuery<S, R> {
         Self(self.0.under(parent))
     }
 
+    /// Of what [`under`](Self::under) keeps, keeps the names below `suffix`. A second call keeps more.
+    pub fn tld(self, suffix: &Name) -> Self {
+        Self(self.0.tld(suffix))
+    }
+
     /// The months that the corpus has for such a query.
     pub fn months(&self) -> impl Iterator<Item = Month> {
         self.0.months()

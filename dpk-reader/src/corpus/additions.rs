@@ -35,8 +35,8 @@ impl<S: Store> Query<S> {
         let before = now.at(earlier).await.map_err(|error| error.context("the earlier root"))?;
         let old = identities(&before, Dataset::Names);
         let everything = super::filter::Filter::new(self.filter.ranges(&[]));
-        let known = (!old.is_empty()).then(|| Rows::new(before, everything, &[], usize::MAX));
-        let candidates = Rows::new(now, self.filter.clone(), &[], usize::MAX)?.skipping(old);
+        let known = (!old.is_empty()).then(|| Rows::new(before, everything, &[]));
+        let candidates = Rows::new(now, self.filter.clone(), &[])?.skipping(old);
         Ok(AddedNames { candidates, known: known.transpose()?, last_known: Vec::new() })
     }
 }

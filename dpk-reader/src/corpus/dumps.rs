@@ -19,6 +19,7 @@ use crate::{fetch, join};
 pub struct Download<S> {
     corpus: Corpus<S>,
     dump: Dump,
+    whole: Blob,
     /// The layers that are left, and how much of the first has been read.
     layers: VecDeque<Blob>,
     offset: u64,
@@ -75,6 +76,19 @@ impl<S: Store> Corpus<S> {
     ///
     /// [`NotFound`](ErrorKind::NotFound) if the store lacks it, as a mirror does, and as `dumps`.
     pub async fn download(&self, dump: &Dump) -> Result<Download<S>> {
+        Ok(self.start_download(
+            dump,
+            self.chunks(dump).await?,
+            Blob::new(dump.sha256.into(), dump.bytes),
+        ))
+    }
+
+    /// The blobs that make up `dump`, in order. Only a raw file has more than one.
+    ///
+    /// # Errors
+    ///
+    /// As [`download`](Self::download).
+    pub async fn chunks(&self, dump: &Dump) -> Result<Vec<Blob>> {
         let manifest =
             fetch::manifest(&self.handle.store, dump.kind.package(), dump.manifest.into());
         let manifest = manifest.await?.ok_or_else(|| {
@@ -83,34 +97,51 @@ impl<S: Store> Corpus<S> {
                 format_args!("the store lacks {}, as a mirror would", dump.tag),
             )
         })?;
-        let layers = manifest.layers().iter().map(Layer::blob).filter(|it| it.size() > 0).collect();
-        Ok(Download {
+        Ok(manifest.layers().iter().map(Layer::blob).collect())
+    }
+
+    /// Starts to read one of the [`chunks`](Self::chunks) of `dump`.
+    pub fn download_chunk(&self, dump: &Dump, chunk: Blob) -> Download<S> {
+        self.start_download(dump, [chunk].into(), chunk)
+    }
+
+    fn start_download(&self, dump: &Dump, layers: Vec<Blob>, whole: Blob) -> Download<S> {
+        let layers = layers.into_iter().filter(|it| it.size() > 0).collect();
+        Download {
             corpus: self.clone(),
             dump: dump.clone(),
+            whole,
             layers,
             offset: 0,
             hasher: Hasher::default(),
-        })
+        }
     }
 }
 
 impl<S: Store> Download<S> {
-    /// The next piece. `None` comes only after the whole file has matched its hash.
+    /// The next piece. The last comes only if the whole has matched its hash.
     ///
     /// # Errors
     ///
     /// [`Corrupt`](ErrorKind::Corrupt) if it has not, and whatever the store fails with, after which a
     /// call tries the same piece again.
     pub async fn next(&mut self) -> Result<Option<Bytes>> {
-        let (handle, Dump { kind, bytes, sha256, tag, .. }) = (&self.corpus.handle, &self.dump);
-        let Some(&layer) = self.layers.front() else {
-            let checked = Blob::new((*sha256).into(), *bytes).check(self.hasher.clone().finish());
-            return checked.map(|()| None).map_err(|error| error.context(tag));
+        let piece = self.read().await.map_err(|error| error.context(&self.dump.tag))?;
+        if self.layers.is_empty() {
+            self.whole
+                .check(self.hasher.clone().finish())
+                .map_err(|error| error.context(&self.dump.tag))?;
+        }
+        Ok(piece)
+    }
+
+    async fn read(&mut self) -> Result<Option<Bytes>> {
+        let (handle, Some(&layer)) = (&self.corpus.handle, self.layers.front()) else {
+            return Ok(None);
         };
         let end =
             layer.size().min(self.offset.saturating_add(handle.options.read_ahead_bytes.max(1)));
-        let piece = handle.store.read(kind.package(), layer, self.offset..end).await;
-        let piece = piece.map_err(|error| error.context(tag))?;
+        let piece = handle.store.read(self.dump.kind.package(), layer, self.offset..end).await?;
         self.hasher.update(&piece);
         self.offset = end % layer.size();
         if self.offset == 0 {

@@ -5,7 +5,7 @@ use core::time::Duration;
 use dpk::store::Store;
 use dpk::{Error, Result, Timestamp};
 
-use super::{Corpus, Handle, WhichRoot};
+use super::{Corpus, Handle, Metered, State, WhichRoot};
 use crate::Options;
 use crate::lock::Lock;
 
@@ -35,20 +35,20 @@ use crate::lock::Lock;
 pub struct Follower<S> {
     handle: Handle<S>,
     interval: Duration,
-    latest: Arc<Lock<Latest<S>>>,
+    latest: Arc<Lock<Latest>>,
 }
 
-struct Latest<S> {
-    corpus: Option<Corpus<S>>,
+struct Latest {
+    state: Option<Arc<State>>,
     /// When the last look at the store began.
     checked: Option<Timestamp>,
     failure: Option<Error>,
 }
 
-impl<S: Store> Follower<S> {
+impl<S> Follower<S> {
     /// Follows `store`, looking for a new root once a minute. Nothing is read yet.
     pub fn new(store: S, options: Options) -> Self {
-        let latest = Lock::new(Latest { corpus: None, checked: None, failure: None }).into();
+        let latest = Lock::new(Latest { state: None, checked: None, failure: None }).into();
         Self { handle: Handle::new(store, options), interval: Duration::from_secs(60), latest }
     }
 
@@ -58,6 +58,24 @@ impl<S: Store> Follower<S> {
         Self { interval, ..self }
     }
 
+    /// The same follower, reading the same corpus through `store`. A Worker keeps one without a store,
+    /// and gives it each request's own.
+    pub fn with_store<T>(&self, store: T) -> Follower<T> {
+        let Handle { options, tolerance, .. } = &self.handle;
+        let handle = Handle {
+            store: Metered::new(Arc::new(store)),
+            options: options.clone(),
+            tolerance: *tolerance,
+        };
+        Follower { handle, interval: self.interval, latest: self.latest.clone() }
+    }
+
+    fn current(&self, latest: &Latest) -> Option<Corpus<S>> {
+        Some(Corpus { is_stale: latest.failure.is_some(), ..self.handle.on(latest.state.clone()?) })
+    }
+}
+
+impl<S: Store> Follower<S> {
     /// The newest root that is known. The first call after each interval looks for a newer one, and
     /// the others meanwhile get the one in hand.
     ///
@@ -70,7 +88,7 @@ impl<S: Store> Follower<S> {
             let age = now.zip(latest.checked).map(|(now, then)| now.seconds() - then.seconds());
             let age = age.and_then(|age| age.try_into().ok()).map(Duration::from_secs);
             if age.is_some_and(|age| age < self.interval) {
-                return latest.current();
+                return self.current(latest);
             }
             latest.checked = now;
             None
@@ -80,7 +98,7 @@ impl<S: Store> Follower<S> {
             None => self
                 .refresh()
                 .await
-                .or_else(|error| self.latest.with(|it| it.current()).ok_or(error)),
+                .or_else(|error| self.latest.with(|it| self.current(it)).ok_or(error)),
         }
     }
 
@@ -94,7 +112,7 @@ impl<S: Store> Follower<S> {
         let now = self.handle.options.time();
         let held = self.latest.with(|latest| {
             latest.checked = now;
-            latest.corpus.clone()
+            latest.state.clone().map(|state| self.handle.on(state))
         });
         let found = match held {
             Some(held) => held.at(WhichRoot::Latest).await,
@@ -104,20 +122,14 @@ impl<S: Store> Follower<S> {
             latest.failure = found.as_ref().err().cloned();
             let found = found?;
             // A look that began later may have ended sooner.
-            let newer = latest.corpus.take().filter(|held| held.seq() > found.seq());
-            Ok(latest.corpus.insert(newer.unwrap_or(found)).clone())
+            let newer = latest.state.take().filter(|held| held.snapshot.root().seq() > found.seq());
+            Ok(self.handle.on(latest.state.insert(newer.unwrap_or(found.state)).clone()))
         })
     }
 
     /// Why the last look at the store failed, if it did.
     pub fn failure(&self) -> Option<Error> {
         self.latest.with(|latest| latest.failure.clone())
-    }
-}
-
-impl<S> Latest<S> {
-    fn current(&self) -> Option<Corpus<S>> {
-        self.corpus.clone().map(|corpus| Corpus { is_stale: self.failure.is_some(), ..corpus })
     }
 }
 
@@ -129,7 +141,7 @@ impl<S> Clone for Follower<S> {
 
 impl<S> fmt::Debug for Follower<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let corpus = self.latest.with(|latest| latest.corpus.clone());
+        let corpus = self.latest.with(|latest| self.current(latest));
         f.debug_struct("Follower").field("corpus", &corpus).finish_non_exhaustive()
     }
 }

@@ -130,7 +130,7 @@ impl<S: Store> Corpus<S> {
     }
 
     /// The record of each name, merged across the live packs.
-    async fn records(
+    pub(super) async fn records(
         &self,
         dataset: Dataset,
         names: &[Name],

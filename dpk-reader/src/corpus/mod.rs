@@ -238,6 +238,11 @@ impl<S> Corpus<S> {
         self.handle.store.unmetered()
     }
 
+    /// Whether it came from a [`Follower`] that failed to learn if there is a newer root.
+    pub fn is_stale(&self) -> bool {
+        self.is_stale
+    }
+
     /// The digest of the pinned root.
     pub fn digest(&self) -> Digest {
         self.state.digest

@@ -88,7 +88,7 @@ impl<S: Store> Query<S> {
     /// [`MissingDataset`](dpk::ErrorKind::MissingDataset) if the corpus has no `names`, and
     /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for an empty window or an unknown source.
     pub fn rows(&self) -> Result<Rows<S>> {
-        Rows::new(self.corpus.clone(), self.filter.clone(), &[], usize::MAX)
+        Rows::new(self.corpus.clone(), self.filter.clone(), &[])
     }
 
     /// The rows from `cursor` on, from the cursor's root and in its window.
@@ -98,14 +98,10 @@ impl<S: Store> Query<S> {
     /// As [`rows`](Self::rows), and [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for a cursor of
     /// another query.
     pub async fn rows_from(&self, cursor: &Cursor) -> Result<Rows<S>> {
-        self.resume(cursor, usize::MAX).await
-    }
-
-    async fn resume(&self, cursor: &Cursor, blocks: usize) -> Result<Rows<S>> {
         let (window, start) = cursor.place_for(&self.filter.fingerprint())?;
         let mut filter = self.filter.clone();
         (filter.since, filter.until) = (Some(window.start()), Some(window.end()));
-        Rows::new(self.corpus.at_cursor(cursor).await?, filter, start, blocks)
+        Rows::new(self.corpus.at_cursor(cursor).await?, filter, start)
     }
 
     /// One page of rows. There may be more for as long as its meta has a cursor, even if it is empty.
@@ -130,9 +126,9 @@ impl<S: Store> Query<S> {
     /// budget is too small to advance at all. For each live pack, one block is always enough.
     pub async fn page(&self, paging: Paging) -> Result<Answer<Vec<Host>>> {
         let rows = match &paging.cursor {
-            Some(cursor) => self.resume(cursor, paging.blocks).await?,
-            None => Rows::new(self.corpus.clone(), self.filter.clone(), &[], paging.blocks)?,
+            Some(cursor) => self.rows_from(cursor).await?,
+            None => self.rows()?,
         };
-        paging.fill(rows).await
+        paging.fill(rows.with_block_budget(paging.blocks)).await
     }
 }

@@ -50,12 +50,7 @@ struct Sieve {
 }
 
 impl<S: Store> Rows<S> {
-    pub(super) fn new(
-        corpus: Corpus<S>,
-        filter: Filter,
-        start: &[u8],
-        blocks: usize,
-    ) -> Result<Self> {
+    pub(super) fn new(corpus: Corpus<S>, filter: Filter, start: &[u8]) -> Result<Self> {
         let meta = corpus.meta(Dataset::Names)?;
         let (ranges, window) = (filter.ranges(start).into(), window(filter.since, filter.until)?);
         let sieve = Sieve {
@@ -74,11 +69,17 @@ impl<S: Store> Rows<S> {
             window,
             ranges,
             scan: None,
-            blocks_left: blocks,
+            blocks_left: usize::MAX,
             prefetched: 0,
             sieve,
             skipped: BTreeSet::new(),
         })
+    }
+
+    /// Stops them with a [`Budget`](dpk::ErrorKind::Budget) error rather than visit more than `blocks`
+    /// blocks. The cursor in their [`meta`](Self::meta) then goes on. Call it before the first row.
+    pub fn with_block_budget(self, blocks: usize) -> Self {
+        Self { blocks_left: blocks, ..self }
     }
 
     pub(super) fn skipping(self, skipped: BTreeSet<Sha256>) -> Self {
@@ -92,7 +93,7 @@ impl<S: Store> Rows<S> {
     /// As [`Pack::get`](crate::pack::Pack::get) if any pack cannot be read. The rows are then over,
     /// and the cursor in their [`meta`](Self::meta) tries again from the row that failed.
     pub async fn next(&mut self) -> Result<Option<&Host>> {
-        Ok(if self.advance().await? == Progress::Row { self.host() } else { None })
+        Ok(if self.advance().await?.has_row()? { self.host() } else { None })
     }
 
     /// The remaining rows as a stream of owned hosts.

@@ -17,6 +17,8 @@ use super::{automaton, parents, unusable};
 use crate::answer::{Hit, HitKind};
 
 const LONG: usize = 6;
+/// A brand that is one of these ends many a lure, as in `banking`.
+const ENDINGS: [&str; 11] = ["al", "ed", "ee", "er", "ers", "es", "ing", "ion", "ity", "ly", "or"];
 /// The labels that many countries put before their own.
 const SECOND_LEVELS: [&str; 9] = ["ac", "co", "com", "edu", "go", "gov", "ne", "net", "org"];
 
@@ -54,15 +56,16 @@ impl Brand {
         let text = own_domain.as_ref().map_or(text.into(), |name| {
             looks::decoded(name.as_str()).unwrap_or(name.clone().into())
         });
-        let label = match Vec::from_iter(text.rsplit('.'))[..] {
-            [country, second, label, ..]
-                if country.len() == 2 && SECOND_LEVELS.contains(&second) =>
-            {
-                label
-            }
-            [_, label, ..] => label,
-            _ => &text,
+        let labels = Vec::from_iter(text.rsplit('.'));
+        let depth = match labels[..] {
+            [country, second, _, ..] if country.len() == 2 && SECOND_LEVELS.contains(&second) => 2,
+            _ => labels.len().min(2) - 1,
         };
+        // `www.example.com` stands for `example.com`.
+        let own_domain = own_domain
+            .as_ref()
+            .and_then(|name| parents(name.as_str()).find(|it| it.matches('.').count() == depth));
+        let (label, own_domain) = (labels[depth], own_domain.map(str::parse).transpose()?);
         let word = String::from_iter(
             label.chars().filter(|it| !it.is_ascii() || it.is_ascii_alphanumeric()),
         );
@@ -97,13 +100,16 @@ impl Brand {
     }
 
     fn as_word(&self, piece: Piece<'_>, label: Label<'_>) -> Option<HitKind> {
-        let (len, is_disguised) = (self.latin.len(), piece.text != self.latin);
-        // Three letters end many a word, as in "banking", and turn up in random strings.
-        let is_chance = len <= 3
-            && (piece.follows_lure || is_disguised && !words::has_lure(label.latin))
-            || is_disguised
-                && (piece.text.contains('-')
-                    || !piece.stands_alone && !words::has_lure(label.latin));
+        let is_disguised = piece.text != self.latin;
+        let is_chance = if piece.follows_lure && ENDINGS.contains(&piece.text) {
+            true
+        } else if !is_disguised || piece.text == label.latin && !piece.text.contains('-') {
+            false
+        } else {
+            // Three letters in disguise turn up in random strings.
+            let is_telling = piece.stands_alone && self.latin.len() > 3;
+            piece.text.contains('-') || !(is_telling || words::has_lure(label.latin))
+        };
         let is_plain = !is_disguised && label.written.contains(&self.word);
         (!is_chance).then_some(if is_plain { HitKind::Brand } else { HitKind::LookAlike })
     }

@@ -57,6 +57,17 @@ pub(crate) enum Progress {
     Over,
 }
 
+impl Progress {
+    pub(crate) fn has_row(self) -> Result<bool> {
+        match self {
+            Self::OutOfBudget => {
+                Err(Error::new(dpk::ErrorKind::Budget, "the budget of blocks is used up"))
+            }
+            progress => Ok(progress == Self::Row),
+        }
+    }
+}
+
 impl<P: PackSource> MergedScan<P> {
     /// A scan of `range` in all of `packs`.
     pub fn new(packs: impl IntoIterator<Item = Pack<P>>, range: KeyRange) -> Self {

@@ -16,7 +16,8 @@ use super::gzip::GzipLines;
 use crate::plan::{Node, Tree};
 use crate::{Sorter, Workspace};
 
-/// None if the day is within a larger pack that cannot be unfolded.
+/// None if the day is within a larger pack that cannot be unfolded, and none by source if it is in a pack of
+/// several.
 pub(super) fn of_day<S: Store>(
     corpus: &Corpus<&S>,
     tree: &mut Tree<'_, S>,
@@ -46,7 +47,8 @@ pub(super) fn of_day<S: Store>(
 
     let ids = BTreeSet::from_iter(packs.iter().flat_map(|node| &node.days[&day].sources));
     let mut by_source = Vec::new();
-    for &id in ids.iter().filter(|_| ids.len() > 1) {
+    let are_apart = packs.iter().all(|node| node.sources.len() == 1);
+    for &id in ids.iter().filter(|_| ids.len() > 1 && are_apart) {
         let bit = corpus.snapshot().registry().get(id.as_str()).and_then(|source| source.bit());
         by_source.push((id, bit, GzipLines::new(workspace)?));
     }

@@ -39,7 +39,8 @@ use self::derived::Derived;
 use crate::source::SourceId;
 use crate::{Bytes, Dataset, Day, Digest, Error, Result, RootFault, Sha256, Timestamp, json};
 
-const FORMAT: &str = "domains.root.v1";
+/// The `format` of every root.
+pub const FORMAT: &str = "domains.root.v1";
 
 /// For how many seconds a root remembers a withdrawn manifest: 31 days.
 pub const WITHDRAWN_FOR: i64 = 31 * 86_400;

@@ -106,6 +106,7 @@ pub struct Source {
     bases: Vec<Basis>,
     band: Option<Band>,
     urls: Vec<String>,
+    cadence: Option<String>,
     parser: Option<String>,
     adapter: Option<String>,
 }
@@ -159,6 +160,11 @@ impl Source {
     /// Where it publishes.
     pub fn urls(&self) -> &[String] {
         &self.urls
+    }
+
+    /// How often it publishes, as an ISO 8601 duration such as `P1D`.
+    pub fn cadence(&self) -> Option<&str> {
+        self.cadence.as_deref()
     }
 
     /// The name and version of the parser that reads it, such as `thc-ct/1`.

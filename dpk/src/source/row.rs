@@ -60,6 +60,7 @@ impl Row {
             bases: readable_items(&row, "basis", |basis| basis.parse().ok()),
             band: row.field("band", Band::read).ok(),
             urls: readable_items(&row, "urls", |url| Some(url.into())),
+            cadence: text("cadence"),
             parser: text("parser"),
             adapter: text("adapter"),
         })))

@@ -94,6 +94,13 @@ pub trait Store {
     /// are no [`Tag`].
     fn tags(&self, package: Package) -> impl Future<Output = Result<Vec<String>>>;
 
+    /// A URL from which anyone can fetch `blob` for some minutes, if the store hands those out. It is as
+    /// secret as the blob.
+    fn locate(&self, package: Package, blob: Blob) -> impl Future<Output = Result<Option<String>>> {
+        let _ = (package, blob);
+        core::future::ready(Ok(None))
+    }
+
     /// Says that bytes read from `blob` have failed their check, so that a cache can drop them.
     fn distrust(&self, package: Package, blob: Blob) {
         let _ = (package, blob);
@@ -166,6 +173,14 @@ macro_rules! forward_through {
 
             fn tags(&self, package: Package) -> impl Future<Output = Result<Vec<String>>> {
                 S::tags(self, package)
+            }
+
+            fn locate(
+                &self,
+                package: Package,
+                blob: Blob,
+            ) -> impl Future<Output = Result<Option<String>>> {
+                S::locate(self, package, blob)
             }
 
             fn distrust(&self, package: Package, blob: Blob) {

@@ -121,6 +121,13 @@ impl SuffixList {
         name.tail(self.icann.suffix_len(&name.key()))
     }
 
+    /// Whether `name` is a public suffix by a rule of the list. Any other single label is one only by
+    /// default.
+    pub fn lists(&self, name: &Name) -> bool {
+        let key = name.key();
+        self.is_suffix(&key) && (key.contains(&b'.') || self.icann.0.contains_key(&key[..]))
+    }
+
     /// The registrable domain of `name`: its suffix and one more label, if it has one.
     pub fn domain(&self, name: &Name) -> Option<Name> {
         self.icann.domain_len(&name.key()).map(|len| name.tail(len))

@@ -112,6 +112,8 @@ fn read_names(path: &Path) -> Result<Vec<Name>> {
             return Err(Error::new(ErrorKind::InvalidInput, format_args!("{cause}; {advice}")));
         }
         warn(cause);
+    } else if names.is_empty() {
+        warn(format_args!("{file} holds no name, so it excludes none"));
     }
     Ok(names)
 }

@@ -14,6 +14,10 @@ pub(crate) fn set_quiet(quiet: bool) {
     QUIET.store(quiet, Ordering::Relaxed);
 }
 
+pub(crate) fn is_quiet() -> bool {
+    QUIET.load(Ordering::Relaxed)
+}
+
 pub(crate) fn error(message: impl Display) {
     print(format_args!("error: {message}"));
 }
@@ -23,7 +27,7 @@ pub(crate) fn warn(message: impl Display) {
 }
 
 pub(crate) fn note(message: impl Display) {
-    if !QUIET.load(Ordering::Relaxed) {
+    if !is_quiet() {
         print(message);
     }
 }
@@ -61,7 +65,7 @@ pub(crate) fn warn_of_missing_packs(meta: &Meta) {
 
 /// A bar that shows only on a terminal, and is gone once it is dropped.
 pub(crate) fn progress_bar() -> ProgressBar {
-    if QUIET.load(Ordering::Relaxed) {
+    if is_quiet() {
         return ProgressBar::hidden();
     }
     ProgressBar::no_length().with_finish(ProgressFinish::AndClear)

@@ -140,10 +140,32 @@ impl ReadArgs {
 
 impl CachedArgs {
     pub(crate) fn corpus(&self) -> Result<Corpus<Cached>> {
-        let store = self.read.open(Credentials::from_environment)?;
-        let cache = DiskCache::new(user_folders()?.cache_dir().join("dpk"));
-        let is_wanted = !self.no_cache && matches!(store.inner(), AnyStore::Registry(_));
-        self.read.pin(CachedStore::new(store, is_wanted.then(|| cache.capacity(self.cache_size))))
+        self.read.pin(self.open()?)
+    }
+
+    /// For a command that follows the latest root.
+    pub(crate) fn latest(&self) -> Result<Corpus<Cached>> {
+        self.read.pin(self.open_latest()?)
+    }
+
+    /// The store, for a command that follows its latest root.
+    pub(crate) fn open_latest(&self) -> Result<Cached> {
+        if self.read.root.is_some() {
+            Err(usage("this follows the latest root, and takes no --root"))
+        } else {
+            self.open()
+        }
+    }
+
+    pub(crate) fn is_registry(&self) -> bool {
+        self.read.store.as_ref().is_none_or(|place| place.to_string_lossy().contains("://"))
+    }
+
+    fn open(&self) -> Result<Cached> {
+        let cache =
+            DiskCache::new(user_folders()?.cache_dir().join("dpk")).capacity(self.cache_size);
+        let cache = (!self.no_cache && self.is_registry()).then_some(cache);
+        Ok(CachedStore::new(self.read.open(Credentials::from_environment)?, cache))
     }
 }
 

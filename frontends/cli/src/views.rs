@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use dpk::{Day, Name};
 use dpk_reader::PackReport;
-use dpk_reader::answer::{Arrival, Domain, Host, HostDetails, Seen};
+use dpk_reader::answer::{Arrival, Domain, Host, HostDetails, Seen, Subdomain, Tabular};
 use serde::Serialize;
 
 use crate::names_out::NameView;
@@ -17,8 +17,7 @@ pub(crate) struct Subdomains;
 
 impl View for Subdomains {
     type Row = Host;
-    const COLUMNS: &[&str] =
-        &["subdomain", "first_seen_on", "last_seen_on", "sources", "wild", "censored"];
+    const COLUMNS: &[&str] = Subdomain::COLUMNS;
 
     fn text(host: &Host, out: &mut impl Write) -> io::Result<()> {
         Names::text(host, out)
@@ -28,8 +27,8 @@ impl View for Subdomains {
         host.as_subdomain()
     }
 
-    fn cells(Host { name, seen, wild, censored, .. }: &Host) -> Vec<String> {
-        cells([name, &seen.first.day(), &seen.last.day(), &source_ids(seen), wild, censored])
+    fn cells(row: &Self::Row) -> Vec<String> {
+        cells_of(&row.as_subdomain())
     }
 }
 
@@ -44,7 +43,7 @@ pub(crate) struct Names;
 
 impl View for Names {
     type Row = Host;
-    const COLUMNS: &[&str] = &["name", "first_seen", "last_seen", "sources", "wild", "censored"];
+    const COLUMNS: &[&str] = Host::COLUMNS;
 
     #[inline]
     fn text(host: &Host, out: &mut impl Write) -> io::Result<()> {
@@ -56,8 +55,8 @@ impl View for Names {
         host
     }
 
-    fn cells(Host { name, seen, wild, censored, .. }: &Host) -> Vec<String> {
-        cells([name, &seen.first, &seen.last, &source_ids(seen), wild, censored])
+    fn cells(row: &Self::Row) -> Vec<String> {
+        cells_of(row)
     }
 }
 
@@ -72,8 +71,7 @@ pub(crate) struct Arrivals;
 
 impl View for Arrivals {
     type Row = Arrival;
-    const COLUMNS: &[&str] =
-        &["domain", "first_seen", "first_seen_precision", "basis", "sources", "flags", "class"];
+    const COLUMNS: &[&str] = Arrival::COLUMNS;
 
     #[inline]
     fn text(arrival: &Arrival, out: &mut impl Write) -> io::Result<()> {
@@ -85,18 +83,8 @@ impl View for Arrivals {
         arrival
     }
 
-    fn cells(it: &Arrival) -> Vec<String> {
-        let (bases, sources, flags) =
-            (spaced(&it.bases), spaced(&it.sources), spaced(it.flag_names()));
-        cells([
-            &it.name,
-            &it.first_seen,
-            &it.first_seen.precision(),
-            &bases,
-            &sources,
-            &flags,
-            &it.class,
-        ])
+    fn cells(row: &Self::Row) -> Vec<String> {
+        cells_of(row)
     }
 }
 
@@ -232,6 +220,10 @@ pub(crate) fn spaced(items: impl IntoIterator<Item: Display>) -> String {
 
 pub(crate) fn cells<const N: usize>(values: [&dyn Display; N]) -> Vec<String> {
     values.map(ToString::to_string).into()
+}
+
+pub(crate) fn cells_of(row: &impl Tabular) -> Vec<String> {
+    row.with_cells(|cells| cells.iter().map(ToString::to_string).collect())
 }
 
 /// `3 days: 2026-01-02 2026-01-05..2026-01-06`.

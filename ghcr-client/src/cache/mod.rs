@@ -124,6 +124,10 @@ impl<S: Store, C: ByteCache> Store for CachedStore<S, C> {
         Ok(bytes)
     }
 
+    async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {
+        self.store.locate(package, blob).await
+    }
+
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
         self.store.tags(package).await
     }

@@ -1,6 +1,7 @@
 //! Reading ranges of blobs, from the registry or from the signed URL that it gives.
 
 use std::ops::Range;
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
@@ -23,6 +24,7 @@ const EXPIRY_MARGIN_SECONDS: i64 = 60;
 /// Beyond this, memory is taken only as the bytes come.
 const MAX_RESERVED: usize = 32 << 20;
 
+#[derive(Clone)]
 pub(super) struct SignedUrl {
     url: Url,
     renew_at: SystemTime,
@@ -71,6 +73,17 @@ impl<T: Transport> Client<T> {
             blob.check(Blob::of(&bytes)).map_err(|error| error.context(self.address().host()))?;
         }
         Ok(bytes.into())
+    }
+
+    /// A fresh one, since its user may be slow to start.
+    pub(super) async fn signed_url(&self, scope: Scope, blob: Blob) -> Attempt<Option<String>> {
+        let url = self.address().url(scope.package, format_args!("blobs/{}", blob.digest()));
+        let reply =
+            self.send(scope, &Call::new(Method::GET, url).fixed(RANGE, "bytes=0-0")).await?;
+        match self.redirect(&reply)? {
+            None if !reply.status.is_success() => Err(self.failure(&reply)),
+            url => Ok(url.map(String::from)),
+        }
     }
 
     /// Adds the bytes `range` of `blob` to `bytes`, or as many of them as arrive.
@@ -122,7 +135,10 @@ impl<T: Transport> Client<T> {
 
     /// Sends `call` to the blob's signed URL, which is first got from the registry if need be.
     async fn ask_for_blob(&self, scope: Scope, blob: Blob, call: Call) -> Attempt<Reply<T::Body>> {
-        let slot = self.signed_urls.get((scope.package, blob.digest()));
+        let key = (scope.package, blob.digest());
+        let (slot, shared) = (self.signed_urls.get(key), || {
+            self.settings.signed_urls.lock().unwrap_or_else(PoisonError::into_inner)
+        });
         let redirected = |url| {
             let mut call = call.clone();
             call.url = url;
@@ -130,7 +146,8 @@ impl<T: Transport> Client<T> {
         };
         let mut refused = None;
         loop {
-            let known = self.in_time(&call.url, slot.lock()).await?;
+            let mut known = self.in_time(&call.url, slot.lock()).await?;
+            *known = known.take().or_else(|| shared().get(&key).cloned());
             let usable = known.as_ref().filter(|it| {
                 self.transport.now() < it.renew_at && Some(&it.url) != refused.as_ref()
             });
@@ -144,7 +161,10 @@ impl<T: Transport> Client<T> {
                         continue;
                     }
                     // Its host may be down, and the registry may know of another.
-                    _ => drop(slot.lock().await.take_if(|known| known.url == url)),
+                    _ => {
+                        shared().pop(&key);
+                        slot.lock().await.take_if(|known| known.url == url);
+                    }
                 }
                 return reply;
             }
@@ -158,7 +178,8 @@ impl<T: Transport> Client<T> {
             }
             let Some(url) = redirect else { return Ok(reply) };
             if let Some(mut known) = turn {
-                *known = Some(SignedUrl::new(url.clone(), self.transport.now()));
+                let signed = known.insert(SignedUrl::new(url.clone(), self.transport.now()));
+                shared().put(key, signed.clone());
             }
             return redirected(url).await;
         }

@@ -1,16 +1,22 @@
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use dpk::store::Package;
-use dpk::{Error, ErrorKind, Result};
+use dpk::{Digest, Error, ErrorKind, Result};
+use lru::LruCache;
 
+use super::blobs::SignedUrl;
+use super::slots::MAX_SLOTS;
 use super::{Address, Client, Credentials, RegistryStore};
 use crate::transport::Transport;
 
 type FindCredentials = dyn Fn(&Address) -> Result<Credentials> + Send + Sync;
 
 /// The choices for a [`RegistryStore`].
+///
+/// Stores that are built from clones of one builder share the signed URLs that they were given, and never
+/// wait for each other. So a Worker, whose requests may not share I/O, builds one for each.
 ///
 /// ```
 /// use std::time::Duration;
@@ -34,6 +40,7 @@ pub struct RegistryBuilder {
     pub(super) timeout: Duration,
     pub(super) retry_for: Duration,
     pub(super) on_notice: Arc<dyn Fn(&Notice) + Send + Sync>,
+    pub(super) signed_urls: Arc<Mutex<LruCache<(Package, Digest), SignedUrl>>>,
 }
 
 /// Something that is no failure, but that a person may want to know.
@@ -55,6 +62,7 @@ impl RegistryBuilder {
             timeout: Duration::from_secs(30),
             retry_for: Duration::from_secs(60),
             on_notice: Arc::new(|_| {}),
+            signed_urls: Mutex::new(LruCache::sparse(MAX_SLOTS)).into(),
         }
     }
 
@@ -69,7 +77,9 @@ impl RegistryBuilder {
         self,
         find: impl Fn(&Address) -> Result<Credentials> + Send + Sync + 'static,
     ) -> Self {
-        Self { find_credentials: Arc::new(find), ..self }
+        // What one login was shown is not for another.
+        let Self { signed_urls, .. } = Self::new(self.address.clone());
+        Self { find_credentials: Arc::new(find), signed_urls, ..self }
     }
 
     /// How many requests may be under way at once, across all clones. The default is 64.

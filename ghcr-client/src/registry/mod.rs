@@ -128,6 +128,11 @@ impl<T: Transport> Store for RegistryStore<T> {
         Box::pin(self.0.read_blob(package, blob, range)).await
     }
 
+    async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {
+        let scope = Scope::pull(package);
+        Box::pin(self.0.retry(scope, || self.0.signed_url(scope, blob))).await
+    }
+
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
         let tags = Box::pin(self.0.list_tags(package)).await;
         tags.map_err(|error| error.context(format_args!("the tags of {package}")))

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use lru::LruCache;
 
 /// Several times the blobs of a large root. To lose a slot only costs a request.
-const MAX_SLOTS: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
+pub(super) const MAX_SLOTS: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 
 /// A value for each key, behind a lock of its own that may be held across a request. Whoever finds a
 /// slot empty fills it, and the others who wanted it wait and share the result.

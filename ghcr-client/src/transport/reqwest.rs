@@ -3,6 +3,7 @@ use std::time::{Duration, SystemTime};
 
 use async_compat::CompatExt;
 use dpk::{Bytes, Error, ErrorKind, Result};
+use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::{Body, Client, redirect};
@@ -56,7 +57,7 @@ impl Transport for Reqwest {
         });
         let (client, request) = (self.client()?, request.try_into().map_err(failure)?);
         let mut response =
-            async { client.execute(request).await }.compat().await.map_err(failure)?;
+            on_tokio(async { client.execute(request).await }).await.map_err(failure)?;
 
         let mut head = http::Response::new(());
         *head.status_mut() = response.status();
@@ -65,12 +66,18 @@ impl Transport for Reqwest {
     }
 
     async fn sleep(&self, duration: Duration) {
-        async { tokio::time::sleep(duration).await }.compat().await;
+        on_tokio(async move { tokio::time::sleep(duration).await }).await;
     }
 
     fn now(&self) -> SystemTime {
         SystemTime::now()
     }
+}
+
+/// Boxed, or a caller that needs `Send` would have to prove it through all of Tokio's types, and pass the
+/// compiler's recursion limit.
+fn on_tokio<'a, T>(work: impl Future<Output = T> + Send + 'a) -> BoxFuture<'a, T> {
+    Box::pin(work.compat())
 }
 
 /// The deepest cause is the one that helps, such as "Connection refused".

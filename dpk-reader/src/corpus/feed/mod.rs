@@ -20,7 +20,7 @@ pub use self::filter::{BasisFilter, Inclusion, Order};
 pub use self::rows::FeedRows;
 use super::filter::window;
 use super::{Corpus, Cursor, Paging};
-use crate::answer::{Answer, Arrival};
+use crate::answer::{Answer, Arrival, Seen};
 
 /// The domains or names that no source had seen before, by the time of their first sighting. It is
 /// read whole as [`rows`](Self::rows), a [`page`](Self::page) at a time, or as
@@ -183,5 +183,25 @@ impl<S: Store> FeedQuery<S> {
             None => self.rows()?,
         };
         paging.fill(rows.expecting(paging.limit).with_block_budget(paging.blocks)).await
+    }
+
+    /// A [`page`](Self::page) whose rows also say when each source has [`seen`](Arrival::seen) them, up to
+    /// now. That costs a lookup of each in all packs.
+    ///
+    /// # Errors
+    ///
+    /// As `page` and [`Corpus::names`].
+    pub async fn page_in_full(&self, paging: Paging) -> Result<Answer<Vec<Arrival>>> {
+        let Answer { mut data, mut meta } = self.page(paging).await?;
+        let (corpus, dataset) = (self.corpus.at(meta.root).await?, self.filter.dataset);
+        let names = Vec::from_iter(data.iter().map(|row| row.name.clone()));
+        let records = corpus.records(dataset.ledger().unwrap_or(dataset), &names).await?;
+        for (row, record) in data.iter_mut().zip(records.data) {
+            row.seen = record
+                .map(|it| Seen::read(it.row(), corpus.snapshot().registry(), Vec::new()))
+                .transpose()?;
+        }
+        meta.extend(records.meta);
+        Ok(Answer { data, meta })
     }
 }

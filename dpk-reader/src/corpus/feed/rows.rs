@@ -79,7 +79,9 @@ impl<S: Store> FeedRows<S> {
         self
     }
 
-    pub(super) fn with_block_budget(mut self, blocks: usize) -> Self {
+    /// Stops them with a [`Budget`](dpk::ErrorKind::Budget) error rather than visit more than `blocks`
+    /// blocks. The cursor in their [`meta`](Self::meta) then goes on. Call it before the first row.
+    pub fn with_block_budget(mut self, blocks: usize) -> Self {
         self.allowance.blocks = blocks;
         self
     }
@@ -91,7 +93,7 @@ impl<S: Store> FeedRows<S> {
     /// As [`Pack::get`](crate::pack::Pack::get) if a pack cannot be read. The rows are then over, and
     /// the cursor in their [`meta`](Self::meta) tries again from the row that failed.
     pub async fn next(&mut self) -> Result<Option<&Arrival>> {
-        Ok(if self.advance().await? == Progress::Row { self.row() } else { None })
+        Ok(if self.advance().await?.has_row()? { self.row() } else { None })
     }
 
     /// The remaining rows as a stream of owned arrivals.

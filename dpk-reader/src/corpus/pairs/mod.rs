@@ -48,13 +48,15 @@ struct PairFilter {
     target: Option<Vec<u8>>,
     /// The keys of the names that rows must be at or below, unless any will do.
     parents: Vec<Vec<u8>>,
+    /// The same, and rows must meet both.
+    suffixes: Vec<Vec<u8>>,
 }
 
 impl<S: Store> Corpus<S> {
     /// The names that resolved to an address of `network`.
     pub fn ip(&self, network: Network) -> PairQuery<S, Resolution> {
         let address = network.is_single().then(|| network.first());
-        self.pairs(PairFilter { keys: network.keys(), address, target: None, parents: Vec::new() })
+        self.pairs(PairFilter { address, ..PairFilter::of(network.keys()) })
     }
 
     /// The names whose CNAME record pointed at `target`.
@@ -68,12 +70,7 @@ impl<S: Store> Corpus<S> {
     }
 
     fn aliases(&self, keys: KeyRange, target: &Name) -> PairQuery<S, Alias> {
-        self.pairs(PairFilter {
-            keys,
-            address: None,
-            target: Some(target.key()),
-            parents: Vec::new(),
-        })
+        self.pairs(PairFilter { target: Some(target.key()), ..PairFilter::of(keys) })
     }
 
     fn pairs<R>(&self, filter: PairFilter) -> PairQuery<S, R> {
@@ -91,6 +88,13 @@ impl<S: Store, R: PairRow> PairQuery<S, R> {
     pub fn under(mut self, parent: &Name) -> Self {
         self.filter.parents.push(parent.key());
         self.filter.parents.sort_unstable();
+        self
+    }
+
+    /// Of what [`under`](Self::under) keeps, keeps the names below `suffix`. A second call keeps more.
+    pub fn tld(mut self, suffix: &Name) -> Self {
+        self.filter.suffixes.push(suffix.key());
+        self.filter.suffixes.sort_unstable();
         self
     }
 
@@ -148,13 +152,16 @@ impl<S, R> Clone for PairQuery<S, R> {
 }
 
 impl PairFilter {
+    fn of(keys: KeyRange) -> Self {
+        Self { keys, address: None, target: None, parents: Vec::new(), suffixes: Vec::new() }
+    }
+
     /// A range with every key that is kept. One address may have millions of names.
     fn narrowed_keys(&self) -> KeyRange {
-        let (Some(address), [first, ..], Some(last)) = (
-            self.address,
-            &self.parents[..],
-            self.parents.iter().map(|it| [it, &b"/"[..]].concat()).max(),
-        ) else {
+        let parents = if self.parents.is_empty() { &self.suffixes } else { &self.parents };
+        let (Some(address), [first, ..], Some(last)) =
+            (self.address, &parents[..], parents.iter().map(|it| [it, &b"/"[..]].concat()).max())
+        else {
             return self.keys.clone();
         };
         let (mut start, mut end) = (Vec::new(), Vec::new());
@@ -170,13 +177,16 @@ impl PairFilter {
             (Pair::Alias { target, .. }, Some(parent)) => is_under(target, parent),
             _ => true,
         };
-        has_target
-            && (self.parents.is_empty() || self.parents.iter().any(|it| is_under(pair.name(), it)))
+        let meets = |parents: &[Vec<u8>]| {
+            parents.is_empty() || parents.iter().any(|it| is_under(pair.name(), it))
+        };
+        has_target && meets(&self.parents) && meets(&self.suffixes)
     }
 
     /// What a cursor is bound to. Cursors are kept by users, so this spelling must never change.
     fn fingerprint(&self) -> Vec<u8> {
         let range = [b"pairs", self.keys.start(), self.keys.end().unwrap_or_default()];
-        Vec::from_iter(range.into_iter().chain(self.parents.iter().map(Vec::as_slice))).join(&b' ')
+        let (parents, suffixes) = (self.parents.join(&b','), self.suffixes.join(&b','));
+        Vec::from_iter(range.into_iter().chain([&parents[..], &suffixes])).join(&b' ')
     }
 }

@@ -65,7 +65,9 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
         })
     }
 
-    pub(super) fn with_block_budget(self, blocks: usize) -> Self {
+    /// Stops them with a [`Budget`](dpk::ErrorKind::Budget) error rather than visit more than `blocks`
+    /// blocks. The cursor in their [`meta`](Self::meta) then goes on. Call it before the first row.
+    pub fn with_block_budget(self, blocks: usize) -> Self {
         Self { blocks, ..self }
     }
 
@@ -76,7 +78,7 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
     /// As [`Pack::get`](crate::pack::Pack::get) if the pack cannot be read. The rows are then over, and
     /// the cursor in their [`meta`](Self::meta) tries again after the last that was given.
     pub async fn next(&mut self) -> Result<Option<&R>> {
-        Ok(if self.advance().await? == Progress::Row { self.row.as_ref() } else { None })
+        Ok(if self.advance().await?.has_row()? { self.row.as_ref() } else { None })
     }
 
     /// The remaining rows as a stream.

@@ -7,6 +7,7 @@ use bytesize::ByteSize;
 use dpk::dump::{Dump, DumpKind};
 use dpk::source::SourceId;
 use dpk::{Day, Error, ErrorKind, Result};
+use dpk_reader::answer::Tabular;
 use dpk_reader::blocking::Corpus;
 use dpk_reader::client::Credentials;
 use serde::Serialize;
@@ -14,7 +15,7 @@ use serde::Serialize;
 use crate::args::{day, month, one_of, usage};
 use crate::output::{FormatArgs, Stdout, Table, View};
 use crate::store::{Direct, ReadArgs};
-use crate::views::{cells, spaced};
+use crate::views::{cells_of, spaced};
 use crate::{Exit, files, input, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -61,6 +62,12 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
             && (args.source.is_none() || dump.source == args.source)
             && args.before.is_none_or(|day| dump.date < day)
     });
+    if dumps.is_empty() {
+        return Err(Error::new(
+            ErrorKind::NotFound,
+            "the corpus has no such dump; `dpk dump` lists all",
+        ));
+    }
     match &args.which {
         Some(which) => download(&corpus, choose(&dumps, which)?, args.output.as_deref())?,
         None => {
@@ -78,7 +85,9 @@ fn choose<'a>(dumps: &'a [Dump], which: &str) -> Result<&'a Dump> {
     }
     let date = match dumps.first() {
         newest if which.eq_ignore_ascii_case("latest") => newest.map(|dump| dump.date),
-        Some(dump) if dump.kind == DumpKind::Rdns => Some(month(which)?.first_day()),
+        Some(dump) if dump.kind == DumpKind::Rdns => Some(
+            month(which).map(|it| it.first_day()).or_else(|error| day(which).map_err(|_| error))?,
+        ),
         _ => Some(day(which)?),
     };
     match Vec::from_iter(dumps.iter().filter(|dump| Some(dump.date) == date))[..] {
@@ -88,7 +97,7 @@ fn choose<'a>(dumps: &'a [Dump], which: &str) -> Result<&'a Dump> {
             format_args!("there is no such dump of {}; `dpk dump` lists them", dpk::Quoted(which)),
         )),
         ref several => Err(usage(format_args!(
-            "give --source, or one of the tags {}",
+            "there are several: give one of the tags {}",
             spaced(several.iter().map(|it| &it.tag))
         ))),
     }
@@ -110,7 +119,7 @@ struct Dumps;
 
 impl View for Dumps {
     type Row = Dump;
-    const COLUMNS: &[&str] = &["dataset", "source", "date", "bytes", "sha256", "tag"];
+    const COLUMNS: &[&str] = Dump::COLUMNS;
 
     fn text(Dump { kind, date, bytes, tag, .. }: &Dump, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{date}  {kind:<15}  {:>10}  {tag}", ByteSize(*bytes).to_string())
@@ -120,7 +129,7 @@ impl View for Dumps {
         dump
     }
 
-    fn cells(Dump { kind, source, date, bytes, sha256, tag, .. }: &Dump) -> Vec<String> {
-        cells([kind, &spaced(source), date, bytes, sha256, tag])
+    fn cells(row: &Self::Row) -> Vec<String> {
+        cells_of(row)
     }
 }

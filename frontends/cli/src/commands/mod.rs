@@ -11,6 +11,7 @@ mod new;
 mod pack;
 mod pairs;
 mod root;
+mod serve;
 mod status;
 mod verify;
 mod watch;
@@ -47,6 +48,8 @@ pub(crate) enum Command {
     Cnames(pairs::CnamesArgs),
     /// List the bulk files of each day, or download one
     Dump(dump::Args),
+    /// Answer the HTTP API, and a page for browsers
+    Serve(serve::Args),
     /// Show a corpus's freshness, sources, gaps and sizes
     Status(status::Args),
     /// Check every byte of the live packs
@@ -85,6 +88,7 @@ impl Command {
             Self::Ip(args) => pairs::ip(&args),
             Self::Cnames(args) => pairs::cnames(&args),
             Self::Dump(args) => dump::run(&args),
+            Self::Serve(args) => serve::run(&args),
             Self::Status(args) => status::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Log(args) => history::log(&args),

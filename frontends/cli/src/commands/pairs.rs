@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use dpk::{Month, Name, Network, Result};
 use dpk_reader::Cursor;
-use dpk_reader::answer::{Alias, PairRow, Resolution};
+use dpk_reader::answer::{Alias, PairRow, Resolution, Tabular};
 use dpk_reader::blocking::PairQuery;
 use serde::Serialize;
 
 use crate::args::{month, parent};
 use crate::output::{FormatArgs, Stdout, Table, View};
 use crate::store::{Cached, QueryArgs};
-use crate::views::{cells, spaced};
+use crate::views::{cells_of, spaced};
 use crate::{Exit, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -44,8 +44,11 @@ struct ListArgs {
     month: Option<Month>,
     /// Only the names at or below this domain or suffix; may be repeated
     #[arg(long, value_name = "NAME", value_parser = parent, value_delimiter = ',')]
-    #[arg(visible_aliases = ["apex-domain", "tld"])]
+    #[arg(visible_alias = "apex-domain")]
     under: Vec<Name>,
+    /// Of those, only the names below this suffix; may be repeated
+    #[arg(long, value_name = "SUFFIX", value_parser = parent, value_delimiter = ',')]
+    tld: Vec<Name>,
     /// Stop after this many rows
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
@@ -72,7 +75,8 @@ pub(super) fn cnames(CnamesArgs { target, below, list }: &CnamesArgs) -> Result<
 
 impl ListArgs {
     fn print<V: View<Row: PairRow>>(&self, query: PairQuery<Cached, V::Row>) -> Result<Exit> {
-        let query = self.under.iter().fold(query, PairQuery::under).month(self.month);
+        let query = self.under.iter().fold(query, PairQuery::under);
+        let query = self.tld.iter().fold(query, PairQuery::tld).month(self.month);
         let mut rows =
             self.cursor.as_ref().map_or_else(|| query.rows(), |it| query.rows_from(it))?;
         let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;
@@ -87,7 +91,7 @@ impl ListArgs {
             let choice = if others.is_empty() {
                 String::new()
             } else {
-                format!(" --month also takes {}.", spaced(others))
+                format!(" Not searched, but there for --month: {}.", spaced(others))
             };
             stderr::note(format_args!(
                 "This is {month}, from {}.{choice}",
@@ -107,7 +111,7 @@ struct Resolutions<const OF_BLOCK: bool>;
 
 impl<const OF_BLOCK: bool> View for Resolutions<OF_BLOCK> {
     type Row = Resolution;
-    const COLUMNS: &[&str] = &["domain", "apex_domain", "tld", "ip"];
+    const COLUMNS: &[&str] = Resolution::COLUMNS;
 
     fn text(row: &Resolution, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{}", row.name)
@@ -117,8 +121,8 @@ impl<const OF_BLOCK: bool> View for Resolutions<OF_BLOCK> {
         row.as_row(OF_BLOCK)
     }
 
-    fn cells(Resolution { name, apex_domain, tld, address, .. }: &Resolution) -> Vec<String> {
-        cells([name, &spaced(apex_domain), tld, address])
+    fn cells(row: &Self::Row) -> Vec<String> {
+        cells_of(row)
     }
 }
 
@@ -126,7 +130,7 @@ struct Aliases;
 
 impl View for Aliases {
     type Row = Alias;
-    const COLUMNS: &[&str] = &["domain", "target"];
+    const COLUMNS: &[&str] = Alias::COLUMNS;
 
     fn text(row: &Alias, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{}", row.name)
@@ -136,7 +140,7 @@ impl View for Aliases {
         row
     }
 
-    fn cells(Alias { name, target, .. }: &Alias) -> Vec<String> {
-        cells([name, target])
+    fn cells(row: &Self::Row) -> Vec<String> {
+        cells_of(row)
     }
 }

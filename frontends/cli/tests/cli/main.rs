@@ -22,6 +22,7 @@ mod real_registry;
 mod recipes;
 mod refusals;
 mod registry;
+mod serve;
 mod shell;
 mod status;
 mod watch;

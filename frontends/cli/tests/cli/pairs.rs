@@ -24,13 +24,14 @@ fn addresses_and_blocks_are_answered_from_the_newest_month() {
         ("192.0.2.9 --month 2026-07", &["old.example.com"]),
         ("192.0.2.9 --tld co.uk", &["b.example.co.uk"]),
         ("0.0.0.0/0 --apex-domain example.org", &["c.example.org"]),
+        ("0.0.0.0/0 --tld com --apex-domain example.org,a.example.com", &["a.example.com"]),
         ("[2001:DB8::1]", &["six.example.com"]),
         ("192.0.2.10", &[]),
     ] {
         assert_eq!(sandbox.query(&format!("ip {flags}")).ok().lines(), expected, "{flags}");
     }
     let answer = sandbox.query("ip 192.0.2.9 --format json");
-    answer.says("This is 2026-09, from thc-rdns. --month also takes 2026-07.");
+    answer.says("This is 2026-09, from thc-rdns. Not searched, but there for --month: 2026-07.");
     assert_eq!(
         answer.json()["data"][1],
         json!({"domain": "b.example.co.uk", "apex_domain": "example.co.uk", "tld": "co.uk"})

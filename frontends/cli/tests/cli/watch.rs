@@ -48,6 +48,10 @@ fn without_once_it_follows_the_store() {
     let mut watch = watch.spawn().unwrap();
     let mut lines = BufReader::new(watch.stdout.take().unwrap()).lines().map(Result::unwrap);
     assert_eq!(lines.by_ref().take(3).count(), 3);
+    let mut warnings = BufReader::new(watch.stderr.take().unwrap()).lines().map(Result::unwrap);
+    std::fs::rename(sandbox.path("corpus"), sandbox.path("away")).unwrap();
+    assert!(warnings.any(|line| line.ends_with("trying again")));
+    std::fs::rename(sandbox.path("away"), sandbox.path("corpus")).unwrap();
     for name in ["one.example.com", "two.example.com"] {
         add(&sandbox, "2026-10-31", name);
         assert_eq!(lines.next().unwrap(), name);
@@ -64,9 +68,12 @@ fn a_state_of_anything_else_is_refused_and_kept() {
     sandbox.query("watch --once --state crawl.txt").fails(1, "no state of `dpk watch`");
     sandbox.query("watch example.com --suffix com --state place").fails(2, "cannot be used with");
     sandbox.query("watch --state place --format json").fails(2, "needs --once");
+    sandbox.query("watch - --once --state place").fails(2, "nothing to watch");
+    sandbox.query("watch example.com --once --state place --root 2026-11-01").fails(2, "no --root");
     sandbox.dpk("ingest --store other scan.txt").ok();
     sandbox
         .dpk("watch example.com --once --state place --store other")
         .fails(1, "of another store");
     assert_eq!(sandbox.read("place"), before);
+    sandbox.query("watch example.org --once --state place").ok().says("is of other parents");
 }

@@ -11,6 +11,7 @@ use dpk_reader::WhichRoot;
 use dpk_reader::answer::Meta;
 use dpk_reader::blocking::{Corpus, Query};
 
+use self::state::Subject;
 use crate::args::{duration, parent, time, usage};
 use crate::feed::{FeedArgs, Kind, warn_of_unbuilt_days};
 use crate::hunting::HuntArgs;
@@ -20,6 +21,7 @@ use crate::views::{Arrivals, Subdomains};
 use crate::{Exit, input, stderr};
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("root", |it| it.hide(true)))]
 pub(crate) struct Args {
     /// Watch the names below these domains, or - to read them from stdin [default: all new domains]
     #[arg(value_name = "PARENT", conflicts_with = "FeedArgs")]
@@ -35,7 +37,7 @@ pub(crate) struct Args {
     once: bool,
     /// How long to wait between looks
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = duration)]
-    #[arg(conflicts_with_all = ["once", "root"])]
+    #[arg(conflicts_with = "once")]
     interval: Duration,
     /// With no state yet, print what was first seen from this time on [default: nothing]
     #[arg(long, value_name = "TIME", value_parser = time)]
@@ -64,23 +66,31 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     if exit != Exit::Success {
         // To go on would move the state past that parent's names.
         return Ok(exit);
-    } else if !args.parents.is_empty() || !parents.is_empty() {
-        return args.follow::<Subdomains>("subdomains", |corpus, earlier, out| {
-            let query = hunt.iter().fold(corpus.subdomains_of(&parents), Query::hunt);
-            match earlier {
-                Some(root) => print(query.added_since(root)?, true, out).map(|it| it.meta()),
-                None => print(query.since(args.since).rows()?, args.since.is_some(), out)
-                    .map(|it| it.meta()),
-            }
-        });
+    } else if parents.is_empty() && !args.parents.is_empty() {
+        return Err(usage("stdin names no parent, so there is nothing to watch"));
     }
-    let watching = if matches!(args.feed.kind, Kind::Fqdn) { "names" } else { "domains" };
-    args.follow::<Arrivals>(watching, |corpus, earlier, out| {
+    if !parents.is_empty() {
+        return args.follow::<Subdomains>(
+            Subject::new("subdomains", &parents),
+            |corpus, earlier, out| {
+                let query = hunt.iter().fold(corpus.subdomains_of(&parents), Query::hunt);
+                match (earlier, args.since) {
+                    (Some(root), _) => print(query.added_since(root)?, out).map(|it| it.meta()),
+                    (None, Some(since)) => {
+                        print(query.since(since).rows()?, out).map(|it| it.meta())
+                    }
+                    (None, None) => Ok(query.rows()?.meta()),
+                }
+            },
+        );
+    }
+    let kind = if matches!(args.feed.kind, Kind::Fqdn) { "names" } else { "domains" };
+    args.follow::<Arrivals>(Subject::new(kind, &[]), |corpus, earlier, out| {
         let query = args.feed.query(corpus, hunt.as_ref());
-        match earlier {
-            Some(root) => print(query.added_since(root)?, true, out).map(|it| it.meta()),
-            None => print(query.since(args.since).rows()?, args.since.is_some(), out)
-                .map(|it| it.meta()),
+        match (earlier, args.since) {
+            (Some(root), _) => print(query.added_since(root)?, out).map(|it| it.meta()),
+            (None, Some(since)) => print(query.since(since).rows()?, out).map(|it| it.meta()),
+            (None, None) => Ok(query.rows()?.meta()),
         }
     })
 }
@@ -89,11 +99,11 @@ impl Args {
     /// `look` prints what a corpus has gained since an earlier root.
     fn follow<V: NameView>(
         &self,
-        watching: &str,
+        subject: Subject,
         look: impl Fn(&Corpus<Cached>, Option<Digest>, &mut NameList<V>) -> Result<Meta>,
     ) -> Result<Exit> {
-        let mut reached = state::read(&self.state, watching)?;
-        let (mut corpus, mut out) = (self.store.corpus()?, self.output.start::<V>()?);
+        let mut reached = state::read(&self.state, &subject)?;
+        let (mut corpus, mut out) = (self.store.latest()?, self.output.start::<V>()?);
         if reached.is_none() && self.since.is_none() {
             stderr::note(
                 "There is no state yet, so the watch starts from here. --since would look back.",
@@ -103,8 +113,10 @@ impl Args {
             let meta = look(corpus, reached, &mut out).map_err(|error| self.advise(error))?;
             // The rows go first, so that a kill between the two repeats them.
             out.flush()?;
+            if reached != Some(meta.root) || self.once {
+                state::write(&self.state, &subject, meta.root)?;
+            }
             if reached != Some(meta.root) {
-                state::write(&self.state, watching, meta.root)?;
                 stderr::warn_of_failed_sources(&meta);
                 warn_of_unbuilt_days(&meta);
             }
@@ -117,11 +129,20 @@ impl Args {
         }
         loop {
             thread::sleep(self.interval);
-            match corpus.at(WhichRoot::Latest).and_then(|latest| step(&latest).map(|_| latest)) {
-                Ok(latest) => corpus = latest,
-                Err(error) if error.kind() != ErrorKind::Io => return Err(error),
-                Err(error) => stderr::warn(format_args!("{error}; trying again")),
-            }
+            let failure = match corpus.at(WhichRoot::Latest) {
+                Ok(latest) => match step(&latest) {
+                    Ok(_) => {
+                        corpus = latest;
+                        continue;
+                    }
+                    Err(error) if error.kind() != ErrorKind::Io => return Err(error),
+                    Err(error) => error,
+                },
+                // A folder that is not mounted has no root.
+                Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::NotFound) => error,
+                Err(error) => return Err(error),
+            };
+            stderr::warn(format_args!("{failure}; trying again"));
         }
     }
 
@@ -130,7 +151,7 @@ impl Args {
             return error;
         }
         let cause = format_args!(
-            "{error}; if {} is of another store, delete it to start again",
+            "{error}; a mirror may only lag, but if {} is of another store, delete it and give --since",
             self.state.display()
         );
         dpk::Error::new(error.kind(), cause)
@@ -139,11 +160,8 @@ impl Args {
 
 fn print<V: NameView, R: Iterator<Item = Result<V::Row>>>(
     mut rows: R,
-    is_wanted: bool,
     out: &mut NameList<V>,
 ) -> Result<R> {
-    if is_wanted {
-        rows.try_for_each(|row| out.push(&row?))?;
-    }
+    rows.try_for_each(|row| out.push(&row?))?;
     Ok(rows)
 }

@@ -26,8 +26,11 @@ enum Reply {
     Massdns {
         #[serde(rename = "name")]
         _question: String,
-        #[serde(default)]
         data: Sections,
+    },
+    Unanswered {
+        #[serde(rename = "error")]
+        _cause: String,
     },
 }
 
@@ -53,6 +56,7 @@ pub(super) fn read(line: Line<'_>, text: &[u8], sink: &mut PairSink<'_>) -> Resu
     let records: Vec<[&str; 3]> = match &reply {
         Reply::Record(record) => vec![record.fields()],
         Reply::Massdns { data, .. } => data.answers.iter().map(Record::fields).collect(),
+        Reply::Unanswered { .. } => Vec::new(),
         Reply::Dnsx { host, a, aaaa, cname } => {
             let addresses = a.iter().chain(aaaa).map(|address| [host, "A", address]);
             let links = [host].into_iter().chain(cname).zip(cname);

@@ -1,0 +1,116 @@
+//! The Worker in workerd. Its times are the CPU time of all workerd, HTTP and the caches included.
+
+use std::fs;
+use std::io::Write;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use dpk_testkit::{E2E, Workerd};
+use dpk_writer::Compression;
+use flate2::write::GzEncoder;
+use serde_json::Value;
+
+use crate::measure::{Cost, race, table};
+use crate::published::{self, Published};
+use crate::{Args, subjects};
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut bundle = GzEncoder::new(Vec::new(), flate2::Compression::default());
+    for file in ["index.js", "index_bg.wasm"] {
+        bundle.write_all(&fs::read(format!("{E2E}/../frontends/worker/build/{file}"))?)?;
+    }
+    table(["Bundle, gzipped"], [[format!("{} KiB", bundle.finish()?.len() >> 10)]]);
+
+    let names = subjects::names(&args.list)?;
+    let under_com =
+        Vec::from_iter(names.iter().filter(|it| it.as_str().ends_with(".com")).map(dpk::Name::key));
+    let blocks = tempfile::tempdir()?;
+    for (number, block) in
+        subjects::blocks(&subjects::pack(&under_com, Compression::default())?)?.iter().enumerate()
+    {
+        fs::write(blocks.path().join(number.to_string()), &block.compressed)?;
+    }
+    let thousands = under_com.len() as f64 / 1000.0;
+
+    let one = Published::new([names.iter().map(dpk::Name::as_str)])?;
+    let worker = start(&one);
+    let cost = |path: &str, times: u32, rows: usize| {
+        let before = cpu_seconds(&worker)?;
+        for _ in 0..times {
+            let page = get(&worker, path)?;
+            ensure!(
+                page["data"].as_array().map_or(0, Vec::len) == rows
+                    && page["meta"]["partial"] != true,
+                "{path}"
+            );
+        }
+        Ok(Cost { seconds: (cpu_seconds(&worker)? - before) / f64::from(times), ..Cost::default() })
+    };
+    // No name is that recent, so all are decoded and none is sent.
+    let mut scan = || cost("/v1/names?under=com&since=2026-06-01", 1, 0);
+    let mut page = || cost("/v1/subdomains/eff.org", 50, 1000);
+    // This fills the Cache API, and lets V8 optimise.
+    race(3, [&mut scan, &mut page])?;
+    let [scan, inflate, page, health] = race(
+        args.rounds,
+        [
+            &mut scan,
+            &mut || {
+                let output = Command::new("node")
+                    .current_dir(E2E)
+                    .arg("inflate.js")
+                    .arg(blocks.path())
+                    .output()?;
+                Ok(Cost { seconds: serde_json::from_slice(&output.stdout)?, ..Cost::default() })
+            },
+            &mut page,
+            &mut || cost("/v1/index/latest", 50, 0),
+        ],
+    )?;
+    let rows = [
+        ("Read, inflate, check and decode 1,000 names", scan.spread(1e3 / thousands, "ms")),
+        (
+            "Node's `DecompressionStream` inflating them, and nothing else",
+            inflate.spread(1e3 / thousands, "ms"),
+        ),
+        ("A page of 1,000 rows from one pack", page.spread(1e3, "ms")),
+        ("`/v1/index/latest`", health.spread(1e3, "ms")),
+    ];
+    table(["In workerd", "CPU time"], rows.map(|(work, time)| [work.into(), time]));
+
+    let sixty = Published::new(published::days(&names, 60))?;
+    let mut worker = start(&sixty);
+    let mut rows = Vec::new();
+    for path in ["/v1/subdomains/eff.org?limit=10000", "/v1/names?under=com&since=2026-06-01"] {
+        let packs = get(&worker, path)?["meta"]["tiers_read"].as_array().map(Vec::len);
+        ensure!(packs == Some(60), "{path} read {packs:?} packs");
+        let bytes = [get(&worker, "/probe/")?["wasmBytes"].take(), worker.command("heap")];
+        let [wasm, script] =
+            bytes.map(|it| it.as_u64().map(|it| format!("{} MiB", it >> 20)).context("no size"));
+        rows.push([format!("`{path}`"), wasm?, script?]);
+    }
+    table(["Over 60 packs", "WebAssembly's memory, at its peak", "JavaScript's, afterwards"], rows);
+    Ok(())
+}
+
+fn start(published: &Published) -> Workerd {
+    published.registry.behave(Duration::ZERO);
+    Workerd::start(&published.registry.address(), &["DPK_NOW=2026-12-01T00:00:00Z"])
+}
+
+fn get(worker: &Workerd, path: &str) -> Result<Value> {
+    let response =
+        ureq::get(format!("{}{path}", worker.origin())).config().proxy(None).build().call()?;
+    Ok(serde_json::from_reader(std::io::BufReader::new(response.into_body().into_reader()))?)
+}
+
+fn cpu_seconds(worker: &Workerd) -> Result<f64> {
+    let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", worker.node_id()))?;
+    let mut nanoseconds = 0.0;
+    for thread in fs::read_dir(format!("/proc/{}/task", children.trim()))? {
+        let times = fs::read_to_string(thread?.path().join("schedstat"))?;
+        nanoseconds += times.split(' ').next().unwrap_or_default().parse::<f64>()?;
+    }
+    Ok(nanoseconds / 1e9)
+}

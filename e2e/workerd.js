@@ -1,0 +1,60 @@
+// Runs the built Worker in workerd until stdin closes.
+//
+//   node workerd.js [NAME=VALUE...]
+//
+// The arguments are the Worker's variables, and CACHE=off turns the Cache API off. It prints the address, and
+// then answers each line of stdin with one of JSON: `scheduled` runs that event, `r2` lists the bucket,
+// `garble` damages all in it, and `heap` gives the bytes of the Worker's JavaScript.
+
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { Miniflare, convertV4MiniflareOptions } from "miniflare";
+
+const read = (/** @type {string} */ path) => readFileSync(new URL(path, import.meta.url));
+const { CACHE, ...bindings } = Object.fromEntries(process.argv.slice(2).map((it) => it.split("=")));
+if (!bindings.STORE?.startsWith("http://127.0.0.1:")) throw new Error("STORE must be a registry on loopback");
+
+const script = (/** @type {string} */ path, from = "./") => ({ type: /** @type {const} */ ("ESModule"), path, contents: String(read(from + path)) });
+const BUILD = "../frontends/worker/build/";
+const miniflare = new Miniflare(
+  convertV4MiniflareOptions({
+    name: "dpk",
+    cf: false,
+    host: "127.0.0.1",
+    port: 0,
+    inspectorPort: 0,
+    unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
+    compatibilityDate: String(read("../frontends/worker/wrangler.toml")).match(/compatibility_date = "(.*)"/)?.[1],
+    bindings,
+    cacheAPI: CACHE !== "off",
+    r2Buckets: ["BUCKET"],
+    handleStructuredLogs: ({ message }) => console.error(message),
+    modules: [script("probe.js"), script("spy.js"), script("index.js", BUILD), { type: "CompiledWasm", path: "index_bg.wasm", contents: read(`${BUILD}index_bg.wasm`) }],
+  }),
+);
+
+/** @type {any} */
+const bucket = await miniflare.getR2Bucket("BUCKET");
+/** @returns {Promise<{ key: string, size: number }[]>} */
+const objects = async () => (await bucket.list()).objects;
+
+/** @type {Record<string, () => Promise<unknown>>} */
+const commands = {
+  scheduled: async () => (await /** @type {any} */ (await miniflare.getWorker()).scheduled()).outcome,
+  r2: async () => Object.fromEntries((await objects()).map(({ key, size }) => [key, size])),
+  garble: async () => (await Promise.all((await objects()).map(({ key, size }) => bucket.put(key, "?".repeat(size))))).length,
+  async heap() {
+    const inspector = new WebSocket(new URL("dpk", await miniflare.getInspectorURL()));
+    await once(inspector, "open");
+    inspector.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
+    for (;;) {
+      const { id, result } = JSON.parse((await once(inspector, "message"))[0].data);
+      if (id === 1) return inspector.close(), result.totalSize + (result.backingStorageSize ?? 0);
+    }
+  },
+};
+
+console.log((await miniflare.unsafeGetDirectURL("dpk")).origin);
+for await (const line of createInterface(process.stdin)) console.log(JSON.stringify(await commands[line]()));
+await miniflare.dispose();

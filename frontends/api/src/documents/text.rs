@@ -1,0 +1,78 @@
+//! The documents that are for reading.
+
+use crate::problem::Reason;
+use crate::table::{Answer, Param, ROUTES, Route, Shape};
+
+const ABOUT: &str = "Host names from certificate logs, newly seen domains and reverse DNS. There is no key, quota or rate limit.";
+
+const RULES: &str = "\
+- JSON is `{data, meta}`. While `meta.next_cursor` is not null there may be more: repeat the request with `cursor`. \
+`meta.partial` means that the work limit ended the page, which may be empty.
+- `format=ndjson`, `csv` or `txt` streams a whole list. A stream that cannot finish ends with a line that has the \
+error and a `next_cursor`, and the connection is broken off. With a `limit` of up to 10000, the cursor is in \
+`x-domains-next-cursor`.
+- New means first seen by this corpus, not registered. While `meta.confidence` is `warming`, old names look new. \
+Heed `censored`, `provisional`, `suspect`, `meta.gaps` and `meta.sources_failed`.
+- A date is a whole day in UTC, not its midnight. `last_seen` does not say that a name resolves.
+- Errors are `application/problem+json`, with a `reason`.
+";
+
+pub(super) fn llms() -> String {
+    let line = |route: &Route| {
+        format!("- [{} {}]({}): {}\n", route.method(), route.path, route.example(), route.summary)
+    };
+    format!(
+        "# domains.pkgforge.dev\n\n> {ABOUT}\n\n{RULES}\n## Routes\n\n{}",
+        String::from_iter(ROUTES.iter().map(line))
+    )
+}
+
+pub(super) fn llms_full() -> String {
+    let (mut routes, mut described) = (String::new(), Vec::<&Param>::new());
+    for route in ROUTES {
+        routes += &format!("\n### {} {}\n{}.\n", route.method(), route.path, route.summary);
+        let all = route.in_path.iter().chain(route.in_query).copied();
+        let (known, new): (Vec<&Param>, _) =
+            all.partition(|it| described.iter().any(|old| std::ptr::eq(*old, *it)));
+        routes.extend(new.iter().map(|param| describe(route, param)));
+        if !known.is_empty() {
+            routes += &format!(
+                "- As above: {}\n",
+                Vec::from_iter(known.iter().map(|it| it.name)).join(", ")
+            );
+        }
+        described.extend(new);
+    }
+    let reason = |(_, name, status, about): &(_, &str, u16, &str)| {
+        format!("- #reason-{name} ({status}): {about}\n")
+    };
+    let reasons = String::from_iter(Reason::ALL.iter().map(reason));
+    format!(
+        "# domains.pkgforge.dev\n\n{ABOUT}\n\n{RULES}\n## Routes\n{routes}\n## Errors\n\n{reasons}"
+    )
+}
+
+fn describe(route: &Route, param: &Param) -> String {
+    let mut notes = match param.shape {
+        Shape::Text(_) => Vec::new(),
+        Shape::Number { min, max } => vec![format!("{min} to {max}")],
+        Shape::Choice(choices) => vec![choices().join(", ")],
+    };
+    notes.extend(param.is_list.then(|| "repeatable".into()));
+    notes.extend(route.requires(param).then(|| "required".into()));
+    let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
+    format!("- `{}`{notes}: {}\n", param.name, param.about)
+}
+
+pub(super) fn skill() -> String {
+    let routes = ROUTES.iter().filter(|it| matches!(it.answer, Answer::Data(_) | Answer::List(_)));
+    let rows = String::from_iter(
+        routes.map(|it| format!("| {} | `{} {}` |\n", it.summary, it.method(), it.example())),
+    );
+    format!(
+        "---\nname: domains-pkgforge-dev\ndescription: Find subdomains, newly seen domains, look-alikes of a brand, and the \
+         names of an IP address or a CNAME target.\n---\n\n# domains.pkgforge.dev\n\n{ABOUT} Paths are on the host that gave \
+         you this file, and `/llms-full.txt` has every parameter.\n\n| For | Ask |\n| --- | --- |\n{rows}\n## Reading an \
+         answer\n\n{RULES}"
+    )
+}

@@ -1,0 +1,95 @@
+//! What is new.
+
+use dpk::record::Confidence;
+use dpk::store::Store;
+use dpk::{Day, Span};
+use dpk_reader::{FeedQuery, Inclusion, Paging};
+
+use super::Outcome;
+use crate::call::{Call, DAY, between, blame_cursor};
+use crate::list::{self, AnyRows, Extent, Format};
+use crate::problem::{Problem, Reason};
+use crate::reply;
+use crate::table::{bad, params};
+
+const MAX_FULL_ROWS: usize = 100;
+
+pub(super) async fn new<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
+    let (extent, cursor, query) = (Extent::of(&call.args)?, call.cursor()?, query(call).await?);
+    let mut rows = query.rows()?;
+    if let Some(cursor) = &cursor {
+        rows = query.rows_from(cursor).await.map_err(blame_cursor)?;
+    }
+    if !call.args.is(&params::DETAIL, "full") {
+        return list::respond(call, extent, AnyRows::Feed(rows.expecting(extent.limit))).await;
+    }
+    let limit = call.args.number(&params::LIMIT).unwrap_or(MAX_FULL_ROWS);
+    if extent.format != Format::Json || limit > MAX_FULL_ROWS {
+        return Err(bad("detail", "full is for a page of JSON of 100 rows at most"));
+    }
+    let page = query
+        .page_in_full(Paging::limit(limit).block_budget(call.settings.blocks).cursor(cursor))
+        .await?;
+    Ok(reply::answer(&page.data, &page.meta))
+}
+
+async fn query<S: Store>(call: &Call<'_, S>) -> Result<FeedQuery<S>, Problem> {
+    let (Call { corpus, args, .. }, window) = (call, call.window()?);
+    let query =
+        if args.is(&params::KIND, "fqdn") { corpus.new_names() } else { corpus.new_domains() };
+    let suffix = call.suffix().await?;
+    let query = suffix.iter().fold(query, FeedQuery::suffix);
+    let query = args.names(&params::UNDER)?.iter().fold(query, FeedQuery::under);
+    Ok((call.hunt()?.iter().fold(query, FeedQuery::hunt).since(window.start()).until(window.end()))
+        .basis(args.one(&params::BASIS)?.unwrap_or_default())
+        .sources(args.all(&params::SOURCES)?)
+        .min_confidence(
+            args.number(&params::MIN_CONFIDENCE).and_then(|level| Confidence::new(level as u8)),
+        )
+        .suspect(args.one(&params::SUSPECT)?.unwrap_or(Inclusion::Exclude))
+        .provisional(args.one(&params::PROVISIONAL)?.unwrap_or(Inclusion::Include))
+        .order(args.one(&params::ORDER)?.unwrap_or_default()))
+}
+
+pub(super) async fn suffixes<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
+    let answer = in_window(call, whole_days(call)?).count_by_suffix().await?;
+    Ok(reply::answer(&answer.data, &answer.meta))
+}
+
+pub(super) async fn days<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
+    #[derive(serde::Serialize)]
+    struct Row {
+        date: Day,
+        new_registrable: u64,
+        suspect: u64,
+    }
+    let (window, suffix) = (whole_days(call)?, call.suffix().await?);
+    let (mut rows, mut meta) = (Vec::new(), in_window(call, window).rows()?.meta());
+    meta.next_cursor = None;
+    for date in Vec::from_iter(window.days()) {
+        // Without a filter, a day's summary answers.
+        let mut answer = in_window(call, date.span()).count_by_suffix().await?;
+        answer.data.retain(|name, _| suffix.as_ref().is_none_or(|suffix| suffix == name.as_str()));
+        let (new_registrable, suspect) =
+            answer.data.values().fold((0, 0), |sum, it| (sum.0 + it.new, sum.1 + it.suspect));
+        rows.push(Row { date, new_registrable, suspect });
+        meta.extend(answer.meta);
+    }
+    Ok(reply::answer(&rows, &meta))
+}
+
+fn in_window<S: Store>(call: &Call<'_, S>, window: Span) -> FeedQuery<S> {
+    call.corpus.new_domains().since(window.start()).until(window.end())
+}
+
+/// The days that the window touches.
+fn whole_days<S: Store>(call: &Call<'_, S>) -> Result<Span, Problem> {
+    let window = call.window()?;
+    if window.end().seconds() - window.start().seconds() < DAY {
+        return Err(Problem::new(
+            Reason::BadWindow,
+            "counts are by the day, so the window must be one at least",
+        ));
+    }
+    between(window.start().day().start(), window.end().saturating_add(-1).day().span().end())
+}

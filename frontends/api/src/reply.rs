@@ -1,0 +1,194 @@
+//! Headers: content, provenance, caching and CORS.
+
+use std::fmt::Display;
+
+use dpk::Sha256;
+use dpk::source::SourceId;
+use dpk_reader::Corpus;
+use dpk_reader::answer::Meta;
+use http::header::{self, CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, ETAG, HeaderName};
+use http::{HeaderMap, HeaderValue, Method, Response, StatusCode};
+use serde::Serialize;
+
+use crate::Body;
+use crate::problem::{Problem, Reason};
+
+pub(crate) const JSON: &str = "application/json; charset=utf-8";
+pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
+
+pub(crate) const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
+pub(crate) const AS_THE_ROOT: HeaderValue = HeaderValue::from_static("public, max-age=30");
+/// Late data may change any answer, however old its days.
+const A_MINUTE: HeaderValue = HeaderValue::from_static("public, max-age=60");
+pub(crate) const FOR_GOOD: HeaderValue =
+    HeaderValue::from_static("public, max-age=31536000, immutable");
+
+pub(crate) const ROOT: HeaderName = HeaderName::from_static("x-domains-root");
+pub(crate) const BODY: HeaderName = HeaderName::from_static("x-domains-body");
+const AS_OF: HeaderName = HeaderName::from_static("x-domains-as-of");
+const DEGRADED: HeaderName = HeaderName::from_static("x-domains-degraded");
+const TIERS_READ: HeaderName = HeaderName::from_static("x-domains-tiers-read");
+const SOURCES_USED: HeaderName = HeaderName::from_static("x-domains-sources-used");
+const SOURCES_FAILED: HeaderName = HeaderName::from_static("x-domains-sources-failed");
+const NEXT_CURSOR: HeaderName = HeaderName::from_static("x-domains-next-cursor");
+const PARTIAL: HeaderName = HeaderName::from_static("x-domains-partial");
+const EXPOSED: &str = "x-domains-root, x-domains-as-of, x-domains-tiers-read, x-domains-sources-used, \
+    x-domains-sources-failed, x-domains-cache, x-domains-cache-tiers, x-domains-root-tier, x-domains-body, \
+    x-domains-degraded, x-domains-next-cursor, x-domains-partial, retry-after, allow, etag";
+
+/// Marks a response that is from a root that may not be the latest.
+#[derive(Clone, Copy)]
+pub(crate) struct Stale;
+
+pub(crate) fn to_json(value: &impl Serialize) -> Vec<u8> {
+    let mut json = Vec::with_capacity(1024);
+    write_json(&mut json, value);
+    json
+}
+
+pub(crate) fn write_json(out: &mut Vec<u8>, value: &impl Serialize) {
+    serde_json::to_writer(out, value).expect("every key of an answer is text");
+}
+
+pub(crate) fn new<S>(body: Body<S>, content_type: &'static str) -> Response<Body<S>> {
+    let mut response = Response::new(body);
+    *response.headers_mut() = HeaderMap::with_capacity(16);
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+pub(crate) fn json<S>(value: &impl Serialize) -> Response<Body<S>> {
+    let mut line = to_json(value);
+    line.push(b'\n');
+    new(line.into(), JSON)
+}
+
+/// `{data, meta}`, with the headers that repeat `meta`.
+pub(crate) fn answer<S>(data: &impl Serialize, meta: &Meta) -> Response<Body<S>> {
+    #[derive(Serialize)]
+    struct Envelope<'a, D> {
+        data: D,
+        meta: &'a Meta,
+    }
+    with_meta(json(&Envelope { data, meta }), meta)
+}
+
+pub(crate) fn with_meta<S>(mut response: Response<Body<S>>, meta: &Meta) -> Response<Body<S>> {
+    let headers = response.headers_mut();
+    set(headers, ROOT, meta.root);
+    set(headers, AS_OF, meta.as_of);
+    note_reads(headers, meta.tiers_read.len(), &meta.sources_used);
+    if !meta.sources_failed.is_empty() {
+        let mut failed = Vec::from_iter(meta.sources_failed.iter().map(|it| it.source.as_str()));
+        failed.sort_unstable();
+        set(headers, SOURCES_FAILED, failed.join(","));
+        set(headers, DEGRADED, 1);
+    }
+    meta.next_cursor.iter().for_each(|cursor| set(headers, NEXT_CURSOR, cursor));
+    if meta.partial {
+        set(headers, PARTIAL, 1);
+    }
+    response
+}
+
+pub(crate) fn note_reads(headers: &mut HeaderMap, packs: usize, sources: &[SourceId]) {
+    headers.insert(TIERS_READ, packs.into());
+    set(headers, SOURCES_USED, Vec::from_iter(sources.iter().map(SourceId::as_str)).join(","));
+}
+
+/// Takes out what only the end of a stream could tell.
+pub(crate) fn as_open_ended<S>(mut response: Response<Body<S>>) -> Response<Body<S>> {
+    for name in [TIERS_READ, SOURCES_USED, NEXT_CURSOR, PARTIAL] {
+        response.headers_mut().remove(name);
+    }
+    response
+}
+
+/// Adds what every answer of a root says. A cursor's root, if one answered, is there already.
+pub(crate) fn note_root<S>(response: &mut Response<Body<S>>, corpus: &Corpus<S>) {
+    let headers = response.headers_mut();
+    if !headers.contains_key(ROOT) {
+        set(headers, ROOT, corpus.digest());
+        corpus.snapshot().root().as_of().into_iter().for_each(|time| set(headers, AS_OF, time));
+    }
+    headers.entry(BODY).or_insert(HeaderValue::from_static("derived"));
+    headers.entry(CACHE_CONTROL).or_insert(A_MINUTE);
+    if corpus.is_stale() {
+        set(headers, DEGRADED, 1);
+        headers.insert(CACHE_CONTROL, NO_STORE);
+        response.extensions_mut().insert(Stale);
+    }
+}
+
+pub(crate) fn preflight<S>(allowed: &'static str) -> Response<Body<S>> {
+    let mut response = Response::new(Body::empty());
+    *response.status_mut() = StatusCode::NO_CONTENT;
+    let fields = [
+        (header::ALLOW, allowed),
+        (header::ACCESS_CONTROL_ALLOW_METHODS, allowed),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "*"),
+        (header::ACCESS_CONTROL_MAX_AGE, "86400"),
+    ];
+    response
+        .headers_mut()
+        .extend(fields.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
+
+pub(crate) fn wrong_method<S>(allowed: &'static str) -> Response<Body<S>> {
+    let mut response = Response::from(Problem::new(
+        Reason::MethodNotAllowed,
+        format_args!("this path takes {allowed}"),
+    ));
+    response.headers_mut().insert(header::ALLOW, HeaderValue::from_static(allowed));
+    response
+}
+
+/// What is done to every response.
+pub(crate) fn finish<S>(
+    response: Response<Body<S>>,
+    request: &http::request::Parts,
+) -> Response<Body<S>> {
+    let (mut head, mut body) = response.into_parts();
+    let headers = &mut head.headers;
+    headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
+    headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static(EXPOSED));
+    if headers.contains_key(CONTENT_TYPE) {
+        headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+        body.as_bytes().map(|bytes| headers.insert(CONTENT_LENGTH, bytes.len().into()));
+    }
+
+    let is_cacheable = head.status == StatusCode::OK
+        && request.method != Method::POST
+        && headers.get(CACHE_CONTROL) != Some(&NO_STORE);
+    if let Some(bytes) = body.as_bytes().filter(|_| is_cacheable) {
+        // Under one root and one URL there are too few bodies for a CRC to confuse two.
+        let root =
+            headers.get(ROOT).and_then(|it| it.to_str().ok()?.get(7..23)).unwrap_or_default();
+        set(headers, ETAG, format!("\"{root}{:08x}{:x}\"", crc32fast::hash(bytes), bytes.len()));
+    }
+    if is_cacheable && headers.get(ETAG).is_some_and(|tag| is_known(&request.headers, tag)) {
+        head.status = StatusCode::NOT_MODIFIED;
+        headers.remove(CONTENT_LENGTH);
+        body = Body::empty();
+    }
+    Response::from_parts(head, if request.method == Method::HEAD { Body::empty() } else { body })
+}
+
+/// For a body that is not there yet to be hashed, and that follows from `cause` alone.
+pub(crate) fn set_etag(headers: &mut HeaderMap, cause: impl Display) {
+    set(headers, ETAG, format_args!("\"{}\"", Sha256::of(cause.to_string().as_bytes()).short()));
+}
+
+fn is_known(request: &HeaderMap, tag: &HeaderValue) -> bool {
+    let lists = request.get_all(header::IF_NONE_MATCH).iter().filter_map(|it| it.to_str().ok());
+    // A proxy that compresses makes a tag weak.
+    lists
+        .flat_map(|list| list.split(','))
+        .map(|it| it.trim().trim_start_matches("W/"))
+        .any(|it| it == "*" || it == tag)
+}
+
+pub(crate) fn set(headers: &mut HeaderMap, name: HeaderName, value: impl Display) {
+    headers.extend(HeaderValue::try_from(value.to_string()).ok().map(|value| (name, value)));
+}

@@ -1,0 +1,255 @@
+//! Every route. The router, the checks of parameters and the documents all come from this.
+
+use super::params::*;
+use super::{Answer, Data, Document, Endpoint, Route};
+use crate::problem::Reason::{self, *};
+
+const fn data(endpoint: Data, path: &'static str, summary: &'static str, answer: Answer) -> Route {
+    Route {
+        endpoint: Endpoint::Data(endpoint),
+        path,
+        summary,
+        answer,
+        in_path: &[],
+        in_query: &[],
+        required: &[],
+        reasons: &[],
+        example: "",
+    }
+}
+
+const fn document(document: Document, path: &'static str, summary: &'static str) -> Route {
+    Route {
+        endpoint: Endpoint::Document(document),
+        ..data(Data::Health, path, summary, Answer::Document)
+    }
+}
+
+const OF_A_LOOKUP: &[Reason] = &[NotFound, UnsupportedBySource];
+const OF_PAIRS: &[Reason] = &[BadCursor, NotFound, UnsupportedBySource];
+const OF_COUNTS: &[Reason] = &[BadWindow, WindowTooLarge, UnknownSuffix, NotImplemented];
+
+pub(crate) static ROUTES: &[Route] = &[
+    Route {
+        in_query: &[
+            &SINCE,
+            &UNTIL,
+            &KIND,
+            &SUFFIX,
+            &UNDER,
+            &BASIS,
+            &SOURCES,
+            &MIN_CONFIDENCE,
+            &SUSPECT,
+            &PROVISIONAL,
+            &ORDER,
+            &DETAIL,
+            &MATCH,
+            &LIKE,
+            &EXCLUDE,
+            &LIMIT,
+            &CURSOR,
+            &FORMAT,
+        ],
+        reasons: &[BadCursor, BadWindow, WindowTooLarge, UnknownSuffix, NotImplemented],
+        example: "/v1/new?since=7d&suffix=org",
+        ..data(
+            Data::New,
+            "/v1/new",
+            "Domains, or names, that no source had seen before",
+            Answer::List("Arrival"),
+        )
+    },
+    Route {
+        in_path: &[&DOMAIN],
+        in_query: &[&WILDCARDS, &SOURCE, &MATCH, &LIKE, &EXCLUDE, &LIMIT, &CURSOR, &FORMAT],
+        reasons: &[BadCursor, UnsupportedBySource],
+        example: "/v1/subdomains/example.com?format=txt",
+        ..data(
+            Data::Subdomains,
+            "/v1/subdomains/{domain}",
+            "Every name below a domain, which is itself left out",
+            Answer::List("Subdomain"),
+        )
+    },
+    Route {
+        in_query: &[
+            &UNDER, &SINCE, &UNTIL, &SIGHTING, &SOURCE, &WILDCARDS, &MATCH, &LIKE, &EXCLUDE,
+            &LIMIT, &CURSOR, &FORMAT,
+        ],
+        required: &[&UNDER],
+        reasons: &[BadCursor, BadWindow, UnsupportedBySource],
+        example: "/v1/names?under=example.com&since=7d",
+        ..data(
+            Data::Names,
+            "/v1/names",
+            "Names at or below a name that were first or last seen in a window",
+            Answer::List("Host"),
+        )
+    },
+    Route {
+        in_path: &[&NAME],
+        reasons: OF_A_LOOKUP,
+        example: "/v1/name/www.example.com",
+        ..data(
+            Data::Name,
+            "/v1/name/{name}",
+            "When each source first and last saw a name",
+            Answer::Data("HostDetails"),
+        )
+    },
+    Route {
+        in_path: &[&DOMAIN],
+        reasons: OF_A_LOOKUP,
+        example: "/v1/domain/example.com",
+        ..data(
+            Data::Domain,
+            "/v1/domain/{domain}",
+            "Sightings, evidence and recent names of a name's registrable domain",
+            Answer::Data("Domain"),
+        )
+    },
+    Route {
+        reasons: &[UnsupportedBySource],
+        ..data(
+            Data::Lookup,
+            "/v1/lookup",
+            r#"Up to 500 names and domains, from the body {"names": [], "domains": []}"#,
+            Answer::Data("Lookups"),
+        )
+    },
+    Route {
+        in_path: &[&ADDRESS],
+        in_query: &[&MONTH, &APEX_DOMAIN, &TLD, &LIMIT, &CURSOR, &FORMAT],
+        reasons: OF_PAIRS,
+        example: "/v1/ip/192.0.2.0/24",
+        ..data(
+            Data::Ip,
+            "/v1/ip/{address}",
+            "Names that resolved to an address or a block in a month",
+            Answer::List("Resolution"),
+        )
+    },
+    Route {
+        in_path: &[&TARGET],
+        in_query: &[&BELOW, &MONTH, &APEX_DOMAIN, &TLD, &LIMIT, &CURSOR, &FORMAT],
+        reasons: OF_PAIRS,
+        example: "/v1/cnames/www.example.com",
+        ..data(
+            Data::Cnames,
+            "/v1/cnames/{target}",
+            "Names whose CNAME record pointed at a target in a month",
+            Answer::List("Alias"),
+        )
+    },
+    Route {
+        in_query: &[&SINCE, &UNTIL],
+        reasons: OF_COUNTS,
+        example: "/v1/suffixes?since=7d",
+        ..data(
+            Data::Suffixes,
+            "/v1/suffixes",
+            "New domains counted by suffix, over whole days",
+            Answer::Data("Suffixes"),
+        )
+    },
+    Route {
+        in_query: &[&SINCE, &UNTIL, &SUFFIX],
+        reasons: OF_COUNTS,
+        example: "/v1/days?since=7d",
+        ..data(Data::Days, "/v1/days", "New domains counted by day", Answer::Data("Days"))
+    },
+    Route {
+        in_query: &[&DATASET, &SOURCE, &BEFORE, &LIMIT, &FORMAT],
+        example: "/v1/dumps?dataset=new",
+        ..data(Data::Dumps, "/v1/dumps", "The bulk files, newest first", Answer::List("Dump"))
+    },
+    Route {
+        in_path: &[&FILE_DATE],
+        example: "/v1/dumps/names/2026-10-27.txt.gz",
+        ..data(
+            Data::NamesDump,
+            "/v1/dumps/names/{date}.txt.gz",
+            "Each name seen on a day",
+            Answer::File,
+        )
+    },
+    Route {
+        in_path: &[&FILE_SOURCE, &FILE_DATE],
+        example: "/v1/dumps/names-by-source/thc-ct/2026-10-27.txt.gz",
+        ..data(
+            Data::SourceDump,
+            "/v1/dumps/names-by-source/{source}/{date}.txt.gz",
+            "Each name that one source saw on a day",
+            Answer::File,
+        )
+    },
+    Route {
+        in_path: &[&FILE_DATE],
+        example: "/v1/dumps/new/2026-10-27.tsv.gz",
+        ..data(
+            Data::NewDump,
+            "/v1/dumps/new/{date}.tsv.gz",
+            "The new domains of a day",
+            Answer::File,
+        )
+    },
+    Route {
+        in_path: &[&FILE_MONTH],
+        in_query: &[&TAG],
+        reasons: &[NotFound],
+        example: "/v1/dumps/rdns/2026-10",
+        ..data(
+            Data::RawFile,
+            "/v1/dumps/rdns/{month}",
+            "The chunks of a month's reverse DNS, as it was published",
+            Answer::Data("RawFile"),
+        )
+    },
+    Route {
+        in_path: &[&FILE_MONTH, &CHUNK],
+        in_query: &[&TAG],
+        example: "/v1/dumps/rdns/2026-10/0",
+        ..data(Data::RawChunk, "/v1/dumps/rdns/{month}/{n}", "One of those chunks", Answer::File)
+    },
+    data(
+        Data::Sources,
+        "/v1/sources",
+        "Each source, with its freshness and gaps",
+        Answer::Data("Sources"),
+    ),
+    data(
+        Data::Status,
+        "/v1/status",
+        "How fresh and how large the corpus is",
+        Answer::Data("Status"),
+    ),
+    Route {
+        in_query: &[&DATE],
+        reasons: &[NotFound],
+        ..data(
+            Data::Coverage,
+            "/v1/coverage",
+            "How much the sources overlap",
+            Answer::Data("Coverage"),
+        )
+    },
+    data(
+        Data::Index,
+        "/v1/index/latest",
+        "The root's digest and place, to read the corpus with no server",
+        Answer::Data("Index"),
+    ),
+    data(
+        Data::Health,
+        "/healthz",
+        "200, or 503 if the root is over 6 hours old or unreadable",
+        Answer::Health,
+    ),
+    document(Document::Home, "/", "A page for a browser, and llms.txt for others"),
+    document(Document::Llms, "/llms.txt", "The routes in brief"),
+    document(Document::LlmsFull, "/llms-full.txt", "The routes, parameters and errors"),
+    document(Document::OpenApi, "/openapi.json", "OpenAPI 3.1"),
+    document(Document::Skill, "/SKILL.md", "How an agent should use this API"),
+    document(Document::Stable, "/stable.json", "What will keep working"),
+];

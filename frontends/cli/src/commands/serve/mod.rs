@@ -1,0 +1,149 @@
+//! `dpk serve`.
+
+mod connection;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dpk::{Error, Result};
+use dpk_api::Api;
+use hyper_util::server::graceful::GracefulShutdown;
+use tokio::net::TcpListener;
+use tracing::{Level, info, warn};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::args::{self, duration, fixed_now, usage};
+use crate::store::{Cached, CachedArgs};
+use crate::{Exit, stderr};
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("root", |it| it.hide(true)))]
+#[command(mut_arg("timeout", |it| it.default_value("10s")), mut_arg("retry_for", |it| it.default_value("10s")))]
+pub(crate) struct Args {
+    /// The address and port; port 0 takes a free one
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
+    listen: String,
+    /// How often to look for a new root [default: 1s for a folder, 30s for a registry]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    interval: Option<Duration>,
+    /// The memory for decoded blocks
+    #[arg(long, value_name = "SIZE", default_value = "64MiB", value_parser = args::size)]
+    memory: u64,
+    /// How often one answer may call the store
+    #[arg(long, value_name = "N", default_value_t = 5000)]
+    request_budget: usize,
+    /// Where clients are told to read the corpus themselves [default: the public one]
+    #[arg(long, value_name = "HOST/NAMESPACE")]
+    reference: Option<String>,
+    /// How long answers that are under way may take once it is told to stop
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration)]
+    grace: Duration,
+    #[command(flatten)]
+    store: CachedArgs,
+}
+
+pub(super) fn run(args: &Args) -> Result<Exit> {
+    let store = Arc::new(args.store.open_latest()?);
+    let usual = Duration::from_secs(if args.store.is_registry() { 30 } else { 1 });
+    let interval = args.interval.unwrap_or(usual);
+    if interval.is_zero() {
+        return Err(usage("--interval must be more than 0"));
+    }
+    // A task looks for roots, so no request ever has to.
+    let api = Api::builder().interval(Duration::MAX).request_budget(args.request_budget);
+    let api = args.reference.iter().fold(api, |api, place| api.reference(place));
+    let api = fixed_now()?.into_iter().fold(api, |api, now| api.clock(move || now));
+    let api = api.cache_bytes(args.memory.try_into().unwrap_or(usize::MAX)).build();
+
+    start_log()?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let served = runtime.block_on(async {
+        let stop = stop_signal()?;
+        let listener = TcpListener::bind(&args.listen).await;
+        let listener = listener.map_err(|error| {
+            Error::from(error).context(format_args!("--listen {}", args.listen))
+        })?;
+        tokio::spawn(follow(api.clone(), store.clone(), interval));
+        serve(listener, (api, store), stop, args.grace).await
+    });
+    runtime.shutdown_background();
+    served.map(|()| Exit::Success)
+}
+
+fn start_log() -> Result<()> {
+    let usual = if stderr::is_quiet() { Level::ERROR } else { Level::INFO };
+    let level = std::env::var("DPK_LOG").map_or(Ok(usual), |level| level.parse());
+    // Another crate's log might show a signed URL.
+    let filter = Targets::new()
+        .with_target("dpk", level.map_err(|error| usage(format_args!("DPK_LOG: {error}")))?);
+    let log = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    tracing_subscriber::registry().with(log).with(filter).init();
+    Ok(())
+}
+
+async fn follow(api: Api, store: Arc<Cached>, interval: Duration) {
+    let mut last = None;
+    loop {
+        let found = api.refresh(store.clone()).await;
+        match &found {
+            _ if last.as_ref() == Some(&found) => {}
+            Ok(root) => info!(%root, "serving"),
+            Err(error) => warn!(%error, "the latest root cannot be read"),
+        }
+        last = Some(found);
+        tokio::time::sleep(interval).await;
+    }
+}
+
+async fn serve(
+    listener: TcpListener,
+    (api, store): (Api, Arc<Cached>),
+    stop: impl Future<Output = ()>,
+    grace: Duration,
+) -> Result<()> {
+    let address: SocketAddr = listener.local_addr()?;
+    info!("listening on http://{address}");
+    let (connections, mut stop) = (GracefulShutdown::new(), std::pin::pin!(stop));
+    loop {
+        tokio::select! {
+            () = &mut stop => break,
+            accepted = listener.accept() => match accepted {
+                Ok((socket, _)) => connection::spawn(socket, api.clone(), store.clone(), &connections),
+                Err(error) => {
+                    // Most likely there are too many, and some must end first.
+                    warn!(%error, "a connection cannot be accepted");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            },
+        }
+    }
+    drop(listener);
+    info!("stopping");
+    if tokio::time::timeout(grace, connections.shutdown()).await.is_err() {
+        warn!("some answers were cut off");
+    }
+    Ok(())
+}
+
+/// It listens from the call on, before it is awaited.
+#[cfg(unix)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    })
+}
+
+#[cfg(windows)]
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}

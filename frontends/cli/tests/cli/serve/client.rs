@@ -1,0 +1,80 @@
+//! An HTTP client that shows all that came.
+
+use std::io::Read;
+
+use serde_json::Value;
+use ureq::http::{HeaderMap, Request};
+
+#[derive(Debug)]
+pub(super) struct Reply {
+    pub(super) status: u16,
+    pub(super) headers: HeaderMap,
+    pub(super) body: Vec<u8>,
+    /// Whether the body ended as HTTP says that a whole one does.
+    pub(super) is_whole: bool,
+}
+
+pub(super) fn get(origin: &str, path: &str) -> Reply {
+    send(origin, "GET", path, &[], "")
+}
+
+pub(super) fn start(
+    origin: &str,
+    method: &str,
+    path: &str,
+    headers: &[(&str, &str)],
+    body: &str,
+) -> ureq::http::Response<ureq::Body> {
+    let agent = ureq::Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .proxy(None)
+        .build()
+        .new_agent();
+    let request = Request::builder().method(method).uri(format!("{origin}{path}"));
+    let request = headers.iter().fold(request, |it, &(name, value)| it.header(name, value));
+    let sent = if body.is_empty() {
+        agent.run(request.body(()).unwrap())
+    } else {
+        agent.run(request.body(body).unwrap())
+    };
+    sent.expect(path)
+}
+
+pub(super) fn send(
+    origin: &str,
+    method: &str,
+    path: &str,
+    headers: &[(&str, &str)],
+    body: &str,
+) -> Reply {
+    start(origin, method, path, headers, body).into()
+}
+
+impl From<ureq::http::Response<ureq::Body>> for Reply {
+    fn from(response: ureq::http::Response<ureq::Body>) -> Self {
+        let ((head, stream), mut body) = (response.into_parts(), Vec::new());
+        let is_whole = stream.into_reader().read_to_end(&mut body).is_ok();
+        Self { status: head.status.as_u16(), headers: head.headers, body, is_whole }
+    }
+}
+
+impl Reply {
+    pub(super) fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(|it| it.to_str().unwrap())
+    }
+
+    pub(super) fn text(&self) -> String {
+        String::from_utf8_lossy(&self.body).into()
+    }
+
+    #[track_caller]
+    pub(super) fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_else(|_| panic!("{}", self.text()))
+    }
+
+    /// The status and the reason of a problem.
+    pub(super) fn problem(&self) -> String {
+        format!("{} {}", self.status, self.json()["reason"].as_str().unwrap_or_default())
+    }
+}

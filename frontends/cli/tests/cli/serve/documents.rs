@@ -1,0 +1,65 @@
+//! The documents and the page, and whether the server keeps to them.
+
+use std::path::Path;
+
+use dpk_testkit::E2E;
+
+use super::client::{get, send};
+use super::{fill, serve_folder};
+use crate::fixture::{Sandbox, run};
+
+#[test]
+fn documents_keep_their_promises() {
+    let sandbox = Sandbox::with_corpus();
+    let server = serve_folder(&sandbox);
+    let (stable, committed) =
+        (get(server.origin(), "/stable.json").text(), Path::new(E2E).join("../spec/stable.json"));
+    if std::env::var_os("DPK_UPDATE_VECTORS").is_some() {
+        std::fs::write(&committed, &stable).unwrap();
+    }
+    assert!(
+        stable == std::fs::read_to_string(committed).unwrap(),
+        "the routes have changed; DPK_UPDATE_VECTORS=1 accepts that"
+    );
+    assert!(get(server.origin(), "/llms-full.txt").text().len() < 12_000);
+    let page = send(server.origin(), "GET", "/", &[("accept", "text/html,*/*")], "");
+    assert!(page.text().starts_with("<!doctype html>") && page.body.len() < 16_000);
+}
+
+#[test]
+#[ignore = "needs schemathesis"]
+fn schemathesis_finds_no_server_error_and_no_answer_outside_the_schema() {
+    let sandbox = fill("corpus");
+    let server = serve_folder(&sandbox);
+    let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
+    let mut command = sandbox.program("schemathesis");
+    command.args([
+        "run",
+        "--seed=1",
+        "--max-examples=20",
+        "--phases=examples,coverage,fuzzing",
+        "--checks",
+        checks,
+    ]);
+    let outcome = run(command.arg(format!("{}/openapi.json", server.origin())));
+    assert!(
+        outcome.code == Some(0) && outcome.stdout.contains("Tested: 26"),
+        "{}{}",
+        outcome.stdout,
+        outcome.stderr
+    );
+}
+
+#[test]
+#[ignore = "needs node and chromium"]
+fn chromium_uses_the_page() {
+    let sandbox = fill("corpus");
+    let (server, shots) =
+        (serve_folder(&sandbox), concat!(env!("CARGO_TARGET_TMPDIR"), "/screenshots"));
+    run(std::process::Command::new("node").current_dir(E2E).args([
+        "page.js",
+        server.origin(),
+        shots,
+    ]))
+    .ok();
+}

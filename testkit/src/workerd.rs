@@ -1,0 +1,59 @@
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use serde_json::Value;
+
+/// The folder of the scripts that Node.js runs.
+pub const E2E: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../e2e");
+
+/// The Worker as `scripts/test` last built it, in workerd until this is dropped.
+#[derive(Debug)]
+pub struct Workerd {
+    node: Child,
+    lines: BufReader<ChildStdout>,
+    origin: String,
+}
+
+impl Workerd {
+    /// Starts it on `store`, with an empty bucket and more variables as `NAME=VALUE`.
+    pub fn start(store: &str, variables: &[&str]) -> Self {
+        let mut command = Command::new("node");
+        command.current_dir(E2E).arg("workerd.js").arg(format!("STORE={store}")).args(variables);
+        let mut node = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("node must be on PATH");
+        let lines = BufReader::new(node.stdout.take().unwrap());
+        let mut workerd = Self { node, lines, origin: String::new() };
+        workerd.origin = workerd.line();
+        workerd
+    }
+
+    /// Such as `http://127.0.0.1:4321`.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The process whose child is workerd.
+    pub fn node_id(&self) -> u32 {
+        self.node.id()
+    }
+
+    /// Runs one of the commands of `workerd.js`.
+    pub fn command(&mut self, command: &str) -> Value {
+        writeln!(self.node.stdin.as_ref().unwrap(), "{command}").unwrap();
+        serde_json::from_str(&self.line()).unwrap()
+    }
+
+    fn line(&mut self) -> String {
+        (&mut self.lines).lines().next().expect("workerd.js has ended").unwrap()
+    }
+}
+
+impl Drop for Workerd {
+    fn drop(&mut self) {
+        // This closes its stdin first.
+        self.node.wait().ok();
+    }
+}
