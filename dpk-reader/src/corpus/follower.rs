@@ -121,8 +121,10 @@ impl<S: Store> Follower<S> {
         self.latest.with(|latest| {
             latest.failure = found.as_ref().err().cloned();
             let found = found?;
-            // A look that began later may have ended sooner.
-            let newer = latest.state.take().filter(|held| held.snapshot.root().seq() > found.seq());
+            // A look that began later may have ended sooner, and its packs be open by now.
+            let newer = latest.state.take().filter(|held| {
+                held.snapshot.root().seq() > found.seq() || held.digest == found.digest()
+            });
             Ok(self.handle.on(latest.state.insert(newer.unwrap_or(found.state)).clone()))
         })
     }
