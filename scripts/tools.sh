@@ -52,7 +52,7 @@ need_debian_program() {
     fi
     # Where a package has both, the one in bin is a wrapper that expects to be installed.
     PATH=$PATH:$prefix/usr/lib/$name:$prefix/usr/bin
-    for file in "$prefix"/usr/lib/*-linux-gnu; do
+    for file in "$prefix"/usr/lib/*-linux-gnu{,/pulseaudio}; do
         export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$file
     done
 }

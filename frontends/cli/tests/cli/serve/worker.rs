@@ -17,10 +17,13 @@ const ALL: &str = "/v1/subdomains/example.com?format=txt";
 /// What `e2e/probe.js` has seen since the last call, once the writes to the caches have ended.
 fn probe(worker: &Workerd) -> Value {
     let mut total = get(worker.origin(), "/probe/").json();
+    // A call that a request gave up on never ends.
+    let mut patience = 30;
     loop {
         std::thread::sleep(Duration::from_millis(100));
         let more = get(worker.origin(), "/probe/").json();
-        if more["open"] == 0 && more["subrequests"] == 0 {
+        patience = if more["subrequests"] == 0 { patience - 1 } else { 30 };
+        if more["subrequests"] == 0 && (more["open"] == 0 || patience == 0) {
             return total;
         }
         total["subrequests"] =
