@@ -9,7 +9,7 @@ const blocks = readdirSync(folder).map((name) => readFileSync(join(folder, name)
 async function inflateAll() {
   const before = process.cpuUsage();
   for (const block of blocks) {
-    await new Response(new Response(block).body?.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+    await new Response(new Response(block).body?.pipeThrough(new DecompressionStream("deflate-raw"))).arrayBuffer();
   }
   const { user, system } = process.cpuUsage(before);
   return (user + system) / 1e6;

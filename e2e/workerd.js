@@ -4,9 +4,8 @@
 //
 // The arguments are the Worker's variables, and CACHE=off turns the Cache API off. It prints the address, and
 // then answers each line of stdin with one of JSON: `scheduled` runs that event, `r2` lists the bucket,
-// `garble` damages all in it, and `heap` gives the bytes of the Worker's JavaScript.
+// and `garble` damages all in it.
 
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { Miniflare, convertV4MiniflareOptions } from "miniflare";
@@ -23,7 +22,6 @@ const miniflare = new Miniflare(
     cf: false,
     host: "127.0.0.1",
     port: 0,
-    inspectorPort: 0,
     unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
     compatibilityDate: String(read("../frontends/worker/wrangler.toml")).match(/compatibility_date = "(.*)"/)?.[1],
     bindings,
@@ -44,15 +42,6 @@ const commands = {
   scheduled: async () => (await /** @type {any} */ (await miniflare.getWorker()).scheduled()).outcome,
   r2: async () => Object.fromEntries((await objects()).map(({ key, size }) => [key, size])),
   garble: async () => (await Promise.all((await objects()).map(({ key, size }) => bucket.put(key, "?".repeat(size))))).length,
-  async heap() {
-    const inspector = new WebSocket(new URL("dpk", await miniflare.getInspectorURL()));
-    await once(inspector, "open");
-    inspector.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
-    for (;;) {
-      const { id, result } = JSON.parse((await once(inspector, "message"))[0].data);
-      if (id === 1) return inspector.close(), result.totalSize + (result.backingStorageSize ?? 0);
-    }
-  },
 };
 
 console.log((await miniflare.unsafeGetDirectURL("dpk")).origin);

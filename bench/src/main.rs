@@ -12,6 +12,7 @@ mod published;
 mod read;
 mod scale;
 mod serve;
+mod stream;
 mod subjects;
 mod worker;
 
@@ -49,6 +50,7 @@ enum Benchmark {
     Hunt,
     Serve,
     Worker,
+    Stream,
 }
 
 fn main() -> Result<()> {
@@ -86,6 +88,9 @@ fn main() -> Result<()> {
     }
     if wanted(Benchmark::Worker) {
         worker::run(&args)?;
+    }
+    if wanted(Benchmark::Stream) {
+        stream::run(&args)?;
     }
     Ok(())
 }

@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<()> {
         let load = scope.spawn(|| wrk(&server, Some(&script), 256, 60));
         let memory = [10, 20, 29].map(|seconds| {
             thread::sleep(Duration::from_secs(seconds));
-            mib(&server, "VmRSS").map(|it| format!("{it} MiB"))
+            mib(server.id(), "VmRSS").map(|it| format!("{it} MiB"))
         });
         (load.join().unwrap(), memory)
     });
@@ -93,7 +93,7 @@ pub fn run(args: &Args) -> Result<()> {
             client.into(),
             format!("{} MB", bytes / 1_000_000),
             format!("{:.1?}", begin.elapsed()),
-            format!("{} MiB", mib(&server, "VmHWM")?),
+            format!("{} MiB", mib(server.id(), "VmHWM")?),
         ])
     });
     table(
@@ -133,8 +133,8 @@ fn read_csv(server: &Served, pause: Duration) -> Result<usize> {
     Ok(bytes)
 }
 
-fn mib(server: &Served, field: &str) -> Result<u64> {
-    let status = fs::read_to_string(format!("/proc/{}/status", server.id()))?;
+pub fn mib(process: u32, field: &str) -> Result<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status"))?;
     Ok(word_after(&status, &format!("{field}:"))?.parse::<u64>()? >> 10)
 }
 

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use crate::measure::{Cost, race, table};
 use crate::published::{self, Published};
+use crate::serve::mib;
 use crate::{Args, subjects};
 
 pub fn run(args: &Args) -> Result<()> {
@@ -80,17 +81,17 @@ pub fn run(args: &Args) -> Result<()> {
     table(["In workerd", "CPU time"], rows.map(|(work, time)| [work.into(), time]));
 
     let sixty = Published::new(published::days(&names, 60))?;
-    let mut worker = start(&sixty);
-    let mut rows = Vec::new();
+    let (worker, mut rows) = (start(&sixty), Vec::new());
+    get(&worker, "/v1/index/latest")?;
+    let idle = mib(workerd_id(&worker)?, "VmRSS")?;
     for path in ["/v1/subdomains/eff.org?limit=10000", "/v1/names?under=com&since=2026-06-01"] {
         let packs = get(&worker, path)?["meta"]["tiers_read"].as_array().map(Vec::len);
         ensure!(packs == Some(60), "{path} read {packs:?} packs");
-        let bytes = [get(&worker, "/probe/")?["wasmBytes"].take(), worker.command("heap")];
-        let [wasm, script] =
-            bytes.map(|it| it.as_u64().map(|it| format!("{} MiB", it >> 20)).context("no size"));
-        rows.push([format!("`{path}`"), wasm?, script?]);
+        let wasm = get(&worker, "/probe/")?["wasmBytes"].as_u64().context("no size")? >> 20;
+        let growth = mib(workerd_id(&worker)?, "VmHWM")? - idle;
+        rows.push([format!("`{path}`"), format!("{wasm} MiB"), format!("{growth} MiB")]);
     }
-    table(["Over 60 packs", "WebAssembly's memory, at its peak", "JavaScript's, afterwards"], rows);
+    table(["Over 60 packs", "WebAssembly's memory", "Growth of all workerd, at its peak"], rows);
     Ok(())
 }
 
@@ -105,10 +106,13 @@ fn get(worker: &Workerd, path: &str) -> Result<Value> {
     Ok(serde_json::from_reader(std::io::BufReader::new(response.into_body().into_reader()))?)
 }
 
+fn workerd_id(worker: &Workerd) -> Result<u32> {
+    Ok(fs::read_to_string(format!("/proc/{0}/task/{0}/children", worker.node_id()))?.trim().parse()?)
+}
+
 fn cpu_seconds(worker: &Workerd) -> Result<f64> {
-    let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", worker.node_id()))?;
     let mut nanoseconds = 0.0;
-    for thread in fs::read_dir(format!("/proc/{}/task", children.trim()))? {
+    for thread in fs::read_dir(format!("/proc/{}/task", workerd_id(worker)?))? {
         let times = fs::read_to_string(thread?.path().join("schedstat"))?;
         nanoseconds += times.split(' ').next().unwrap_or_default().parse::<f64>()?;
     }

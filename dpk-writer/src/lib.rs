@@ -5,6 +5,7 @@
 //! | --- | --- |
 //! | Add a source's names to a corpus, or start one | `Ingest` |
 //! | Add a month of addresses and CNAME records | `PairIngest` |
+//! | Keep a corpus current from a publisher | `live` |
 //! | Merge packs and build the feeds and dumps, or take a day out | `Compaction` |
 //! | See what a compaction would do | [`plan::Plan`] |
 //! | Copy a corpus to another store | `Mirror` |
@@ -20,7 +21,7 @@
 //!
 //! | Feature | Default | Adds |
 //! | --- | --- | --- |
-//! | `std` | yes | Threads, `Sorter`, `Ingest`, `PairIngest`, `Compaction`, `Mirror`, `roll_back` and the bundled Public Suffix List |
+//! | `std` | yes | Threads, `Sorter`, `Ingest`, `PairIngest`, `Compaction`, `Mirror`, `live`, `roll_back` and the bundled Public Suffix List |
 //! | `fs` | yes | `FolderStore` and `MemoryStore` |
 //! | `reqwest` | yes | `RegistryStore` |
 //! | `libdeflate` | no | Faster and stronger compression, through a C library |
@@ -37,6 +38,8 @@ mod compaction;
 mod dumps;
 #[cfg(feature = "std")]
 mod ingest;
+#[cfg(all(feature = "std", any(unix, windows)))]
+pub mod live;
 #[cfg(all(feature = "std", any(unix, windows)))]
 mod mirror;
 mod next_root;
@@ -73,8 +76,8 @@ pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
 pub use crate::{
     compaction::{Built, Compacted, Compaction, Split},
     ingest::{
-        Change, DayBatch, Ingest, IngestBuilder, Observation, Outcome, Progress, Recorder,
-        SegmentOutcome, WindowBatch,
+        Change, DayBatch, Ingest, IngestBuilder, Observation, Outcome, Progress, SegmentOutcome,
+        WindowBatch,
     },
     roll_back::{RolledBack, roll_back},
     sort::Sorter,
@@ -98,4 +101,11 @@ pub use crate::{
 pub fn bundled_suffix_list() -> dpk::SuffixList {
     const FILE: &[u8] = include_bytes!("../data/public_suffix_list.dat");
     dpk::SuffixList::parse(FILE).expect("the bundled list is sound, as the example above shows")
+}
+
+/// The time that a caller fixed, or else the system's.
+#[cfg(feature = "std")]
+fn now_or(fixed: Option<dpk::Timestamp>) -> Result<dpk::Timestamp> {
+    let no_clock = || Error::new(ErrorKind::Unsupported, "there is no clock here: give a time");
+    fixed.or_else(dpk::Timestamp::now).ok_or_else(no_clock)
 }

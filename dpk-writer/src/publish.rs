@@ -34,6 +34,21 @@ impl Upload {
         Self { package, tag, manifest, blobs }
     }
 
+    /// An object of one layer.
+    pub(crate) fn of_file(
+        (package, tag): (Package, Tag),
+        manifest: manifest::Builder,
+        (title, bytes): (&str, &Bytes),
+    ) -> Result<Self> {
+        let file = in_memory(bytes);
+        let manifest = manifest.layer(title, file.0).annotation("sha256", file.0.digest().sha256());
+        Ok(Self::new(package, tag, manifest.build()?, vec![file]))
+    }
+
+    pub(crate) fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
     /// The upload of `list`, unless the store has it.
     pub(crate) async fn of_suffix_list(
         store: &impl Store,
@@ -52,12 +67,10 @@ impl Upload {
             return Ok(None);
         }
         let manifest = Manifest::builder(Kind::Ref, list.version().unwrap_or(now))
-            .layer("public_suffix_list.dat", file.0)
-            .annotation("sha256", list.sha256())
             .annotation("bytes", file.0.size())
-            .annotation("url", "https://publicsuffix.org/list/public_suffix_list.dat")
-            .build()?;
-        Ok(Some(Self::new(Package::Ref, tag, manifest, vec![file])))
+            .annotation("url", "https://publicsuffix.org/list/public_suffix_list.dat");
+        Self::of_file((Package::Ref, tag), manifest, ("public_suffix_list.dat", list.file()))
+            .map(Some)
     }
 }
 
@@ -104,11 +117,17 @@ pub(crate) async fn newest_root(store: &impl Store) -> Result<Option<(Digest, Sn
     }
 }
 
-/// The first second from `time` on whose root tag is free. An interrupted run may have taken one.
-pub(crate) async fn free_root_time(store: &impl Store, mut time: Timestamp) -> Result<Timestamp> {
-    while time < Timestamp::MAX
-        && store.manifest(Package::Root, &Tag::root(time).into()).await?.is_some()
-    {
+pub(crate) async fn free_root_time(store: &impl Store, time: Timestamp) -> Result<Timestamp> {
+    free_time(store, (Package::Root, Tag::root), time).await
+}
+
+/// The first second from `time` on whose `tag` is free. An interrupted run may have taken one.
+pub(crate) async fn free_time(
+    store: &impl Store,
+    (package, tag): (Package, fn(Timestamp) -> Tag),
+    mut time: Timestamp,
+) -> Result<Timestamp> {
+    while time < Timestamp::MAX && store.manifest(package, &tag(time).into()).await?.is_some() {
         time = time.saturating_add(1);
     }
     Ok(time)

@@ -1,7 +1,8 @@
 //! From a written pack to a verified segment with a tag.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
+use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::num::NonZeroUsize;
@@ -41,6 +42,15 @@ pub(crate) struct Draft<'a> {
     pub(crate) quarantined: bool,
     /// Whether it takes the place of a damaged segment with the same rows.
     pub(crate) repairs: bool,
+    pub(crate) origin: Origin,
+}
+
+/// Where fetched rows came from.
+#[derive(Clone, Default)]
+pub(crate) struct Origin {
+    pub(crate) url: Option<String>,
+    /// The tags of the raw bytes of a stream.
+    pub(crate) lanes: BTreeSet<String>,
 }
 
 /// Finds drafts a tag in a store.
@@ -73,11 +83,7 @@ impl<S: Store> Placer<'_, S> {
                     Entry::from_manifest(tag.clone(), manifest.as_ref(), draft.pack.head(), None)?;
                 return Ok((entry, Some(Upload::new(Package::Obs, tag, manifest, draft.blobs()))));
             };
-            if manifest.is_present_as(&stored, self.live)
-                && raw_files(&stored).keys().eq(draft.raw.keys())
-                && facts_blob(&stored) == facts_blob(&manifest)
-                && stored.is_quarantined() == Ok(draft.quarantined)
-            {
+            if manifest.is_present_as(&stored, self.live) && draft.is_told_by(&stored) {
                 let source = StoredPack::new(&tag, self.store, Package::Obs, stored.pack_layers()?);
                 if self.verify(&stored, source.clone()).await?.ensure_sound().is_ok() {
                     let pack = Pack::open(source, Options::new()).await?;
@@ -114,8 +120,8 @@ impl<S: Store> Placer<'_, S> {
         let source = &self.registry.register(&SourceId::bridge())?.clone();
         let pack = PackWriter::new(PackOptions::new(dataset), Vec::new()).finish()?;
         let hash = Sha256::of(format!("{dataset} {span}").as_bytes());
-        let (raw, facts, quarantined, repairs) = Default::default();
-        let draft = Draft { source, span, pack, raw, facts, hash, quarantined, repairs };
+        let (raw, facts, quarantined, repairs, origin) = Default::default();
+        let draft = Draft { source, span, pack, raw, facts, hash, quarantined, repairs, origin };
         let (entry, upload) = self.place(&draft).await?;
         uploads.extend(upload);
         Ok(entry)
@@ -145,6 +151,17 @@ impl<S: Store> Placer<'_, S> {
 }
 
 impl Draft<'_> {
+    /// Whether a segment with this `manifest` has all that this one would.
+    pub(crate) fn is_told_by(&self, manifest: &Manifest) -> bool {
+        manifest.identity() == Ok(self.pack.identity())
+            && manifest.dataset() == Ok(self.pack.head().dataset())
+            && manifest.span() == Ok(self.span)
+            && manifest.is_quarantined() == Ok(self.quarantined)
+            && raw_files(manifest).keys().eq(self.raw.keys())
+            && manifest.layer(Facts::TITLE).map(manifest::Layer::blob)
+                == self.facts.as_deref().map(Blob::of)
+    }
+
     fn tag(&self, attempt: u32) -> Tag {
         let (id, dataset) = (self.source.id(), self.pack.head().dataset());
         let hash = match (attempt, self.source.precision()) {
@@ -169,8 +186,11 @@ impl Draft<'_> {
             .annotation("cursor.before", "null")
             .annotation("cursor.after", "null")
             .annotation("fetched", now);
-        if !source.urls().is_empty() {
-            builder = builder.annotation("url", source.urls().join(" "));
+        let url = self.origin.url.clone().unwrap_or_else(|| source.urls().join(" "));
+        // An annotation has room for so many, and the lane's own tags say what they hold.
+        let lanes = Vec::from_iter(self.origin.lanes.iter().take(8).map(String::as_str)).join(" ");
+        for (key, text) in [("url", url), ("raw", lanes)].iter().filter(|it| !it.1.is_empty()) {
+            builder = builder.annotation(key, text);
         }
         if self.quarantined {
             builder = builder.annotation("quarantine", 1);
@@ -211,8 +231,14 @@ pub(crate) fn check_raw_files(source: &SourceId, span: Span, count: usize) -> Re
     Err(Error::new(ErrorKind::Limit, cause))
 }
 
-fn facts_blob(manifest: &Manifest) -> Option<Blob> {
-    manifest.layer(Facts::TITLE).map(manifest::Layer::blob)
+/// The layer that holds `facts`, if there are any.
+pub(crate) fn facts_layer(facts: &Facts) -> Result<Option<Bytes>> {
+    let layer = (!facts.is_empty()).then(|| facts.to_bytes());
+    if layer.as_ref().is_some_and(|layer| layer.len() as u64 > Facts::MAX_BYTES) {
+        let cause = "the window's certificate ages take over 64 MiB; use shorter windows";
+        return Err(Error::new(ErrorKind::Limit, cause));
+    }
+    Ok(layer)
 }
 
 /// The facts of a stored pack. Most have none.

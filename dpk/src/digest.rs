@@ -110,7 +110,7 @@ impl fmt::Debug for Digest {
 serde_as_text!(Digest);
 
 /// The digest and size of some stored bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Blob {
     digest: Digest,
     size: u64,

@@ -18,17 +18,29 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start(answer: impl Fn(Request) -> Response + Send + Sync + 'static) -> Self {
+        Self::of_any_protocol(move |connection| converse(connection, &answer))
+    }
+
+    pub(crate) fn of_any_protocol(
+        converse: impl Fn(&TcpStream) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self { address: listener.local_addr().unwrap(), is_over: Arc::default() };
-        let (answer, is_over) = (Arc::new(answer), server.is_over.clone());
+        let (converse, is_over) = (Arc::new(converse), server.is_over.clone());
         thread::spawn(move || {
             let connections = listener.incoming().take_while(|_| !is_over.load(Ordering::SeqCst));
             for connection in connections.flatten() {
-                let answer = answer.clone();
-                thread::spawn(move || converse(&connection, &*answer));
+                let converse = converse.clone();
+                thread::spawn(move || {
+                    connection.set_nodelay(true).and_then(|()| converse(&connection))
+                });
             }
         });
         server
+    }
+
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.address
     }
 
     pub(crate) fn origin(&self) -> String {
@@ -45,7 +57,6 @@ impl Drop for Server {
 }
 
 fn converse(connection: &TcpStream, answer: &dyn Fn(Request) -> Response) -> io::Result<()> {
-    connection.set_nodelay(true)?;
     let mut incoming = BufReader::new(connection);
     loop {
         let request = receive(&mut incoming)?;

@@ -9,7 +9,7 @@ use dpk::manifest::{Kind, Manifest};
 use dpk::record::{FeedFlags, Row};
 use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{
-    Blob, Bytes, Dataset, Day, Digest, Error, ErrorKind, KeyRange, Result, Sha256, Tag, Timestamp,
+    Bytes, Dataset, Day, Digest, Error, ErrorKind, KeyRange, Result, Sha256, Tag, Timestamp,
 };
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
@@ -19,7 +19,7 @@ use super::join::is_before;
 use super::shelf::Shelf;
 use super::work::{Input, Work};
 use crate::plan::Node;
-use crate::publish::{self, Upload, in_memory};
+use crate::publish::{self, Upload};
 
 /// Room for over a billion domains.
 const MAX_FILTER_BYTES: u64 = 2 << 30;
@@ -141,12 +141,10 @@ fn upload(
     created: Timestamp,
     (key, value): (&str, &dyn Display),
 ) -> Result<(Upload, Digest)> {
-    let blob = Blob::of(&bytes);
-    let manifest =
-        Manifest::builder(Kind::State, created).layer(title, blob).annotation(key, value);
-    let manifest = manifest.annotation("sha256", blob.digest().sha256()).build()?;
-    let digest = manifest.digest();
-    Ok((Upload::new(Package::State, tag, manifest, [in_memory(&bytes)].into()), digest))
+    let manifest = Manifest::builder(Kind::State, created).annotation(key, value);
+    let upload = Upload::of_file((Package::State, tag), manifest, (title, &bytes))?;
+    let digest = upload.manifest().digest();
+    Ok((upload, digest))
 }
 
 fn for_each_row<S: Store>(

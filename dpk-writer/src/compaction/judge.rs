@@ -1,5 +1,6 @@
 //! From the records that are new to the rows of a feed.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use dpk::feed::{self, MAX_CERTIFICATE_AGE};
@@ -16,7 +17,7 @@ use crate::segment::facts_of;
 impl<'a, S: Store + Sync> Work<'a, S> {
     /// The judge of a planned pack of a feed, all of whose rows get `flags`.
     pub(super) fn judge(&self, node: &Node, flags: FeedFlags) -> Result<Judge<'a>> {
-        let mut old_certificates = Vec::new();
+        let (mut old_certificates, mut old_registrations) = (Vec::new(), BTreeSet::new());
         for input in
             node.inputs().iter().filter(|it| it.quarantined.is_empty() && self.has_stream(it))
         {
@@ -24,10 +25,19 @@ impl<'a, S: Store + Sync> Work<'a, S> {
             let old = facts.certificates().filter(|&(.., age)| age > MAX_CERTIFICATE_AGE);
             let mut keys = Vec::from_iter(old.map(|(key, ..)| fingerprint(key.as_bytes())));
             keys.sort_unstable();
+            old_registrations.extend(facts.old_registrations().map(|key| key.as_bytes().into()));
             old_certificates.extend((!keys.is_empty()).then_some((input.span, keys)));
         }
         let (registry, dataset, span) = (self.snapshot.registry(), node.dataset, node.span);
-        Ok(Judge { registry, dataset, span, flags, old_certificates, last: None })
+        Ok(Judge {
+            registry,
+            dataset,
+            span,
+            flags,
+            old_certificates,
+            old_registrations,
+            last: None,
+        })
     }
 
     /// Whether `node` is of `domains` and has a source that could know of certificates.
@@ -54,6 +64,7 @@ pub(super) struct Judge<'a> {
     flags: FeedFlags,
     /// For each hour, the sorted [`fingerprint`]s of the keys that came in old certificates.
     old_certificates: Vec<(Span, Vec<u128>)>,
+    old_registrations: BTreeSet<Vec<u8>>,
     /// The last record's body and flags, and a row with its verdict. Neighbours mostly have the same.
     last: Option<(Vec<u8>, FeedFlags, Option<Record>)>,
 }
@@ -66,6 +77,7 @@ impl Judge<'_> {
     ) -> Result<()> {
         let mut flags = self.flags;
         flags.set(FeedFlags::OLD_CERTIFICATE, self.has_old_certificate(row));
+        flags.set(FeedFlags::OLD_REGISTRATION, self.old_registrations.contains(row.key()));
         let (.., judged) = match &mut self.last {
             Some(last) if (&*last.0, last.1) == (row.body(), flags) => last,
             last => {

@@ -206,8 +206,7 @@ impl<'a> Compaction<'a> {
     }
 
     fn time(&self) -> Result<Timestamp> {
-        let no_clock = || Error::new(ErrorKind::Unsupported, "there is no clock here: give a time");
-        self.now.or_else(Timestamp::now).ok_or_else(no_clock)
+        crate::now_or(self.now)
     }
 
     fn policy(&self) -> Result<Policy> {

@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use dpk::feed::{Facts, MAX_CERTIFICATE_AGE, Summary};
+use dpk::feed::{Facts, Summary};
 use dpk::record::{FeedFlags, Record, Row};
 use dpk::store::Store;
 use dpk::{Bytes, Dataset, Error, ErrorKind, KeyRange, Result, Tier};
@@ -82,12 +82,9 @@ impl<S: Store + Sync> Work<'_, S> {
         }
         let fits =
             |facts: &Facts| Some(facts.to_bytes()).filter(|it| it.len() as u64 <= Facts::MAX_BYTES);
-        // Only the old certificates decide anything.
         let layer = fits(&facts).or_else(|| {
-            let mut old = Facts::default();
-            let ages = facts.certificates().filter(|&(.., age)| age > MAX_CERTIFICATE_AGE);
-            ages.for_each(|(key, source, age)| old.note_certificate(key, source, age));
-            fits(&old)
+            facts.keep_only_suspect();
+            fits(&facts)
         });
         if layer.is_none() && node.tier == Tier::Hour {
             return Err(Error::new(

@@ -7,7 +7,8 @@ use std::io::Read;
 use dpk::record::{Basis, Confidence, Evidence, KeyFlags, Record, Sighting, SourceBit};
 use dpk::{Dataset, Day, DomainFinder, Moment, Normalizer, Refusal, Result, Span, Tick, Timestamp};
 
-use super::{Pending, Recorder, Settings, invalid};
+use super::recorder::Recorder;
+use super::{Pending, Settings, invalid};
 use crate::segment::check_raw_files;
 
 /// The names of one day, from [`Ingest::day`](super::Ingest::day).
@@ -43,18 +44,26 @@ pub struct WindowBatch<'a> {
 pub struct Observation {
     time: Timestamp,
     claim: Option<(Basis, Confidence)>,
+    /// The time of the claim, if it is not that of the sighting.
+    registered: Option<Timestamp>,
     certificate_age: Option<u64>,
 }
 
 impl Observation {
     /// A sighting at `time`, with the source's usual evidence.
     pub fn at(time: Timestamp) -> Self {
-        Self { time, claim: None, certificate_age: None }
+        Self { time, claim: None, registered: None, certificate_age: None }
     }
 
     /// The same with this evidence for the domain. It must be on one of the source's bases.
     pub fn claiming(self, basis: Basis, confidence: Confidence) -> Self {
         Self { claim: Some((basis, confidence)), ..self }
+    }
+
+    /// The same with RDAP's word that the domain was registered at `time`. A time before 2026 is no
+    /// sighting and no evidence: it only makes the domain suspect in that day's feed.
+    pub fn registered(self, time: Timestamp) -> Self {
+        Self { registered: Some(time), ..self.claiming(Basis::Rdap, Confidence::UNSTATED) }
     }
 
     /// The same, in a certificate that was this many seconds old. A domain first met in none younger
@@ -91,7 +100,12 @@ impl<'a> Intake<'a> {
         })
     }
 
-    fn records(&self, moment: Moment, claim: Option<(Basis, Confidence)>) -> Result<Records> {
+    fn records(
+        &self,
+        moment: Moment,
+        claim: Option<(Basis, Confidence)>,
+        registered: Option<Tick>,
+    ) -> Result<Records> {
         let (source, bit) = (&self.settings.source, self.bit);
         let at = moment.tick().filter(|_| self.pending.span.covers(moment.span()));
         let at =
@@ -104,7 +118,9 @@ impl<'a> Intake<'a> {
         }
         let seen = [Sighting::new(bit, at)];
         let evidence = match claim {
-            Some((basis, confidence)) => Some(Evidence::new(basis, bit, at, confidence)),
+            Some((basis, confidence)) => {
+                Some(Evidence::new(basis, bit, registered.unwrap_or(at), confidence))
+            }
             None => usual_evidence(source, bit, at),
         };
         let name = source.feeds(Dataset::Names).then(|| Record::name("-", KeyFlags::EXACT, seen));
@@ -139,11 +155,18 @@ impl<'a> Intake<'a> {
         }
         Ok(Ok(()))
     }
+
+    fn note_old_registration(&mut self, text: &[u8]) -> Result<(), Refusal> {
+        if let Some(key) = self.domains.domain_of(self.normalizer.key(text)?.0) {
+            self.pending.facts.note_old_registration(&String::from_utf8_lossy(key), self.bit);
+        }
+        Ok(())
+    }
 }
 
 impl<'a> DayBatch<'a> {
     pub(super) fn new(intake: Intake<'a>, day: Day) -> Result<Self> {
-        Ok(Self { records: intake.records(day.into(), None)?, intake })
+        Ok(Self { records: intake.records(day.into(), None, None)?, intake })
     }
 
     /// Normalises and takes one name, or says why it is none. Nothing is trimmed.
@@ -156,19 +179,27 @@ impl<'a> DayBatch<'a> {
         self.intake.add(name.as_ref(), &self.records, None)
     }
 
-    /// Notes the file that names came from. Its hash goes into the segments' tags, and its bytes
-    /// into the store if the source's raw files are kept.
+    /// Has `read` add the names of `file`. Its hash goes into the segments' tags, and its bytes into the
+    /// store if the source's raw files are kept.
     ///
     /// # Errors
     ///
-    /// [`Io`](dpk::ErrorKind::Io) from reading whatever is left of it.
-    pub fn attach(&mut self, file: Recorder<impl Read>) -> Result<()> {
-        let (Intake { settings, pending, .. }, file) = (&mut self.intake, file.finish()?);
+    /// That of `read`; [`Io`](dpk::ErrorKind::Io) from reading whatever that leaves of the file, or past
+    /// 2 GiB of one that is kept.
+    pub fn add_file<T>(
+        &mut self,
+        file: impl Read + Send,
+        read: impl FnOnce(&mut (dyn Read + Send), &mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let settings = self.intake.settings;
+        let mut file = Recorder::new(file, settings.keeps_raw.then(|| settings.workspace.clone()));
+        let outcome = read(&mut file, self)?;
+        let (pending, file) = (&mut self.intake.pending, file.finish()?);
         if pending.files.iter().all(|known| known.blob != file.blob) {
             pending.files.push(file);
         }
         let kept = if settings.keeps_raw { pending.files.len() } else { 0 };
-        check_raw_files(settings.source.id(), pending.span, kept)
+        check_raw_files(settings.source.id(), pending.span, kept).map(|()| outcome)
     }
 }
 
@@ -191,8 +222,14 @@ impl<'a> WindowBatch<'a> {
         let (age, seen) = (seen.certificate_age, Observation { certificate_age: None, ..seen });
         let (_, records) = match &mut self.last {
             Some(last) if last.0 == seen => last,
-            last => last.insert((seen, self.intake.records(seen.time.into(), seen.claim)?)),
+            last => {
+                let registered = seen.registered.and_then(|time| Moment::from(time).tick());
+                last.insert((seen, self.intake.records(seen.time.into(), seen.claim, registered)?))
+            }
         };
+        if seen.registered.is_some_and(|time| time < Timestamp::EPOCH) {
+            return Ok(self.intake.note_old_registration(name.as_ref()));
+        }
         self.intake.add(name.as_ref(), records, age)
     }
 }

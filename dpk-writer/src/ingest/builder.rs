@@ -1,9 +1,9 @@
 use alloc::collections::BTreeMap;
 
 use dpk::pack::Compression;
-use dpk::source::SourceId;
+use dpk::source::{Registry, SourceId};
 use dpk::store::WritableStore;
-use dpk::{Dataset, Result, SuffixList, Timestamp};
+use dpk::{Dataset, Result, Sha256, SuffixList, Timestamp};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
@@ -35,7 +35,7 @@ impl IngestBuilder {
         Self { suffix_list: list.into(), ..self }
     }
 
-    /// Stores the [attached](super::DayBatch::attach) files of a source of your own beside their
+    /// Stores the [files](super::DayBatch::add_file) of a source of your own beside their
     /// segments. A publisher's are always stored.
     pub fn keep_raw(self, keep_raw: bool) -> Self {
         Self { keep_raw, ..self }
@@ -73,6 +73,16 @@ impl IngestBuilder {
     pub fn start<S: WritableStore>(self, store: S) -> Result<Ingest<S>> {
         let live = wait(publish::live_root(&store))?.map(|(_, live)| live);
         let mut registry = live.as_ref().map(|live| live.registry().clone()).unwrap_or_default();
+        self.start_in(store, &mut registry, live.map(|live| live.root().psl()))
+    }
+
+    /// Starts among the sources of `registry`, in a store that pins the list with the hash `pinned`.
+    pub(crate) fn start_in<S: WritableStore>(
+        self,
+        store: S,
+        registry: &mut Registry,
+        pinned: Option<Sha256>,
+    ) -> Result<Ingest<S>> {
         let source = registry.register(&self.source)?.clone();
         if source.is_hidden() {
             return Err(invalid(format_args!("the source id {} is reserved", self.source)));
@@ -82,9 +92,9 @@ impl IngestBuilder {
             return Err(invalid(format_args!("{} feeds neither names nor domains", self.source)));
         }
         let pins_suffix_list = self.suffix_list.is_some();
-        let suffix_list = match (self.suffix_list, live) {
+        let suffix_list = match (self.suffix_list, pinned) {
             (Some(list), _) => list,
-            (None, Some(live)) => wait(fetch::suffix_list(&store, live.root().psl()))?,
+            (None, Some(pinned)) => wait(fetch::suffix_list(&store, pinned))?,
             (None, None) => bundled_suffix_list(),
         };
         let Self { compression, workspace, now, .. } = self;

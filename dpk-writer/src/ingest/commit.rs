@@ -15,7 +15,7 @@ use super::{Change, Outcome, Pending, Progress, SegmentOutcome, Settings, invali
 use crate::NextRoot;
 use crate::plan::make_room;
 use crate::publish::{self, Upload};
-use crate::segment::{Draft, Placer, RawFiles, check_raw_files, facts_of, raw_files};
+use crate::segment::{Draft, Placer, RawFiles, check_raw_files, facts_layer, facts_of, raw_files};
 
 /// The packs of `names` and of `domains`, among which the segments go.
 type Neighbours = BTreeMap<Dataset, Vec<Entry>>;
@@ -197,9 +197,19 @@ async fn place_span<'a, S: Store>(
         let (entry, upload) = match old {
             Some(old) if change == Change::Unchanged => (old.clone(), None),
             _ => {
-                let repairs = change == Change::Repaired;
+                let (repairs, origin) = (change == Change::Repaired, Default::default());
                 placer
-                    .place(&Draft { source, span, pack, raw, facts, hash, quarantined, repairs })
+                    .place(&Draft {
+                        source,
+                        span,
+                        pack,
+                        raw,
+                        facts,
+                        hash,
+                        quarantined,
+                        repairs,
+                        origin,
+                    })
                     .await?
             }
         };
@@ -220,12 +230,7 @@ async fn merged_facts<S: Store>(
     };
     let (mut all, names) = (new.clone(), dpk::Normalizer::new(placer.suffix_list));
     all.merge(&known, |key| names.check_key(key).is_ok());
-    let layer = (!all.is_empty()).then(|| all.to_bytes());
-    if layer.as_ref().is_some_and(|layer| layer.len() as u64 > Facts::MAX_BYTES) {
-        let cause = "the window's certificate ages take over 64 MiB; use shorter windows";
-        return Err(Error::new(ErrorKind::Limit, cause));
-    }
-    Ok((layer, all != known))
+    Ok((facts_layer(&all)?, all != known))
 }
 
 fn segment_of<'a>(packs: &'a [Entry], source: &SourceId, span: Span) -> Option<&'a Entry> {

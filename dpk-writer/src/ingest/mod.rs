@@ -6,11 +6,11 @@ mod commit;
 mod outcome;
 mod packs;
 mod recorder;
+mod sorted;
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::fmt;
-use std::io::Read;
 
 use dpk::feed::Facts;
 use dpk::pack::Compression;
@@ -21,10 +21,10 @@ use dpk::{Dataset, Day, Error, ErrorKind, Precision, Result, Span, SuffixList, T
 pub use batch::{DayBatch, Observation, WindowBatch};
 pub use builder::IngestBuilder;
 pub use outcome::{Change, Outcome, Progress, SegmentOutcome};
-pub use recorder::Recorder;
 
 use self::batch::Intake;
 use self::recorder::InputFile;
+pub(crate) use self::sorted::{Segment, Sorted};
 use crate::{Sorter, Workspace};
 
 /// Adds one source's names to a corpus, as a segment of `names` and one of `domains` for each day or
@@ -159,12 +159,6 @@ impl<S: WritableStore> Ingest<S> {
         self.intake(window).map(WindowBatch::new)
     }
 
-    /// Wraps the file that names are read from, so that it can be [attached](DayBatch::attach) to
-    /// their day afterwards.
-    pub fn record<R: Read>(&self, file: R) -> Recorder<R> {
-        Recorder::new(file, self.settings.keeps_raw.then(|| self.settings.workspace.clone()))
-    }
-
     /// Writes and verifies the segments, stores them, and moves the root. It waits for any other
     /// writer of the store.
     ///
@@ -221,9 +215,7 @@ impl Pending {
 
 impl Settings {
     fn now(&self) -> Result<Timestamp> {
-        let no_clock =
-            || Error::new(ErrorKind::Unsupported, "there is no clock here: give the ingest a time");
-        self.now.or_else(Timestamp::now).ok_or_else(no_clock)
+        crate::now_or(self.now)
     }
 }
 

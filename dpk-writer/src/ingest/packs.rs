@@ -10,7 +10,7 @@ use dpk::{Dataset, DomainFinder, KeyRange, Result};
 use dpk_reader::pack::{Pack, StoredPack};
 use dpk_reader::{Cache, Options};
 
-use super::batch::usual_evidence;
+use super::batch::{bit_of, usual_evidence};
 use super::{Pending, Progress, Settings};
 use crate::{PackOptions, PackWriter, Sorter, Spool, WrittenPack};
 
@@ -28,10 +28,15 @@ pub(super) async fn reread(
     let source = StoredPack::new(entry.tag(), store, entry.package(), entry.layers().clone());
     let pack = Pack::open(source, Options::new().cache(Cache::new(0))).await?;
     let mut domains = DomainFinder::new(&settings.suffix_list);
-    let take = |row: Row<'_>| match domains.domain_of(row.key()) {
+    let mut take = |row: Row<'_>| match domains.domain_of(row.key()) {
         Some(_) if row.dataset() == Dataset::Names => pending.names.push(row),
         Some(domain) => pending.domains.push(row.with_key(domain, row.flags())?),
         None => Ok(()),
+    };
+    // Whoever wrote the segment may have expected the source to get another bit.
+    let bit = bit_of(&settings.source)?;
+    let take = |row: Row<'_>| {
+        if row.sources() == bit.into() { take(row) } else { take(with_bit(row, bit)?.row()) }
     };
     pack.scan(KeyRange::all()).try_for_each(take).await
 }

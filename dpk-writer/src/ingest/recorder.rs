@@ -10,12 +10,8 @@ use crate::{Spool, Workspace};
 /// The most that a segment's `raw` layer may hold.
 const MAX_RAW_BYTES: u64 = 2 << 30;
 
-/// A file that is hashed as it is read, and copied if the store is to keep it. It comes from
-/// [`Ingest::record`](super::Ingest::record).
-///
-/// Reading fails past 2 GiB of a file that is to be kept.
-#[derive(Debug)]
-pub struct Recorder<R> {
+/// A file that is hashed as it is read, and copied if the store is to keep it.
+pub(super) struct Recorder<R> {
     file: R,
     hasher: Hasher,
     len: u64,

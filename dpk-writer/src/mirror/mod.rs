@@ -8,12 +8,13 @@ use core::fmt;
 use std::path::PathBuf;
 
 use dpk::root::{Entry, Mode, Root, Snapshot};
-use dpk::store::{Package, Store, WritableStore};
+use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, RootFault, Tag};
 use dpk_reader::blocking::wait;
 use dpk_reader::{Corpus, fetch};
 
 use self::transfer::{Object, Transfer};
+use crate::live::State;
 use crate::publish::{self, side_by_side};
 
 const CHECKS_AT_ONCE: usize = 64;
@@ -40,6 +41,7 @@ const CHECKS_AT_ONCE: usize = 64;
 pub struct Mirror<'a> {
     datasets: Option<Vec<Dataset>>,
     force: bool,
+    state: bool,
     temp_dir: PathBuf,
     progress: &'a (dyn Fn(u64, u64) + Sync),
 }
@@ -64,7 +66,13 @@ pub struct Mirrored {
 impl<'a> Mirror<'a> {
     /// A copy of all datasets.
     pub fn new() -> Self {
-        Self { datasets: None, force: false, temp_dir: std::env::temp_dir(), progress: &|_, _| {} }
+        Self {
+            datasets: None,
+            force: false,
+            state: false,
+            temp_dir: std::env::temp_dir(),
+            progress: &|_, _| {},
+        }
     }
 
     /// Copies the packs of these datasets alone. The root still names the others, so a query of the
@@ -77,6 +85,12 @@ impl<'a> Mirror<'a> {
     /// then no longer live. Only a root with a lower number is ever replaced.
     pub fn force(self, force: bool) -> Self {
         Self { force, ..self }
+    }
+
+    /// Also copies the pipeline's [state](State) and the segments that it owes, so that a fetch into the copy
+    /// goes on from where the source has got to.
+    pub fn state(self, state: bool) -> Self {
+        Self { state, ..self }
     }
 
     /// Where a large blob waits, in a nameless file, between the two stores.
@@ -127,6 +141,18 @@ impl<'a> Mirror<'a> {
         for tag in BTreeSet::from_iter(lists).into_iter().map(Tag::psl) {
             objects.extend(Object::suffix_list_unless_in(from, to, tag).await?);
         }
+        let state = if self.state { Some(State::load(from).await?) } else { None };
+        for owed in state.iter().flat_map(|state| &state.owed) {
+            if let Some((tag, _)) =
+                owed.segment().filter(|_| entries.iter().all(|it| it.manifest() != owed.digest))
+            {
+                objects.extend(Object::unless_in(from, to, Package::Obs, tag, owed.digest).await?);
+            }
+        }
+        let state = state.and_then(|state| state.stored_as());
+        if let Some((tag, digest)) = state.clone() {
+            objects.extend(Object::unless_in(from, to, Package::State, tag, digest).await?);
+        }
         let tag = Tag::root(snapshot.root().created());
         let root = Object::unless_in(from, to, Package::Root, tag, digest).await?;
 
@@ -136,6 +162,12 @@ impl<'a> Mirror<'a> {
         let live = live.map(|live| live.digest());
         if live != Some(digest) {
             publish::move_latest(to, &writer, live, digest).await.map_err(in_destination)?;
+        }
+        if let Some((_, digest)) = state {
+            let held =
+                to.manifest(Package::State, &Tag::latest().into()).await.map_err(in_destination)?;
+            let (tag, held) = (Tag::latest(), held.map(|it| Digest::of(&it)));
+            writer.move_tag(Package::State, &tag, held, digest).await.map_err(in_destination)?;
         }
         Ok(Mirrored {
             changed: live != Some(digest),

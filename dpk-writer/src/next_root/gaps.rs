@@ -79,7 +79,7 @@ pub(super) fn missing_bridges(packs: &LiveSet<'_>, gaps: &Gaps) -> Vec<(Dataset,
     let mut missing = BTreeSet::new();
     for dataset in BRIDGED {
         for hole in holes(packs.of(dataset)).iter().filter(|hole| !hole.is_excused(gaps)) {
-            if !packs.is_rearranged && is_owed(hole, dataset, packs) {
+            if !packs.is_rearranged && is_owed(hole, dataset, packs, gaps) {
                 continue;
             }
             let span = hole.span();
@@ -98,16 +98,19 @@ pub(super) fn missing_bridges(packs: &LiveSet<'_>, gaps: &Gaps) -> Vec<(Dataset,
 }
 
 /// Whether a new window is beside `hole` and its stream goes on at the other side, so that the
-/// windows between are still to come.
-fn is_owed(hole: &Hole<'_>, dataset: Dataset, packs: &LiveSet<'_>) -> bool {
+/// windows between are still to come, unless `gaps` gives them up.
+fn is_owed(hole: &Hole<'_>, dataset: Dataset, packs: &LiveSet<'_>, gaps: &Gaps) -> bool {
+    let is_given_up =
+        |id| gaps.get(id).is_some_and(|days| hole.span().days().all(|day| days.contains(&day)));
     let is_new_window =
         |entry: &&&Entry| !has_whole_days(entry) && packs.arrivals().any(|new| new == **entry);
     let is_across = |a: &Entry, b: &Entry| {
         (a.span().start() < hole.span().start()) != (b.span().start() < hole.span().start())
     };
     hole.before().iter().chain(hole.after()).filter(is_new_window).any(|window| {
-        let same_stream =
-            |other: &Entry| window.sources().iter().any(|id| other.sources().contains(id));
+        let same_stream = |other: &Entry| {
+            window.sources().iter().any(|id| other.sources().contains(id) && !is_given_up(id))
+        };
         packs.of(dataset).any(|other| is_across(window, other) && same_stream(other))
     })
 }

@@ -157,7 +157,7 @@ impl<'a> NextRoot<'a> {
     ///
     /// They are days on which other packs have data. Only holes in `names` and `domains` are bridged,
     /// and not one between a new window and the rest of its stream: that means that a window is
-    /// missing, and remains an error.
+    /// missing, and remains an error unless the stream's [gaps](Self::gaps) list its days.
     ///
     /// # Errors
     ///

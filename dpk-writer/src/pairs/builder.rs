@@ -130,8 +130,7 @@ impl PairIngestBuilder {
     }
 
     pub(super) fn time(&self) -> Result<Timestamp> {
-        let no_clock = || Error::new(ErrorKind::Unsupported, "there is no clock here: give a time");
-        self.now.or_else(Timestamp::now).ok_or_else(no_clock)
+        crate::now_or(self.now)
     }
 
     fn writer<S: Store>(mut self, store: &S) -> Result<MonthWriter<'_, S>> {

@@ -96,7 +96,7 @@ impl<S: Store> Planner<'_, S> {
         let Unit { tier, span, .. } = unit;
         let is_open = span.end() > self.policy.now;
         let gave_input = |source: &Source| inputs.iter().any(|it| it.sources.contains(source.id()));
-        let sources = Vec::from_iter(self.snapshot.registry().iter());
+        let sources = Vec::from_iter(self.snapshot.registry().iter().filter(|it| !it.is_sample()));
         let behind = sources.into_iter().filter_map(|source| {
             let through =
                 extent.through.get(source.id()).filter(|&&through| through < span.end())?;

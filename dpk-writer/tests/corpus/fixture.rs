@@ -58,12 +58,9 @@ pub(crate) fn add_file<S: WritableStore>(
     names: &[impl AsRef<str>],
 ) -> Result<()> {
     let text = String::from_iter(names.iter().flat_map(|name| [name.as_ref(), "\n"]));
-    let file = ingest.record(text.as_bytes());
-    let mut batch = ingest.day(day(day_number))?;
-    for name in text.lines() {
-        assert_eq!(batch.add(name)?, Ok(()), "{name}");
-    }
-    batch.attach(file)
+    ingest.day(day(day_number))?.add_file(text.as_bytes(), |_, batch| {
+        text.lines().try_for_each(|name| batch.add(name).map(|it| it.expect(name)))
+    })
 }
 
 /// An ingest of one file, ready to commit.

@@ -9,6 +9,7 @@ mod failures;
 mod fixture;
 mod follower;
 mod history;
+mod live;
 mod meta;
 mod mirror;
 mod model;

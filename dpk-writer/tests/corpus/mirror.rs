@@ -75,9 +75,7 @@ fn a_large_blob_goes_through_a_file_and_only_once() -> Result<()> {
     let (store, copy, size) = (MemoryStore::default(), MemoryStore::default(), 9 << 20);
     let raw = Vec::from_iter((0..size).map(|at| (at % 251) as u8));
     let mut ingest = builder("thc-ct").start(&store)?;
-    let (file, mut batch) = (ingest.record(&raw[..]), ingest.day(day(1))?);
-    assert_eq!(batch.add("a.com")?, Ok(()));
-    batch.attach(file)?;
+    assert_eq!(ingest.day(day(1))?.add_file(&raw[..], |_, batch| batch.add("a.com"))?, Ok(()));
     ingest.commit()?;
 
     let corpus = open(&store)?;

@@ -19,7 +19,7 @@ const FORMAT: &str = "domains.facts.v1";
 /// # Ok::<(), dpk::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Facts(BTreeMap<(String, SourceBit), u64>);
+pub struct Facts(BTreeMap<(String, SourceBit), Fact>);
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Document<K> {
@@ -28,9 +28,12 @@ struct Document<K> {
     format: K,
 }
 
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 struct Fact {
+    #[serde(skip_serializing_if = "Option::is_none")]
     cert_age: Option<u64>,
+    #[serde(default, skip_serializing_if = "core::ops::Not::not")]
+    rdap_before_2026: bool,
 }
 
 impl Facts {
@@ -53,7 +56,7 @@ impl Facts {
                     let error = Error::unreadable(&bit, "a source bit").context(Self::TITLE);
                     Error::new(ErrorKind::Corrupt, error)
                 })?;
-                fact.cert_age.into_iter().for_each(|age| facts.note_certificate(&key, bit, age));
+                facts.note(&key, bit, fact);
             }
         }
         Ok(facts)
@@ -62,8 +65,8 @@ impl Facts {
     /// The layer.
     pub fn to_bytes(&self) -> Bytes {
         let mut facts = Vec::<(&str, BTreeMap<_, _>)>::new();
-        for (key, bit, age) in self.certificates() {
-            let fact = (bit.to_string(), Fact { cert_age: Some(age) });
+        for ((key, bit), &fact) in &self.0 {
+            let fact = (bit.to_string(), fact);
             match facts.last_mut() {
                 Some((last, by_source)) if *last == key => by_source.extend([fact]),
                 _ => facts.push((key, [fact].into())),
@@ -79,20 +82,41 @@ impl Facts {
 
     /// Notes that `source` met the domain `key` in a certificate `age` seconds old. The least stays.
     pub fn note_certificate(&mut self, key: &str, source: SourceBit, age: u64) {
-        self.0
-            .entry((key.into(), source))
-            .and_modify(|least| *least = age.min(*least))
-            .or_insert(age);
+        self.note(key, source, Fact { cert_age: Some(age), ..Fact::default() });
+    }
+
+    /// Notes that `source` dates the registration of the domain `key` before 2026, which no record can.
+    pub fn note_old_registration(&mut self, key: &str, source: SourceBit) {
+        self.note(key, source, Fact { rdap_before_2026: true, ..Fact::default() });
+    }
+
+    fn note(&mut self, key: &str, source: SourceBit, fact: Fact) {
+        if fact != Fact::default() {
+            let known = self.0.entry((key.into(), source)).or_default();
+            known.cert_age = known.cert_age.into_iter().chain(fact.cert_age).min();
+            known.rdap_before_2026 |= fact.rdap_before_2026;
+        }
     }
 
     /// Each key and source with the least age of its certificates, in order.
     pub fn certificates(&self) -> impl Iterator<Item = (&str, SourceBit, u64)> {
-        self.0.iter().map(|((key, source), &age)| (&**key, *source, age))
+        self.0.iter().filter_map(|((key, source), fact)| Some((&**key, *source, fact.cert_age?)))
+    }
+
+    /// The keys that were registered before 2026, in order.
+    pub fn old_registrations(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|(_, fact)| fact.rdap_before_2026).map(|((key, _), _)| &**key)
+    }
+
+    /// Drops all that makes no domain suspect.
+    pub fn keep_only_suspect(&mut self) {
+        self.0
+            .retain(|_, it| it.rdap_before_2026 || it.cert_age > Some(super::MAX_CERTIFICATE_AGE));
     }
 
     /// Adds what `other` knows of the keys that `keep` accepts.
     pub fn merge(&mut self, other: &Self, keep: impl Fn(&[u8]) -> bool) {
-        let kept = other.certificates().filter(|(key, ..)| keep(key.as_bytes()));
-        kept.for_each(|(key, source, age)| self.note_certificate(key, source, age));
+        let kept = other.0.iter().filter(|((key, _), _)| keep(key.as_bytes()));
+        kept.for_each(|((key, source), &fact)| self.note(key, *source, fact));
     }
 }

@@ -288,6 +288,8 @@ static PUBLISHERS: [Known<'_>; 23] = [
         parser: "rdap/1",
         failure_modes: &["Only a daily sample is asked, and most country codes have no service."],
         adapter: "rdap",
+        // It follows the join, which waits for the slowest list.
+        normal_delay_hours: 8 * 24,
         ..ZONE
     },
     Known {

@@ -17,6 +17,7 @@
 //! ```
 
 mod band;
+mod history;
 mod id;
 mod known;
 mod registry;
@@ -27,6 +28,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use band::{Band, Metric, Volume};
+pub use history::{Assessment, DayVolume};
 pub use id::SourceId;
 pub use registry::Registry;
 
@@ -190,6 +192,12 @@ impl Source {
     /// Whether it is one of the known publishers, rather than a user's own source.
     pub fn is_publisher(&self) -> bool {
         known::publisher(self.id.as_str()).is_some()
+    }
+
+    /// Whether it only checks a sample of what the others gave, afterwards. Nothing waits for such a source,
+    /// and it has no gaps.
+    pub fn is_sample(&self) -> bool {
+        self.bases == [Basis::Rdap]
     }
 
     /// Whether answers leave it out, as they do [the bridge](SourceId::bridge).

@@ -61,6 +61,14 @@ impl Tag {
         Self(format!("raw-{source}.{}", stamps(window)).into())
     }
 
+    /// The source and window, if this is such a tag, with or without a further suffix.
+    pub fn as_raw_lane(&self) -> Option<(SourceId, Span)> {
+        let mut parts = self.0.strip_prefix("raw-")?.split('.');
+        let source = parts.next()?.parse().ok()?;
+        let mut time = || Timestamp::from_civil(parts.next()?.strip_suffix('z')?.parse().ok()?);
+        Some((source, Span::new(time()?, time()?)?))
+    }
+
     /// The tag of the ledger filter of all domains through the end of `day`.
     pub fn ledger_filter(day: Day) -> Self {
         Self(format!("ledger-filter-{}", date(day)).into())
@@ -69,6 +77,28 @@ impl Tag {
     /// `ledger-delta`, which moves to each new delta; or the write-once tag of the one made at a time.
     pub fn ledger_delta(made: Option<Timestamp>) -> Self {
         Self(made.map_or("ledger-delta".into(), |it| format!("ledger-delta-{}", stamp(it)).into()))
+    }
+
+    /// The write-once tag of the pipeline's state as of `updated`.
+    pub fn state(updated: Timestamp) -> Self {
+        Self(format!("state-{}", stamp(updated)).into())
+    }
+
+    /// The tag of the first state of `day`.
+    pub fn first_state(day: Day) -> Self {
+        Self(format!("state-{}", date(day)).into())
+    }
+
+    /// The tag of the coverage table of `day`, which moves if that day is corrected.
+    pub fn coverage(day: Day) -> Self {
+        Self(format!("coverage-{}", date(day)).into())
+    }
+
+    /// Whether it may come to hold another manifest. All other tags are written once.
+    pub fn moves(&self) -> bool {
+        let is_a_date = |rest: &str| rest.len() == 8;
+        matches!(&*self.0, "latest" | "ledger-delta")
+            || self.0.strip_prefix("coverage-").is_some_and(is_a_date)
     }
 
     /// The tag as text.

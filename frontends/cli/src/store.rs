@@ -26,7 +26,7 @@ pub(crate) struct AccessArgs {
     #[arg(long, value_name = "N", default_value_t = 64, help_heading = "Store")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     concurrency: u16,
-    /// How long a registry may stay silent
+    /// How long a server may stay silent
     #[arg(long, value_name = "TIME", default_value = "30s", help_heading = "Store")]
     #[arg(value_parser = args::duration)]
     timeout: Duration,
@@ -107,6 +107,10 @@ impl AccessArgs {
 impl WriteArgs {
     pub(crate) fn open(&self) -> Result<Direct> {
         self.access.open(&self.store, Credentials::from_environment)
+    }
+
+    pub(crate) fn timeout(&self) -> Duration {
+        self.access.timeout
     }
 
     /// A second store, which is not shown a password that is meant for this one.

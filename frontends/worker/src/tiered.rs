@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use dpk::manifest::Manifest;
 use dpk::store::{Package, Reference, Store};
-use dpk::{Blob, Bytes, Digest, ErrorKind, Result, Tag};
+use dpk::{Blob, Bytes, Digest, ErrorKind, Result};
 use dpk_api::{Tier, Tiers};
 use dpk_reader::RegistryStore;
 use worker::{Cache, Context, Env, ResponseBuilder, console_warn};
@@ -129,8 +129,7 @@ impl Tiered {
 impl Store for Tiered {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
         let seconds = match reference {
-            Reference::Tag(tag) if *tag == Tag::latest() => LATEST_SECONDS,
-            // Every other tag is written once.
+            Reference::Tag(tag) if tag.moves() => LATEST_SECONDS,
             _ => A_YEAR,
         };
         let is_sound = |bytes: &Bytes| match reference {

@@ -204,10 +204,7 @@ pub(super) async fn coverage<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
         Some(day) => {
             let absent =
                 || Problem::new(Reason::NotFound, format_args!("there is no table of {day}"));
-            let (store, tag) = (
-                call.corpus.store(),
-                format!("coverage-{}", day.to_string().replace('-', "")).parse::<Tag>()?,
-            );
+            let (store, tag) = (call.corpus.store(), Tag::coverage(day));
             let manifest =
                 fetch::manifest(store, Package::Dumps, tag.into()).await?.ok_or_else(absent)?;
             fetch::layer(store, Package::Dumps, &manifest, "coverage.json", 8 << 20)

@@ -24,13 +24,19 @@ pub(crate) struct Args {
     /// Move the destination's root even if the source has never had it
     #[arg(long)]
     force: bool,
+    /// Also copy the cursors of `dpk fetch`, to rehearse it on the copy
+    #[arg(long, conflicts_with = "root")]
+    state: bool,
     /// Where a large blob waits between the stores [default: the system's temporary folder]
     #[arg(long, value_name = "FOLDER")]
     temp_dir: Option<PathBuf>,
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    let mut mirror = Mirror::new().force(args.force).temp_dir(temp_dir(args.temp_dir.as_ref())?);
+    let mut mirror = Mirror::new()
+        .force(args.force)
+        .state(args.state)
+        .temp_dir(temp_dir(args.temp_dir.as_ref())?);
     if let Some(datasets) = args.datasets.chosen() {
         mirror = mirror.datasets(datasets.iter().copied());
     }

@@ -1,7 +1,9 @@
 //! One module for each command, or pair of like commands.
 
+mod actions;
 mod compact;
 mod dump;
+mod fetch;
 mod history;
 mod ingest;
 mod list;
@@ -26,6 +28,10 @@ use crate::{Cli, Exit};
 pub(crate) enum Command {
     /// Add lists of names, or of DNS records, to a corpus, or start one
     Ingest(ingest::Args),
+    /// Fetch what the publishers have that is new, or some past days
+    Fetch(fetch::Args),
+    /// Let a day that was quarantined for its volume into the feeds
+    Release(fetch::ReleaseArgs),
     /// Merge packs into days, weeks, months and years, and build the feeds and the dumps
     Compact(compact::Args),
     /// Take what one source gave for one day out of a corpus, and rebuild from the rest
@@ -66,6 +72,9 @@ pub(crate) enum Command {
     /// Check a root in a loose file
     #[command(subcommand)]
     Root(root::Command),
+    /// Keep the GitHub workflows going, from within one
+    #[command(subcommand)]
+    Actions(actions::Command),
     /// Print the completions for a shell
     Completions {
         #[arg(ignore_case = true)]
@@ -77,6 +86,9 @@ impl Command {
     pub(crate) fn run(self) -> Result<Exit> {
         match self {
             Self::Ingest(args) => ingest::run(&args),
+            Self::Fetch(args) => fetch::run(&args),
+            Self::Release(args) => fetch::release(&args),
+            Self::Actions(command) => command.run(),
             Self::Compact(args) => compact::run(&args),
             Self::Retract(args) => compact::retract(&args),
             Self::New(args) => new::run(&args),

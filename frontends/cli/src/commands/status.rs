@@ -1,17 +1,19 @@
 //! `dpk status`.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use dpk::Result;
 use dpk_reader::answer::{SourceStatus, Status};
+use dpk_writer::live::Alarm;
 use indicatif::HumanCount;
 use tabwriter::TabWriter;
 
-use crate::Exit;
 use crate::output::{self, Format, FormatArgs, Stdout, Table, View};
 use crate::store::CachedArgs;
 use crate::views::{cells, runs, spaced};
+use crate::{Exit, args, stderr};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -19,6 +21,12 @@ pub(crate) struct Args {
     store: CachedArgs,
     #[command(flatten)]
     output: FormatArgs,
+    /// Exit with 1 if a source that has data is late, or the root is stale
+    #[arg(long)]
+    check: bool,
+    /// The age from which the root is stale
+    #[arg(long, value_name = "TIME", default_value = "6h", value_parser = args::duration, requires = "check")]
+    max_age: Duration,
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
@@ -33,7 +41,9 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
             table.flush()?;
         }
     }
-    Ok(Exit::Success)
+    let alarms = if args.check { Alarm::of_status(&status, args.max_age) } else { Vec::new() };
+    alarms.iter().for_each(stderr::error);
+    Ok(if alarms.is_empty() { Exit::Success } else { Exit::Failure })
 }
 
 fn text(status: &Status, mut out: impl Write) -> io::Result<()> {

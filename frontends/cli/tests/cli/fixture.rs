@@ -6,8 +6,8 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+pub(crate) use dpk_testkit::gzip;
 use dpk_testkit::{PASSWORD, USER};
-use flate2::write::GzEncoder;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -212,10 +212,4 @@ pub(crate) fn sorted(list: &str) -> Vec<&str> {
     let mut lines: Vec<_> = list.lines().collect();
     lines.sort_unstable();
     lines
-}
-
-pub(crate) fn gzip(text: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(text.as_ref()).unwrap();
-    encoder.finish().unwrap()
 }

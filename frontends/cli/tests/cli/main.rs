@@ -4,6 +4,7 @@ mod compact;
 mod dates;
 mod dumps;
 mod feed;
+mod fetch;
 mod fixture;
 mod formats;
 mod history;

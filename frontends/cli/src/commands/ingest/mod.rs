@@ -129,15 +129,13 @@ impl Args {
         mut refused: Option<&mut RefusedFile>,
     ) -> Result<Tally> {
         let (name, (list, bar)) = (input::name_of(path), self.list(path));
-        let mut file = ingest.record(bar.wrap_read(input::open(path)?));
-        let mut batch = ingest.day(day)?;
-        let tally = list.read(
-            &mut file,
-            |text| batch.add(text),
-            |line| refused.as_mut().map_or(Ok(()), |file| file.push(&name, line)),
-        )?;
-        batch.attach(file)?;
-        Ok(tally)
+        ingest.day(day)?.add_file(bar.wrap_read(input::open(path)?), |file, batch| {
+            list.read(
+                file,
+                |text| batch.add(text),
+                |line| refused.as_mut().map_or(Ok(()), |file| file.push(&name, line)),
+            )
+        })
     }
 }
 

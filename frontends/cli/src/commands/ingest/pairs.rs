@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use dpk::{Month, Result};
-use dpk_sources::list::{Format, Value};
+use dpk_sources::list::Format;
 use dpk_writer::{PairIngest, PairIngestBuilder};
 
 use super::refused::RefusedFile;
@@ -118,10 +118,7 @@ fn read<'a>(args: &Args, mut ingest: PairIngest<'a, Direct>) -> Result<PairInges
         let mut file = ingest.record(bar.wrap_read(input::open(path)?));
         let tally = list.read_pairs(
             &mut file,
-            |name, value| match value {
-                Value::Address(address) => ingest.add_address(name, address),
-                Value::Target(target) => ingest.add_alias(name, target),
-            },
+            |name, value| value.add_to(&mut ingest, name),
             |line| refused.as_mut().map_or(Ok(()), |file| file.push(&name, line)),
         )?;
         ingest.attach(file)?;

@@ -25,6 +25,26 @@ pub enum Value<'a> {
     Target(&'a [u8]),
 }
 
+#[cfg(feature = "publishers")]
+impl Value<'_> {
+    /// Adds the record of `name` that has this value to `ingest`, or says why it is refused.
+    ///
+    /// # Errors
+    ///
+    /// As [`PairIngest::add_address`](dpk_writer::PairIngest::add_address).
+    #[inline]
+    pub fn add_to(
+        self,
+        ingest: &mut dpk_writer::PairIngest<'_, impl dpk::store::WritableStore + Sync>,
+        name: &[u8],
+    ) -> Result<Result<(), Refusal>> {
+        match self {
+            Self::Address(address) => ingest.add_address(name, address),
+            Self::Target(target) => ingest.add_alias(name, target),
+        }
+    }
+}
+
 impl List {
     /// Like [`read`](Self::read), offering each name with what it resolves to.
     ///

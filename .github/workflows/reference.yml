@@ -1,0 +1,19 @@
+# The two pinned lists, and the two daily checks of what has been compacted.
+name: References and checks
+
+on:
+  schedule:
+    - cron: "13 5,17 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+concurrency: reference
+
+jobs:
+  fetch:
+    if: ${{ vars.DPK_STORE != '' && github.ref == 'refs/heads/main' }}
+    permissions: { contents: read, packages: write }
+    uses: ./.github/workflows/fetch.yml
+    with:
+      lanes: '["psl,ct-logs", "rdap,coverage"]'

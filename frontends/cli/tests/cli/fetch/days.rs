@@ -1,0 +1,226 @@
+//! Three days of the workflows' own commands, with all that can go wrong, beside three without.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use dpk_sources::publishers::Publisher;
+use dpk_testkit::kafka::{self, Codec, MockCluster};
+use dpk_testkit::{DockerRegistry, Response, Site, unix};
+use serde_json::json;
+
+use super::killer::Killer;
+use super::workflows::{command, lanes};
+use crate::fixture::{DPK, Run, Sandbox, gzip};
+
+const TOPIC: &str = "newly_registered_domain";
+const ON_THE_WEB: [&str; 7] = ["thc-ct", "isc-new", "whoisds", "dotgov", "ct-le", "ct-logs", "psl"];
+
+struct Operator<'a> {
+    sandbox: Sandbox,
+    store: String,
+    site: Site,
+    broker: String,
+    killer: &'a Killer,
+    now: String,
+}
+
+/// Domains that overlap with those of other sources and days.
+fn domains(day: i64, step: i64) -> Vec<String> {
+    (0..40)
+        .map(|n| format!("d{:x}.com", (day * 25 + n * step).wrapping_mul(0x9e37_79b9_7f4a)))
+        .collect()
+}
+
+/// The events of a stream, one every half hour, from `since` to before `until`.
+fn events(since: i64, until: i64) -> impl Iterator<Item = (i64, String)> {
+    let start = unix("2026-10-26T00:05:00Z");
+    let all = (0..200)
+        .map(move |n| (start + n * 1800, domains(26 + n / 48, 1).swap_remove(n as usize % 40)));
+    all.filter(move |event| (since..until).contains(&event.0))
+}
+
+impl Operator<'_> {
+    /// Publishes what is out at `hour` on `day` of October.
+    fn publish(&mut self, day: i64, hour: i64) {
+        self.now = format!("2026-10-{day}T{hour:02}:20:00Z");
+        let (site, yesterday) = (&self.site, format!("2026-10-{}", day - 1));
+        let hosts = String::from_iter(
+            domains(day - 1, 1).iter().map(|it| format!("{it}\n*.w{day}.{it}\n")),
+        );
+        site.put(&format!("{yesterday}.txt.gz"), gzip(hosts));
+        site.put_isc(&yesterday, &domains(day - 1, 2), 0);
+        site.put_whoisds(&format!("2026-10-{day}"), domains(day - 1, 3).join("\r\n").as_bytes());
+        site.put(
+            "current-full.csv",
+            String::from_iter((20..=day).map(|n| format!("city{n}.gov\r\n")))
+                .replace("city20.gov", "Domain name"),
+        );
+        site.put("public_suffix_list.dat", self.sandbox.read("short.dat"));
+        site.put_log_list(&[("log", "usable")]);
+        site.put_log(
+            "log",
+            &Vec::from_iter(
+                events(0, unix(&self.now)).map(|(time, name)| (time + 60, format!("ct.{name}"))),
+            ),
+        );
+    }
+
+    /// Runs a step of a workflow.
+    fn step(&self, workflow: &str, id: &str, variables: &[(&str, &str)]) -> Run {
+        let urls = ON_THE_WEB.map(|id| format!("{id}={}", self.site.url(""))).join(",")
+            + ",oi-nrd="
+            + &self.broker;
+        // No other source may be asked, for it would be at its real address.
+        let others = Publisher::ALL
+            .iter()
+            .map(|it| it.as_str())
+            .filter(|id| !urls.contains(&format!("{id}=")) && *id != "coverage");
+        let path = format!(
+            "{}:{}",
+            Path::new(DPK).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
+        let mut bash = self.sandbox.program("bash");
+        bash.args(["-e", "-c", &command(workflow, id)])
+            .env("PATH", path)
+            .env("GITHUB_OUTPUT", "output");
+        bash.env("DPK_STORE", &self.store)
+            .env("DPK_NOW", &self.now)
+            .env("DPK_SKIP", Vec::from_iter(others).join(","))
+            .env("DPK_URLS", urls);
+        self.killer.run(bash.envs(variables.iter().copied()))
+    }
+
+    /// What its jobs printed and whether they passed, unless one was killed.
+    fn fetch(&self, lanes: &[String], from: &str) -> Option<(String, bool)> {
+        fs::remove_dir_all(self.sandbox.path("proposals")).ok();
+        fs::create_dir(self.sandbox.path("proposals")).unwrap();
+        let mut is_whole = true;
+        for (lane, sources) in lanes.iter().enumerate() {
+            is_whole &= self
+                .step(
+                    "fetch.yml",
+                    "propose",
+                    &[("SOURCES", sources), ("LANE", &lane.to_string()), ("FROM", from)],
+                )
+                .code
+                .is_some();
+            let name = format!("lane-{lane}.json");
+            fs::rename(self.sandbox.path(&name), self.sandbox.path("proposals").join(name)).ok();
+        }
+        let advance = self.step("fetch.yml", "advance", &[]);
+        is_whole.then_some((advance.stderr, advance.code? == 0))
+    }
+
+    /// One round of every workflow. After a kill, the workflow is started afresh.
+    fn tick(&self) -> (String, bool) {
+        let mut outcome = (String::new(), true);
+        for workflow in ["reference.yml", "live.yml", "thc-daily.yml"] {
+            let (said, passed) = std::iter::repeat_with(|| self.fetch(&lanes(workflow), ""))
+                .flatten()
+                .next()
+                .unwrap();
+            outcome = (outcome.0 + &said, outcome.1 && passed);
+        }
+        let compact = || {
+            self.step("compact.yml", "split", &[]).ok();
+            Some(self.step("compact.yml", "assemble", &[])).filter(|run| run.code.is_some())
+        };
+        std::iter::repeat_with(compact).flatten().next().unwrap().ok();
+        outcome
+    }
+
+    fn answers(&self) -> Vec<String> {
+        let window = "--since 2026-10-25 --until 2026-10-29 --suspect include";
+        let all = Vec::from_iter((25..30).flat_map(|day| domains(day, 1))).join(" ");
+        let queries = [
+            format!("new {window}"),
+            format!("new {window} --kind fqdn"),
+            "names --under com".into(),
+            format!("domain {all}"),
+        ];
+        let ask = |query: &str| {
+            self.sandbox.dpk(&format!("{query} --store {} --format ndjson", self.store))
+        };
+        let gaps = ask("status").json()["sources"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| format!("{} {} {}", it["id"], it["through"], it["gaps"]))
+            .collect::<Vec<_>>();
+        self.sandbox.dpk(&format!("verify --store {}", self.store)).ok();
+        queries
+            .iter()
+            .flat_map(|query| ask(query).ndjson())
+            .map(|row| row.to_string())
+            .chain(gaps)
+            .collect()
+    }
+}
+
+#[test]
+#[ignore = "needs docker-registry and kcat"]
+fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
+    let (registry, cluster) = (DockerRegistry::open(), MockCluster::start());
+    let killer = &Killer::before(registry.host());
+    let [mut calm, mut troubled] = ["corpus".into(), killer.store()].map(|store| Operator {
+        sandbox: Sandbox::new(),
+        store,
+        site: Site::start(),
+        broker: cluster.first_partitions(),
+        killer,
+        now: String::new(),
+    });
+    cluster.create(TOPIC);
+    let (mut sent_until, mut kills) = (0, BTreeSet::new());
+
+    for (day, hour) in
+        [(26, 15), (27, 15), (27, 17), (27, 19), (28, 15), (28, 17), (29, 15), (29, 16)]
+    {
+        calm.publish(day, hour);
+        troubled.publish(day, hour);
+        for (time, domain) in
+            events(std::mem::replace(&mut sent_until, unix(&calm.now)), sent_until)
+        {
+            let message = json!({"domain": domain + ".", "timestamp": time, "submission_timestamp": time - time % 7 * 200_000});
+            cluster.produce(TOPIC, &kafka::batch(&[(time, message.to_string())], Codec::None));
+        }
+        let (said, passed) = calm.tick();
+        assert!(passed && !said.contains("warning"), "{said}");
+
+        match (day, hour) {
+            (26, 15) | (29, 15) => killer.arm(),
+            // An outage, in which the broker's address answers as a web server.
+            (27, 15 | 17) => {
+                troubled.site.script(|_, _| Response::new(503));
+                troubled.broker = registry.host().into();
+            }
+            // Files that are short, and will be published again.
+            (28, 15) => {
+                troubled.site.put("2026-10-27.txt.gz", gzip(&domains(27, 1)[0]));
+                troubled.site.put_isc("2026-10-27", &domains(27, 2)[..30], 0);
+            }
+            (28, 17) => assert!(troubled.fetch(&["thc-ct".into()], "2026-10-27").unwrap().1),
+            _ => {}
+        }
+        let (said, passed) = troubled.tick();
+        assert_eq!(passed, !matches!((day, hour), (27, 15 | 17)), "{said}");
+        assert_eq!(said.contains("2026-10-27 is quarantined"), (day, hour) == (28, 15), "{said}");
+        kills.extend(killer.disarm());
+        troubled.site.behave();
+        troubled.broker = cluster.first_partitions();
+    }
+
+    let steps = "obs:blob obs:raw-oi-nrd obs:oi-nrd obs:thc-ct state:blob state:state- state:latest root:blob root:r- \
+                 root:latest names:domains-d- feed:feed-h- feed:feed-d- state:ledger-delta ref:psl- dumps:coverage-";
+    assert!(steps.split_whitespace().all(|step| kills.contains(step)), "{kills:?}");
+    let (expected, answers) = (calm.answers(), troubled.answers());
+    assert!(
+        expected.len() > 800 && expected.iter().any(|row| row.contains("cert-age")),
+        "{}",
+        expected.len()
+    );
+    expected.iter().zip(&answers).for_each(|(expected, answer)| assert_eq!(expected, answer));
+    assert_eq!(expected.len(), answers.len());
+}

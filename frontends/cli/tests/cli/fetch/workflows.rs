@@ -1,0 +1,74 @@
+//! The workflows' own text.
+
+use std::fs;
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../.github/workflows");
+
+fn read(workflow: &str) -> String {
+    fs::read_to_string(format!("{FOLDER}/{workflow}")).expect(workflow)
+}
+
+fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    text.lines().filter_map(move |line| {
+        line.trim_start_matches([' ', '-']).strip_prefix(key)?.strip_prefix(": ")
+    })
+}
+
+/// The command of the step with this id.
+pub(super) fn command(workflow: &str, id: &str) -> String {
+    values(read(workflow).split_once(&format!("id: {id}\n")).expect(id).1, "run")
+        .next()
+        .unwrap()
+        .into()
+}
+
+/// The sources of each lane.
+pub(super) fn lanes(workflow: &str) -> Vec<String> {
+    serde_json::from_str(values(&read(workflow), "lanes").next().unwrap().trim_matches('\''))
+        .unwrap()
+}
+
+#[test]
+fn every_job_is_off_in_a_fork_and_writes_only_from_main() {
+    let mut jobs = 0;
+    for file in
+        fs::read_dir(FOLDER).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap())
+    {
+        let text = read(&file);
+        assert!(
+            text.contains("\npermissions: {}\n") && !text.contains("contents: write"),
+            "{file}"
+        );
+        // Nothing is put into a command but through the environment.
+        assert!(
+            values(&text, "run")
+                .all(|it| (it.contains("dpk ") || file == "ci.yml") && !it.contains("${{")),
+            "{file}"
+        );
+        for job in text.split_once("\njobs:\n").unwrap().1.split("\n\n") {
+            let condition = values(job, "if").next().unwrap_or_default();
+            assert!(condition.contains("vars.DPK_STORE != ''"), "{file}: {job}");
+            assert!(
+                !job.contains(": write")
+                    || condition.contains("&& github.ref == 'refs/heads/main'"),
+                "{file}: {job}"
+            );
+            let moves_the_root =
+                ["--advance", "--assemble", "$ACTION"].iter().any(|it| job.contains(it));
+            assert_eq!(job.contains("group: root-writer"), moves_the_root, "{file}: {job}");
+            jobs += 1;
+        }
+    }
+    assert!(jobs > 10);
+}
+
+#[test]
+fn every_source_has_one_lane() {
+    let lanes =
+        ["live.yml", "thc-daily.yml", "reference.yml"].map(lanes).concat().join(",") + ",thc-rdns";
+    let mut sources = Vec::from_iter(
+        lanes.split(',').map(|id| id.parse::<dpk_sources::publishers::Publisher>().unwrap()),
+    );
+    sources.sort();
+    assert_eq!(sources, dpk_sources::publishers::Publisher::ALL);
+}

@@ -1,0 +1,67 @@
+//! One of THC's public buckets.
+
+use dpk::Result;
+use reqwest::Url;
+use serde::Deserialize;
+
+use super::unusable;
+use super::web::{Web, below};
+
+const MAX_PAGES: usize = 100;
+
+pub(super) struct Bucket<'a> {
+    pub(super) web: &'a Web,
+    host: Url,
+    path: String,
+}
+
+#[derive(Clone, Deserialize)]
+pub(super) struct File {
+    /// Its folder is the month of the upload, so it cannot be worked out.
+    pub(super) path: String,
+    #[serde(default)]
+    pub(super) size: u64,
+    #[serde(default)]
+    pub(super) mtime: String,
+}
+
+impl<'a> Bucket<'a> {
+    pub(super) fn new(web: &'a Web, host: Url, name: &str) -> Self {
+        Self { web, host, path: format!("buckets/IP-THC-ORG/{name}") }
+    }
+
+    /// Newest first.
+    pub(super) fn list(&self) -> Result<Vec<File>> {
+        let (mut url, mut files) =
+            (below(&self.host, &format!("api/{}/tree", self.path)), Vec::<File>::new());
+        url.set_query(Some("recursive=true"));
+        for _ in 0..MAX_PAGES {
+            // Not even a 404 shows that a file is missing.
+            let page = self
+                .web
+                .get(&url, 16 << 20)
+                .map_err(|error| dpk::Error::new(dpk::ErrorKind::Io, error))?;
+            let listed = serde_json::from_slice::<Vec<_>>(&page.body);
+            files.extend(listed.map_err(|error| unusable(error).context(&url))?);
+            let Some(next) = page.link.as_deref().and_then(next_link) else {
+                files.sort_by(|a, b| b.mtime.cmp(&a.mtime));
+                return Ok(files);
+            };
+            let next = url.join(next).ok().filter(|next| next.origin() == url.origin());
+            url = next.ok_or_else(|| unusable("its next page is on another host").context(&url))?;
+        }
+        Err(unusable(format_args!("the listing has over {MAX_PAGES} pages")).context(&self.host))
+    }
+
+    /// It redirects to a signed URL.
+    pub(super) fn url_of(&self, file: &File) -> Url {
+        let mut url = below(&self.host, &format!("{}/resolve/{}", self.path, file.path));
+        url.set_query(Some("download=true"));
+        url
+    }
+}
+
+fn next_link(header: &str) -> Option<&str> {
+    let mut links = header.split('<').filter_map(|link| link.split_once('>'));
+    Some(links.find(|(_, rest)| rest.contains("rel=\"next\""))?.0)
+}

@@ -1,0 +1,63 @@
+//! The daily refresh of the Public Suffix List.
+
+use dpk::source::SourceId;
+use dpk::store::WritableStore;
+use dpk::{Day, Result, Sha256, SuffixList};
+use dpk_writer::live::{Adapter, Run};
+use reqwest::Url;
+use serde::{Deserialize, Serialize};
+
+use super::web::{Validators, Web, file_at};
+use super::{Publisher, unusable};
+
+pub(super) struct Psl<'a> {
+    pub(super) web: &'a Web,
+    pub(super) url: Url,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Check {
+    day: Day,
+    /// What the root pins if that check's proposal got as far as the root.
+    pinned: Sha256,
+    validators: Validators,
+}
+
+impl Adapter for Psl<'_> {
+    type Cursor = Option<Check>;
+
+    fn source(&self) -> Result<SourceId> {
+        Publisher::Psl.id()
+    }
+
+    fn fetch(
+        &self,
+        last: Option<Check>,
+        run: &mut Run<'_, impl WritableStore + Sync>,
+    ) -> Result<()> {
+        let (day, url) = (run.now().day(), file_at(&self.url, "public_suffix_list.dat"));
+        let last = last.filter(|last| run.root().is_some_and(|root| root.psl() == last.pinned));
+        if last.as_ref().is_some_and(|last| last.day >= day) {
+            return Ok(());
+        }
+        let validators = last.as_ref().map(|it| it.validators.clone()).unwrap_or_default();
+        let Some(page) = self.web.get_changed(&url, &validators, SuffixList::MAX_BYTES as u64)?
+        else {
+            return run.advance(&last.map(|last| Check { day, ..last }));
+        };
+        if memchr::memmem::find(&page.body, b"===END PRIVATE DOMAINS===").is_none() {
+            return Err(unusable("it does not end as a Public Suffix List does").context(url));
+        }
+        let (new, old) = (
+            SuffixList::parse(page.body).map_err(|error| error.context(&url))?,
+            run.suffix_list()?,
+        );
+        let is_older = new.version().zip(old.version()).is_some_and(|(new, old)| new < old);
+        let list = if is_older { old } else { new };
+        if run.root().is_none_or(|root| root.psl() != list.sha256()) {
+            run.pin_suffix_list(&list)?;
+            run.note(format_args!("pins the list {}", list.sha256().short()));
+        }
+        run.advance(&Check { day, pinned: list.sha256(), validators: page.validators })
+    }
+}

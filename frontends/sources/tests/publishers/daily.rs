@@ -1,0 +1,174 @@
+//! `thc-ct`, `whoisds` and `isc-new`.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use dpk_sources::publishers::Publisher;
+use dpk_testkit::{Delivery, Response, gzip};
+use serde_json::json;
+
+use crate::fixture::{World, day};
+
+const LISTING: &str = "mirror/api/buckets/IP-THC-ORG/Daily-Cerstream-Dumps/tree";
+const RESOLVE: &str = "mirror/buckets/IP-THC-ORG/Daily-Cerstream-Dumps/resolve";
+
+fn thc_with_mirror() -> World {
+    let mut world = World::new(Publisher::ThcCt);
+    world.urls.push(world.site.url("mirror"));
+    world.site.put(LISTING, "[]");
+    world
+}
+
+#[test]
+fn thc_goes_on_past_a_late_day_and_gives_up_on_a_missing_one() {
+    let world = World::new(Publisher::ThcCt);
+    world.site.put("2026-10-26.txt.gz", gzip("\u{feff}*.A.com\r\n\n192.0.2.1\na.com\n"));
+    assert_eq!(world.fetch("10-27T00:20").passes(), 2);
+    assert_eq!(
+        world.site.take_log()[0].0.header("user-agent"),
+        Some("dpk/0.1.0 (+ops@example.org)")
+    );
+    assert_eq!(world.fetch("10-28T05:59").passes(), 0);
+    assert_eq!(world.cursor("thc-ct"), json!({"next": "2026-10-27", "open": []}));
+    world.fetch("10-28T06:00").warns("2026-10-27 is overdue");
+    assert_eq!(world.cursor("thc-ct"), json!({"next": "2026-10-28", "open": ["2026-10-27"]}));
+
+    world.site.put("2026-10-27.txt.gz", gzip("b.com\nbb.com\n"));
+    world.site.put("2026-10-29.txt.gz", gzip("d.com\ndd.com\n"));
+    assert_eq!(world.fetch("10-30T12:00").warns("2026-10-28 was never published"), 4);
+    assert_eq!(world.cursor("thc-ct"), json!({"next": "2026-10-30", "open": []}));
+    assert_eq!(
+        world.names(),
+        ["a.com 10-26", "b.com 10-27", "bb.com 10-27", "d.com 10-29", "dd.com 10-29"]
+    );
+    assert_eq!(world.gaps(), [day("10-28")]);
+
+    world.site.put("2026-10-28.txt.gz", gzip("c.com\ncc.com\n"));
+    assert_eq!(world.backfill("10-30T13:00", "10-26", "10-29").passes(), 2);
+    assert_eq!((world.gaps(), &world.cursor("thc-ct")["next"]), (vec![], &json!("2026-10-30")));
+}
+
+#[test]
+fn a_bad_file_stores_nothing_and_moves_no_cursor() {
+    let whole = gzip("a.com\nb.com\n");
+    let faults: [(Response, &str); 8] = [
+        (Response::new(200).body(whole[..whole.len() - 5].to_vec()), "no whole gzip"),
+        (Response::new(200).body([&whole[..], &whole].concat()), "first gzip member"),
+        (Response::new(200).body("<html>"), "no whole gzip"),
+        (Response::new(200).body(gzip("")), "no names"),
+        (Response::new(200).body(gzip("a.com\n1.2.3.4\n1.2.3.5\n")), "more than half"),
+        (
+            Response::new(200).body(whole.clone()).header("content-encoding", "gzip"),
+            "Content-Encoding",
+        ),
+        (Response::new(200).body(whole.clone()).delivery(Delivery::CutAfter(20)), "cut short"),
+        (Response::new(503), "503"),
+    ];
+    let world = World::new(Publisher::ThcCt);
+    for (response, cause) in faults {
+        world.site.script(move |_, _| response.clone());
+        assert_eq!(world.fetch("10-27T08:00").fails(cause), 0);
+        assert_eq!(world.cursor("thc-ct"), json!({"next": "2026-10-26", "open": []}));
+    }
+    // However long the host was down, the day is still wanted.
+    world.site.behave();
+    world.site.put("2026-10-26.txt.gz", whole);
+    assert_eq!(world.fetch("11-20T08:00").warns("is a gap"), 2);
+}
+
+#[test]
+fn a_cut_download_goes_on_unless_the_file_has_changed() {
+    let world = World::new(Publisher::ThcCt);
+    world.site.put("2026-10-26.txt.gz", gzip("a.com\nb.com\n"));
+    world.site.script(|request, usual| match request.range() {
+        Some(_) => usual.header("etag", "\"other\""),
+        None => usual.delivery(Delivery::CutAfter(15)),
+    });
+    world.fetch("10-27T01:00").fails("changed while");
+    world.site.script(|_, usual| usual.delivery(Delivery::CutAfter(15)));
+    assert_eq!(world.fetch("10-27T01:00").passes(), 2);
+}
+
+#[test]
+fn either_host_of_thc_stands_in_for_the_other() {
+    let world = thc_with_mirror();
+    let (signed, is_first) = (world.site.url("signed?key=secret"), AtomicBool::new(true));
+    world
+        .site
+        .put("page2", json!([{"type": "file", "path": "2026/11/2026-10-31.txt.gz"}]).to_string());
+    world.site.put("signed", gzip("a.com\n"));
+    world.site.script(move |request, usual| match &request.path[1..] {
+        LISTING => usual.header("link", r#"</page2>; rel="next""#),
+        path if path == format!("{RESOLVE}/2026/11/2026-10-31.txt.gz") => {
+            Response::new(302).header("location", &signed)
+        }
+        "signed" if is_first.swap(false, Ordering::SeqCst) => Response::new(403),
+        "2026-10-31.txt.gz" => Response::new(500),
+        _ => usual,
+    });
+    let both = world.fetch("11-01T01:00");
+    both.fails("500 Internal Server Error; ");
+    assert!(!format!("{both:?}").contains("secret"));
+    assert_eq!(world.fetch("11-01T02:00").warns("the other host served"), 2);
+
+    // A listing that fails is no proof that a day is missing.
+    world.site.behave();
+    world.site.remove(LISTING);
+    world.fetch("11-05T00:00").fails("tree?recursive=true: it answered 404");
+    assert_eq!(world.cursor("thc-ct")["next"], "2026-11-01");
+    world.site.put("2026-10-20.txt.gz", gzip("b.com\n"));
+    assert_eq!(world.backfill("11-05T00:00", "10-20", "10-20").warns("the other host served"), 2);
+}
+
+#[test]
+fn whoisds_dates_a_list_the_day_before_its_path_and_records_it_once() {
+    let world = World::new(Publisher::Whoisds);
+    world.site.put_whoisds("2026-10-26", b"a.com\r\nb.com");
+    world.site.put_whoisds("2026-10-27", b"");
+    assert_eq!(world.fetch("10-27T08:00").passes(), 1);
+    assert_eq!(world.asked(), ["/MjAyNi0xMC0yNi56aXA=/nrd 200", "/MjAyNi0xMC0yNy56aXA=/nrd 200"]);
+    world.site.put_whoisds("2026-10-27", b"a.com\r\nb.com");
+    assert_eq!(world.fetch("10-27T12:00").passes(), 0);
+    assert_eq!(world.backfill("10-27T12:00", "10-26", "10-26").warns("nothing for 2026-10-26"), 0);
+    world.site.put("MjAyNi0xMC0yNy56aXA=/nrd", "<html>");
+    world.fetch("10-27T13:00").fails("Zip");
+    world.site.put_whoisds("2026-10-27", b"c.com\r\nd.com");
+    assert_eq!(world.fetch("10-27T15:00").passes(), 1);
+    assert_eq!(
+        world.feed("10-28T00:00"),
+        ["a.com 10-25", "b.com 10-25", "c.com 10-26", "d.com 10-26"]
+    );
+}
+
+#[test]
+fn isc_is_indexed_as_soon_as_it_fills_and_an_empty_day_blocks_nothing() {
+    let (world, none): (_, [&str; 0]) = (World::new(Publisher::IscNew), []);
+    world.site.put_isc("2026-10-26", &none, 0);
+    assert_eq!(world.fetch("10-27T00:10").passes(), 0);
+    world.site.put_isc("2026-10-26", &["a.com", "www.b.co.uk"], 0);
+    assert_eq!(world.fetch("10-27T02:00").passes(), 1);
+    world.site.take_log();
+    assert_eq!(world.fetch("10-27T03:00").passes(), 0);
+    assert_eq!(world.asked(), ["/domaindata.2026-10-26.json.gz 304"]);
+    world.site.put_isc("2026-10-26", &["www.b.co.uk", "a.com"], 1);
+    assert_eq!(world.fetch("10-27T04:00").passes(), 0);
+
+    world.site.put_isc("2026-10-26", &["a.com", "c.com"], 2);
+    world.site.put_isc("2026-10-27", &none, 0);
+    world.site.put_isc("2026-10-28", &["d.com"], 0);
+    assert_eq!(world.fetch("10-29T03:00").passes(), 2);
+    assert_eq!(
+        world.feed("10-29T04:00"),
+        ["a.com 10-26", "b.co.uk 10-26", "c.com 10-26", "d.com 10-28"]
+    );
+    world.fetch("11-02T00:00").warns("2026-10-27 stayed empty");
+    assert_eq!(
+        (&world.cursor("isc-new")["next"], world.gaps()),
+        (&json!("2026-10-29"), vec![day("10-27")])
+    );
+
+    let rows = json!([{"domainname": "e.com", "firstseen": "2026-10-28"}]);
+    world.site.put("domaindata.2026-10-29.json.gz", gzip(rows.to_string()));
+    world.site.put_isc("2026-10-30", &["f.com"], 0);
+    assert_eq!(world.fetch("11-04T00:00").fails("row 1 is of 2026-10-28, not 2026-10-29"), 1);
+    assert_eq!(world.cursor("isc-new")["next"], "2026-10-29");
+}

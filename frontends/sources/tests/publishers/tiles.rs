@@ -1,0 +1,100 @@
+//! Names tiles.
+
+use dpk_sources::publishers::Publisher;
+use dpk_testkit::{Response, gzip};
+use serde_json::json;
+
+use crate::fixture::{World, time};
+
+/// One every ten seconds from 06:00.
+fn entries(log: &str, count: i64) -> Vec<(i64, String)> {
+    (0..count).map(|n| (time("10-26T06:00").unix() + 10 * n, format!("{log}{n:04}.com"))).collect()
+}
+
+/// As [`World::names`] has those from `since` to `until`.
+fn expected(entries: &[(i64, String)], since: &str, until: &str) -> Vec<String> {
+    let within =
+        entries.iter().filter(|it| (time(since).unix()..time(until).unix()).contains(&it.0));
+    within
+        .map(|(at, name)| {
+            format!("{name} {}", &dpk::Timestamp::from_unix(*at).unwrap().to_string()[5..])
+        })
+        .collect()
+}
+
+#[test]
+fn a_log_that_refuses_for_a_while_loses_nothing() {
+    let (world, a, b) = (World::new(Publisher::CtLe), entries("a", 1500), entries("b", 1500));
+    world.site.put_log_list(&[
+        ("a", "usable"),
+        ("b", "qualified"),
+        ("nameless", "usable"),
+        ("old", "retired"),
+    ]);
+    world.site.put("nameless/checkpoint", "log.example\n1000\n");
+    world.site.put_log("a", &a[..740]);
+    world.site.put_log("b", &b[..740]);
+    assert_eq!(world.fetch("10-26T08:05").passes(), 12);
+    assert_eq!(
+        world.names(),
+        [&a, &b].map(|it| expected(it, "10-26T07:00", "10-26T08:00")).concat()
+    );
+    assert!(!world.asked().iter().any(|path| path.starts_with("/old")));
+
+    world.site.put_log("a", &a);
+    world.site.put_log("b", &b);
+    world.site.script(
+        |request, usual| {
+            if request.path.starts_with("/b/tile") { Response::new(429) } else { usual }
+        },
+    );
+    world.fetch("10-26T09:05").warns("429 Too Many Requests; that log waits");
+    world.compact("10-26T09:06");
+    world.site.script(|_, _| Response::new(429));
+    assert_eq!(world.fetch("10-26T09:30").fails("429"), 0);
+
+    world.site.behave();
+    world.site.put_log_list(&[("a", "usable"), ("b", "readonly")]);
+    world.fetch("10-26T10:05").passes();
+    let all = [&a, &b].map(|it| expected(it, "10-26T07:00", "10-26T10:00")).concat();
+    assert_eq!((world.names(), world.gaps()), (all.clone(), vec![]));
+    assert_eq!(
+        world.cursor("ct-le")["logs"].as_object().unwrap().values().next(),
+        Some(&json!({"next_tile": 5, "skip": 160}))
+    );
+    world.reread("10-26T10:06", "10-26").passes();
+    assert_eq!(world.names(), all);
+}
+
+#[test]
+fn a_backfill_bisects_past_tiles_that_were_never_served() {
+    let world = World::new(Publisher::CtLe);
+    let all = Vec::from_iter(
+        (0..20_000).map(|n| (time("10-01T00:00").unix() + 100 * n, format!("a{n:05}.com"))),
+    );
+    world.site.put_log_list(&[("a", "usable")]);
+    world.site.put_log("a", &all);
+    (0..40).for_each(|tile| world.site.remove(&format!("a/tile/names/{tile:03}")));
+    assert_eq!(world.backfill("10-26T00:00", "10-15", "10-15").passes(), 48);
+    assert_eq!(world.names(), expected(&all, "10-15T00:00", "10-16T00:00"));
+    assert!(world.asked().len() <= 2 + 8 + 6);
+    assert!(world.cursor("ct-le").is_null());
+    world.backfill("10-26T00:00", "09-01", "10-15").fails("31 days");
+}
+
+#[test]
+fn tiles_may_be_plain_or_completed_but_not_cut() {
+    let (world, a) = (World::new(Publisher::CtLe), entries("a", 512));
+    world.site.put_log_list(&[("a", "usable")]);
+    world.site.put_log("a", &a[..256]);
+    world.fetch("10-26T06:45").passes();
+
+    // The checkpoint is older than the tiles.
+    world.site.put("a/checkpoint", "log.example\n258\n");
+    let line = json!({"Timestamp": a[256].0 * 1000, "Subject": {"CommonName": "*.cn.com", "Country": ["SE"]}, "IP": ["192.0.2.1"]});
+    world.site.put("a/tile/names/001", gzip(format!("{line}\n").repeat(200)));
+    world.fetch("10-26T06:46").fails("it has 200 entries, not 256");
+    world.site.put("a/tile/names/001", format!("{line}\n").repeat(256));
+    world.fetch("10-26T07:00").passes();
+    assert_eq!(world.names().last().unwrap(), "cn.com 10-26T06:42:40Z");
+}
