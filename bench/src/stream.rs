@@ -29,7 +29,8 @@ pub fn run(args: &Args) -> Result<()> {
     let start = dpk_testkit::unix("2026-10-26T08:00:00Z");
     let message = |(number, name): (usize, &dpk::Name)| {
         let time = start + (number * 600 / MESSAGES) as i64;
-        let fingerprint = Vec::from_iter((0..20).map(|_| format!("{:02X}", random.u8(..)))).join(":");
+        let fingerprint =
+            Vec::from_iter((0..20).map(|_| format!("{:02X}", random.u8(..)))).join(":");
         // The real stream has 1.23 distinct names a message.
         let twin = format!("{}.{name}", if number % 4 == 0 { "www" } else { "*" });
         let message = json!({
@@ -61,18 +62,28 @@ pub fn run(args: &Args) -> Result<()> {
         })?;
         Ok(Cost { cpu_seconds: cost.seconds, ..cost })
     };
-    let needed = |line: &str| Ok(serde_json::from_str(line).map(|Needed { domain_list, seen }| drop(black_box((domain_list, seen))))?);
+    let needed = |line: &str| {
+        Ok(serde_json::from_str(line)
+            .map(|Needed { domain_list, seen }| drop(black_box((domain_list, seen))))?)
+    };
     let whole = |line: &str| Ok(serde_json::from_str(line).map(|it: Value| drop(black_box(it)))?);
     let mut fetch = || {
         let (folder, url) = (tempfile::tempdir()?, broker.address());
         let (mut command, store) = (dpk(args, folder.path()), folder.path().join("corpus"));
-        command.env("DPK_NOW", "2026-10-26T08:11:00Z").args(["fetch", "--source", "oi-cs", "--url", &url, "--store"]);
+        command
+            .env("DPK_NOW", "2026-10-26T08:11:00Z")
+            .args(["fetch", "--source", "oi-cs", "--url", &url, "--store"]);
         let cost = process(command.arg(&store))?;
-        let records = Corpus::open(FolderStore::new(store))?.snapshot().root().counts(dpk::Dataset::Names).records();
+        let records = Corpus::open(FolderStore::new(store))?
+            .snapshot()
+            .root()
+            .counts(dpk::Dataset::Names)
+            .records();
         ensure!(records > MESSAGES as u64, "only {records} names were stored");
         Ok(Cost { seconds: cost.cpu_seconds, ..cost })
     };
-    let [fetch, needed, whole] = race(args.rounds, [&mut fetch, &mut || alone(&needed), &mut || alone(&whole)])?;
+    let [fetch, needed, whole] =
+        race(args.rounds, [&mut fetch, &mut || alone(&needed), &mut || alone(&whole)])?;
     let json_bytes = messages.iter().map(|it| it.1.len()).sum::<usize>();
     let heading = format!("{MESSAGES} messages, {} MB of JSON", json_bytes / 1_000_000);
     let rows = [
@@ -80,6 +91,9 @@ pub fn run(args: &Args) -> Result<()> {
         ("Snappy and serde_json alone, borrowing the two fields that are used".into(), &needed),
         ("The same into a `Value`".into(), &whole),
     ];
-    table([&heading, "CPU time", "`dpk fetch` takes"], rows.map(|(work, runs)| [work, runs.spread(1.0, "s"), fetch.times(runs)]));
+    table(
+        [&heading, "CPU time", "`dpk fetch` takes"],
+        rows.map(|(work, runs)| [work, runs.spread(1.0, "s"), fetch.times(runs)]),
+    );
     Ok(())
 }

@@ -107,7 +107,9 @@ fn get(worker: &Workerd, path: &str) -> Result<Value> {
 }
 
 fn workerd_id(worker: &Workerd) -> Result<u32> {
-    Ok(fs::read_to_string(format!("/proc/{0}/task/{0}/children", worker.node_id()))?.trim().parse()?)
+    Ok(fs::read_to_string(format!("/proc/{0}/task/{0}/children", worker.node_id()))?
+        .trim()
+        .parse()?)
 }
 
 fn cpu_seconds(worker: &Workerd) -> Result<f64> {

@@ -155,7 +155,8 @@ fn lanes_move_nothing_and_may_each_bring_a_new_source() -> Result<()> {
     fetch().advance(&store, &proposals)?;
     let names =
         Corpus::open(&store)?.names_under(&"com".parse()?).rows()?.collect::<Result<Vec<_>>>()?;
-    let sources = |host| Vec::from_iter(json!(host)["sources"].as_object().unwrap().keys().cloned());
+    let sources =
+        |host| Vec::from_iter(json!(host)["sources"].as_object().unwrap().keys().cloned());
     assert_eq!(Vec::from_iter(names.iter().map(sources)), [&["one", "two"][..], &["two"]]);
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use dpk_sources::publishers::Publisher;
-use dpk_testkit::kafka::{self, Codec, MockCluster};
+use dpk_testkit::kafka::{self, Codec, MockCluster, StandInBroker};
 use dpk_testkit::{DockerRegistry, Response, Site, unix};
 use serde_json::json;
 
@@ -40,6 +40,11 @@ fn events(since: i64, until: i64) -> impl Iterator<Item = (i64, String)> {
     all.filter(move |event| (since..until).contains(&event.0))
 }
 
+/// After a kill, a workflow is started afresh.
+fn until_done<T>(workflow: impl FnMut() -> Option<T>) -> T {
+    std::iter::repeat_with(workflow).flatten().next().unwrap()
+}
+
 impl Operator<'_> {
     /// Publishes what is out at `hour` on `day` of October.
     fn publish(&mut self, day: i64, hour: i64) {
@@ -50,7 +55,12 @@ impl Operator<'_> {
         );
         site.put(&format!("{yesterday}.txt.gz"), gzip(hosts));
         site.put_isc(&yesterday, &domains(day - 1, 2), 0);
-        site.put_whoisds(&format!("2026-10-{day}"), domains(day - 1, 3).join("\r\n").as_bytes());
+        for day in [day - 1, day] {
+            site.put_whoisds(
+                &format!("2026-10-{day}"),
+                domains(day - 1, 3).join("\r\n").as_bytes(),
+            );
+        }
         site.put(
             "current-full.csv",
             String::from_iter((20..=day).map(|n| format!("city{n}.gov\r\n")))
@@ -113,21 +123,18 @@ impl Operator<'_> {
         is_whole.then_some((advance.stderr, advance.code? == 0))
     }
 
-    /// One round of every workflow. After a kill, the workflow is started afresh.
+    /// One round of every workflow.
     fn tick(&self) -> (String, bool) {
         let mut outcome = (String::new(), true);
         for workflow in ["reference.yml", "live.yml", "thc-daily.yml"] {
-            let (said, passed) = std::iter::repeat_with(|| self.fetch(&lanes(workflow), ""))
-                .flatten()
-                .next()
-                .unwrap();
+            let (said, passed) = until_done(|| self.fetch(&lanes(workflow), ""));
             outcome = (outcome.0 + &said, outcome.1 && passed);
         }
         let compact = || {
             self.step("compact.yml", "split", &[]).ok();
             Some(self.step("compact.yml", "assemble", &[])).filter(|run| run.code.is_some())
         };
-        std::iter::repeat_with(compact).flatten().next().unwrap().ok();
+        until_done(compact).ok();
         outcome
     }
 
@@ -173,10 +180,12 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
         now: String::new(),
     });
     cluster.create(TOPIC);
+    let broken = StandInBroker::start();
+    broken.script(|_, _| Vec::new());
     let (mut sent_until, mut kills) = (0, BTreeSet::new());
 
     for (day, hour) in
-        [(26, 15), (27, 15), (27, 17), (27, 19), (28, 15), (28, 17), (29, 15), (29, 16)]
+        [(26, 2), (26, 3), (27, 15), (27, 17), (27, 19), (28, 15), (28, 17), (29, 2), (29, 3)]
     {
         calm.publish(day, hour);
         troubled.publish(day, hour);
@@ -190,18 +199,22 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
         assert!(passed && !said.contains("warning"), "{said}");
 
         match (day, hour) {
-            (26, 15) | (29, 15) => killer.arm(),
-            // An outage, in which the broker's address answers as a web server.
+            (26, _) => killer.arm(),
+            // An outage of every publisher.
             (27, 15 | 17) => {
                 troubled.site.script(|_, _| Response::new(503));
-                troubled.broker = registry.host().into();
+                troubled.broker = broken.address();
             }
             // Files that are short, and will be published again.
             (28, 15) => {
                 troubled.site.put("2026-10-27.txt.gz", gzip(&domains(27, 1)[0]));
                 troubled.site.put_isc("2026-10-27", &domains(27, 2)[..30], 0);
             }
-            (28, 17) => assert!(troubled.fetch(&["thc-ct".into()], "2026-10-27").unwrap().1),
+            (28, 17) => {
+                killer.arm();
+                assert!(until_done(|| troubled.fetch(&["thc-ct".into()], "2026-10-27")).1);
+                kills.extend(killer.disarm());
+            }
             _ => {}
         }
         let (said, passed) = troubled.tick();
@@ -213,7 +226,7 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
     }
 
     let steps = "obs:blob obs:raw-oi-nrd obs:oi-nrd obs:thc-ct state:blob state:state- state:latest root:blob root:r- \
-                 root:latest names:domains-d- feed:feed-h- feed:feed-d- state:ledger-delta ref:psl- dumps:coverage-";
+                 root:latest names:domains-d- feed:feed-h- feed:feed-d- state:ledger-filter- ref:psl- dumps:coverage-";
     assert!(steps.split_whitespace().all(|step| kills.contains(step)), "{kills:?}");
     let (expected, answers) = (calm.answers(), troubled.answers());
     assert!(
