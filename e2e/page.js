@@ -50,6 +50,13 @@ assert.equal((await names("new")).filter((it) => it.endsWith(".org")).length, 15
 await search("https://Example.com/path");
 assert.deepEqual(await names("found"), ["example.com", "cdn.example.com (also *.)", "mail.example.com", "www.example.com"]);
 await shoot("domain");
+await search("example.com:443/login");
+assert.equal((await names("found")).length, 4);
+await search("example");
+assert.match(await page.locator("#found").innerText(), /look like it/);
+assert.equal(await page.getByRole("alert").count(), 0);
+await search("2001:db8::1");
+assert.deepEqual(await names("found"), ["six.example.com"]);
 await search("192.0.2.0/24");
 assert.deepEqual(await names("found"), ["www.example.com", "shop.example.co.uk"]);
 await search("<img src=x onerror=alert(1)>");

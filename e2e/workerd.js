@@ -2,7 +2,7 @@
 //
 //   node workerd.js [NAME=VALUE...]
 //
-// The arguments are the Worker's variables, and CACHE=off turns the Cache API off. It prints the address, and
+// The arguments are the Worker's variables, and CACHE=off and R2=off turn those off. It prints the address, and
 // then answers each line of stdin with one of JSON: `scheduled` runs that event, `r2` lists the bucket,
 // and `garble` damages all in it.
 
@@ -11,7 +11,7 @@ import { createInterface } from "node:readline";
 import { Miniflare, convertV4MiniflareOptions } from "miniflare";
 
 const read = (/** @type {string} */ path) => readFileSync(new URL(path, import.meta.url));
-const { CACHE, ...bindings } = Object.fromEntries(process.argv.slice(2).map((it) => it.split("=")));
+const { CACHE, R2, ...bindings } = Object.fromEntries(process.argv.slice(2).map((it) => it.split("=")));
 if (!bindings.STORE?.startsWith("http://127.0.0.1:")) throw new Error("STORE must be a registry on loopback");
 
 const script = (/** @type {string} */ path, from = "./") => ({ type: /** @type {const} */ ("ESModule"), path, contents: String(read(from + path)) });
@@ -26,14 +26,14 @@ const miniflare = new Miniflare(
     compatibilityDate: String(read("../frontends/worker/wrangler.toml")).match(/compatibility_date = "(.*)"/)?.[1],
     bindings,
     cacheAPI: CACHE !== "off",
-    r2Buckets: ["BUCKET"],
+    r2Buckets: R2 === "off" ? [] : ["BUCKET"],
     handleStructuredLogs: ({ message }) => console.error(message),
     modules: [script("probe.js"), script("spy.js"), script("index.js", BUILD), { type: "CompiledWasm", path: "index_bg.wasm", contents: read(`${BUILD}index_bg.wasm`) }],
   }),
 );
 
 /** @type {any} */
-const bucket = await miniflare.getR2Bucket("BUCKET");
+const bucket = R2 === "off" ? undefined : await miniflare.getR2Bucket("BUCKET");
 /** @returns {Promise<{ key: string, size: number }[]>} */
 const objects = async () => (await bucket.list()).objects;
 

@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<()> {
     let thousands = under_com.len() as f64 / 1000.0;
 
     let one = Published::new([names.iter().map(dpk::Name::as_str)])?;
-    let worker = start(&one);
+    let worker = start(&one, &[]);
     let cost = |path: &str, times: u32, rows: usize| {
         let before = cpu_seconds(&worker)?;
         for _ in 0..times {
@@ -81,7 +81,8 @@ pub fn run(args: &Args) -> Result<()> {
     table(["In workerd", "CPU time"], rows.map(|(work, time)| [work.into(), time]));
 
     let sixty = Published::new(published::days(&names, 60))?;
-    let (worker, mut rows) = (start(&sixty), Vec::new());
+    // The stand-ins for the caches would keep their bytes in the same process.
+    let (worker, mut rows) = (start(&sixty, &["CACHE=off", "R2=off"]), Vec::new());
     get(&worker, "/v1/index/latest")?;
     let idle = mib(workerd_id(&worker)?, "VmRSS")?;
     for path in ["/v1/subdomains/eff.org?limit=10000", "/v1/names?under=com&since=2026-06-01"] {
@@ -95,9 +96,9 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn start(published: &Published) -> Workerd {
+fn start(published: &Published, variables: &[&str]) -> Workerd {
     published.registry.behave(Duration::ZERO);
-    Workerd::start(&published.registry.address(), &["DPK_NOW=2026-12-01T00:00:00Z"])
+    Workerd::start(&published.registry.address(), &[variables, &["DPK_NOW=2026-12-01T00:00:00Z"]].concat())
 }
 
 fn get(worker: &Workerd, path: &str) -> Result<Value> {

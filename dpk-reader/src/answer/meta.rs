@@ -31,7 +31,7 @@ impl Confidence {
 
 /// The root's `as_of` without the bridge, whose empty day may outlast a stream's last window, and
 /// without months of pairs, which may not be over, unless it has nothing else.
-pub(super) fn as_of(root: &Root) -> Option<Timestamp> {
+pub(crate) fn as_of(root: &Root) -> Option<Timestamp> {
     let end = |of_pairs| {
         let entries =
             root.all_entries().filter(|(of, it)| of.is_pairs() == of_pairs && has_data(it));

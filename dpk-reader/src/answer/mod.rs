@@ -17,6 +17,7 @@ pub(crate) use domain::REGISTRY_BASES;
 pub use domain::{Domain, DomainEvidence, NameSummary, Registration};
 pub use hit::{Hit, HitKind};
 pub use host::{Host, HostDetails, Subdomain};
+pub(crate) use meta::as_of;
 pub use meta::{Confidence, FailedSource, Meta, MissingPack};
 pub use pair::{Alias, PairRow, Resolution};
 pub use revision::Revision;

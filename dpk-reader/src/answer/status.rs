@@ -55,7 +55,7 @@ pub struct SourceStatus {
     pub id: SourceId,
     /// Whether it is within its publisher's normal delay.
     pub status: source::Status,
-    /// The end of its data, unless it has none.
+    /// The end of the last pack that has its data, which may be a week, a month or a year long.
     pub through: Option<Timestamp>,
     /// How many seconds ago that was.
     pub lag_s: Option<u64>,

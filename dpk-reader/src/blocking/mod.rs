@@ -177,6 +177,11 @@ impl<S: Store> Corpus<S> {
         self.0.status()
     }
 
+    /// The time up to which it has data, unless it has none.
+    pub fn as_of(&self) -> Option<Timestamp> {
+        self.0.as_of()
+    }
+
     /// The digest of the pinned root.
     pub fn digest(&self) -> Digest {
         self.0.digest()

@@ -243,6 +243,11 @@ impl<S> Corpus<S> {
         self.is_stale
     }
 
+    /// The time up to which it has data, unless it has none.
+    pub fn as_of(&self) -> Option<Timestamp> {
+        crate::answer::as_of(self.snapshot().root())
+    }
+
     /// The digest of the pinned root.
     pub fn digest(&self) -> Digest {
         self.state.digest

@@ -24,6 +24,7 @@ pub use outcome::{Change, Outcome, Progress, SegmentOutcome};
 
 use self::batch::Intake;
 use self::recorder::InputFile;
+pub(crate) use self::recorder::Recorder;
 pub(crate) use self::sorted::{Segment, Sorted};
 use crate::{Sorter, Workspace};
 
@@ -143,6 +144,11 @@ impl<S: WritableStore> Ingest<S> {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) if the source dates by the day, or the window
     /// is not within one UTC hour from 2026 to now. [`Io`](ErrorKind::Io) from the temporary file.
     pub fn window(&mut self, window: Span) -> Result<WindowBatch<'_>> {
+        self.check_window(window)?;
+        self.intake(window).map(WindowBatch::new)
+    }
+
+    pub(crate) fn check_window(&self, window: Span) -> Result<()> {
         let hour = dpk::Tier::Hour.unit(window.start());
         if self.source().precision() != Precision::Second {
             return Err(invalid(format_args!(
@@ -156,7 +162,7 @@ impl<S: WritableStore> Ingest<S> {
                 "the window {window} is before 2026 or in the future"
             )));
         }
-        self.intake(window).map(WindowBatch::new)
+        Ok(())
     }
 
     /// Writes and verifies the segments, stores them, and moves the root. It waits for any other

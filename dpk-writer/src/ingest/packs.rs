@@ -3,7 +3,7 @@
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 
-use dpk::record::{Evidence, KeyFlags, Record, Row, Sighting, SourceBit};
+use dpk::record::{Basis, Evidence, KeyFlags, Record, Row, Sighting, SourceBit};
 use dpk::root::Entry;
 use dpk::store::Store;
 use dpk::{Dataset, DomainFinder, KeyRange, Result};
@@ -33,10 +33,16 @@ pub(super) async fn reread(
         Some(domain) => pending.domains.push(row.with_key(domain, row.flags())?),
         None => Ok(()),
     };
-    // Whoever wrote the segment may have expected the source to get another bit.
-    let bit = bit_of(&settings.source)?;
+    // Whoever wrote the segment may have given the source another bit, or evidence that is not its to give.
+    let (bit, bases) = (bit_of(&settings.source)?, settings.source.bases());
+    let is_its_own =
+        |it: Evidence| it.source() == bit && it.basis().is_some_and(|it| bases.contains(&it));
     let take = |row: Row<'_>| {
-        if row.sources() == bit.into() { take(row) } else { take(with_bit(row, bit)?.row()) }
+        if row.sources() == bit.into() && row.evidence().all(is_its_own) {
+            take(row)
+        } else {
+            take(with_bit(row, bit, bases)?.row())
+        }
     };
     pack.scan(KeyRange::all()).try_for_each(take).await
 }
@@ -85,19 +91,28 @@ fn write_one(
         }
         done += 1;
         also(row)?;
-        if moved { writer.push(with_bit(row, bit)?.row()) } else { writer.push(row) }
+        if moved {
+            writer.push(with_bit(row, bit, settings.source.bases())?.row())
+        } else {
+            writer.push(row)
+        }
     })?;
     writer.finish()
 }
 
 #[cold]
-fn with_bit(row: Row<'_>, bit: SourceBit) -> Result<Record> {
+fn with_bit(row: Row<'_>, bit: SourceBit, bases: &[Basis]) -> Result<Record> {
     if row.dataset() == Dataset::Names {
         return Record::name(row.key(), row.flags(), sightings_as(row, bit));
     }
-    let evidence = row
-        .evidence()
-        .filter_map(|old| Some(Evidence::new(old.basis()?, bit, old.at(), old.confidence())));
+    let evidence = row.evidence().filter_map(|old| {
+        Some(Evidence::new(
+            old.basis().filter(|it| bases.contains(it))?,
+            bit,
+            old.at(),
+            old.confidence(),
+        ))
+    });
     Record::domain(row.key(), row.flags(), sightings_as(row, bit), evidence)
 }
 

@@ -11,25 +11,25 @@ use crate::{Spool, Workspace};
 const MAX_RAW_BYTES: u64 = 2 << 30;
 
 /// A file that is hashed as it is read, and copied if the store is to keep it.
-pub(super) struct Recorder<R> {
+pub(crate) struct Recorder<R> {
     file: R,
     hasher: Hasher,
     len: u64,
     copy: Option<Pieces>,
 }
 
-pub(super) struct InputFile {
-    pub(super) blob: Blob,
+pub(crate) struct InputFile {
+    pub(crate) blob: Blob,
     /// Present if the store is to keep it.
-    pub(super) content: Option<Arc<dyn Content>>,
+    pub(crate) content: Option<Arc<dyn Content>>,
 }
 
 impl<R: Read> Recorder<R> {
-    pub(super) fn new(file: R, copy_into: Option<Workspace>) -> Self {
+    pub(crate) fn new(file: R, copy_into: Option<Workspace>) -> Self {
         Self { file, hasher: Hasher::default(), len: 0, copy: copy_into.map(Pieces::new) }
     }
 
-    pub(super) fn finish(mut self) -> Result<InputFile> {
+    pub(crate) fn finish(mut self) -> Result<InputFile> {
         io::copy(&mut self, &mut io::sink())?;
         let blob = self.hasher.finish();
         Ok(InputFile { blob, content: self.copy.map(|mut copy| copy.seal(blob)).transpose()? })

@@ -1,14 +1,15 @@
 //! Segments that are made apart from any root, for a pipeline to make live later.
 
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use dpk::feed::Facts;
 use dpk::manifest::Manifest;
 use dpk::root::Entry;
 use dpk::source::{Metric, Source};
-use dpk::store::{Store, WritableStore};
-use dpk::{Dataset, Normalizer, Result, Sha256, Span, SuffixList};
+use dpk::store::{Content, Store, WritableStore};
+use dpk::{Blob, Dataset, Normalizer, Result, Sha256, Span, SuffixList};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
@@ -57,20 +58,23 @@ impl<S: WritableStore> Ingest<S> {
         self.write(pending)
     }
 
-    /// Sorts all that the source's stored segments `members` hold into one span.
-    pub(crate) fn unite(&mut self, span: Span, members: &[&Segment]) -> Result<Sorted> {
+    /// Sorts all that the source's segments `members` hold into one span. They are in `from`.
+    pub(crate) fn unite(
+        &mut self,
+        from: &impl Store,
+        span: Span,
+        members: &[&Segment],
+    ) -> Result<Sorted> {
         self.clear();
         let mut pending = Pending::new(span, &self.settings);
         let names = Normalizer::new(self.suffix_list());
         for Segment { entry, .. } in members {
-            wait(packs::reread(&self.store, entry, &self.settings, &mut pending))?;
-            pending
-                .facts
-                .merge(&wait(facts_of(&self.store, entry))?, |key| names.check_key(key).is_ok());
+            wait(packs::reread(from, entry, &self.settings, &mut pending))?;
+            pending.facts.merge(&wait(facts_of(from, entry))?, |key| names.check_key(key).is_ok());
         }
         let mut sorted = self.write(pending)?;
         for &member in members {
-            let manifest = wait(fetch::manifest_of(&self.store, &member.entry))?;
+            let manifest = wait(fetch::manifest_of(from, &member.entry))?;
             let lanes = manifest.annotation("raw").unwrap_or_default().split_whitespace();
             sorted.origin.lanes.extend(lanes.map(String::from));
             sorted.origin.url = manifest.annotation("url").map(String::from);
@@ -99,6 +103,12 @@ impl Sorted {
             Metric::Bytes => self.raw.values().map(|(blob, _)| blob.size()).sum(),
             Metric::Count => self.packs.first().map_or(0, |pack| pack.head().records()),
         }
+    }
+
+    /// Makes it ready for another store than its members', given the bytes of their raw files.
+    pub(crate) fn detach(&mut self, content_of: impl Fn(Blob) -> Option<Arc<dyn Content>>) {
+        (self.members, self.origin) = Default::default();
+        self.raw.values_mut().for_each(|(blob, content)| *content = content_of(*blob));
     }
 
     /// Verified segments, and in `uploads` what the store lacks of them. A member that holds all there is

@@ -137,7 +137,8 @@ impl<'a, S: WritableStore> Run<'a, S> {
             let cause = format_args!("nothing from {source} is quarantined on {day}");
             return Err(Error::new(ErrorKind::NotFound, cause));
         }
-        let sorted = self.ingest()?.unite(day.span(), &Vec::from_iter(&members))?;
+        let store = self.store;
+        let sorted = self.ingest()?.unite(store, day.span(), &Vec::from_iter(&members))?;
         let volumes = self.state.history(&source).iter().filter(|it| it.day == day);
         self.proposal.volumes.extend(volumes.map(|&it| DayVolume { quarantined: false, ..it }));
         self.put(sorted, Vec::new())
@@ -158,7 +159,7 @@ impl<'a, S: WritableStore> Run<'a, S> {
     }
 
     /// Verifies and stores `sorted`, after the `earlier` objects that it names.
-    fn put(&mut self, sorted: Sorted, mut earlier: Vec<Upload>) -> Result<()> {
+    pub(super) fn put(&mut self, sorted: Sorted, mut earlier: Vec<Upload>) -> Result<()> {
         let (store, now, list) = (self.store, self.now, self.ingest()?.suffix_list().clone());
         let placer = Placer {
             store,

@@ -202,7 +202,7 @@ impl<'a, S: WritableStore> Promotion<'a, S> {
             self.fetch.ingest(source.id(), placer.now).suffix_list(placer.suffix_list.clone());
         let mut ingest = ingest.start_in(placer.store, &mut placer.registry.clone(), None)?;
         let members = Vec::from_iter(live.iter().chain(new));
-        let mut sorted = ingest.unite(*span, &members)?;
+        let mut sorted = ingest.unite(placer.store, *span, &members)?;
         // One sound file shows that the day was sound.
         sorted.quarantined = members.iter().all(|it| it.entry.is_quarantined());
         sorted.place(placer, uploads)

@@ -97,15 +97,21 @@ async function ofName(name) {
     "Last seen": (row) => shown(row.last_seen),
     Sources: (row) => Object.keys(row.sources).join(", "),
   };
+  if (!name.includes(".")) {
+    const likeIt = list("new", { since: "30d", like: name }, { Domain: (row) => searchLink(row.domain), "First seen": columns["First seen"] });
+    return [make("p", {}, "Domains of the last 30 days that look like it. For what is under a domain, type all of it."), await likeIt];
+  }
   const quietly = (/** @type {Error} */ error) => make("p", {}, error.message);
   return Promise.all([ask(`domain/${key}`).then(summary, quietly), list("names", { under: name }, columns).catch(alertOf)]);
 }
 
 /** @param {string} typed */
 async function search(typed) {
-  const text = URL.canParse(typed) && typed.includes("://") ? new URL(typed).hostname.replace(/[[\]]/g, "") : typed;
+  const isIp = (/** @type {string} */ text) => /^[\d./]+$|^[\da-f.]*:[\da-f.]*:[\da-f:.]*(\/\d+)?$/i.test(text);
+  const url = typed.includes("://") ? typed : `http://${typed.replace(/^\*?\./, "")}`;
+  const text = !isIp(typed) && URL.canParse(url) ? new URL(url).hostname.replace(/[[\]]/g, "") : typed;
   document.title = `${text} · Domains`;
-  const isAddress = /^[\d./]+$/.test(text) || text.includes(":");
+  const isAddress = isIp(text);
   return [make("h2", {}, text), ...(await (isAddress ? ofAddress(text) : ofName(text)))];
 }
 
@@ -149,8 +155,9 @@ async function whatIsNew(status) {
   const [days, suffixes, rows] = await Promise.all([ask("days", { ...all, suffix }), ask("suffixes", span), list("new", { ...span, suffix }, columns, 15)]);
   const when = start ? `on ${span.since}` : `from ${all.since} to ${dateOf(end - DAY)}`;
   const young = days.meta.confidence === "warming" ? ` The corpus began ${days.meta.corpus_since}, so old domains may look new.` : "";
+  const unbuilt = days.meta.unbuilt_days.length ? ` Not yet compacted, so rows may be missing: ${days.meta.unbuilt_days.join(", ")}.` : "";
   const heading = make("h2", {}, suffix ? `New in .${suffix}` : "New domains");
-  return [heading, make("p", {}, `First seen ${when}.${young}`), chart(days.data, suffix, day), chips(suffixes.data, suffix, day), rows];
+  return [heading, make("p", {}, `First seen ${when}.${young}${unbuilt}`), chart(days.data, suffix, day), chips(suffixes.data, suffix, day), rows];
 }
 
 /** @param {Row} status */
@@ -162,7 +169,7 @@ function freshness(status) {
   const columns = {
     Source: (row) => row.id,
     Status: (row) => make("span", { class: row.status }, `● ${row.status}`),
-    "Data ends": (row) => (row.through ? (row.lag_s ? lag(row.lag_s) : "today") : "no data"),
+    "Last pack ends": (row) => (row.through ? (row.lag_s ? lag(row.lag_s) : "today") : "no data"),
     Through: (row) => shown(row.through ?? ""),
   };
   return [make("h2", {}, "Sources"), table(columns, status.sources)];

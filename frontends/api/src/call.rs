@@ -50,7 +50,9 @@ impl<S: Store> Call<'_, S> {
         if !self.corpus.suffix_list().await?.lists(&suffix) {
             return Err(Problem::new(
                 Reason::UnknownSuffix,
-                format_args!("{suffix} is no public suffix; under takes any name"),
+                format_args!(
+                    "{suffix} is no suffix of the ICANN section of the Public Suffix List; under takes any name"
+                ),
             ));
         }
         Ok(Some(suffix))
@@ -79,7 +81,27 @@ impl<S: Store> Call<'_, S> {
     }
 
     pub(crate) fn cursor(&self) -> Result<Option<Cursor>, Problem> {
-        self.args.texts(&params::CURSOR).next().map(str::parse).transpose().map_err(blame_cursor)
+        self.args
+            .texts(&params::CURSOR)
+            .next()
+            .map(str::parse)
+            .transpose()
+            .map_err(|error| self.blame_cursor(error))
+    }
+
+    /// For a query that is known to be sound without its cursor.
+    pub(crate) fn blame_cursor(&self, error: Error) -> Problem {
+        match error.kind() {
+            ErrorKind::InvalidArgument => Problem::new(Reason::BadCursor, error),
+            // A store that has lost its latest root may have lost the cursor's too.
+            ErrorKind::NotFound if self.corpus.is_stale() => {
+                Error::new(ErrorKind::Io, error).into()
+            }
+            ErrorKind::NotFound | ErrorKind::MissingDataset => {
+                Problem::new(Reason::BadCursor, "the cursor is of another corpus")
+            }
+            _ => error.into(),
+        }
     }
 
     /// Checks that some source has fed `dataset`.
@@ -104,15 +126,4 @@ pub(crate) fn between(since: Timestamp, until: Timestamp) -> Result<Span, Proble
             format_args!("since, {since}, is not before until, {until}"),
         )
     })
-}
-
-/// For a query that is known to be sound without its cursor.
-pub(crate) fn blame_cursor(error: Error) -> Problem {
-    match error.kind() {
-        ErrorKind::InvalidArgument => Problem::new(Reason::BadCursor, error),
-        ErrorKind::NotFound | ErrorKind::MissingDataset => {
-            Problem::new(Reason::BadCursor, "the cursor is of another corpus")
-        }
-        _ => error.into(),
-    }
 }

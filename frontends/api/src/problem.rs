@@ -40,7 +40,7 @@ impl Reason {
         (Self::NotFound, "not-found", 404, "No such path, name, domain, month or file."),
         (Self::NotImplemented, "not-implemented", 501, "The corpus has not built this feed."),
         (Self::SourceUnavailable, "source-unavailable", 502, "The store failed, or sent something invalid. Try again."),
-        (Self::UnknownSuffix, "unknown-suffix", 400, "The suffix is not in the Public Suffix List."),
+        (Self::UnknownSuffix, "unknown-suffix", 400, "The suffix is not in the ICANN section of the Public Suffix List."),
         (Self::UnsupportedBySource, "unsupported-by-source", 501, "No source of the corpus gives such data."),
         (Self::WindowTooLarge, "window-too-large", 400, "The window is over 31 days. Use dumps."),
         (Self::WorkBudget, "work-budget", 422, "The answer takes more reads than one request may make. Ask for less."),

@@ -31,10 +31,13 @@ const TIERS_READ: HeaderName = HeaderName::from_static("x-domains-tiers-read");
 const SOURCES_USED: HeaderName = HeaderName::from_static("x-domains-sources-used");
 const SOURCES_FAILED: HeaderName = HeaderName::from_static("x-domains-sources-failed");
 const NEXT_CURSOR: HeaderName = HeaderName::from_static("x-domains-next-cursor");
-const PARTIAL: HeaderName = HeaderName::from_static("x-domains-partial");
+pub(crate) const PARTIAL: HeaderName = HeaderName::from_static("x-domains-partial");
+const UNBUILT_DAYS: HeaderName = HeaderName::from_static("x-domains-unbuilt-days");
+const GAPS: HeaderName = HeaderName::from_static("x-domains-gaps");
 const EXPOSED: &str = "x-domains-root, x-domains-as-of, x-domains-tiers-read, x-domains-sources-used, \
     x-domains-sources-failed, x-domains-cache, x-domains-cache-tiers, x-domains-root-tier, x-domains-body, \
-    x-domains-degraded, x-domains-next-cursor, x-domains-partial, retry-after, allow, etag";
+    x-domains-degraded, x-domains-next-cursor, x-domains-partial, x-domains-unbuilt-days, x-domains-gaps, \
+    retry-after, allow, etag";
 
 /// Marks a response that is from a root that may not be the latest.
 #[derive(Clone, Copy)]
@@ -84,6 +87,14 @@ pub(crate) fn with_meta<S>(mut response: Response<Body<S>>, meta: &Meta) -> Resp
         set(headers, SOURCES_FAILED, failed.join(","));
         set(headers, DEGRADED, 1);
     }
+    if let Some(window) = &meta.window {
+        if !window.unbuilt_days.is_empty() {
+            headers.insert(UNBUILT_DAYS, window.unbuilt_days.len().into());
+        }
+        if !window.gaps.is_empty() {
+            set(headers, GAPS, Vec::from_iter(window.gaps.keys().map(SourceId::as_str)).join(","));
+        }
+    }
     meta.next_cursor.iter().for_each(|cursor| set(headers, NEXT_CURSOR, cursor));
     if meta.partial {
         set(headers, PARTIAL, 1);
@@ -109,7 +120,7 @@ pub(crate) fn note_root<S>(response: &mut Response<Body<S>>, corpus: &Corpus<S>)
     let headers = response.headers_mut();
     if !headers.contains_key(ROOT) {
         set(headers, ROOT, corpus.digest());
-        corpus.snapshot().root().as_of().into_iter().for_each(|time| set(headers, AS_OF, time));
+        corpus.as_of().into_iter().for_each(|time| set(headers, AS_OF, time));
     }
     headers.entry(BODY).or_insert(HeaderValue::from_static("derived"));
     headers.entry(CACHE_CONTROL).or_insert(A_MINUTE);

@@ -7,12 +7,14 @@ const ABOUT: &str = "Host names from certificate logs, newly seen domains and re
 
 const RULES: &str = "\
 - JSON is `{data, meta}`. While `meta.next_cursor` is not null there may be more: repeat the request with `cursor`. \
-`meta.partial` means that the work limit ended the page, which may be empty.
+`meta.partial` means that the work limit ended the page, which may be empty. `/v1/dumps` has no cursor: if it is \
+`partial`, go on with `before`.
 - `format=ndjson`, `csv` or `txt` streams a whole list. A stream that cannot finish ends with a line that has the \
 error and a `next_cursor`, and the connection is broken off. With a `limit` of up to 10000, the cursor is in \
 `x-domains-next-cursor`.
 - New means first seen by this corpus, not registered. While `meta.confidence` is `warming`, old names look new. \
-Heed `censored`, `provisional`, `suspect`, `meta.gaps` and `meta.sources_failed`.
+Heed `censored`, `provisional`, `suspect`, `meta.gaps` and `meta.sources_failed`. Rows of `meta.unbuilt_days` may be \
+missing; in any format, `x-domains-unbuilt-days` counts those days.
 - A date is a whole day in UTC, not its midnight. `last_seen` does not say that a name resolves.
 - Errors are `application/problem+json`, with a `reason`.
 ";

@@ -27,13 +27,13 @@ pub(super) struct RootMeta {
     sources_used: [(); 0],
     sources_failed: [(); 0],
     tiers_read: [(); 0],
-    partial: bool,
+    pub(super) partial: bool,
     next_cursor: Option<()>,
 }
 
 impl RootMeta {
     pub(super) fn of<S>(call: &Call<'_, S>) -> Self {
-        let (as_of, root) = (call.corpus.snapshot().root().as_of(), call.corpus.digest());
+        let (as_of, root) = (call.corpus.as_of(), call.corpus.digest());
         Self {
             as_of,
             root,
@@ -112,7 +112,7 @@ pub(super) fn index<S>(call: &Call<'_, S>) -> Response<Body<S>> {
         &Index {
             format: dpk::root::FORMAT,
             root_seq: root.seq(),
-            as_of: root.as_of(),
+            as_of: call.corpus.as_of(),
             root: digest,
             references,
         },

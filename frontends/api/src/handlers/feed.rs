@@ -6,7 +6,7 @@ use dpk::{Day, Span};
 use dpk_reader::{FeedQuery, Inclusion, Paging};
 
 use super::Outcome;
-use crate::call::{Call, DAY, between, blame_cursor};
+use crate::call::{Call, DAY, between};
 use crate::list::{self, AnyRows, Extent, Format};
 use crate::problem::{Problem, Reason};
 use crate::reply;
@@ -18,7 +18,7 @@ pub(super) async fn new<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let (extent, cursor, query) = (Extent::of(&call.args)?, call.cursor()?, query(call).await?);
     let mut rows = query.rows()?;
     if let Some(cursor) = &cursor {
-        rows = query.rows_from(cursor).await.map_err(blame_cursor)?;
+        rows = query.rows_from(cursor).await.map_err(|error| call.blame_cursor(error))?;
     }
     if !call.args.is(&params::DETAIL, "full") {
         return list::respond(call, extent, AnyRows::Feed(rows.expecting(extent.limit))).await;
@@ -30,7 +30,7 @@ pub(super) async fn new<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let page = query
         .page_in_full(Paging::limit(limit).block_budget(call.settings.blocks).cursor(cursor))
         .await?;
-    Ok(reply::answer(&page.data, &page.meta))
+    Ok(list::kept_if_pinned(reply::answer(&page.data, &page.meta), call, &page.meta))
 }
 
 async fn query<S: Store>(call: &Call<'_, S>) -> Result<FeedQuery<S>, Problem> {

@@ -15,7 +15,7 @@ use crate::body::Rest;
 use crate::call::Call;
 use crate::list::Extent;
 use crate::problem::{Problem, Reason};
-use crate::table::params;
+use crate::table::{bad, params};
 use crate::{Body, reply};
 
 pub(super) async fn list<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
@@ -29,6 +29,11 @@ pub(super) async fn list<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
         (Extent::of(&call.args)?, call.args.one::<DumpKind>(&params::DATASET)?);
     let (source, before) =
         (call.args.one::<SourceId>(&params::SOURCE)?, call.args.one::<Day>(&params::BEFORE)?);
+    if let Some(id) =
+        source.as_ref().filter(|id| call.corpus.snapshot().registry().get(id.as_str()).is_none())
+    {
+        return Err(bad("source", format_args!("the corpus has no source {id}")));
+    }
     let mut dumps = call.corpus.dumps().await?;
     dumps.retain(|it| {
         kind.is_none_or(|kind| it.kind == kind)
@@ -42,8 +47,13 @@ pub(super) async fn list<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
         let url = url_of(dump, "");
         format.write(&mut out, &url, &Row { dump, url: &url }, dump);
     }
-    format.finish(&mut out, &RootMeta::of(call));
+    let mut meta = RootMeta::of(call);
+    meta.partial = dumps.iter().any(|dump| Some(dump.date) < last);
+    format.finish(&mut out, &meta);
     let mut response = reply::new(out.into(), format.media_type());
+    if meta.partial {
+        response.headers_mut().insert(reply::PARTIAL, 1.into());
+    }
     reply::note_reads(response.headers_mut(), 0, &[]);
     Ok(response)
 }

@@ -11,7 +11,7 @@ use http::header::CACHE_CONTROL;
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use crate::call::{Call, between, blame_cursor};
+use crate::call::{Call, between};
 use crate::list::{self, AnyRows, Extent};
 use crate::problem::{Problem, Reason};
 use crate::table::{bad, params};
@@ -142,7 +142,7 @@ async fn rows<S: Store>(call: &Call<'_, S>, query: Query<S>) -> Result<Rows<S>, 
     call.require(Dataset::Names)?;
     let from_the_start = query.rows()?;
     match call.cursor()? {
-        Some(cursor) => query.rows_from(&cursor).await.map_err(blame_cursor),
+        Some(cursor) => query.rows_from(&cursor).await.map_err(|error| call.blame_cursor(error)),
         None => Ok(from_the_start),
     }
 }

@@ -6,7 +6,7 @@ use dpk_reader::answer::PairRow;
 use dpk_reader::{PairQuery, PairRows};
 
 use super::Outcome;
-use crate::call::{Call, blame_cursor};
+use crate::call::Call;
 use crate::list::{self, AnyRows, Extent};
 use crate::problem::{Problem, Reason};
 use crate::table::{bad, params};
@@ -42,7 +42,7 @@ async fn rows<S: Store, R: PairRow>(
     let query = call.args.names(&params::TLD)?.iter().fold(query, PairQuery::tld);
     let query = query.month(call.args.one::<Month>(&params::MONTH)?);
     match call.cursor()? {
-        Some(cursor) => query.rows_from(&cursor).await.map_err(blame_cursor),
+        Some(cursor) => query.rows_from(&cursor).await.map_err(|error| call.blame_cursor(error)),
         None => query.rows().map_err(|error| match error.kind() {
             ErrorKind::NotFound => Problem::new(Reason::NotFound, error),
             _ => error.into(),

@@ -77,7 +77,7 @@ pub(crate) async fn respond<S: Store>(
         Ok(()) => {}
     }
 
-    let mut response = if is_page || lister.is_over {
+    let response = if is_page || lister.is_over {
         let fields_absent = matches!(lister.rows, AnyRows::Addresses(..)).then_some([
             "organization",
             "country",
@@ -96,10 +96,19 @@ pub(crate) async fn respond<S: Store>(
         );
         response
     };
+    Ok(kept_if_pinned(response, call, &meta))
+}
+
+/// A cursor names its root, so the page that it asks for never changes.
+pub(crate) fn kept_if_pinned<S>(
+    mut response: Response<Body<S>>,
+    call: &Call<'_, S>,
+    meta: &Meta,
+) -> Response<Body<S>> {
     if call.args.texts(&params::CURSOR).next().is_some() && !meta.partial {
         response.headers_mut().insert(CACHE_CONTROL, reply::FOR_GOOD);
     }
-    Ok(response)
+    response
 }
 
 #[derive(serde::Serialize)]

@@ -8,7 +8,7 @@ use dpk::{Error, Name, Quoted};
 use http::Uri;
 use percent_encoding::percent_decode_str;
 
-use super::params::MAX_ITEMS;
+use super::params::{BELOW, MAX_ITEMS};
 use super::{Param, Route, Shape};
 use crate::problem::{Problem, Reason};
 
@@ -33,6 +33,8 @@ impl Args {
                     ),
                 )
             })?;
+            let text =
+                if text.is_empty() && ptr::eq(*param, &raw const BELOW) { "true" } else { &text };
             // A form sends the fields that were left empty.
             let items = text.split(|it| it == ',' && param.is_list).filter(|it| !it.is_empty());
             items.into_iter().try_for_each(|item| args.add(param, item))?;

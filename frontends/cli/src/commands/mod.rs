@@ -10,6 +10,7 @@ mod list;
 mod lookup;
 mod mirror;
 mod new;
+mod outside;
 mod pack;
 mod pairs;
 mod root;
@@ -30,6 +31,10 @@ pub(crate) enum Command {
     Ingest(ingest::Args),
     /// Fetch what the publishers have that is new, or some past days
     Fetch(fetch::Args),
+    /// Write a corpus's segments to a folder, under a signed index, for others to pull
+    Export(outside::ExportArgs),
+    /// Take in one source's segments from an outside publisher, knowing only its public key
+    Pull(outside::PullArgs),
     /// Let a day that was quarantined for its volume into the feeds
     Release(fetch::ReleaseArgs),
     /// Merge packs into days, weeks, months and years, and build the feeds and the dumps
@@ -87,6 +92,8 @@ impl Command {
         match self {
             Self::Ingest(args) => ingest::run(&args),
             Self::Fetch(args) => fetch::run(&args),
+            Self::Export(args) => outside::export(&args),
+            Self::Pull(args) => outside::pull(&args),
             Self::Release(args) => fetch::release(&args),
             Self::Actions(command) => command.run(),
             Self::Compact(args) => compact::run(&args),

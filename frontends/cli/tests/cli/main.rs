@@ -17,6 +17,7 @@ mod lookups;
 mod loose_files;
 mod mirror;
 mod pairs;
+mod pull;
 mod real_data;
 mod real_registry;
 #[cfg(unix)]

@@ -5,7 +5,7 @@ use reqwest::Url;
 use serde::Deserialize;
 
 use super::unusable;
-use super::web::{Web, below};
+use crate::web::{Web, below};
 
 const MAX_PAGES: usize = 100;
 

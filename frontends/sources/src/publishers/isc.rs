@@ -11,8 +11,8 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 use super::gzip::{OneMember, expand};
-use super::web::{Validators, Web, below, if_there};
 use super::{Publisher, daily, unusable};
+use crate::web::{Validators, Web, below, if_there};
 
 const REWRITTEN_FOR_DAYS: i32 = 5;
 /// As many as the cursor has room to watch.

@@ -10,8 +10,8 @@ use reqwest::Url;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::web::{Validators, Web, file_at};
 use super::{Publisher, unusable};
+use crate::web::{Validators, Web, file_at};
 
 pub(super) const NAME: &str = "log_list.json";
 pub(super) const MAX_BYTES: u64 = 8 << 20;

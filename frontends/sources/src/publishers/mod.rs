@@ -24,7 +24,6 @@ mod snapshots;
 mod thc_ct;
 mod thc_rdns;
 mod tiles;
-mod web;
 mod whoisds;
 mod windows;
 mod zonestream;
@@ -41,8 +40,8 @@ use reqwest::Url;
 
 use self::bucket::Bucket;
 pub use self::thc_rdns::Stage;
-use self::web::Web;
 use crate::list::Tally;
+use crate::web::Web;
 
 dpk::spelled_enum! {
     /// What can be fetched: a source, or one of the last three, which keep a corpus's own files current.
@@ -271,7 +270,7 @@ impl Default for Publishers {
 }
 
 /// What a publisher sent cannot be used.
-fn unusable(cause: impl Display) -> Error {
+pub(crate) fn unusable(cause: impl Display) -> Error {
     Error::new(ErrorKind::InvalidInput, cause)
 }
 

@@ -7,8 +7,8 @@ use dpk_writer::live::{Adapter, Run};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
-use super::web::{Validators, Web, file_at};
 use super::{Publisher, unusable};
+use crate::web::{Validators, Web, file_at};
 
 pub(super) struct Psl<'a> {
     pub(super) web: &'a Web,

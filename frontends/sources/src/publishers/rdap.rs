@@ -14,8 +14,8 @@ use reqwest::Url;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::web::{Web, below, file_at, if_there};
 use super::{Publisher, unusable};
+use crate::web::{Web, below, file_at, if_there};
 
 const SAMPLE: usize = 200;
 const PAUSE_A_HOST: Duration = Duration::from_secs(1);

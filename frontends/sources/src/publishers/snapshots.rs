@@ -10,9 +10,9 @@ use dpk_writer::live::{Adapter, Run};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
-use super::web::{Validators, Web, below, file_at};
 use super::{Publisher, note_refused, unusable};
 use crate::list::{Format, List, Tally};
+use crate::web::{Validators, Web, below, file_at};
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_FILES: usize = 200;

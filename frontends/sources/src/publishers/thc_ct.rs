@@ -11,9 +11,9 @@ use reqwest::Url;
 use super::bucket::{Bucket, File};
 use super::daily::{self, Schedule};
 use super::gzip::OneMember;
-use super::web::{Web, below, if_there};
 use super::{Publisher, note_refused};
 use crate::list::{Format, List};
+use crate::web::{Web, below, if_there};
 
 const SCHEDULE: Schedule = Schedule { overdue: 6, missing: 36, first_days: 1 };
 

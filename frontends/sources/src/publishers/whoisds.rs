@@ -11,9 +11,9 @@ use reqwest::Url;
 use zip::ZipArchive;
 
 use super::daily::{self, Schedule};
-use super::web::{Web, below, if_there};
 use super::{Publisher, gzip, note_refused, unusable};
 use crate::list::{Format, List};
+use crate::web::{Web, below, if_there};
 
 const SCHEDULE: Schedule = Schedule { overdue: 24, missing: 4 * 24, first_days: 2 };
 const ENTRY: &str = "domain-names.txt";

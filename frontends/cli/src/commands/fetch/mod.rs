@@ -94,7 +94,7 @@ pub(super) fn release(ReleaseArgs { store, source, date, work }: &ReleaseArgs) -
     Ok(exit)
 }
 
-fn fetch_with(work: &WorkArgs) -> Result<Fetch> {
+pub(super) fn fetch_with(work: &WorkArgs) -> Result<Fetch> {
     let run_id = std::env::var("GITHUB_RUN_ID").ok().and_then(|id| id.parse().ok());
     Ok(Fetch::new()
         .now(fixed_now()?)
@@ -143,7 +143,7 @@ impl Args {
     }
 }
 
-fn tell_all(Advanced { root, changed, reports, .. }: &Advanced) -> Exit {
+pub(super) fn tell_all(Advanced { root, changed, reports, .. }: &Advanced) -> Exit {
     let exit = tell(reports, "live");
     if let Some((root, seq)) = root {
         stderr::note(format_args!(

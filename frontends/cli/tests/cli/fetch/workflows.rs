@@ -53,8 +53,9 @@ fn every_job_is_off_in_a_fork_and_writes_only_from_main() {
                     || condition.contains("&& github.ref == 'refs/heads/main'"),
                 "{file}: {job}"
             );
-            let moves_the_root =
-                ["--advance", "--assemble", "$ACTION"].iter().any(|it| job.contains(it));
+            let moves_the_root = ["--advance", "--assemble", "$ACTION", "dpk pull"]
+                .iter()
+                .any(|it| job.contains(it));
             assert_eq!(job.contains("group: root-writer"), moves_the_root, "{file}: {job}");
             jobs += 1;
         }

@@ -115,6 +115,16 @@ fn every_route_answers() {
 }
 
 #[test]
+fn a_plain_list_says_that_a_day_is_unbuilt() {
+    let sandbox = fill("corpus");
+    sandbox.write("input", "late.org\n");
+    sandbox.logged_in("ingest --store corpus --source crawl --date 2026-10-30 input").ok();
+    let server = serve_folder(&sandbox);
+    let reply = get(server.origin(), "/v1/new?since=7d&format=txt");
+    assert!(reply.header("x-domains-unbuilt-days").is_some(), "{}", shown(&reply));
+}
+
+#[test]
 #[ignore = "needs workerd and docker-registry"]
 fn workerd_gives_the_same_answers() {
     let registry = DockerRegistry::open();

@@ -13,8 +13,8 @@ use serde_json::json;
 
 use super::tile::{self, Entry, WIDTH};
 use crate::publishers::unusable;
-use crate::publishers::web::{Web, below, if_there};
 use crate::publishers::windows::MAX_SKEW;
+use crate::web::{Web, below, if_there};
 
 const REQUESTS_AT_ONCE: usize = 6;
 

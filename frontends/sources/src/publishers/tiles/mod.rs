@@ -18,8 +18,8 @@ use serde::{Deserialize, Serialize};
 
 use self::log::{Log, Place};
 use super::log_list::{self, LogList};
-use super::web::{Web, file_at};
 use super::{Publisher, unusable, windows};
+use crate::web::{Web, file_at};
 
 /// How long an entry may take to show in a checkpoint. One that takes longer is only late.
 const SETTLE_SECONDS: i64 = 60;

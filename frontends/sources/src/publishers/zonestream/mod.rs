@@ -21,8 +21,8 @@ use serde::{Deserialize, Serialize};
 use self::batch::Batch;
 use self::broker::Broker;
 use self::records::Records;
-use super::web::below;
 use super::{Publisher, unusable, windows};
+use crate::web::below;
 
 /// From this many on, a window closes at the next new second.
 const WINDOW_MESSAGES: u64 = 200_000;

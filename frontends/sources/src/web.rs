@@ -7,54 +7,61 @@ use std::time::Duration;
 use dpk::{Bytes, Error, ErrorKind, Result};
 use reqwest::blocking::{Client, Response};
 use reqwest::header::{self, HeaderName};
+use reqwest::redirect::Policy;
 use reqwest::{StatusCode, Url};
 use serde::{Deserialize, Serialize};
 
-use super::unusable;
+use crate::publishers::unusable;
 
 const ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(100);
 const MAX_RESUMES: u32 = 100;
 
-pub(super) struct Web {
+pub(crate) struct Web {
     agent: String,
     timeout: Duration,
+    follows_redirects: bool,
     /// It starts a thread and reads the system's certificates, and most runs ask nothing.
     client: OnceLock<Result<Client>>,
 }
 
 /// What makes a request conditional. They hold for one URL.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Validators {
+pub(crate) struct Validators {
     #[serde(skip_serializing_if = "Option::is_none")]
     etag: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     modified: Option<String>,
 }
 
-pub(super) struct Page {
-    pub(super) body: Bytes,
-    pub(super) validators: Validators,
-    pub(super) link: Option<String>,
+pub(crate) struct Page {
+    pub(crate) body: Bytes,
+    pub(crate) validators: Validators,
+    pub(crate) link: Option<String>,
     is_unchanged: bool,
 }
 
 /// Each call fails with [`NotFound`](ErrorKind::NotFound) for 404, and [`Budget`](ErrorKind::Budget) for 429.
 impl Web {
-    pub(super) fn new(agent: String, timeout: Duration) -> Self {
-        Self { agent, timeout, client: OnceLock::new() }
+    pub(crate) fn new(agent: String, timeout: Duration) -> Self {
+        Self { agent, timeout, follows_redirects: true, client: OnceLock::new() }
     }
 
-    pub(super) fn get(&self, url: &Url, max_bytes: u64) -> Result<Page> {
+    /// For a host that is not trusted to say where else to ask.
+    pub(crate) fn without_redirects(self) -> Self {
+        Self { follows_redirects: false, ..self }
+    }
+
+    pub(crate) fn get(&self, url: &Url, max_bytes: u64) -> Result<Page> {
         self.page(url, &[], max_bytes)
     }
 
     /// The body as it is sent, which may be gzipped.
-    pub(super) fn get_encoded(&self, url: &Url, max_bytes: u64) -> Result<Bytes> {
+    pub(crate) fn get_encoded(&self, url: &Url, max_bytes: u64) -> Result<Bytes> {
         Ok(self.page(url, &[(header::ACCEPT_ENCODING, "gzip")], max_bytes)?.body)
     }
 
-    pub(super) fn get_changed(
+    pub(crate) fn get_changed(
         &self,
         url: &Url,
         known: &Validators,
@@ -67,10 +74,10 @@ impl Web {
     }
 
     /// A file of any size, which goes on from where it is cut.
-    pub(super) fn download<'a>(&'a self, url: &'a Url) -> Result<Download<'a>> {
+    pub(crate) fn download(&self, url: &Url) -> Result<Download<'_>> {
         let response = patiently(|| self.send(url, &[])).map_err(|error| error.context(url))?;
         let identity = text_of(&response, header::ETAG).zip(response.content_length());
-        Ok(Download { web: self, url, response, identity, at: 0, resumes: 0 })
+        Ok(Download { web: self, url: url.clone(), response, identity, at: 0, resumes: 0 })
     }
 
     fn page(&self, url: &Url, headers: &[(HeaderName, &str)], max_bytes: u64) -> Result<Page> {
@@ -93,7 +100,13 @@ impl Web {
 
     fn send(&self, url: &Url, headers: &[(HeaderName, &str)]) -> Result<Response> {
         let build = || {
-            Client::builder().user_agent(&self.agent).timeout(self.timeout).build().map_err(failure)
+            let redirects = if self.follows_redirects { Policy::default() } else { Policy::none() };
+            Client::builder()
+                .user_agent(&self.agent)
+                .timeout(self.timeout)
+                .redirect(redirects)
+                .build()
+                .map_err(failure)
         };
         let request =
             self.client.get_or_init(build).as_ref().map_err(Error::clone)?.get(url.clone());
@@ -136,14 +149,14 @@ fn patiently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
 }
 
 /// `None` for a 404.
-pub(super) fn if_there<T>(outcome: Result<T>) -> Result<Option<T>> {
+pub(crate) fn if_there<T>(outcome: Result<T>) -> Result<Option<T>> {
     outcome
         .map(Some)
         .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
 }
 
 /// `path` below `base`, with whatever is special to a URL escaped.
-pub(super) fn below(base: &Url, path: &str) -> Url {
+pub(crate) fn below(base: &Url, path: &str) -> Url {
     let mut url = base.clone();
     if let Ok(mut segments) = url.path_segments_mut() {
         segments.pop_if_empty().extend(path.split('/'));
@@ -152,13 +165,13 @@ pub(super) fn below(base: &Url, path: &str) -> Url {
 }
 
 /// `url`, or if that is a folder's, the file `name` in it.
-pub(super) fn file_at(url: &Url, name: &str) -> Url {
+pub(crate) fn file_at(url: &Url, name: &str) -> Url {
     if url.path().ends_with('/') { below(url, name) } else { url.clone() }
 }
 
-pub(super) struct Download<'a> {
+pub(crate) struct Download<'a> {
     web: &'a Web,
-    url: &'a Url,
+    url: Url,
     response: Response,
     /// Its ETag and length. Without them, there is no telling that the rest is of the same file.
     identity: Option<(String, u64)>,
@@ -176,7 +189,7 @@ impl Download<'_> {
             return Err(cause);
         };
         let range = format!("bytes={}-{}", self.at, length - 1);
-        let response = patiently(|| self.web.send(self.url, &[(header::RANGE, &range)]))?;
+        let response = patiently(|| self.web.send(&self.url, &[(header::RANGE, &range)]))?;
         if text_of(&response, header::ETAG).as_ref() != Some(etag) {
             return Err(Error::new(ErrorKind::Io, "it changed while it was being fetched"));
         } else if text_of(&response, header::CONTENT_RANGE)

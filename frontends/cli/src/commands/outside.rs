@@ -1,0 +1,110 @@
+//! `dpk export` and `dpk pull`.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use dpk::source::SourceId;
+use dpk::{Error, ErrorKind, Result, Timestamp};
+use dpk_directory::{Client, PublicKey, SecretKey};
+use dpk_sources::outside::{Export, Pull};
+
+use super::fetch::{fetch_with, tell_all};
+use crate::args::{self, WorkArgs, usage};
+use crate::stderr::{self, count};
+use crate::store::WriteArgs;
+use crate::{Exit, input};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct ExportArgs {
+    /// The folder, for any web server to serve
+    folder: PathBuf,
+    #[command(flatten)]
+    store: WriteArgs,
+    /// The secret key, from `dpk-directory keygen`
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// Only this source; may be repeated [default: all]
+    #[arg(long = "source", value_name = "ID", value_delimiter = ',')]
+    sources: Vec<SourceId>,
+    /// Only what reaches past this day, time or age
+    #[arg(long, value_name = "TIME", value_parser = args::time)]
+    since: Option<Timestamp>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct PullArgs {
+    #[command(flatten)]
+    store: WriteArgs,
+    /// Its public key
+    #[arg(long, value_name = "KEY")]
+    publisher: String,
+    /// The one source that it is trusted for
+    #[arg(long, value_name = "ID")]
+    source: SourceId,
+    /// The directory that knows where it is
+    #[arg(long, value_name = "URL", required_unless_present = "url")]
+    directory: Option<String>,
+    /// Or where its folder is served
+    #[arg(long, conflicts_with_all = ["directory", "ca"])]
+    url: Option<String>,
+    /// Trust the certificates in this file for the directory, instead of the system's
+    #[arg(long, value_name = "FILE")]
+    ca: Option<PathBuf>,
+    /// Also ask private, loopback and link-local addresses in its record
+    #[arg(long)]
+    allow_private: bool,
+    /// The most to download in one run
+    #[arg(long, value_name = "SIZE", default_value = "8GiB", value_parser = args::size)]
+    max_size: u64,
+    #[command(flatten)]
+    work: WorkArgs,
+}
+
+pub(super) fn export(args: &ExportArgs) -> Result<Exit> {
+    let key =
+        SecretKey::read(&args.key).map_err(|error| Error::new(ErrorKind::InvalidInput, error))?;
+    // All in the folder is for the world to read.
+    let real = |path: &PathBuf| path.canonicalize().ok();
+    if real(&args.key).zip(real(&args.folder)).is_some_and(|(key, folder)| key.starts_with(folder))
+    {
+        return Err(usage("the secret key is inside the folder that is to be served"));
+    }
+    let export = Export::new().sources(args.sources.iter().cloned()).since(args.since);
+    let done = export.write(args.store.open()?, &key, &args.folder)?;
+    let (segments, bytes) = (count(done.segments as u64, "segment"), ByteSize(done.bytes_written));
+    stderr::note(format_args!(
+        "Index {} of {} lists {segments}; {bytes} were new.",
+        done.sequence,
+        key.public()
+    ));
+    Ok(Exit::Success)
+}
+
+pub(super) fn pull(args: &PullArgs) -> Result<Exit> {
+    // clap would repeat the text, which may be a secret key given by mistake.
+    let publisher: PublicKey =
+        args.publisher.trim().parse().map_err(|error| usage(error).context("--publisher"))?;
+    let pull = match (&args.directory, &args.url) {
+        (Some(directory), _) => {
+            let mut client = Client::new(directory).map_err(usage)?;
+            if let Some(path) = &args.ca {
+                client = client
+                    .trust(&input::read_file(path, 1 << 20)?)
+                    .map_err(usage)
+                    .map_err(input::at(path))?;
+            }
+            Pull::by_directory(publisher, args.source.clone(), client)
+        }
+        (None, url) => {
+            Pull::by_url(publisher, args.source.clone(), url.as_deref().unwrap_or_default())?
+        }
+    };
+    let pull = pull
+        .allow_private(args.allow_private)
+        .max_bytes(args.max_size)
+        .timeout(args.store.timeout());
+    let (store, fetch) = (args.store.open()?, fetch_with(&args.work)?);
+    let advanced =
+        fetch.propose(&pull, &store).and_then(|proposal| fetch.advance(&store, &[proposal]));
+    Ok(tell_all(&advanced.map_err(|error| error.context(&store))?))
+}

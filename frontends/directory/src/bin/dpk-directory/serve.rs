@@ -1,0 +1,74 @@
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use dpk_directory::{Budgets, ErrorKind, FileStore, PublicKey, Result, Server, SystemClock};
+
+use crate::{note, read, read_words};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The address and port; port 0 takes a free one
+    #[arg(long, value_name = "ADDRESS")]
+    listen: String,
+    /// The folder of its records, which holds nothing else
+    #[arg(long, value_name = "FOLDER")]
+    state: PathBuf,
+    /// The public keys that may be published and looked up
+    #[arg(long, value_name = "KEY", num_args = 1.., value_delimiter = ',')]
+    allow: Vec<PublicKey>,
+    /// A file with more of them
+    #[arg(long, value_name = "FILE")]
+    allow_file: Option<PathBuf>,
+    /// Speak TLS with this chain of certificates
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// Its key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Answer /metrics here, which should not be public
+    #[arg(long, value_name = "IP:PORT")]
+    metrics: Option<SocketAddr>,
+    /// The least time between two writes of one key
+    #[arg(long, value_name = "SECONDS", default_value_t = 0)]
+    spacing: u64,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let mut allowed = args.allow.clone();
+    allowed.extend(
+        args.allow_file.as_deref().map(read_words::<PublicKey>).transpose()?.into_iter().flatten(),
+    );
+    if allowed.is_empty() {
+        note("warning: no key is allowed, so every record is refused; give --allow");
+    }
+    let (mut budgets, (sender, failures)) = (Budgets::default(), mpsc::channel());
+    budgets.spacing = Duration::from_secs(args.spacing);
+    let mut server = Server::builder().allow(allowed).budgets(budgets).metrics(args.metrics);
+    if let Some((chain, key)) = args.tls_cert.as_ref().zip(args.tls_key.as_ref()) {
+        server = server.tls(&read(chain)?, &read(key)?)?;
+    }
+    let store = FileStore::open(&args.state, SystemClock::new()?)?;
+    let server = server
+        .on_failure(move |error| drop(sender.send(error.clone())))
+        .start(&args.listen, store)?;
+
+    server
+        .metrics_address()
+        .into_iter()
+        .for_each(|address| note(format_args!("metrics on http://{address}/metrics")));
+    note(format_args!(
+        "listening on {}://{}",
+        if args.tls_cert.is_some() { "https" } else { "http" },
+        server.address()
+    ));
+    for failure in failures {
+        // Only opening it again can mend a store, and that is for whatever supervises this.
+        if failure.kind() == ErrorKind::Storage {
+            return Err(failure);
+        }
+        note(format_args!("warning: {failure}"));
+    }
+    Ok(())
+}

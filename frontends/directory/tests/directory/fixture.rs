@@ -1,0 +1,93 @@
+use std::io::{Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use dpk_directory::{
+    Client, Clock, Endpoint, ErrorKind, Mutation, Result, SecretKey, Server, Service, Stamp,
+    SystemClock, Time,
+};
+
+pub(crate) fn key(seed: u8) -> SecretKey {
+    SecretKey::from_seed([seed; 32])
+}
+
+pub(crate) fn endpoint(port: u16) -> Endpoint {
+    Endpoint::new().address(([192, 0, 2, 1], port).into()).service(Service::Sync)
+}
+
+pub(crate) fn now() -> u64 {
+    SystemClock::new().unwrap().now().wall
+}
+
+/// It holds from a minute ago, for five.
+pub(crate) fn stamp(revision: u64) -> Stamp {
+    Stamp { revision, issued_at: now() - 60, expires_at: now() + 200 }
+}
+
+pub(crate) fn record(seed: u8, revision: u64) -> Mutation {
+    Mutation::record(&key(seed), stamp(revision), &endpoint(revision as u16)).unwrap()
+}
+
+pub(crate) fn kind<T>(outcome: Result<T>) -> Result<T, ErrorKind> {
+    outcome.map_err(|error| error.kind())
+}
+
+pub(crate) fn client(server: &Server) -> Client {
+    Client::new(&format!("http://{}", server.address())).unwrap()
+}
+
+/// It starts a minute ago, so that what it stamps is fresh by the real one.
+#[derive(Clone)]
+pub(crate) struct TestClock(Arc<Mutex<Time>>);
+
+impl TestClock {
+    pub(crate) fn new() -> Self {
+        Self(Arc::new(Mutex::new(Time { wall: now() - 60, boot: 1, continuous: Duration::ZERO })))
+    }
+
+    pub(crate) fn change(&self, change: impl FnOnce(&mut Time)) {
+        change(&mut self.0.lock().unwrap());
+    }
+
+    pub(crate) fn pass(&self, seconds: u64) {
+        self.change(|time| {
+            (time.wall, time.continuous) =
+                (time.wall + seconds, time.continuous + Duration::from_secs(seconds));
+        });
+    }
+}
+
+impl Clock for TestClock {
+    fn now(&self) -> Time {
+        *self.0.lock().unwrap()
+    }
+}
+
+/// All that a server says to these bytes.
+pub(crate) fn exchange(address: SocketAddr, request: impl AsRef<[u8]>) -> String {
+    let (mut socket, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+    socket.write_all(request.as_ref()).and_then(|()| socket.shutdown(Shutdown::Write)).ok();
+    socket.read_to_string(&mut response).ok();
+    response
+}
+
+/// A client whose one request gets `response`, whatever that is.
+pub(crate) fn answered_with(response: impl Into<Vec<u8>>) -> Client {
+    let (listener, response) = (TcpListener::bind("127.0.0.1:0").unwrap(), response.into());
+    let client = Client::new(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
+    std::thread::spawn(move || {
+        let (mut socket, _) = listener.accept().unwrap();
+        socket
+            .write_all(&response)
+            .and_then(|()| socket.shutdown(Shutdown::Write))
+            .and_then(|()| socket.read_to_end(&mut Vec::new()))
+    });
+    client
+}
+
+/// The first that `poll` gives.
+pub(crate) fn soon<T>(mut poll: impl FnMut() -> Option<T>) -> T {
+    let mut polls = (0..3000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
+    polls.find_map(|_| poll()).expect("it did not happen in 30 s")
+}
