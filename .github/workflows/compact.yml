@@ -54,7 +54,7 @@ jobs:
   assemble:
     if: ${{ vars.DPK_STORE != '' && github.ref == 'refs/heads/main' && !failure() && !cancelled() }}
     needs: [split, range]
-    concurrency: { group: root-writer }
+    concurrency: { group: root-writer, queue: max }
     runs-on: ubuntu-24.04
     timeout-minutes: 350
     permissions: { contents: read, packages: write }

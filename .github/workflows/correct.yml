@@ -17,7 +17,7 @@ env:
 jobs:
   correct:
     if: ${{ vars.DPK_STORE != '' && github.ref == 'refs/heads/main' }}
-    concurrency: { group: root-writer }
+    concurrency: { group: root-writer, queue: max }
     runs-on: ubuntu-24.04
     timeout-minutes: 350
     permissions: { contents: read, packages: write }

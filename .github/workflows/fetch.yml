@@ -51,7 +51,7 @@ jobs:
   advance:
     if: ${{ vars.DPK_STORE != '' && github.ref == 'refs/heads/main' && !cancelled() }}
     needs: lane
-    concurrency: { group: root-writer }
+    concurrency: { group: root-writer, queue: max }
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions: { contents: read, packages: write }

@@ -18,9 +18,9 @@ jobs:
       max-parallel: 1
       matrix:
         include: ${{ fromJSON(vars.DPK_PULLS) }}
-    concurrency: { group: root-writer }
+    concurrency: { group: root-writer, queue: max }
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 30
     permissions: { contents: read, packages: write }
     steps:
       - uses: actions/checkout@v4

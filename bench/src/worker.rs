@@ -98,7 +98,10 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn start(published: &Published, variables: &[&str]) -> Workerd {
     published.registry.behave(Duration::ZERO);
-    Workerd::start(&published.registry.address(), &[variables, &["DPK_NOW=2026-12-01T00:00:00Z"]].concat())
+    Workerd::start(
+        &published.registry.address(),
+        &[variables, &["DPK_NOW=2026-12-01T00:00:00Z"]].concat(),
+    )
 }
 
 fn get(worker: &Workerd, path: &str) -> Result<Value> {

@@ -12,7 +12,7 @@ use dpk::manifest::{self, Manifest};
 use dpk::root::{Entry, Snapshot};
 use dpk::source::{Registry, Source, SourceId};
 use dpk::store::{Content, Package, Reference, Store, WritableStore};
-use dpk::{Blob, Bytes, Dataset, Digest, Error, ErrorKind, Precision, Result, Tag, Tier};
+use dpk::{Blob, Bytes, Dataset, Day, Digest, Error, ErrorKind, Precision, Result, Tag, Tier};
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{Pack, StoredPack};
 use dpk_reader::verify::{Check, Verifier};
@@ -32,6 +32,8 @@ pub struct Offer {
     pub source: SourceId,
     /// What stands for that in its records.
     pub bit: u8,
+    /// The day that it is of.
+    pub day: Day,
     /// Its tag where it comes from.
     pub tag: Tag,
     /// Its manifest, which names its other blobs.
@@ -81,9 +83,16 @@ pub fn offers(
                 format_args!("the store lacks the segments of {tag}"),
             )
         })?;
-        let bytes = bytes_of(&manifest);
+        let (day, bytes) = (entry.span().start().day(), bytes_of(&manifest));
         Ok((
-            Offer { source, bit: bit.get(), tag, manifest: Blob::of(manifest.as_ref()), bytes },
+            Offer {
+                source,
+                bit: bit.get(),
+                day,
+                tag,
+                manifest: Blob::of(manifest.as_ref()),
+                bytes,
+            },
             manifest,
         ))
     };
@@ -182,6 +191,8 @@ impl Held {
         if sources != core::slice::from_ref(id) {
             let sources = Vec::from_iter(sources.iter().map(ToString::to_string)).join(", ");
             return Err(refuse(&format!("it is of {sources}, not of {id}")));
+        } else if manifest.span()?.start().day() != offer.day {
+            return Err(refuse("it is not of the day that was offered"));
         } else if manifest.tier()? != Tier::Segment || !source.feeds(manifest.dataset()?) {
             return Err(refuse(&format!("it is no segment of a dataset that {id} feeds")));
         }

@@ -39,6 +39,8 @@ pub struct RawWindow {
     pub span: Span,
     /// In the order in which they were kept.
     pub members: Vec<Bytes>,
+    /// The labels of each, as a JSON object.
+    pub labels: Vec<Value>,
 }
 
 impl RawLane {
@@ -131,6 +133,8 @@ pub(super) fn read(store: &impl Store, tag: &Tag, span: Span) -> Result<RawWindo
     #[derive(Deserialize)]
     struct Member {
         length: usize,
+        #[serde(flatten)]
+        labels: Value,
     }
     let corrupt = |cause: &dyn core::fmt::Display| Error::new(ErrorKind::Corrupt, cause);
     let manifest = wait(fetch::manifest(store, Package::Obs, tag.clone().into()))?;
@@ -141,9 +145,10 @@ pub(super) fn read(store: &impl Store, tag: &Tag, span: Span) -> Result<RawWindo
         serde_json::from_slice(&index).map_err(|error| corrupt(&error).context(INDEX))?;
 
     let mut rest = layer("raw.000", MAX_BYTES)?.unwrap_or_default();
-    let cut = |Member { length }| {
-        let member = (length <= rest.len()).then(|| rest.split_to(length));
+    let cut = |Member { length, labels }| {
+        let member = (length <= rest.len()).then(|| (rest.split_to(length), labels));
         member.ok_or_else(|| corrupt(&"its members have more bytes than its first layer"))
     };
-    Ok(RawWindow { span, members: index.members.into_iter().map(cut).collect::<Result<_>>()? })
+    let (members, labels) = index.members.into_iter().map(cut).collect::<Result<_>>()?;
+    Ok(RawWindow { span, members, labels })
 }

@@ -201,10 +201,12 @@ impl<'a, S: WritableStore> Promotion<'a, S> {
         let ingest =
             self.fetch.ingest(source.id(), placer.now).suffix_list(placer.suffix_list.clone());
         let mut ingest = ingest.start_in(placer.store, &mut placer.registry.clone(), None)?;
-        let members = Vec::from_iter(live.iter().chain(new));
-        let mut sorted = ingest.unite(placer.store, *span, &members)?;
-        // One sound file shows that the day was sound.
-        sorted.quarantined = members.iter().all(|it| it.entry.is_quarantined());
+        // A sound file takes the place of quarantined ones, whose rows may be junk.
+        let (quarantined, sound): (Vec<_>, Vec<_>) =
+            live.iter().chain(new).partition(|it| it.entry.is_quarantined());
+        let members = if sound.is_empty() { &quarantined } else { &sound };
+        let mut sorted = ingest.unite(placer.store, *span, members)?;
+        sorted.quarantined = sound.is_empty();
         sorted.place(placer, uploads)
     }
 

@@ -119,7 +119,12 @@ impl<'a, S: WritableStore> Run<'a, S> {
         &self.proposal.report.source
     }
 
-    pub(super) fn cursor<T: DeserializeOwned + Default>(&self) -> Result<T> {
+    /// The cursor that it began with, for a backfill that must look at it.
+    ///
+    /// # Errors
+    ///
+    /// [`Corrupt`](ErrorKind::Corrupt) if it is of another shape.
+    pub fn cursor<T: DeserializeOwned + Default>(&self) -> Result<T> {
         let cursor = serde_json::from_value::<Option<T>>(self.proposal.before.clone());
         cursor.map(Option::unwrap_or_default).map_err(unusable_cursor)
     }

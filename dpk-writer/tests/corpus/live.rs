@@ -136,6 +136,12 @@ fn a_quarantined_day_is_served_but_new_only_once_it_is_released() -> Result<()> 
         assert!(run(&store, &Told("whoisds", number, 50))?[0].contains(verdict));
     }
     assert_eq!(run(&store, &Told("whoisds", 7, 50))?, [""; 0]);
+
+    // A mended file does not let the junk in that it replaces.
+    for (count, new) in [(900, 0), (50, 50)] {
+        run(&store, &Told("whoisds", 8, count))?;
+        assert_eq!(new_on(&store, 8)?, new);
+    }
     Ok(())
 }
 

@@ -68,23 +68,27 @@ impl Announcer {
     ) -> Result<()> {
         let (sender, answers) = mpsc::channel();
         // The revision that is under way or acknowledged.
-        let (mut sent, mut recovery) = (0, Recovery::None);
+        let (mut sent, mut recovery, mut has_been_sound) = (0, Recovery::None, false);
         loop {
             let next_poll = Instant::now() + self.poll;
-            let mut outcome =
-                match endpoint().map(|endpoint| self.current(&endpoint, &mut recovery)) {
-                    Ok(Err(error)) if error.kind() != ErrorKind::ClockBehind => return Err(error),
-                    Ok(Err(error)) | Err(error) => Some(Err(error)),
-                    Ok(Ok(mutation)) if sent != self.issuer.revision() => {
-                        sent = self.issuer.revision();
-                        let (client, sender) = (self.client.clone(), sender.clone());
-                        thread::Builder::new()
-                            .spawn(move || sender.send((sent, client.publish(&mutation))))
-                            .map_err(network)?;
-                        None
-                    }
-                    Ok(Ok(_)) => None,
-                };
+            // A bad first endpoint is a mistake. A later one may be of a link that is down.
+            let endpoint = endpoint()
+                .and_then(|it| if has_been_sound { it.check().map(|()| it) } else { Ok(it) });
+            has_been_sound |= endpoint.is_ok();
+            let mut outcome = match endpoint.map(|endpoint| self.current(&endpoint, &mut recovery))
+            {
+                Ok(Err(error)) if error.kind() != ErrorKind::ClockBehind => return Err(error),
+                Ok(Err(error)) | Err(error) => Some(Err(error)),
+                Ok(Ok(mutation)) if sent != self.issuer.revision() => {
+                    sent = self.issuer.revision();
+                    let (client, sender) = (self.client.clone(), sender.clone());
+                    thread::Builder::new()
+                        .spawn(move || sender.send((sent, client.publish(&mutation))))
+                        .map_err(network)?;
+                    None
+                }
+                Ok(Ok(_)) => None,
+            };
             // What is said of an earlier revision no longer matters.
             if let Some((_, answer)) =
                 answers.recv_timeout(self.poll).ok().filter(|(revision, _)| *revision == sent)
@@ -95,6 +99,10 @@ impl Announcer {
                         recovery = Recovery::Due;
                     }
                     Err(ErrorKind::Expired | ErrorKind::Busy | ErrorKind::Network) => sent = 0,
+                    Err(ErrorKind::Stale) => {
+                        return answer
+                            .map_err(|it| it.context("the publisher's state was lost or copied"));
+                    }
                     Err(_) => return answer,
                 }
                 outcome = Some(answer);

@@ -131,14 +131,15 @@ impl Client {
             return Ok(body);
         }
         let said = serde_json::from_slice::<Value>(&body).unwrap_or_default();
-        let said = said["error"]
-            .as_str()
-            .unwrap_or("it gave no reason")
-            .chars()
-            .take(200)
-            .flat_map(char::escape_default);
-        Err(ErrorKind::of_status(status)
-            .because(format_args!("{} ({status})", String::from_iter(said))))
+        let kind = match ErrorKind::of_status(status) {
+            ErrorKind::NotFound if !said["error"].is_string() => {
+                return Err(network("it does not answer as a directory does (404)"));
+            }
+            kind => kind,
+        };
+        let said = said["error"].as_str().unwrap_or("it gave no reason");
+        let said = said.chars().take(200).flat_map(char::escape_default);
+        Err(kind.because(format_args!("{} ({status})", String::from_iter(said))))
     }
 
     fn connect(&self, deadline: Instant) -> io::Result<TcpStream> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use dpk::{Bytes, Error, ErrorKind, Result};
 use reqwest::blocking::{Client, Response};
@@ -16,6 +16,8 @@ use crate::publishers::unusable;
 const ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(100);
 const MAX_RESUMES: u32 = 100;
+/// In bytes a second. A host that is never silent could otherwise hold a run for ever.
+const MIN_RATE: f64 = 10_000.0;
 
 pub(crate) struct Web {
     agent: String,
@@ -77,6 +79,7 @@ impl Web {
     pub(crate) fn download(&self, url: &Url) -> Result<Download<'_>> {
         let response = patiently(|| self.send(url, &[])).map_err(|error| error.context(url))?;
         let identity = text_of(&response, header::ETAG).zip(response.content_length());
+        let response = Paced::new(response, self.timeout);
         Ok(Download { web: self, url: url.clone(), response, identity, at: 0, resumes: 0 })
     }
 
@@ -88,7 +91,7 @@ impl Web {
                 Validators { etag: short(header::ETAG), modified: short(header::LAST_MODIFIED) };
             let (link, is_unchanged) =
                 (text_of(&response, header::LINK), response.status() == StatusCode::NOT_MODIFIED);
-            let mut body = Vec::new();
+            let (mut body, response) = (Vec::new(), Paced::new(response, self.timeout));
             response.take(max_bytes + 1).read_to_end(&mut body).map_err(|error| cut(&error))?;
             if body.len() as u64 > max_bytes {
                 return Err(unusable(format_args!("it has over {max_bytes} bytes")));
@@ -172,7 +175,7 @@ pub(crate) fn file_at(url: &Url, name: &str) -> Url {
 pub(crate) struct Download<'a> {
     web: &'a Web,
     url: Url,
-    response: Response,
+    response: Paced,
     /// Its ETag and length. Without them, there is no telling that the rest is of the same file.
     identity: Option<(String, u64)>,
     at: u64,
@@ -183,9 +186,9 @@ impl Download<'_> {
     /// Asks the first URL again, since the signed one that it led to may have lapsed.
     fn resume(&mut self, cause: Error) -> Result<()> {
         self.resumes += 1;
-        let Some((etag, length)) =
-            self.identity.as_ref().filter(|it| self.resumes <= MAX_RESUMES && self.at < it.1)
-        else {
+        let Some((etag, length)) = self.identity.as_ref().filter(|it| {
+            self.resumes <= MAX_RESUMES && self.at < it.1 && self.response.credit >= 0.0
+        }) else {
             return Err(cause);
         };
         let range = format!("bytes={}-{}", self.at, length - 1);
@@ -197,7 +200,7 @@ impl Download<'_> {
         {
             return Err(cause);
         }
-        self.response = response;
+        self.response.inner = response;
         Ok(())
     }
 }
@@ -213,6 +216,31 @@ impl Read for Download<'_> {
                 Err(error) => self.resume(cut(&error)).map_err(io::Error::other)?,
             }
         }
+    }
+}
+
+/// A body that fails once it is further behind [`MIN_RATE`] than twice the timeout.
+struct Paced {
+    inner: Response,
+    /// How much longer it may be waited for, in seconds.
+    credit: f64,
+}
+
+impl Paced {
+    fn new(inner: Response, timeout: Duration) -> Self {
+        Self { inner, credit: 2.0 * timeout.as_secs_f64() }
+    }
+}
+
+impl Read for Paced {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.credit < 0.0 {
+            return Err(io::Error::other("it comes at under 10 kB a second"));
+        }
+        let start = Instant::now();
+        let len = self.inner.read(buffer)?;
+        self.credit += len as f64 / MIN_RATE - start.elapsed().as_secs_f64();
+        Ok(len)
     }
 }
 

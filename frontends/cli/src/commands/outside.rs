@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use dpk::source::SourceId;
-use dpk::{Error, ErrorKind, Result, Timestamp};
+use dpk::{Day, Error, ErrorKind, Result, Timestamp};
 use dpk_directory::{Client, PublicKey, SecretKey};
 use dpk_sources::outside::{Export, Pull};
 
@@ -53,6 +53,12 @@ pub(crate) struct PullArgs {
     /// Also ask private, loopback and link-local addresses in its record
     #[arg(long)]
     allow_private: bool,
+    /// Take the days from this one on again, as after a retraction or a rollback
+    #[arg(long, value_name = "DAY", value_parser = args::day)]
+    from: Option<Day>,
+    /// The last of those days [default: the first]
+    #[arg(long, value_name = "DAY", value_parser = args::day, requires = "from")]
+    to: Option<Day>,
     /// The most to download in one run
     #[arg(long, value_name = "SIZE", default_value = "8GiB", value_parser = args::size)]
     max_size: u64,
@@ -103,7 +109,10 @@ pub(super) fn pull(args: &PullArgs) -> Result<Exit> {
         .allow_private(args.allow_private)
         .max_bytes(args.max_size)
         .timeout(args.store.timeout());
-    let (store, fetch) = (args.store.open()?, fetch_with(&args.work)?);
+    let (store, mut fetch) = (args.store.open()?, fetch_with(&args.work)?);
+    if let Some(from) = args.from {
+        fetch = fetch.backfill(from, args.to.unwrap_or(from))?;
+    }
     let advanced =
         fetch.propose(&pull, &store).and_then(|proposal| fetch.advance(&store, &[proposal]));
     Ok(tell_all(&advanced.map_err(|error| error.context(&store))?))

@@ -1,5 +1,7 @@
 //! `dpk export` and `dpk pull`.
 
+use std::io::{Read, Write};
+use std::net::TcpListener;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -247,10 +249,11 @@ fn a_streams_windows_keep_their_times_and_their_evidence() {
 fn an_export_keeps_its_secret_and_its_sequence() {
     let sandbox = publisher();
     let export = |rest: &str| sandbox.dpk(&format!("export --store vps --key vps.key {rest}"));
-    export("public").ok().says("Index 2 ").says("4 segments");
-    export("public").ok().says("Index 2 ").says("0 B were new");
-    export("public --source scan").ok().says("Index 3 ").says("2 segments");
+    export("public").ok().says("Index 2000 ").says("4 segments");
+    export("public").ok().says("Index 2000 ").says("0 B were new");
+    export("public --source scan").ok().says("Index 2001 ").says("2 segments");
     export("public --since 2026-10-29").fails(1, "no such segment");
+    export("public --source scan,typo").fails(1, "no source typo");
     export(".").fails(2, "secret key is inside");
     sandbox.write("site/index.json", "{}");
     export("site").fails(1, "no signed index");
@@ -259,4 +262,40 @@ fn an_export_keeps_its_secret_and_its_sequence() {
         .query(&format!("pull --publisher {secret} --source scan --url http://127.0.0.1"))
         .fails(2, "--publisher")
         .never_says(&secret[15..40]);
+}
+
+#[test]
+fn a_day_that_was_taken_out_can_be_pulled_again() {
+    let sandbox = publisher();
+    ingest(&sandbox, "scan", 29, "b.example.net");
+    let site = export(&sandbox);
+    let pull = |rest: &str| pull(&sandbox, &format!("--source scan --url {} {rest}", site.url("")));
+    pull("").ok();
+    sandbox.query("retract --source scan --date 2026-10-29").ok();
+    pull("").ok().says("nothing new");
+    assert_eq!(seen(&sandbox), ["a.example.net scan"]);
+    pull("--from 2026-10-30").fails(1, "nothing of those days");
+    pull("--from 2026-10-29").ok();
+    assert_eq!(seen(&sandbox), ["a.example.net scan", "b.example.net scan"]);
+}
+
+#[test]
+fn a_publisher_that_trickles_is_given_up() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let mut sent = stream.read(&mut [0; 4096]).and_then(|_| {
+                stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n")
+            });
+            std::thread::spawn(move || {
+                while sent.is_ok() {
+                    std::thread::sleep(Duration::from_millis(20));
+                    sent = stream.write_all(b" ");
+                }
+            });
+        }
+    });
+    pull(&Sandbox::with_corpus(), &format!("--source scan --timeout 1s --url {url}"))
+        .fails(1, "under 10 kB a second");
 }

@@ -97,7 +97,7 @@ impl Endpoint {
         &self.services
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         check_list(&self.addresses, Self::MAX_ADDRESSES, "addresses")?;
         check_list(&self.relays, Self::MAX_RELAYS, "relays")?;
         check_list(&self.services, Service::ALL.len(), "services")?;

@@ -15,6 +15,8 @@ use super::index::{self, Index};
 use super::path_of;
 
 const PIECE_BYTES: u64 = 4 << 20;
+/// Room for exports of one root that differ.
+const SEQUENCES_A_ROOT: u64 = 1000;
 
 /// Writes a corpus's segments to a folder that any web server can serve, under a signed index. See the
 /// [module](super) for an example.
@@ -62,6 +64,14 @@ impl Export {
     /// the folder has an index that `key` did not sign, as [`offers`], and the folder's.
     pub fn write(&self, store: impl Store, key: &SecretKey, folder: &Path) -> Result<Exported> {
         let corpus = Corpus::open(&store)?;
+        if let Some(id) =
+            self.sources.iter().find(|id| corpus.snapshot().registry().get(id.as_str()).is_none())
+        {
+            return Err(Error::new(
+                ErrorKind::NotFound,
+                format_args!("the corpus has no source {id}"),
+            ));
+        }
         let is_wanted = |entry: &Entry| {
             Some(entry.span().end()) > self.since
                 && (self.sources.is_empty()
@@ -93,10 +103,13 @@ impl Export {
             })?;
         }
 
-        // The root's number keeps it rising even if the folder is lost.
+        // The root's number makes it rise again with the next root, even if the folder is lost.
         let sequence =
             old.map_or(0, |old| old.sequence.saturating_add((old.segments != segments).into()));
-        let index = Index::new(sequence.max(corpus.snapshot().root().seq()), segments);
+        let index = Index::new(
+            sequence.max(corpus.snapshot().root().seq().saturating_mul(SEQUENCES_A_ROOT)),
+            segments,
+        );
         replace(&index_path, |file| Ok(file.write_all(&index.sign(key)?)?))?;
         Ok(Exported { sequence: index.sequence, segments: index.segments.len(), bytes_written })
     }

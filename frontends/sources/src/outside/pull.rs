@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use dpk::source::SourceId;
 use dpk::store::WritableStore;
-use dpk::{Blob, Digest, Error, ErrorKind, Result, Sha256};
+use dpk::{Blob, Digest, Error, ErrorKind, Result, Sha256, Span};
 use dpk_directory::{Client, PublicKey, Record, Service, is_public};
 use dpk_writer::live::{Adapter, Offer, Run};
 use reqwest::Url;
@@ -148,6 +148,25 @@ impl Pull {
         Ok(index)
     }
 
+    /// The index, with the source's segments alone, and the folder that has it.
+    fn find(&self, cursor: &mut Cursor) -> Result<(Web, Index, Url)> {
+        // A redirect could lead to an address that the record may not have.
+        let web = Web::new(concat!("dpk/", env!("CARGO_PKG_VERSION")).into(), self.timeout)
+            .without_redirects();
+        let mut found = Err(unusable("it is nowhere"));
+        for url in self.urls(&mut cursor.revision)? {
+            found = found.or_else(|_| Ok((self.index_at(&web, &url, cursor.sequence)?, url)));
+        }
+        let (mut index, url) = found?;
+        index.segments.retain(|offer| offer.source == self.source);
+        if index.segments.is_empty() {
+            return Err(
+                unusable(format_args!("it offers no segment of {}", self.source)).context(url)
+            );
+        }
+        Ok((web, index, url))
+    }
+
     /// As many of `missing` as one run takes.
     fn first_of<'o>(&self, missing: &'o [Offer]) -> Result<&'o [Offer]> {
         let mut room = self.max_bytes;
@@ -157,10 +176,9 @@ impl Pull {
                 .is_some()
         };
         match (missing.iter().take(SEGMENTS_A_RUN).take_while(fits).count(), missing.first()) {
-            (0, Some(Offer { tag, bytes, .. })) => Err(Error::new(
-                ErrorKind::Limit,
-                format_args!("{tag} has {bytes} bytes, over --max-size"),
-            )),
+            (0, Some(Offer { tag, .. })) => {
+                Err(Error::new(ErrorKind::Limit, format_args!("{tag} alone is over --max-size")))
+            }
             (count, _) => Ok(&missing[..count]),
         }
     }
@@ -182,21 +200,7 @@ impl Adapter for Pull {
         mut cursor: Cursor,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
-        // A redirect could lead to an address that the record may not have.
-        let web = Web::new(concat!("dpk/", env!("CARGO_PKG_VERSION")).into(), self.timeout)
-            .without_redirects();
-        let mut found = Err(unusable("it is nowhere"));
-        for url in self.urls(&mut cursor.revision)? {
-            found = found.or_else(|_| Ok((self.index_at(&web, &url, cursor.sequence)?, url)));
-        }
-        let (Index { sequence, mut segments, .. }, url) = found?;
-        segments.retain(|offer| offer.source == self.source);
-        if segments.is_empty() {
-            return Err(
-                unusable(format_args!("it offers no segment of {}", self.source)).context(url)
-            );
-        }
-
+        let (web, Index { sequence, segments, .. }, url) = self.find(&mut cursor)?;
         let kept = cursor.taken.map(|blob| run.kept(blob)).transpose()?.flatten();
         let known: BTreeSet<Digest> =
             kept.map_or(Ok(BTreeSet::new()), |it| serde_json::from_slice(&it)).map_err(unusable)?;
@@ -210,11 +214,23 @@ impl Adapter for Pull {
             cursor.taken = Some(run.keep(&serde_json::to_vec(&taken).map_err(unusable)?.into())?);
         }
         if new.len() < missing.len() {
-            run.note(format_args!(
-                "{} more segments are for the next run",
-                missing.len() - new.len()
-            ));
+            run.note(format_args!("the next run goes on from {}", missing[new.len()].tag));
         }
         run.advance(&Cursor { sequence, ..cursor })
+    }
+
+    /// Takes the segments of `days`, whether or not they have been taken before.
+    fn backfill(&self, days: Span, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
+        let (web, Index { mut segments, .. }, url) = self.find(&mut run.cursor()?)?;
+        segments.retain(|offer| days.covers(offer.day.span()));
+        if segments.is_empty() {
+            return Err(Error::new(ErrorKind::NotFound, "it offers nothing of those days"));
+        } else if self.first_of(&segments)?.len() < segments.len() {
+            return Err(Error::new(
+                ErrorKind::Limit,
+                "those days have more than one run takes; ask for fewer",
+            ));
+        }
+        run.adopt(&segments, url.as_str(), |blob| web.download(&below(&url, &path_of(blob))))
     }
 }

@@ -41,7 +41,7 @@ pub(super) fn follow<S: WritableStore>(
     run: &mut Run<'_, S>,
     mut read: impl FnMut(Day, &mut Vec<String>, &mut Run<'_, S>) -> Result<bool>,
 ) -> Result<()> {
-    let (now, mut files, mut failures) = (run.now(), 0, 0);
+    let (now, mut files, mut failures, mut last_error) = (run.now(), 0, 0, None);
     let first =
         run.through().map_or(now.day().saturating_add(-schedule.first_days), Timestamp::day);
     let next = *cursor.next.get_or_insert(first.max(Day::EPOCH));
@@ -66,8 +66,10 @@ pub(super) fn follow<S: WritableStore>(
             }
             Ok(false) => run.warn(format_args!("{day} is overdue")),
             Err(error) => {
-                run.fail(error);
-                failures += 1;
+                run.fail(error.clone().context(day));
+                // Only what took time counts: not a refusal, nor one failed listing told again.
+                let is_repeat = last_error.replace(error.clone()).as_ref() == Some(error);
+                failures += usize::from(!is_repeat && error.kind() != ErrorKind::Denied);
             }
         }
         cursor.open.retain(|&open| open != day);
@@ -105,5 +107,9 @@ pub(super) fn days_over(first: Day, now: Timestamp) -> impl Iterator<Item = Day>
 
 /// A host that is down is waited for without end, but not one that keeps sending the same bad file.
 pub(super) fn is_hopeless(error: &Error, day: Day, now: Timestamp) -> bool {
-    error.kind() == ErrorKind::InvalidInput && now.day() > day.saturating_add(PATIENCE_DAYS)
+    error.kind() == ErrorKind::InvalidInput && is_long_past(day, now)
+}
+
+pub(super) fn is_long_past(day: Day, now: Timestamp) -> bool {
+    now.day() > day.saturating_add(PATIENCE_DAYS)
 }

@@ -63,24 +63,33 @@ impl Adapter for Isc<'_> {
         let first = run.through().map_or(now.day().saturating_add(-1), Timestamp::day);
         let next = *cursor.next.get_or_insert(first.max(Day::EPOCH));
         run.advance(&cursor)?;
+        let (mut settled, mut failing) = (BTreeSet::new(), Vec::new());
         for day in daily::days_over(next, now).take(DAYS_A_RUN) {
-            let is_final = now.day() >= day.saturating_add(REWRITTEN_FOR_DAYS);
-            let is_settled =
-                match self.read(day, cursor.watched.get(&day).cloned().unwrap_or_default(), run) {
-                    Ok(version) => {
-                        if is_final && cursor.next == Some(day) && version.domains.is_none() {
-                            run.warn(format_args!("{day} stayed empty, and is a gap"));
-                        }
-                        cursor.watched.insert(day, version);
-                        is_final
+            match self.read(day, cursor.watched.get(&day).cloned().unwrap_or_default(), run) {
+                Ok(version) => {
+                    // The host is up, so it is those files that are at fault.
+                    for day in failing.drain(..) {
+                        run.warn(format_args!("{day} is given up; --from can still fetch it"));
+                        settled.insert(day);
                     }
-                    Err(error) => {
-                        run.fail(&error);
-                        daily::is_hopeless(&error, day, now)
+                    cursor.watched.insert(day, version);
+                    settled.extend(
+                        (now.day() >= day.saturating_add(REWRITTEN_FOR_DAYS)).then_some(day),
+                    );
+                }
+                Err(error) => {
+                    run.fail(&error);
+                    if daily::is_hopeless(&error, day, now) {
+                        settled.insert(day);
+                    } else if daily::is_long_past(day, now) {
+                        failing.push(day);
                     }
-                };
-            if is_settled && cursor.next == Some(day) {
-                cursor.watched.remove(&day);
+                }
+            }
+            while let Some(day) = cursor.next.filter(|day| settled.contains(day)) {
+                if cursor.watched.remove(&day).is_some_and(|it| it.domains.is_none()) {
+                    run.warn(format_args!("{day} stayed empty, and is a gap"));
+                }
                 cursor.next = Some(day.saturating_add(1));
             }
             run.advance(&cursor)?;

@@ -46,6 +46,9 @@ struct Version {
     validators: Validators,
     /// By its header, or else when it was first read.
     dated: Day,
+    /// The first day of those on which the publisher has had a shrunken one instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shrunk: Option<Day>,
 }
 
 struct Gain {
@@ -153,11 +156,12 @@ impl Snapshots<'_> {
         let (known, today) = (index.get(name).cloned(), run.now().day());
         let validators = known.as_ref().map(|it| it.validators.clone()).unwrap_or_default();
         let Some(page) = self.web.get_changed(url, &validators, MAX_BYTES)? else {
+            index.entry(name.into()).and_modify(|same| same.shrunk = None);
             return Ok(None);
         };
         let (file, validators) = (page.body, page.validators);
         if let Some(same) = index.get_mut(name).filter(|it| it.file == Blob::of(&file)) {
-            same.validators = validators;
+            (same.validators, same.shrunk) = (validators, None);
             return Ok(None);
         }
         let dated = self
@@ -188,7 +192,8 @@ impl Snapshots<'_> {
         })?;
         // All that it lacks would be new again tomorrow.
         if tally.kept() < old_lines / 2
-            && known.is_some_and(|it| today <= it.dated.saturating_add(SHRUNK_FOR_DAYS))
+            && let Some(known) = index.get_mut(name)
+            && today <= known.shrunk.get_or_insert(today).saturating_add(SHRUNK_FOR_DAYS)
         {
             return Err(unusable(format_args!(
                 "it has shrunk from {old_lines} names to {}",
@@ -197,7 +202,10 @@ impl Snapshots<'_> {
             .context(url));
         }
 
-        index.insert(name.into(), Version { file: run.keep(&file)?, validators, dated });
+        index.insert(
+            name.into(),
+            Version { file: run.keep(&file)?, validators, dated, shrunk: None },
+        );
         note_refused(run, name, &tally);
         if before.is_none() {
             run.note(format_args!("{name} is the baseline: only what later ones add is new"));

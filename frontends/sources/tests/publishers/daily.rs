@@ -172,3 +172,30 @@ fn isc_is_indexed_as_soon_as_it_fills_and_an_empty_day_blocks_nothing() {
     assert_eq!(world.fetch("11-04T00:00").fails("row 1 is of 2026-10-28, not 2026-10-29"), 1);
     assert_eq!(world.cursor("isc-new")["next"], "2026-10-29");
 }
+
+#[test]
+fn an_isc_day_that_is_always_refused_holds_later_ones_up_for_a_week_at_most() {
+    let world = World::new(Publisher::IscNew);
+    (1..=9).for_each(|n| world.site.put_isc(&format!("2026-10-0{n}"), &[format!("d{n}.com")], 0));
+    world.site.script(
+        |request, usual| if request.path.contains("10-02") { Response::new(403) } else { usual },
+    );
+    world.fetch("10-02T12:00").passes();
+    world.fetch("10-09T12:00").fails("403");
+    assert_eq!(world.cursor("isc-new")["next"], "2026-10-02");
+    world.fetch("10-10T12:00").fails("403");
+    assert_eq!(world.cursor("isc-new")["next"], "2026-10-06");
+}
+
+#[test]
+fn thc_gets_past_many_days_that_its_mirror_refuses() {
+    let world = thc_with_mirror();
+    world.site.put("2026-10-01.txt.gz", gzip("a.com\n"));
+    world.fetch("10-02T00:20").passes();
+    world.site.script(
+        |request, usual| if request.path.contains("mirror") { Response::new(401) } else { usual },
+    );
+    world.site.put("2026-10-14.txt.gz", gzip("b.com\n"));
+    world.fetch("10-15T00:20").fails("2026-10-13: ");
+    assert_eq!(world.names(), ["a.com 10-01", "b.com 10-14"]);
+}

@@ -85,7 +85,7 @@ fn real_tile_and_checkpoint() {
         text("ct-tiles/names-003.p-10.jsonl").replace("\"Timestamp\":1746", "\"Timestamp\":1786");
     world.site.put("a/checkpoint", "log.example\n778\n");
     world.site.put("a/tile/names/003.p/10", tile);
-    world.backfill("10-26T00:00", "08-09", "08-09").passes();
+    world.backfill("10-26T00:00", "08-09", "08-09").warns("no names before entry 768");
     assert!(
         world.corpus().name(&"streetclub.freeddns.org".parse().unwrap()).unwrap().data.is_some()
     );

@@ -74,3 +74,19 @@ fn each_walked_zone_has_its_own_baseline_and_its_own_faults() {
     world.fetch("11-02T01:00").warns("1 of 2 files have not changed in 30 days");
     assert_eq!(world.feed("11-03T00:00"), ["b.cars 10-02", "b.lol 11-02"]);
 }
+
+#[test]
+fn a_list_that_shrinks_after_a_quiet_month_is_refused_for_a_week() {
+    let (world, path) = (World::new(Publisher::CenkNrd), "nrd-last-10-days.txt");
+    let (whole, shrunk) = ("a.com\nb.com\nc.com\nd.com\n", "a.com\n");
+    world.site.put(path, whole);
+    world.fetch("09-01T01:00").passes();
+    world.site.put(path, shrunk);
+    world.fetch("10-01T01:00").fails("shrunk");
+    world.site.put(path, whole);
+    assert_eq!(world.fetch("10-02T01:00").passes(), 0);
+    world.site.put(path, shrunk);
+    world.fetch("10-10T01:00").fails("shrunk");
+    world.fetch("10-17T01:00").fails("shrunk");
+    world.fetch("10-18T01:00").passes();
+}

@@ -98,3 +98,46 @@ fn tiles_may_be_plain_or_completed_but_not_cut() {
     world.fetch("10-26T07:00").passes();
     assert_eq!(world.names().last().unwrap(), "cn.com 10-26T06:42:40Z");
 }
+
+#[test]
+fn a_tile_that_is_missing_during_the_search_loses_nothing() {
+    let (world, a, b) = (World::new(Publisher::CtLe), entries("a", 740), entries("b", 740));
+    world.site.put_log_list(&[("a", "usable"), ("b", "usable")]);
+    world.site.put_log("a", &a);
+    world.site.put_log("b", &b);
+    world.site.remove("b/tile/names/001");
+    world.fetch("10-26T08:05").warns("it lacks tile 1; that log waits");
+    world.site.put_log("b", &b);
+    world.fetch("10-26T08:06").passes();
+    assert_eq!(
+        world.names(),
+        [&a, &b].map(|it| expected(it, "10-26T07:00", "10-26T08:00")).concat()
+    );
+}
+
+#[test]
+fn a_backfill_reads_closed_logs_and_names_those_that_fall_short() {
+    let (world, a, b) = (World::new(Publisher::CtLe), entries("a", 600), entries("b", 600));
+    world.site.put_log_list(&[("a", "readonly"), ("b", "usable"), ("nameless", "usable")]);
+    world.site.put("nameless/checkpoint", "log.example\n1000\n");
+    world.site.put_log("a", &a);
+    world.site.put_log("b", &b);
+    world.site.remove("b/tile/names/000");
+    let outcome = world.backfill("10-28T00:00", "10-26", "10-26");
+    outcome.warns("/b serves no names before entry 256");
+    outcome.warns("/nameless serves no names, and is left out");
+    assert_eq!(world.names().len(), 600 + 600 - 256);
+}
+
+#[test]
+fn an_entry_out_of_order_is_read_again_as_it_was_read() {
+    let (world, mut a) = (World::new(Publisher::CtLe), entries("a", 740));
+    a[500].0 -= 3000;
+    world.site.put_log_list(&[("a", "usable")]);
+    world.site.put_log("a", &a);
+    world.fetch("10-26T07:35").passes();
+    let live = world.names();
+    assert!(live.contains(&"a0500.com 10-26T07:20:00Z".into()), "{live:?}");
+    world.reread("10-26T07:36", "10-26").passes();
+    assert_eq!(world.names(), live);
+}

@@ -41,6 +41,8 @@ pub(super) struct Log<'a> {
     /// Why no more tiles can be had in this run.
     fault: Option<Error>,
     serves_names: bool,
+    /// Whether its names begin after the time that was looked for.
+    begins_late: bool,
 }
 
 struct Tile {
@@ -71,6 +73,7 @@ impl<'a> Log<'a> {
             ahead: VecDeque::new(),
             fault: None,
             serves_names: true,
+            begins_late: false,
         };
         if let Err(fault) = log.read_checkpoint().and_then(|()| log.seek()) {
             log.fault = Some(fault);
@@ -85,6 +88,16 @@ impl<'a> Log<'a> {
 
     pub(super) fn fault(&self) -> Option<&Error> {
         self.fault.as_ref()
+    }
+
+    /// What it will never give of the time that was asked for. One with no names may yet get them.
+    pub(super) fn shortfall(&self, is_backfill: bool) -> Option<String> {
+        let name = name_of(&self.url);
+        if self.begins_late {
+            return Some(format!("{name} serves no names before entry {}", self.next));
+        }
+        (is_backfill && !self.serves_names)
+            .then(|| format!("{name} serves no names, and is left out"))
     }
 
     pub(super) fn is_readable(&self) -> bool {
@@ -103,9 +116,11 @@ impl<'a> Log<'a> {
         raw: &mut RawLane,
     ) -> Result<()> {
         let (name, mut kept) = (name_of(&self.url), None);
+        let mut skip = self.next % WIDTH;
         while let Some((tile, entry)) = self.peek().filter(|(_, entry)| entry.time < window.end) {
             if kept.replace(tile.number) != Some(tile.number) {
-                raw.keep(&tile.body, &json!({"log": name, "tile": tile.number}))?;
+                raw.keep(&tile.body, &json!({"log": name, "skip": skip, "tile": tile.number}))?;
+                skip = 0;
             }
             // Not every log's times ascend strictly.
             entry.add_to(batch, entry.time.max(window.start))?;
@@ -130,16 +145,26 @@ impl<'a> Log<'a> {
             self.serves_names = false;
             return Ok(());
         }
-        self.next = self.size;
+        let (mut next, mut follows_absent_tile) = (self.size, false);
         while low < high {
             let middle = low.midpoint(high);
             // A log may have begun to serve names only at some tile.
             let tile = if_there(self.tile(middle))?;
-            match tile.and_then(|tile| tile.entries.iter().position(|it| it.time >= since)) {
-                Some(at) => (high, self.next) = (middle, middle * WIDTH + at as u64),
-                None => low = middle + 1,
+            match tile.as_ref().and_then(|tile| tile.entries.iter().position(|it| it.time >= since))
+            {
+                Some(at) => (high, next) = (middle, middle * WIDTH + at as u64),
+                None => (low, follows_absent_tile) = (middle + 1, tile.is_none()),
             }
         }
+        if follows_absent_tile && next == low * WIDTH {
+            // With names before it, that tile is not their beginning but a hole, which may close.
+            if low > 1 && if_there(self.tile(low - 2))?.is_some() {
+                let cause = format_args!("it lacks tile {}", low - 1);
+                return Err(Error::new(ErrorKind::NotFound, cause).context(&self.url));
+            }
+            self.begins_late = true;
+        }
+        self.next = next;
         self.since = None;
         Ok(())
     }

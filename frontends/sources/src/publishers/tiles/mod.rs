@@ -69,12 +69,11 @@ impl Adapter for Tiles<'_> {
     }
 
     fn reread(&self, raw: &RawWindow, batch: &mut WindowBatch<'_>) -> Result<()> {
-        for member in &raw.members {
+        for (member, labels) in raw.members.iter().zip(&raw.labels) {
+            let skip = labels["skip"].as_u64().unwrap_or_default() as usize;
             let entries = tile::parse(member)?;
-            entries
-                .iter()
-                .filter(|it| raw.span.contains(it.time))
-                .try_for_each(|it| it.add_to(batch, it.time))?;
+            let mut own = entries.iter().skip(skip).take_while(|it| it.time < raw.span.end());
+            own.try_for_each(|it| it.add_to(batch, it.time.max(raw.span.start())))?;
         }
         Ok(())
     }
@@ -89,7 +88,9 @@ impl Tiles<'_> {
         until: Timestamp,
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<Vec<Error>> {
-        let (mut logs, now) = (self.logs(places, through, run)?, run.now());
+        let is_backfill = until < Timestamp::MAX;
+        let (mut logs, now) = (self.logs(places, through, is_backfill, run)?, run.now());
+        logs.iter().filter_map(|log| log.shortfall(is_backfill)).for_each(|it| run.warn(it));
         let url = file_at(&self.url, log_list::NAME);
         while !run.is_full() {
             let head = logs.iter_mut().filter_map(Log::next_time).min();
@@ -125,6 +126,7 @@ impl Tiles<'_> {
         &self,
         places: BTreeMap<String, Place>,
         since: Timestamp,
+        is_backfill: bool,
         run: &Run<'_, impl WritableStore>,
     ) -> Result<Vec<Log<'_>>> {
         let pinned = if self.takes_pinned_list { run.log_list()? } else { None };
@@ -147,7 +149,7 @@ impl Tiles<'_> {
             // One that has closed may still have entries that we lack.
             if listed.is("usable")
                 || listed.is("qualified")
-                || listed.is("readonly") && place.is_some()
+                || listed.is("readonly") && (is_backfill || place.is_some())
             {
                 logs.push(Log::open(
                     self.web,
