@@ -3,6 +3,7 @@
 use std::fmt;
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
+use std::ops::Deref;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::sync::Arc;
@@ -40,7 +41,7 @@ impl fmt::Debug for Faults {
 #[derive(Debug)]
 pub(crate) struct Folder {
     handle: File,
-    lock: File,
+    lock: Locked,
     /// If not, whatever else is in it has never been used, and is made afresh.
     pub(crate) is_ready: bool,
     pub(crate) faults: Faults,
@@ -77,8 +78,7 @@ impl Folder {
         if has_state && !names.iter().any(|name| name == lock) {
             return Err(foreign());
         }
-        let lock_file = open_file(&handle, lock, OFlags::CREATE)?;
-        lock_alone(&lock_file)?;
+        let lock_file = Locked::new(open_file(&handle, lock, OFlags::CREATE)?)?;
         let mut folder = Self { handle, lock: lock_file, is_ready: false, faults };
         match &folder.read(lock)?[..] {
             READY => folder.is_ready = true,
@@ -95,13 +95,9 @@ impl Folder {
     }
 
     /// Opens and locks a file, which is made empty unless the folder is ready.
-    pub(crate) fn file(&self, name: &str) -> Result<File> {
-        let file = open_file(
-            &self.handle,
-            name,
-            if self.is_ready { OFlags::empty() } else { OFlags::CREATE },
-        )?;
-        lock_alone(&file)?;
+    pub(crate) fn file(&self, name: &str) -> Result<Locked> {
+        let flags = if self.is_ready { OFlags::empty() } else { OFlags::CREATE };
+        let file = Locked::new(open_file(&self.handle, name, flags)?)?;
         if !self.is_ready {
             file.set_len(0).map_err(storage)?;
         }
@@ -183,11 +179,32 @@ fn open_file(folder: &File, name: &str, flags: OFlags) -> Result<File> {
     }
 }
 
-fn lock_alone(file: &File) -> Result<()> {
-    file.try_lock().map_err(|error| match error {
-        TryLockError::WouldBlock => storage("another process has it open"),
-        TryLockError::Error(error) => storage(error).context("it cannot be locked"),
-    })
+/// A file that no one else can lock until this is dropped.
+#[derive(Debug)]
+pub(crate) struct Locked(File);
+
+impl Locked {
+    fn new(file: File) -> Result<Self> {
+        file.try_lock().map(|()| Self(file)).map_err(|error| match error {
+            TryLockError::WouldBlock => storage("another process has it open"),
+            TryLockError::Error(error) => storage(error).context("it cannot be locked"),
+        })
+    }
+}
+
+impl Deref for Locked {
+    type Target = File;
+
+    fn deref(&self) -> &File {
+        &self.0
+    }
+}
+
+impl Drop for Locked {
+    fn drop(&mut self) {
+        // Closing is not enough: a child that another thread is starting holds a copy until its exec.
+        self.0.unlock().ok();
+    }
 }
 
 /// `value` in postcard, and then the BLAKE3 of that.
@@ -203,5 +220,22 @@ pub(crate) fn unseal<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     match postcard::take_from_bytes(bytes) {
         Ok((value, [])) => Ok(value),
         _ => Err(storage("it is of another format")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_of_the_descriptor_does_not_keep_the_lock() {
+        let path = tempfile::tempdir().unwrap();
+        let open = || Folder::open(path.path(), "lock", &["data"], Faults::default());
+        let folder = open().unwrap();
+        let data = folder.file("data").unwrap();
+        let _as_a_child_has = (folder.lock.try_clone().unwrap(), data.try_clone().unwrap());
+        assert!(open().is_err() && folder.file("data").is_err());
+        drop((data, folder));
+        open().unwrap().file("data").unwrap();
     }
 }

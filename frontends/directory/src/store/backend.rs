@@ -1,16 +1,15 @@
-use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
 use redb::{BackendError, StorageBackend};
 
 use super::MAX_DATABASE_BYTES;
-use crate::folder::Faults;
+use crate::folder::{Faults, Locked};
 
 /// The database's file, already open and locked. redb is never given a path, and cannot grow it past the limit.
 #[derive(Debug)]
 pub(super) struct BoundedFile {
-    pub(super) file: File,
+    pub(super) file: Locked,
     pub(super) faults: Faults,
 }
 
