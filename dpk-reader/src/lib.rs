@@ -73,6 +73,7 @@
 //! | `libdeflate` | no | Faster inflating, through a C library |
 
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
@@ -111,3 +112,7 @@ pub use crate::corpus::{
     WhichRoot, Wildcards,
 };
 pub use crate::options::Options;
+
+#[cfg(all(doctest, feature = "reqwest"))]
+#[doc = include_str!("../README.md")]
+struct Readme;

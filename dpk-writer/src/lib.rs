@@ -27,6 +27,7 @@
 //! | `libdeflate` | no | Faster and stronger compression, through a C library |
 
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
@@ -109,3 +110,7 @@ fn now_or(fixed: Option<dpk::Timestamp>) -> Result<dpk::Timestamp> {
     let no_clock = || Error::new(ErrorKind::Unsupported, "there is no clock here: give a time");
     fixed.or_else(dpk::Timestamp::now).ok_or_else(no_clock)
 }
+
+#[cfg(all(doctest, feature = "fs"))]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -53,6 +53,7 @@
 //! | `libdeflate` | no | Faster and stronger compression of blocks, through a C library; needs `std` |
 
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
@@ -93,3 +94,7 @@ pub use crate::network::Network;
 pub use crate::suffix::{DomainFinder, SuffixList};
 pub use crate::tag::{Tag, Tier, TierBuild};
 pub use crate::time::{Day, Moment, Month, Precision, Span, Tick, Timestamp};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

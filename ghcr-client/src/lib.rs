@@ -44,6 +44,8 @@
 //! | `worker` | no | `RegistryStore` for Cloudflare Workers |
 //! | `registry` | with either | `RegistryStore` over a transport of your own |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 #[cfg(all(feature = "reqwest", any(unix, windows)))]
 mod any;
 mod cache;
@@ -74,3 +76,7 @@ pub use crate::{
     folder::{FolderStore, FolderWriter},
     forward_only::ForwardOnly,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

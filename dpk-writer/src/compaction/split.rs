@@ -34,7 +34,7 @@ const MAX_RANGES: u64 = 256;
 /// use dpk_writer::{Compaction, MemoryStore};
 ///
 /// # use dpk_writer::{FolderStore, Mirror, reader::blocking::Corpus};
-/// # let (store, folder) = (MemoryStore::default(), "../dpk-reader/tests/fixtures/corpus");
+/// # let (store, folder) = (MemoryStore::default(), "tests/fixtures/corpus");
 /// # Mirror::new().copy(Corpus::open(FolderStore::new(folder))?.as_async(), &store)?;
 /// # let now: dpk::Timestamp = "2026-10-28T06:00:00Z".parse()?;
 /// let (compaction, scratch) = (Compaction::new().now(now), MemoryStore::default());

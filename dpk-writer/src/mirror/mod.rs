@@ -29,7 +29,7 @@ const CHECKS_AT_ONCE: usize = 64;
 /// use dpk_writer::reader::blocking::Corpus;
 /// use dpk_writer::{FolderStore, MemoryStore, Mirror};
 ///
-/// # let folder = "../dpk-reader/tests/fixtures/corpus";
+/// # let folder = "tests/fixtures/corpus";
 /// let (corpus, copy) = (Corpus::open(FolderStore::new(folder))?, MemoryStore::default());
 /// assert_eq!(Mirror::new().copy(corpus.as_async(), &copy)?.packs_copied, 4);
 /// assert_eq!(Mirror::new().copy(corpus.as_async(), &copy)?.packs_copied, 0);

@@ -72,7 +72,7 @@ impl Policy {
 ///
 /// # #[cfg(feature = "fs")]
 /// # pollster::block_on(async {
-/// # let store = dpk_writer::FolderStore::new("../dpk-reader/tests/fixtures/corpus");
+/// # let store = dpk_writer::FolderStore::new("tests/fixtures/corpus");
 /// let corpus = Corpus::open(&store).await?;
 /// let policy = Policy::at("2026-10-28T06:00:00Z".parse()?);
 ///

@@ -13,8 +13,6 @@ mod live;
 mod meta;
 mod mirror;
 mod model;
-#[cfg(feature = "reqwest")]
-mod network;
 mod paging;
 mod pairs;
 mod queries;

@@ -6,7 +6,7 @@
 //! # use dpk_writer::FolderStore;
 //!
 //! # pollster::block_on(async {
-//! # let store = FolderStore::new("../../dpk-reader/tests/fixtures/corpus");
+//! # let store = FolderStore::new("tests/fixtures/corpus");
 //! let api = Api::builder().build();
 //!
 //! let request = Request::get("/v1/subdomains/example.com?format=txt&limit=1").body([]).unwrap();
@@ -41,3 +41,7 @@ fn version() -> Option<&'static str> {
         .get(..12)
         .filter(|it| it.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f')))
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

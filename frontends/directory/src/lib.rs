@@ -27,6 +27,8 @@
 //! | Keep one's own address announced | `Issuer` and `Announcer` |
 //! | Run a directory | `Server`, on a `FileStore` |
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod address;
 mod client;
 mod error;
@@ -68,3 +70,7 @@ pub use crate::{
         RecordStore,
     },
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

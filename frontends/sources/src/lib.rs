@@ -4,6 +4,8 @@
 //! lines, plain or gzipped. With the default feature, `publishers` fetches from those who publish them, and
 //! `outside` passes segments from one corpus to another that knows only its key.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 #[cfg(feature = "publishers")]
 extern crate alloc;
 
@@ -14,3 +16,7 @@ pub mod outside;
 pub mod publishers;
 #[cfg(feature = "publishers")]
 mod web;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

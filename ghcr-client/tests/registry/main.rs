@@ -1,7 +1,7 @@
 //! The registry protocol against a stand-in for GHCR, and all that may go wrong on the way.
 
-mod addresses;
 mod blobs;
+mod conformance;
 mod fixture;
 mod login;
 mod manifests;

@@ -1,4 +1,4 @@
-//! What every store must do. A new store joins with one line at the end.
+//! What every store must do. A new store joins with one line in a `conformance.rs`.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use dpk::{Blob, Bytes, Digest, ErrorKind, Result, Tag};
 use pollster::block_on;
 use serde_json::json;
 
-use crate::fixture::{kind, put_blob, put_manifest, sorted_tags, tag, tagged};
+use super::fixture::{kind, put_blob, put_manifest, sorted_tags, tag, tagged};
 
 /// The least that a registry takes for a manifest, with `text` in an annotation.
 fn note(text: &str) -> Bytes {
@@ -39,7 +39,7 @@ fn pattern(len: usize) -> Bytes {
     (0..len).map(|at| (at % 251) as u8).collect()
 }
 
-async fn a_new_store_is_empty(store: impl WritableStore) -> Result<()> {
+pub(super) async fn a_new_store_is_empty(store: impl WritableStore) -> Result<()> {
     assert_eq!(tagged(&store, Package::Root, "latest").await?, None);
     assert_eq!(store.manifest(Package::Root, &Digest::of(b"{}").into()).await?, None);
     assert!(store.tags(Package::Root).await?.is_empty());
@@ -47,7 +47,7 @@ async fn a_new_store_is_empty(store: impl WritableStore) -> Result<()> {
     Ok(())
 }
 
-async fn blobs_are_read_by_range(store: impl WritableStore + Clone) -> Result<()> {
+pub(super) async fn blobs_are_read_by_range(store: impl WritableStore + Clone) -> Result<()> {
     let bytes = pattern(1_000_003);
     let blob = put_blob(&store.clone().writer().await?, Package::Obs, bytes.clone()).await?;
     for range in [0..1, 5..600_000, 1_000_002..1_000_003, 0..1_000_003] {
@@ -57,7 +57,7 @@ async fn blobs_are_read_by_range(store: impl WritableStore + Clone) -> Result<()
     Ok(())
 }
 
-async fn impossible_reads_fail(store: impl WritableStore) -> Result<()> {
+pub(super) async fn impossible_reads_fail(store: impl WritableStore) -> Result<()> {
     let blob = put_blob(&store.writer().await?, Package::Obs, "DPK1").await?;
     for range in [0..5, 4..u64::MAX, Range { start: 3, end: 2 }] {
         assert!(store.read(Package::Obs, blob, range).await.is_err());
@@ -67,7 +67,7 @@ async fn impossible_reads_fail(store: impl WritableStore) -> Result<()> {
     Ok(())
 }
 
-async fn packages_share_nothing(store: impl WritableStore) -> Result<()> {
+pub(super) async fn packages_share_nothing(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
     let blob = put_blob(&writer, Package::Obs, "DPK1").await?;
     let digest = put_note(&writer, Package::Obs, "a", "").await?;
@@ -78,7 +78,7 @@ async fn packages_share_nothing(store: impl WritableStore) -> Result<()> {
     Ok(())
 }
 
-async fn content_must_be_the_blob(store: impl WritableStore) -> Result<()> {
+pub(super) async fn content_must_be_the_blob(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
     let blob = Blob::of(b"DPK1");
     for content in ["DPK2", "DPK", "DPK1 ", ""] {
@@ -92,7 +92,9 @@ async fn content_must_be_the_blob(store: impl WritableStore) -> Result<()> {
     Ok(())
 }
 
-async fn content_is_read_in_pieces_and_only_if_needed(store: impl WritableStore) -> Result<()> {
+pub(super) async fn content_is_read_in_pieces_and_only_if_needed(
+    store: impl WritableStore,
+) -> Result<()> {
     #[derive(Debug)]
     struct Watched {
         bytes: Bytes,
@@ -115,7 +117,7 @@ async fn content_is_read_in_pieces_and_only_if_needed(store: impl WritableStore)
     Ok(())
 }
 
-async fn manifests_are_found_by_tag_and_digest(store: impl WritableStore) -> Result<()> {
+pub(super) async fn manifests_are_found_by_tag_and_digest(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
     let digest = put_note(&writer, Package::Obs, "b", "").await?;
     put_note(&writer, Package::Obs, "a", "").await?;
@@ -126,7 +128,7 @@ async fn manifests_are_found_by_tag_and_digest(store: impl WritableStore) -> Res
     Ok(())
 }
 
-async fn manifests_are_at_most_four_mebibytes(store: impl WritableStore) -> Result<()> {
+pub(super) async fn manifests_are_at_most_four_mebibytes(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
     let padding = " ".repeat((4 << 20) - note("").len());
     let largest = put_note(&writer, Package::Obs, "a", &padding).await?;
@@ -136,7 +138,7 @@ async fn manifests_are_at_most_four_mebibytes(store: impl WritableStore) -> Resu
     Ok(())
 }
 
-async fn tags_are_written_once(store: impl WritableStore) -> Result<()> {
+pub(super) async fn tags_are_written_once(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
     let first = put_note(&writer, Package::Obs, "a", "1").await?;
     put_note(&writer, Package::Obs, "a", "1").await?;
@@ -147,7 +149,7 @@ async fn tags_are_written_once(store: impl WritableStore) -> Result<()> {
     Ok(())
 }
 
-async fn a_tag_moves_only_from_where_it_is(store: impl WritableStore) -> Result<()> {
+pub(super) async fn a_tag_moves_only_from_where_it_is(store: impl WritableStore) -> Result<()> {
     let writer = store.writer().await?;
     let latest = Tag::latest();
     for package in [Package::Root, Package::State] {
@@ -170,7 +172,7 @@ async fn a_tag_moves_only_from_where_it_is(store: impl WritableStore) -> Result<
     Ok(())
 }
 
-async fn writers_take_turns(store: impl WritableStore + Sync) -> Result<()> {
+pub(super) async fn writers_take_turns(store: impl WritableStore + Sync) -> Result<()> {
     // Two of these at once would choose the same tag, and one would lose the move.
     let append = async |author: u8| {
         let writer = store.writer().await?;
@@ -188,7 +190,9 @@ async fn writers_take_turns(store: impl WritableStore + Sync) -> Result<()> {
     Ok(())
 }
 
-async fn one_of_many_threads_gets_a_tag(store: impl WritableStore<Writer: Sync>) -> Result<()> {
+pub(super) async fn one_of_many_threads_gets_a_tag(
+    store: impl WritableStore<Writer: Sync>,
+) -> Result<()> {
     let writer = &store.writer().await?;
     let winners: Vec<_> = thread::scope(|scope| {
         let racers = [1, 2, 3, 4].map(|n| {
@@ -200,7 +204,7 @@ async fn one_of_many_threads_gets_a_tag(store: impl WritableStore<Writer: Sync>)
     Ok(())
 }
 
-async fn every_call(store: impl WritableStore) -> Result<Bytes> {
+pub(super) async fn every_call(store: impl WritableStore) -> Result<Bytes> {
     let writer = store.writer().await?;
     let blob = put_blob(&writer, Package::Obs, "DPK1").await?;
     let digest = put_note(&writer, Package::Obs, "a", "").await?;
@@ -231,10 +235,10 @@ macro_rules! contract {
     };
     (@each $attributes:tt $module:ident, $new:expr, $($case:ident)+) => {
         mod $module {
-            $(contract! { @one $attributes $case, $new, super::$case })+
+            $(contract! { @one $attributes $case, $new, super::contract::$case })+
 
             contract! { @one $attributes futures_are_send, $new, async |store| {
-                let calls = super::every_call(store);
+                let calls = super::contract::every_call(store);
                 assert_eq!(std::thread::spawn(|| pollster::block_on(calls)).join().unwrap()?, "DPK1");
                 Ok(())
             }}
@@ -248,24 +252,3 @@ macro_rules! contract {
         }
     };
 }
-
-contract!(memory, ((), ghcr_client::MemoryStore::default()));
-contract!(folder, crate::fixture::new_folder_store().unwrap());
-
-#[cfg(feature = "reqwest")]
-contract!(stand_in, {
-    let registry = dpk_testkit::StandIn::start();
-    let store = crate::fixture::logged_in(&registry.address());
-    (registry, store)
-});
-
-#[cfg(feature = "reqwest")]
-contract!(
-    #[ignore = "needs docker-registry"]
-    docker_registry,
-    {
-        let registry = dpk_testkit::DockerRegistry::with_login();
-        let store = crate::fixture::logged_in(&registry.address());
-        (registry, store)
-    }
-);

@@ -22,12 +22,6 @@ pub(crate) fn new_folder_store() -> Result<(TempDir, FolderStore)> {
     Ok((scratch, store))
 }
 
-#[cfg(feature = "reqwest")]
-pub(crate) fn logged_in(address: &str) -> ghcr_client::AnyStore {
-    let login = ghcr_client::Credentials::password(dpk_testkit::USER, dpk_testkit::PASSWORD);
-    ghcr_client::AnyStore::open(address, |registry| registry.credentials(login)).unwrap()
-}
-
 pub(crate) fn tag(text: &str) -> Tag {
     text.parse().unwrap()
 }

@@ -1,8 +1,10 @@
 //! The stores, through their public interface.
 
+#[cfg(feature = "reqwest")]
+mod addresses;
 mod cache;
 mod commit;
-mod contract;
+mod conformance;
 #[cfg(unix)]
 mod crash;
 mod fixture;

@@ -3,8 +3,6 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use dpk_testkit::StandIn;
-
 use crate::fixture::{SUBDOMAINS, Sandbox, hosts, paths_below};
 
 #[test]
@@ -48,35 +46,6 @@ fn a_retraction_takes_a_day_out_and_a_rollback_brings_it_back() {
 
     sandbox.query("rollback 3").ok();
     assert_eq!(sandbox.query("new --since 30d").ok().lines().len(), 4);
-}
-
-#[test]
-fn ranges_run_as_separate_processes_on_a_registry() {
-    let (sandbox, registry) = (Sandbox::new(), StandIn::start());
-    sandbox.write("a.txt", hosts(20_000));
-    sandbox.ingest("--date 2026-10-26 a.txt").ok();
-    let there = |line: &str| sandbox.logged_in(&format!("{line} --store {}", registry.address()));
-    sandbox.logged_in(&format!("mirror --store corpus {}", registry.address())).ok();
-
-    let matrix = there("compact --split plan.json --range-size 40KB").ok().json();
-    let jobs = matrix["include"].as_array().unwrap();
-    assert!(jobs.len() >= 4, "{matrix}");
-    for job in jobs {
-        there("compact --plan plan.json --assemble")
-            .fails(1, &format!("range {}: it has not been run", job["range"]));
-        there(&format!("compact --plan plan.json --range {}", job["range"])).ok();
-    }
-    assert_eq!(
-        there("compact --plan plan.json --assemble").ok().stdout,
-        sandbox.query("compact").stdout
-    );
-    assert_eq!(there("status").stdout, sandbox.query("status").stdout);
-
-    there("compact --plan plan.json --range 0 --scratch elsewhere").ok().says("is in elsewhere");
-    there("compact --plan a.txt --assemble").fails(1, "a.txt: it is no plan");
-    for line in ["compact --plan plan.json", "compact --range 0", "compact --range-size 1GB"] {
-        there(line).fails(2, "required");
-    }
 }
 
 #[test]

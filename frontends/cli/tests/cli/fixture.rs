@@ -6,8 +6,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-pub(crate) use dpk_testkit::gzip;
-use dpk_testkit::{PASSWORD, USER};
+use flate2::write::GzEncoder;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -89,12 +88,6 @@ impl Sandbox {
 
     pub(crate) fn dpk(&self, line: &str) -> Run {
         run(&mut self.command(line))
-    }
-
-    /// With the test registries' user and password in the environment.
-    pub(crate) fn logged_in(&self, line: &str) -> Run {
-        let login = [("DPK_REGISTRY_USERNAME", USER), ("DPK_REGISTRY_PASSWORD", PASSWORD)];
-        run(self.command(line).envs(login))
     }
 
     pub(crate) fn with_stdin(&self, line: &str, stdin: impl AsRef<[u8]>) -> Run {
@@ -212,4 +205,22 @@ pub(crate) fn sorted(list: &str) -> Vec<&str> {
     let mut lines: Vec<_> = list.lines().collect();
     lines.sort_unstable();
     lines
+}
+
+/// One gzip member.
+pub(crate) fn gzip(text: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+pub(crate) const THC: &str = "192.0.2.9,b.example.co.uk\n2001:db8::1,six.example.com\n192.0.2.9,a.example.com\n10.0.0.1,c.example.org\n";
+
+pub(crate) fn with_two_months() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("july.csv", "192.0.2.9,old.example.com\n");
+    sandbox.write("sept.csv.gz", gzip(THC));
+    sandbox.ingest("--source thc-rdns --month 2026/9 sept.csv.gz").ok().says("4 pairs kept");
+    sandbox.ingest("--source thc-rdns --month 2026-07 july.csv").ok();
+    sandbox
 }

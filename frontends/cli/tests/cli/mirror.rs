@@ -1,36 +1,6 @@
 //! `dpk mirror`, and answers from a copy that lacks packs.
 
-use dpk_testkit::StandIn;
-
 use crate::fixture::{SUBDOMAINS, Sandbox};
-
-#[test]
-fn a_corpus_goes_to_a_registry_and_back_unchanged() {
-    let (sandbox, registry) = (Sandbox::with_corpus(), StandIn::start());
-    let (address, status) = (registry.address(), sandbox.query("status").stdout);
-    let up = format!("mirror --store corpus {address}");
-    sandbox.dpk(&up).fails(1, "the destination").says("needs credentials");
-    sandbox.logged_in(&up).ok().says("Copied 4 of 4 packs").says("Root 2 is live");
-    sandbox.logged_in(&up).ok().says("Copied 0 of 4 packs, 0 B").says("Root 2 stays live");
-
-    registry.make_private();
-    sandbox.logged_in(&format!("mirror --store {address} copy")).ok();
-    assert_eq!(sandbox.dpk("status --store copy").ok().stdout, status);
-    sandbox.dpk("verify --store copy").ok();
-}
-
-#[test]
-fn the_password_for_the_destination_is_not_shown_to_the_source() {
-    let (sandbox, [from, to]) = (Sandbox::with_corpus(), [StandIn::start(), StandIn::start()]);
-    sandbox.logged_in(&format!("mirror --store corpus {}", from.address())).ok();
-    from.make_private();
-    from.take_log();
-
-    let line = format!("mirror --store {} {}", from.address(), to.address());
-    sandbox.logged_in(&line).fails(1, "set DPK_REGISTRY_HOST to 127.0.0.1:");
-    let log = from.take_log();
-    assert!(log.iter().filter_map(|it| it.header("authorization")).all(|it| it == "Bearer QQ=="));
-}
 
 #[test]
 fn a_copy_of_one_dataset_fails_or_warns_where_another_is_needed() {

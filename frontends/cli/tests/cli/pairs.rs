@@ -1,20 +1,8 @@
 //! `dpk ingest` of pairs, `dpk ip` and `dpk cnames`.
 
-use dpk_testkit::StandIn;
 use serde_json::json;
 
-use crate::fixture::{Sandbox, gzip};
-
-const THC: &str = "192.0.2.9,b.example.co.uk\n2001:db8::1,six.example.com\n192.0.2.9,a.example.com\n10.0.0.1,c.example.org\n";
-
-fn with_two_months() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("july.csv", "192.0.2.9,old.example.com\n");
-    sandbox.write("sept.csv.gz", gzip(THC));
-    sandbox.ingest("--source thc-rdns --month 2026/9 sept.csv.gz").ok().says("4 pairs kept");
-    sandbox.ingest("--source thc-rdns --month 2026-07 july.csv").ok();
-    sandbox
-}
+use crate::fixture::{Sandbox, THC, gzip, with_two_months};
 
 #[test]
 fn addresses_and_blocks_are_answered_from_the_newest_month() {
@@ -79,25 +67,4 @@ fn records_give_both_datasets_and_leave_the_names_alone() {
     assert_eq!(sandbox.query("status --format json").json()["as_of"], "2026-10-28T00:00:00Z");
     sandbox.dpk("mirror --store corpus copy").ok();
     assert_eq!(sandbox.dpk("ip 192.0.2.1 --store copy").ok().lines(), ["www.example.com"]);
-}
-
-#[test]
-fn ranges_are_run_apart_and_assembled_in_a_registry() {
-    let (sandbox, registry) = (with_two_months(), StandIn::start());
-    let store = format!("--store {}", registry.address());
-    let ingest = |rest: &str| {
-        sandbox.logged_in(&format!(
-            "ingest {store} --psl short.dat --source thc-rdns --month 2026-09 --ranges 2 {rest}"
-        ))
-    };
-    ingest("--range 1 sept.csv.gz").ok().says("3 pairs");
-    ingest("--assemble").fails(1, "range 0 of 2: it has not been run");
-    ingest("--range 0 sept.csv.gz").ok().says("1 pair");
-    ingest("--assemble").ok();
-    for query in ["ip 0.0.0.0/0", "ip ::/0", "dump rdns --before 2026-10-01 --source thc-rdns"] {
-        assert_eq!(
-            sandbox.dpk(&format!("{query} {store}")).ok().lines()[0],
-            sandbox.query(query).lines()[0]
-        );
-    }
 }

@@ -1,36 +1,10 @@
 //! The announce loop.
 
 use std::cell::Cell;
-use std::ops::ControlFlow;
-use std::time::Duration;
 
-use dpk_directory::{Announcer, Client, ErrorKind, Event, Issuer, MemoryStore, Result, Server};
-use dpk_testkit::{Delivery, Response, Site};
+use dpk_directory::{ErrorKind, MemoryStore, Server};
 
-use crate::fixture::{TestClock, client, endpoint, key, kind, record};
-
-/// Each event, as its revision or its kind of error. `after` gets their count so far, and says when to stop.
-fn events(
-    client: Client,
-    clock: &TestClock,
-    port: &Cell<u16>,
-    mut after: impl FnMut(usize) -> bool,
-) -> Result<Vec<Result<u64, ErrorKind>>> {
-    let announcer = Announcer::new(Issuer::in_memory(key(1), clock.clone()), client)
-        .life(Duration::from_secs(30));
-    let (mut events, mut polls) = (Vec::new(), 0);
-    let tell = |event: Event<'_>| {
-        polls += 1;
-        assert!(polls < 5000, "{events:?}");
-        events.push(match event {
-            Event::Published(revision) => Ok(revision),
-            Event::Retrying(error) => Err(error.kind()),
-            _ => return ControlFlow::Continue(()),
-        });
-        if after(events.len()) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-    };
-    announcer.poll(Duration::from_millis(5)).run(|| Ok(endpoint(port.get())), tell).map(|()| events)
-}
+use crate::fixture::{TestClock, client, events, key, kind, record};
 
 #[test]
 fn it_renews_follows_the_address_and_outlasts_a_clock_that_is_ahead() {
@@ -55,31 +29,6 @@ fn it_renews_follows_the_address_and_outlasts_a_clock_that_is_ahead() {
         events(client(&server), &ours, &port, script).unwrap(),
         [Ok(1), Ok(2), Ok(3), expired, expired, expired, Ok(5)]
     );
-}
-
-#[test]
-fn it_retries_the_same_bytes_and_answers_410_with_one_successor() {
-    let (site, clock) = (Site::start(), TestClock::new());
-    let stored = Response::new(200).body(r#"{"stored":true}"#);
-    let mut script = [
-        Response::new(429),
-        Response::new(500),
-        stored.clone().delivery(Delivery::Lost),
-        Response::new(410),
-        Response::new(503),
-        stored,
-    ]
-    .into_iter();
-    let mut next =
-        || script.next().map(|response| site.script(move |_, _| response.clone())).is_some();
-    next();
-    let outcomes =
-        events(Client::new(&site.url("")).unwrap(), &clock, &Cell::new(1), |_| next()).unwrap();
-    assert_eq!(outcomes.last(), Some(&Ok(2)));
-    let mut bodies = Vec::from_iter(site.take_log().into_iter().map(|(request, _)| request.body));
-    assert_eq!((bodies.len(), bodies[3] == bodies[0], bodies[5] == bodies[4]), (6, true, true));
-    bodies.dedup();
-    assert_eq!(bodies.len(), 2);
 }
 
 #[test]

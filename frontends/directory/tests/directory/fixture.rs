@@ -1,11 +1,15 @@
+use std::cell::Cell;
 use std::io::{Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use dpk_directory::{
-    Client, Clock, Endpoint, ErrorKind, Mutation, Result, SecretKey, Server, Service, Stamp,
-    SystemClock, Time,
+    Announcer, Client, Clock, Endpoint, ErrorKind, Event, Issuer, Mutation, Result, SecretKey,
+    Server, Service, Stamp, SystemClock, Time,
 };
 
 pub(crate) fn key(seed: u8) -> SecretKey {
@@ -90,4 +94,42 @@ pub(crate) fn answered_with(response: impl Into<Vec<u8>>) -> Client {
 pub(crate) fn soon<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     let mut polls = (0..3000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
     polls.find_map(|_| poll()).expect("it did not happen in 30 s")
+}
+
+/// Each event, as its revision or its kind of error. `after` gets their count so far, and says when to stop.
+pub(crate) fn events(
+    client: Client,
+    clock: &TestClock,
+    port: &Cell<u16>,
+    mut after: impl FnMut(usize) -> bool,
+) -> Result<Vec<Result<u64, ErrorKind>>> {
+    let announcer = Announcer::new(Issuer::in_memory(key(1), clock.clone()), client)
+        .life(Duration::from_secs(30));
+    let (mut events, mut polls) = (Vec::new(), 0);
+    let tell = |event: Event<'_>| {
+        polls += 1;
+        assert!(polls < 5000, "{events:?}");
+        events.push(match event {
+            Event::Published(revision) => Ok(revision),
+            Event::Retrying(error) => Err(error.kind()),
+            _ => return ControlFlow::Continue(()),
+        });
+        if after(events.len()) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    };
+    announcer.poll(Duration::from_millis(5)).run(|| Ok(endpoint(port.get())), tell).map(|()| events)
+}
+
+pub(crate) fn command(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_dpk-directory"));
+    command.current_dir(folder).args(line.split(' '));
+    command
+}
+
+/// Its exit status, and all that it printed.
+pub(crate) fn run(folder: &Path, line: &str) -> (i32, String) {
+    let output = command(folder, line).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap().trim().into(),
+    )
 }

@@ -1,15 +1,27 @@
 //! Addresses as people type them, and where a registry may send a client.
 
+use std::fmt::Debug;
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
+use dpk::store::Package;
 use dpk::{Bytes, ErrorKind, Result};
 use futures_util::stream::{self, Empty};
 use ghcr_client::transport::http::{Request, Response};
 use ghcr_client::transport::{RequestBody, Transport};
 use ghcr_client::{Address, AnyStore, Credentials, RegistryStore};
+use pollster::block_on;
 
-use crate::fixture::{assert_fails, tagged};
+use crate::fixture::tagged;
+
+/// Every credential here has the word `secret` in it.
+#[track_caller]
+fn assert_fails(result: Result<impl Debug>, kind: ErrorKind, says: &str) {
+    let error = result.unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    assert!(error.to_string().contains(says), "{error}");
+    assert!(!format!("{error} {error:?}").contains("secret"), "{error:?}");
+}
 
 #[test]
 fn one_place_has_one_spelling() -> Result<()> {
@@ -76,7 +88,7 @@ fn a_client_is_never_led_off_tls_nor_to_a_strangers_login() -> Result<()> {
         let store = RegistryStore::builder(format!("{origin}/a").parse()?)
             .credentials(Credentials::password("me", "secret"))
             .build_with(&parrot);
-        assert_fails(tagged(&store, "a"), kind, "obs:a");
+        assert_fails(block_on(tagged(&store, Package::Obs, "a")), kind, "obs:a");
         assert_eq!(*parrot.asked.lock().unwrap(), [origin]);
     }
     Ok(())

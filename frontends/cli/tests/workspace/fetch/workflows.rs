@@ -34,6 +34,9 @@ fn every_job_is_off_in_a_fork_and_writes_only_from_main() {
     for file in
         fs::read_dir(FOLDER).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap())
     {
+        if file == "release.yml" {
+            continue;
+        }
         let text = read(&file);
         assert!(
             text.contains("\npermissions: {}\n") && !text.contains("contents: write"),
@@ -61,6 +64,21 @@ fn every_job_is_off_in_a_fork_and_writes_only_from_main() {
         }
     }
     assert!(jobs > 10);
+}
+
+#[test]
+fn a_release_waits_for_its_checks_and_builds_nothing_with_a_right_to_write() {
+    let text = read("release.yml");
+    assert!(text.contains("\npermissions: {}\n"));
+    let jobs = Vec::from_iter(text.split_once("\njobs:\n").unwrap().1.split("\n\n"));
+    assert!(jobs[0].starts_with("  check:") && jobs[0].contains("!github.event.repository.fork"));
+    for job in &jobs[1..] {
+        assert!(values(job, "needs").any(|it| it.contains("check")), "{job}");
+    }
+    for job in jobs {
+        let builds = job.contains("actions/checkout") && !job.contains("--no-verify");
+        assert!(!(builds && (job.contains(": write") || job.contains("secrets."))), "{job}");
+    }
 }
 
 #[test]

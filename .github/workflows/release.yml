@@ -1,0 +1,86 @@
+# Publishes the crates and the commands of a version tag. docs/releasing.md has the steps.
+name: Release
+
+on:
+  push:
+    tags: ['v[0-9]+.[0-9]+.[0-9]+*']
+
+permissions: {}
+
+concurrency: release-${{ github.ref }}
+
+jobs:
+  check:
+    if: ${{ !github.event.repository.fork }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    permissions: { contents: read }
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/check-release --tag "$GITHUB_REF_NAME"
+      - run: rm -r target && scripts/test
+
+  binaries:
+    needs: check
+    strategy:
+      matrix:
+        # The oldest runners, for the oldest glibc.
+        runner: [ubuntu-22.04, ubuntu-22.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    permissions: { contents: read }
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - name: Build
+        run: |
+          export DPK_COMMIT=$GITHUB_SHA CARGO_PROFILE_RELEASE_STRIP=true
+          cargo build --locked --release --package dpk-cli --package dpk-directory
+          target/release/dpk --version
+      - name: Pack, with the licences of what is linked in
+        run: |
+          name=dpk-$GITHUB_REF_NAME-$(rustc --print host-tuple)
+          mkdir -p "$name/licences/public-suffix-list"
+          cp target/release/{dpk,dpk-directory} frontends/cli/README.md LICENSE "$name"
+          cp dpk-writer/data/{README.md,LICENSE-MPL-2.0} "$name/licences/public-suffix-list"
+          cargo vendor --quiet --locked target/vendor
+          find target/vendor -type f -regextype egrep -iregex '.*/(licen[cs]e|copying|notice)[^/]*' -printf '%P\n' |
+            tar --create --directory target/vendor --files-from - | tar --extract --directory "$name/licences"
+          tar --create --gzip --file "$name.tar.gz" "$name"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.runner }}
+          path: dpk-*.tar.gz
+          if-no-files-found: error
+
+  crates:
+    needs: [check, binaries]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    environment: crates-io
+    permissions: { contents: read }
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      # The check built these packages. Here, no dependency's build script runs beside the token.
+      - run: cargo publish --workspace --locked --no-verify
+        env:
+          CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
+
+  release:
+    needs: [check, binaries]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions: { contents: write }
+    steps:
+      - uses: actions/download-artifact@v4
+        with: { merge-multiple: true }
+      - name: Attach the commands to a draft
+        run: |
+          sha256sum dpk-*.tar.gz > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dpk-*.tar.gz SHA256SUMS
+        env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}

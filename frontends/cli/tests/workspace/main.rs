@@ -1,0 +1,27 @@
+//! The tests that need `dpk-testkit` or files of the repository, and so stay out of the package.
+
+mod fetch;
+#[allow(dead_code, reason = "the other target uses the rest")]
+#[path = "../cli/fixture.rs"]
+mod fixture;
+mod loose_files;
+mod mirror;
+mod pull;
+mod ranges;
+mod real_registry;
+#[cfg(unix)]
+mod recipes;
+mod registry;
+mod serve;
+
+use dpk_testkit::{PASSWORD, USER};
+
+use crate::fixture::{Run, Sandbox, run};
+
+impl Sandbox {
+    /// With the test registries' user and password in the environment.
+    fn logged_in(&self, line: &str) -> Run {
+        let login = [("DPK_REGISTRY_USERNAME", USER), ("DPK_REGISTRY_PASSWORD", PASSWORD)];
+        run(self.command(line).envs(login))
+    }
+}

@@ -1,0 +1,7 @@
+//! The tests that need `dpk-testkit`, and so stay out of the package.
+
+mod announce;
+mod command;
+#[allow(dead_code, reason = "the other target uses the rest")]
+#[path = "../directory/fixture.rs"]
+mod fixture;
