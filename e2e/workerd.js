@@ -1,8 +1,9 @@
-// Runs the built Worker in workerd until stdin closes.
+// Runs a built Worker in workerd until stdin closes.
 //
-//   node workerd.js [NAME=VALUE...]
+//   node workerd.js [CRATE=FOLDER] [NAME=VALUE...]
 //
-// The arguments are the Worker's variables, and CACHE=off and R2=off turn those off. It prints the address, and
+// CRATE is the Worker's folder in the repository, by default frontends/worker. The other
+// arguments are its variables, and CACHE=off and R2=off turn those off. It prints the address, and
 // then answers each line of stdin with one of JSON: `scheduled` runs that event, `r2` lists the bucket,
 // and `garble` damages all in it.
 
@@ -11,11 +12,11 @@ import { createInterface } from "node:readline";
 import { Miniflare, convertV4MiniflareOptions } from "miniflare";
 
 const read = (/** @type {string} */ path) => readFileSync(new URL(path, import.meta.url));
-const { CACHE, R2, ...bindings } = Object.fromEntries(process.argv.slice(2).map((it) => it.split("=")));
-if (!bindings.STORE?.startsWith("http://127.0.0.1:")) throw new Error("STORE must be a registry on loopback");
+const { CRATE = "frontends/worker", CACHE, R2, ...bindings } = Object.fromEntries(process.argv.slice(2).map((it) => it.split("=")));
+if (!bindings.DPK_STORE?.startsWith("http://127.0.0.1:")) throw new Error("DPK_STORE must be a registry on loopback");
 
 const script = (/** @type {string} */ path, from = "./") => ({ type: /** @type {const} */ ("ESModule"), path, contents: String(read(from + path)) });
-const BUILD = "../frontends/worker/build/";
+const BUILD = `../${CRATE}/build/`;
 const miniflare = new Miniflare(
   convertV4MiniflareOptions({
     name: "dpk",
@@ -23,7 +24,7 @@ const miniflare = new Miniflare(
     host: "127.0.0.1",
     port: 0,
     unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }],
-    compatibilityDate: String(read("../frontends/worker/wrangler.toml")).match(/compatibility_date = "(.*)"/)?.[1],
+    compatibilityDate: String(read(`../${CRATE}/wrangler.toml`)).match(/compatibility_date = "(.*)"/)?.[1],
     bindings,
     cacheAPI: CACHE !== "off",
     r2Buckets: R2 === "off" ? [] : ["BUCKET"],

@@ -1,37 +1,80 @@
-//! The heart of a service: one handle for all threads, which follows the latest root, and a cap on
-//! what each request may cost.
+//! An axum service that pages through subdomains. All its tasks share one [`Follower`], which keeps
+//! them on the latest root.
 //!
 //! ```sh
-//! cargo run --example service -- oci://HOST/NAMESPACE example.com example.org
+//! cargo run --example service -- dpk-reader/tests/fixtures/corpus 127.0.0.1:8080
+//! curl 'http://127.0.0.1:8080/subdomains/example.com?limit=2'   # then add &cursor=NEXT_CURSOR
 //! ```
 
-use std::thread;
+use std::error::Error;
+use std::io;
 
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::routing::get;
+use axum::{Json, Router};
+use dpk_reader::answer::{Answer, Host};
 use dpk_reader::client::AnyStore;
-use dpk_reader::{Cache, Follower, Options, Paging, Result};
+use dpk_reader::{Cache, Cursor, ErrorKind, Follower, Name, Options, Paging};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpListener;
+use tower::ServiceExt;
 
-async fn answer(follower: Follower<AnyStore>, domain: &str) -> Result<String> {
-    let corpus = follower.corpus().await?.with_request_budget(200);
-    let page = corpus.subdomains(&domain.parse()?).page(Paging::limit(100)).await?;
-    let more = if page.meta.next_cursor.is_some() { " or more" } else { "" };
-    Ok(format!("{domain} has {}{more} subdomains as of {}", page.data.len(), page.meta.as_of))
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn Error>> {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let [place, address] = &args[..] else { return Err("usage: service STORE ADDRESS".into()) };
+    let app = app(place)?;
+    let listener = TcpListener::bind(address).await?;
+    eprintln!("listening on http://{}", listener.local_addr()?);
+    Ok(serve(listener, app).await?)
 }
 
-fn main() -> Result<()> {
-    let arguments = Vec::from_iter(std::env::args().skip(1));
-    let [place, domains @ ..] = &arguments[..] else {
-        eprintln!("usage: service STORE DOMAIN...");
-        std::process::exit(2);
-    };
+/// `place` is a folder or `oci://HOST/NAMESPACE`.
+pub(crate) fn app(place: &str) -> dpk_reader::Result<Router> {
     let store = AnyStore::open(place, |registry| registry.max_requests(32))?;
     let follower = Follower::new(store, Options::new().cache(Cache::new(256 << 20)));
+    Ok(Router::new().route("/subdomains/{domain}", get(subdomains)).with_state(follower))
+}
 
-    thread::scope(|scope| {
-        let answers = domains.iter().map(|domain| answer(follower.clone(), domain));
-        let requests = Vec::from_iter(answers.map(|it| scope.spawn(|| pollster::block_on(it))));
-        for request in requests {
-            println!("{}", request.join().expect("no request panics")?);
+#[derive(serde::Deserialize)]
+struct Params {
+    limit: Option<usize>,
+    cursor: Option<Cursor>,
+}
+
+async fn subdomains(
+    State(follower): State<Follower<AnyStore>>,
+    Path(domain): Path<Name>,
+    Query(params): Query<Params>,
+) -> Result<Json<Answer<Vec<Host>>>, (StatusCode, String)> {
+    // The budget and the limit cap what one request can cost.
+    let corpus = follower.corpus().await.map_err(problem)?.with_request_budget(200);
+    // A cursor names its root, so later pages agree with the first however the corpus grows.
+    let paging = Paging::limit(params.limit.unwrap_or(100).min(1000)).cursor(params.cursor);
+    corpus.subdomains(&domain).page(paging).await.map(Json).map_err(problem)
+}
+
+fn problem(error: dpk_reader::Error) -> (StatusCode, String) {
+    match error.kind() {
+        ErrorKind::InvalidArgument => (StatusCode::BAD_REQUEST, error.to_string()),
+        ErrorKind::Budget => (StatusCode::UNPROCESSABLE_ENTITY, error.to_string()),
+        _ => {
+            // The message may name the store, which is no business of a client's.
+            eprintln!("{error}");
+            (StatusCode::BAD_GATEWAY, "the corpus cannot be read".into())
         }
-        Ok(())
-    })
+    }
+}
+
+/// A task for each connection. With axum's default features, use `axum::serve` instead.
+pub(crate) async fn serve(listener: TcpListener, app: Router) -> io::Result<()> {
+    loop {
+        let (stream, _) = listener.accept().await?;
+        let app = app.clone();
+        let service = service_fn(move |request| app.clone().oneshot(request));
+        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
+    }
 }

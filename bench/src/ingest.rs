@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::Args;
+use crate::chart::Race;
 use crate::measure::{self, Cost, Runs, process, race, table};
 
 /// Reverses the labels, drops repeats and sorts. It checks no name and verifies nothing.
@@ -19,7 +20,7 @@ const DUCKDB_QUERY: &str = "COPY (
 
 const SORT_SCRIPT: &str = r#"gzip -dc "$LIST" | LC_ALL=C sort -u | gzip > names.gz"#;
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &Args) -> Result<Race> {
     let (folder, list) = (tempfile::tempdir()?, args.list.canonicalize()?);
     let peer = |program: &str, script: &str| {
         process(Command::new(program).args(["-c", script]).env("LIST", &list).current_dir(&folder))
@@ -54,7 +55,9 @@ pub fn run(args: &Args) -> Result<()> {
         "\nThe Parquet file has {} bytes.",
         folder.path().join("names.parquet").metadata()?.len()
     );
-    Ok(())
+    let times = [("dpk", dpk), ("DuckDB", duckdb), ("gzip and sort", sort)];
+    let times = times.map(|(name, runs)| (name, runs.time(1.0))).into();
+    Ok(Race { title: "From a gzipped list to sorted on disk", unit: "s", times })
 }
 
 /// Ingests `list` into a new store, under a publisher's id, so that the raw file is stored too.

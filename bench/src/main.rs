@@ -1,6 +1,8 @@
 //! dpk beside its peers on one list of names. It prints Markdown tables; `scripts/bench` runs it.
 
+mod chart;
 mod counting;
+mod directory;
 mod feed;
 mod hunt;
 mod ingest;
@@ -32,6 +34,9 @@ struct Args {
     /// For hunt: a folder of lists of new domains, each with its day in its name
     #[arg(long)]
     days: Option<PathBuf>,
+    /// Draw the races of ingest, read and merge into this SVG file
+    #[arg(long)]
+    chart: Option<PathBuf>,
     /// A gzipped list with one name a line
     list: PathBuf,
     /// The benchmarks to run [default: all]
@@ -51,6 +56,7 @@ enum Benchmark {
     Serve,
     Worker,
     Stream,
+    Directory,
 }
 
 fn main() -> Result<()> {
@@ -59,20 +65,24 @@ fn main() -> Result<()> {
     }
     let args = Args::parse();
     let wanted = |benchmark| args.only.is_empty() || args.only.contains(&benchmark);
+    let mut races = Vec::new();
     if wanted(Benchmark::Ingest) {
-        ingest::run(&args)?;
+        races.push(ingest::run(&args)?);
     }
     if wanted(Benchmark::Scale) {
         scale::run(&args)?;
     }
     if wanted(Benchmark::Read) {
-        read::run(&args)?;
+        races.extend(read::run(&args)?);
     }
     if wanted(Benchmark::Network) {
         network::run(&args)?;
     }
     if wanted(Benchmark::Merge) {
-        merge::run(&args)?;
+        races.push(merge::run(&args)?);
+    }
+    if let Some(file) = &args.chart {
+        std::fs::write(file, chart::draw(&races))?;
     }
     if wanted(Benchmark::Feed) {
         feed::run(&args)?;
@@ -91,6 +101,9 @@ fn main() -> Result<()> {
     }
     if wanted(Benchmark::Stream) {
         stream::run(&args)?;
+    }
+    if wanted(Benchmark::Directory) {
+        directory::run(&args)?;
     }
     Ok(())
 }

@@ -41,6 +41,11 @@ impl Runs {
         format!("{median:.digits$} {unit} ({least:.digits$} to {most:.digits$})")
     }
 
+    /// The median, in units of which a second has `scale`.
+    pub fn time(&self, scale: f64) -> f64 {
+        self.median().seconds * scale
+    }
+
     /// How many times as long as `other` these took.
     pub fn times(&self, other: &Self) -> String {
         format!("{:.2}×", self.median().seconds / other.median().seconds)

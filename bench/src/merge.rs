@@ -11,6 +11,7 @@ use dpk_reader::FolderStore;
 use dpk_reader::blocking::Corpus;
 use dpk_writer::{Compaction, Mirror};
 
+use crate::chart::Race;
 use crate::measure::{self, Cost, Runs, process, race, table};
 use crate::{Args, subjects};
 
@@ -27,7 +28,7 @@ const DUCKDB_MERGE: &str = "COPY (
     FROM 'day-*.parquet' GROUP BY key ORDER BY key
 ) TO 'week.parquet' (FORMAT parquet, COMPRESSION zstd)";
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &Args) -> Result<Race> {
     let (folder, names) = (tempfile::tempdir()?, subjects::names(&args.list)?);
     let folder = folder.path();
     let duckdb =
@@ -69,7 +70,8 @@ pub fn run(args: &Args) -> Result<()> {
             row("`dpk compact`", &large, &tenfold),
         ],
     );
-    Ok(())
+    let times = vec![("dpk", dpk.time(1.0)), ("DuckDB", duckdb.time(1.0))];
+    Ok(Race { title: "Merging seven days", unit: "s", times })
 }
 
 fn days() -> impl Iterator<Item = Day> {

@@ -86,7 +86,7 @@ fn queries(args: &Args, published: &Published, names: &[Name]) -> Result<()> {
 
 fn whole_scan(rounds: u8, published: &Published, count: usize) -> Result<()> {
     let entry = &published.entries()[0];
-    let (idx, part) = (entry.layers().idx(), entry.layers().parts()[0]);
+    let (idx, part) = (entry.layers().index(), entry.layers().parts()[0]);
     let index = wait(published.local.as_async().store().read(Package::Obs, idx, 0..idx.size()))?;
     let downloaded = || {
         let bytes = wait(published.new_client()?.read(Package::Obs, part, 0..part.size()))?;

@@ -73,7 +73,7 @@ impl Published {
     }
 
     fn survey(&mut self, entry: &Entry) -> Result<()> {
-        let (idx, parts) = (entry.layers().idx(), entry.layers().parts());
+        let (idx, parts) = (entry.layers().index(), entry.layers().parts());
         let index = wait(self.local.as_async().store().read(Package::Obs, idx, 0..idx.size()))?;
         let head = Head::parse(&index)?;
         let mut note = |blob: dpk::Blob, range| {

@@ -13,6 +13,7 @@ use libdeflater::Decompressor;
 use tantivy_sstable::{Dictionary, VoidSSTable};
 
 use crate::Args;
+use crate::chart::Race;
 use crate::measure::{Runs, call, race, table};
 use crate::subjects::{self, Block};
 
@@ -27,15 +28,14 @@ struct Subjects {
     fst: fst::Set<Vec<u8>>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &Args) -> Result<[Race; 2]> {
     let keys = subjects::keys(&args.list)?;
     let pack = subjects::pack(&keys, Compression::default())?;
     let (blocks, sstable) = (subjects::blocks(&pack)?, subjects::sstable(&keys)?);
     let subjects = Subjects { fst: fst::Set::from_iter(&keys)?, keys, pack, blocks, sstable };
     subjects.sizes()?;
-    subjects.scans(args.rounds)?;
-    subjects.cached_lookups(args.rounds)?;
-    subjects.uncached_lookups(args.rounds)
+    let races = [subjects.scans(args.rounds)?, subjects.cached_lookups(args.rounds)?];
+    subjects.uncached_lookups(args.rounds).map(|()| races)
 }
 
 impl Subjects {
@@ -57,7 +57,7 @@ impl Subjects {
         Ok(())
     }
 
-    fn scans(&self, rounds: u8) -> Result<()> {
+    fn scans(&self, rounds: u8) -> Result<Race> {
         let key_bytes = self.keys.iter().map(Vec::len).sum();
         let raw_bytes = self.blocks.iter().map(|block| block.raw_len).sum();
         let scan_pack = || {
@@ -97,11 +97,14 @@ impl Subjects {
             ("fst", &fst),
             ("libdeflate inflating dpk's blocks, and nothing else", &inflating),
         ];
-        compare(["Scan", "A key"], &runs, 1e9 / self.keys.len() as f64, "ns");
-        Ok(())
+        let scale = 1e9 / self.keys.len() as f64;
+        compare(["Scan", "A key"], &runs, scale, "ns");
+        let times = [("dpk", dpk), ("tantivy-sstable", sstable), ("fst", fst)];
+        let times = times.map(|(name, runs)| (name, runs.time(scale))).into();
+        Ok(Race { title: "Scanning, for each name", unit: "ns", times })
     }
 
-    fn cached_lookups(&self, rounds: u8) -> Result<()> {
+    fn cached_lookups(&self, rounds: u8) -> Result<Race> {
         let (keys, pack) = (self.sample(CACHED_LOOKUPS), self.open(Cache::new(256 << 20))?);
         look_up(&pack, &keys)?;
         let in_fst = || Ok(keys.iter().filter(|key| self.fst.contains(key)).count());
@@ -109,9 +112,10 @@ impl Subjects {
             rounds,
             [&mut || call(keys.len(), || look_up(&pack, &keys)), &mut || call(keys.len(), in_fst)],
         )?;
-        let runs = [("dpk", &dpk), ("fst", &fst)];
-        compare(["Lookup, block cached", "A lookup"], &runs, 1e6 / keys.len() as f64, "µs");
-        Ok(())
+        let (runs, scale) = ([("dpk", &dpk), ("fst", &fst)], 1e6 / keys.len() as f64);
+        compare(["Lookup, block cached", "A lookup"], &runs, scale, "µs");
+        let times = runs.map(|(name, runs)| (name, runs.time(scale))).into();
+        Ok(Race { title: "A lookup in a cached block", unit: "µs", times })
     }
 
     fn uncached_lookups(&self, rounds: u8) -> Result<()> {

@@ -85,6 +85,7 @@ pub mod blocking;
 pub mod blocklist;
 mod cache;
 mod corpus;
+#[doc(hidden)]
 pub mod fetch;
 #[cfg(feature = "hunt")]
 pub mod hunt;
@@ -107,9 +108,9 @@ pub use ghcr_client::{FolderStore, MemoryStore};
 
 pub use crate::cache::Cache;
 pub use crate::corpus::{
-    AddedNames, AddedRows, Audit, BasisFilter, Corpus, Cursor, Download, FeedQuery, FeedRows,
-    Follower, Inclusion, Order, PackReport, Paging, PairQuery, PairRows, Query, Rows, Sighting,
-    WhichRoot, Wildcards,
+    AddedFeedRows, AddedRows, Audit, BasisFilter, Corpus, Cursor, Download, DumpFilter, FeedQuery,
+    FeedRows, Follower, Inclusion, Order, PackReport, Paging, PairQuery, PairRows, Query, Rows,
+    TimeBasis, WhichRoot,
 };
 pub use crate::options::Options;
 

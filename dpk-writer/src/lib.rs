@@ -77,7 +77,7 @@ pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
 pub use crate::{
     compaction::{Built, Compacted, Compaction, Split},
     ingest::{
-        Change, DayBatch, Ingest, IngestBuilder, Observation, Outcome, Progress, SegmentOutcome,
+        Change, DayBatch, Ingest, IngestBuilder, Ingested, IngestedPack, Observation, Progress,
         WindowBatch,
     },
     roll_back::{RolledBack, roll_back},
@@ -87,7 +87,7 @@ pub use crate::{
 #[cfg(all(feature = "std", any(unix, windows)))]
 pub use crate::{
     mirror::{Mirror, Mirrored},
-    pairs::{ChunkRecorder, MonthOutcome, PairIngest, PairIngestBuilder, PairOutcome},
+    pairs::{PairIngest, PairIngestBuilder},
 };
 
 /// The Public Suffix List that a new store pins unless it is given another. The file is under the

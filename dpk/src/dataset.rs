@@ -70,11 +70,13 @@ impl Dataset {
     }
 
     /// Whether each key is a [`Pair`](crate::record::Pair), and there is one pack a month.
+    #[inline]
     pub const fn is_pairs(self) -> bool {
         matches!(self, Self::RevPairs | Self::CnamePairs)
     }
 
     /// Whether keys start with four bytes of time.
+    #[inline]
     pub const fn is_time_copy(self) -> bool {
         matches!(self, Self::FeedByTime | Self::NewNameByTime)
     }

@@ -63,6 +63,7 @@ impl Dump {
     /// # Errors
     ///
     /// [`Corrupt`](ErrorKind::Corrupt) if it lacks an annotation.
+    #[doc(hidden)]
     pub fn from_manifest(kind: DumpKind, tag: Tag, manifest: &Manifest) -> Result<Self> {
         let has_source = matches!(kind, DumpKind::NamesBySource | DumpKind::Rdns);
         Ok(Self {
@@ -88,6 +89,7 @@ impl Dump {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Listing {
     /// The dumps.
     pub dumps: Vec<Dump>,

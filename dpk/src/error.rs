@@ -3,6 +3,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use core::fmt::{self, Display};
 
+use crate::Dataset;
+
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
@@ -33,10 +35,12 @@ pub enum ErrorKind {
     InvalidArgument,
     /// An input file, such as a list of names or of public suffixes, cannot be used.
     InvalidInput,
-    /// The store lacks a root, manifest or blob.
+    /// The store has no latest root: no corpus has begun there, or it is the wrong place.
+    NoCorpus,
+    /// The store lacks a root, manifest or blob that was asked for.
     NotFound,
-    /// The corpus has no pack of the dataset that a query needs.
-    MissingDataset,
+    /// The corpus has no pack of this dataset, which a query needs.
+    MissingDataset(Dataset),
     /// A pack breaks a rule of DPK1.
     Pack(PackFault),
     /// A root, or a change to one, breaks a rule.
@@ -154,6 +158,7 @@ impl Error {
 /// assert_eq!(dpk::Quoted(b"a\x1b[2J").to_string(), r#""a\u{1b}[2J""#);
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Quoted<T>(pub T);
 
 impl<T: AsRef<[u8]>> Display for Quoted<T> {

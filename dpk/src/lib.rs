@@ -69,6 +69,7 @@ mod error;
 pub mod feed;
 mod json;
 mod key_range;
+mod lanes;
 pub mod ledger;
 pub mod manifest;
 mod name;

@@ -3,7 +3,7 @@
 use dpk::store::Content;
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, PackFault, Result, Tag};
 
-pub(crate) const MAX_MANIFEST_SIZE: u64 = dpk::manifest::MAX_SIZE as u64;
+pub(crate) const MAX_MANIFEST_BYTES: u64 = dpk::manifest::MAX_BYTES as u64;
 
 /// How much of a blob is in memory at once while it is copied.
 pub(crate) const PIECE_SIZE: u64 = 256 << 10;
@@ -56,10 +56,10 @@ pub(crate) fn check_blob_size(blob: Blob, stored: u64) -> Result<()> {
 /// The blob that a manifest is stored as, if it is small enough to be read back.
 pub(crate) fn manifest_blob(manifest: &[u8]) -> Result<Blob> {
     match manifest.len() as u64 {
-        ..=MAX_MANIFEST_SIZE => Ok(Blob::of(manifest)),
+        ..=MAX_MANIFEST_BYTES => Ok(Blob::of(manifest)),
         size => Err(Error::new(
             ErrorKind::Limit,
-            format_args!("a manifest of {size} bytes is over the limit of {MAX_MANIFEST_SIZE}"),
+            format_args!("a manifest of {size} bytes is over the limit of {MAX_MANIFEST_BYTES}"),
         )),
     }
 }

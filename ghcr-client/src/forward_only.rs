@@ -62,7 +62,7 @@ impl<S> ForwardOnly<S> {
         if seq < highest {
             let message = format_args!(
                 "the latest root is number {seq}, but number {highest} has been seen there. If the \
-                 store was restored or replaced on purpose, give --reset-trust or delete {}",
+                 store was restored or replaced on purpose, reset the trust in it or delete {}",
                 self.file.display()
             );
             return Err(Error::new(RootFault::Stale, message));

@@ -18,7 +18,11 @@ impl Workerd {
     /// Starts it on `store`, with an empty bucket and more variables as `NAME=VALUE`.
     pub fn start(store: &str, variables: &[&str]) -> Self {
         let mut command = Command::new("node");
-        command.current_dir(E2E).arg("workerd.js").arg(format!("STORE={store}")).args(variables);
+        command
+            .current_dir(E2E)
+            .arg("workerd.js")
+            .arg(format!("DPK_STORE={store}"))
+            .args(variables);
         let mut node = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

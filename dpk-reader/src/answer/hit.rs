@@ -1,4 +1,5 @@
 use alloc::sync::Arc;
+use core::fmt;
 
 /// A rule of a hunt that a name met.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -25,6 +26,13 @@ dpk::spelled_enum! {
         LookAlike = "look-alike",
         /// One of its words is a typo away from the brand.
         Typo = "typo",
+    }
+}
+
+/// As `typo:example`.
+impl fmt::Display for Hit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.kind, self.rule)
     }
 }
 

@@ -15,7 +15,7 @@ const WARMING_SECONDS: i64 = 90 * 86_400;
 dpk::spelled_enum! {
     /// Whether the corpus is old enough for "first seen" to mean much.
     #[non_exhaustive]
-    pub enum Confidence: "a confidence" {
+    pub enum Maturity: "a confidence" {
         /// It covers less than 90 days, so an old name may look new.
         Warming = "warming",
         /// It covers 90 days or more.
@@ -23,7 +23,7 @@ dpk::spelled_enum! {
     }
 }
 
-impl Confidence {
+impl Maturity {
     pub(super) fn of(since: Timestamp, as_of: Timestamp) -> Self {
         if as_of.seconds() - since.seconds() < WARMING_SECONDS { Self::Warming } else { Self::Full }
     }
@@ -60,7 +60,7 @@ pub struct Meta {
     /// The first day of the dataset that was asked.
     pub corpus_since: Day,
     /// Whether that is long enough ago.
-    pub confidence: Confidence,
+    pub confidence: Maturity,
     /// The sources that gave a row.
     pub sources_used: Vec<SourceId>,
     /// The dataset's sources that are late or down. One may have given rows too.
@@ -102,7 +102,7 @@ pub struct FailedSource {
     pub since: Timestamp,
     /// Late or down.
     #[serde(rename = "error")]
-    pub status: source::Status,
+    pub status: source::Freshness,
 }
 
 /// A pack that an answer had to do without.
@@ -131,14 +131,15 @@ impl Meta {
         let (since, as_of) = (corpus_since(snapshot.root(), dataset)?, as_of(snapshot.root())?);
         let sources = snapshot.registry().iter().filter(|source| source.feeds(dataset));
         let failed = sources.filter_map(|source| {
-            let status = Some(source.status(now)).filter(|&status| status != source::Status::Ok)?;
+            let status =
+                Some(source.status(now)).filter(|&status| status != source::Freshness::Ok)?;
             Some(FailedSource { source: source.id().clone(), since: source.through()?, status })
         });
         Some(Self {
             as_of,
             root,
             corpus_since: since.day(),
-            confidence: Confidence::of(since, as_of),
+            confidence: Maturity::of(since, as_of),
             sources_used: Vec::new(),
             sources_failed: failed.collect(),
             tiers_read: Vec::new(),

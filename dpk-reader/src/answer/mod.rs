@@ -1,6 +1,8 @@
 //! What queries give. Each type serialises as the HTTP API's JSON.
 
 mod arrival;
+mod caveat;
+mod counts;
 mod domain;
 mod hit;
 mod host;
@@ -13,12 +15,14 @@ mod table;
 mod window;
 
 pub use arrival::Arrival;
+pub use caveat::Caveat;
+pub use counts::DayCount;
 pub(crate) use domain::REGISTRY_BASES;
 pub use domain::{Domain, DomainEvidence, NameSummary, Registration};
 pub use hit::{Hit, HitKind};
 pub use host::{Host, HostDetails, Subdomain};
 pub(crate) use meta::as_of;
-pub use meta::{Confidence, FailedSource, Meta, MissingPack};
+pub use meta::{FailedSource, Maturity, Meta, MissingPack};
 pub use pair::{Alias, PairRow, Resolution};
 pub use revision::Revision;
 pub use seen::{Seen, SourceSeen};

@@ -4,16 +4,16 @@ use core::net::IpAddr;
 use dpk::record::{KeyFlags, Pair, Row};
 use dpk::{Dataset, Error, Name, PackFault, Quoted, Result, SuffixList};
 
-/// A name that resolved to an address.
+/// A name that resolved to an address. It serialises with THC's words: `domain`, `apex_domain`, `tld`, `ip`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resolution {
     /// The name, without any `*.`.
     pub name: Name,
     /// Its registrable domain, unless a newer list has made the name a suffix.
-    pub apex_domain: Option<Name>,
+    pub domain: Option<Name>,
     /// Its public suffix.
-    pub tld: Name,
+    pub suffix: Name,
     /// The address.
     pub address: IpAddr,
     /// Whether there was a record of `*.name`.
@@ -22,6 +22,7 @@ pub struct Resolution {
 
 impl Resolution {
     /// Its JSON. The rows of a single address leave that out.
+    #[doc(hidden)]
     pub fn as_row(&self, with_address: bool) -> impl serde::Serialize + '_ {
         #[derive(serde::Serialize)]
         struct Row<'a> {
@@ -33,7 +34,7 @@ impl Resolution {
             #[serde(skip_serializing_if = "core::ops::Not::not")]
             wild: bool,
         }
-        let Self { name, apex_domain, tld, address, wild } = self;
+        let Self { name, domain: apex_domain, suffix: tld, address, wild } = self;
         Row { domain: name, apex_domain, tld, ip: with_address.then_some(*address), wild: *wild }
     }
 }
@@ -80,7 +81,7 @@ impl Sealed for Resolution {
             return Err(no_pair(row));
         };
         let (name, wild) = (row.name()?, row.flags().contains(KeyFlags::WILDCARD));
-        Ok(Self { apex_domain: list.domain(&name), tld: list.suffix(&name), name, address, wild })
+        Ok(Self { domain: list.domain(&name), suffix: list.suffix(&name), name, address, wild })
     }
 }
 

@@ -4,7 +4,7 @@ use dpk::root::{Entry, Snapshot};
 use dpk::source::{self, Source, SourceId};
 use dpk::{Dataset, Day, Digest, Precision, Sha256, Timestamp};
 
-use super::Confidence;
+use super::Maturity;
 use super::meta::{as_of, corpus_since};
 
 /// How fresh and how large a corpus is, from its root alone.
@@ -38,7 +38,7 @@ pub struct DatasetStatus {
     /// Its first day.
     pub corpus_since: Day,
     /// Whether that is long enough ago.
-    pub confidence: Confidence,
+    pub confidence: Maturity,
     /// Its live packs.
     pub packs: u64,
     /// Their records. A name counts once in each pack that has it.
@@ -54,7 +54,7 @@ pub struct SourceStatus {
     /// The source.
     pub id: SourceId,
     /// Whether it is within its publisher's normal delay.
-    pub status: source::Status,
+    pub status: source::Freshness,
     /// The end of the last pack that has its data, which may be a week, a month or a year long.
     pub through: Option<Timestamp>,
     /// How many seconds ago that was.
@@ -76,7 +76,7 @@ impl Status {
             Some(DatasetStatus {
                 dataset,
                 corpus_since: since.day(),
-                confidence: Confidence::of(since, as_of(root)?),
+                confidence: Maturity::of(since, as_of(root)?),
                 packs: counts.packs(),
                 records: counts.records(),
                 bytes: root.entries(dataset).iter().map(Entry::bytes).fold(0, u64::saturating_add),

@@ -1,8 +1,9 @@
+use alloc::format;
 use core::fmt::{self, Display};
 
 use dpk::dump::Dump;
 
-use super::{Alias, Arrival, Host, Resolution, Subdomain};
+use super::{Alias, Arrival, Domain, Host, HostDetails, Resolution, Seen, Subdomain};
 
 /// A row as the cells of a table. None holds a comma, a quote or a line end.
 ///
@@ -20,7 +21,8 @@ pub trait Tabular {
 }
 
 impl Tabular for Host {
-    const COLUMNS: &[&str] = &["name", "first_seen", "last_seen", "sources", "wild", "censored"];
+    const COLUMNS: &[&str] =
+        &["name", "first_seen", "last_seen", "sources", "wild", "censored", "matched"];
 
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
         let Self { name, seen, wild, censored, .. } = self;
@@ -28,33 +30,105 @@ impl Tabular for Host {
             name,
             &seen.first,
             &seen.last,
-            &Spaced(|| seen.sources.iter().map(|it| &it.source)),
+            &sources_of(seen),
             wild,
             censored,
+            &Spaced(|| &self.matched),
         ])
+    }
+}
+
+impl Tabular for HostDetails {
+    const COLUMNS: &[&str] = &[
+        "name",
+        "first_seen",
+        "last_seen",
+        "sources",
+        "wild",
+        "censored",
+        "suffix",
+        "reg",
+        "site",
+    ];
+
+    fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        let Self { host: Host { name, seen, wild, censored, .. }, suffix, domain, site } = self;
+        let (domain, site) = (Spaced(|| domain), Spaced(|| site));
+        take(&[
+            name,
+            &seen.first,
+            &seen.last,
+            &sources_of(seen),
+            wild,
+            censored,
+            suffix,
+            &domain,
+            &site,
+        ])
+    }
+}
+
+impl Tabular for Domain {
+    const COLUMNS: &[&str] =
+        &["domain", "first_seen", "last_seen", "sources", "suffix", "evidence", "names"];
+
+    fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        let Self { name, seen, suffix, evidence, names, .. } = self;
+        let evidence = Spaced(|| {
+            evidence.iter().filter_map(|it| Some(format!("{}:{}", it.source, it.basis?)))
+        });
+        let names = Spaced(|| names.iter().map(|names| names.count));
+        take(&[name, &seen.first, &seen.last, &sources_of(seen), suffix, &evidence, &names])
     }
 }
 
 impl Tabular for Subdomain<'_> {
     const COLUMNS: &'static [&'static str] =
-        &["subdomain", "first_seen_on", "last_seen_on", "sources", "wild", "censored"];
+        &["subdomain", "first_seen_on", "last_seen_on", "sources", "wild", "censored", "matched"];
 
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
         let Host { name, seen, wild, censored, .. } = self.0;
-        let sources = Spaced(|| seen.sources.iter().map(|it| &it.source));
-        take(&[name, &seen.first.day(), &seen.last.day(), &sources, wild, censored])
+        let sources = sources_of(seen);
+        take(&[
+            name,
+            &seen.first.day(),
+            &seen.last.day(),
+            &sources,
+            wild,
+            censored,
+            &Spaced(|| &self.0.matched),
+        ])
     }
 }
 
 impl Tabular for Arrival {
-    const COLUMNS: &[&str] =
-        &["domain", "first_seen", "first_seen_precision", "basis", "sources", "flags", "class"];
+    const COLUMNS: &[&str] = &[
+        "domain",
+        "first_seen",
+        "first_seen_precision",
+        "basis",
+        "sources",
+        "flags",
+        "class",
+        "wild",
+        "matched",
+    ];
 
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
         let Self { name, first_seen, bases, sources, class, .. } = self;
         let (bases, sources, flags) =
             (Spaced(|| bases), Spaced(|| sources), Spaced(|| self.flag_names()));
-        take(&[name, first_seen, &first_seen.precision(), &bases, &sources, &flags, class])
+        take(&[
+            name,
+            first_seen,
+            &first_seen.precision(),
+            &bases,
+            &sources,
+            &flags,
+            class,
+            &self.wild,
+            &Spaced(|| &self.matched),
+        ])
     }
 }
 
@@ -62,7 +136,7 @@ impl Tabular for Resolution {
     const COLUMNS: &[&str] = &["domain", "apex_domain", "tld", "ip", "wild"];
 
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
-        take(&[&self.name, &Spaced(|| &self.apex_domain), &self.tld, &self.address, &self.wild])
+        take(&[&self.name, &Spaced(|| &self.domain), &self.suffix, &self.address, &self.wild])
     }
 }
 
@@ -87,6 +161,10 @@ impl Tabular for Dump {
             &self.tag,
         ])
     }
+}
+
+fn sources_of(seen: &Seen) -> impl Display {
+    Spaced(|| seen.sources.iter().map(|it| &it.source))
 }
 
 struct Spaced<F>(F);

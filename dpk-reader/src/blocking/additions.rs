@@ -4,27 +4,34 @@ use dpk::{Digest, Result};
 use super::{FeedQuery, Query, wait};
 use crate::answer::{Arrival, Host, Meta};
 
+/// Blocking [`AddedFeedRows`](crate::AddedFeedRows).
+#[derive(Debug)]
+#[must_use = "nothing is read until a row is asked for"]
+pub struct AddedFeedRows<S>(crate::AddedFeedRows<S>);
+
 /// Blocking [`AddedRows`](crate::AddedRows).
 #[derive(Debug)]
 #[must_use = "nothing is read until a row is asked for"]
 pub struct AddedRows<S>(crate::AddedRows<S>);
 
-/// Blocking [`AddedNames`](crate::AddedNames).
-#[derive(Debug)]
-#[must_use = "nothing is read until a row is asked for"]
-pub struct AddedNames<S>(crate::AddedNames<S>);
-
 impl<S: Store> FeedQuery<S> {
     /// The rows that this query gives now, and did not give at the root `earlier`.
-    pub fn added_since(&self, earlier: Digest) -> Result<AddedRows<S>> {
-        wait(self.0.added_since(earlier)).map(AddedRows)
+    pub fn added_since(&self, earlier: Digest) -> Result<AddedFeedRows<S>> {
+        wait(self.0.added_since(earlier)).map(AddedFeedRows)
     }
 }
 
 impl<S: Store> Query<S> {
     /// Those of its rows whose names the corpus did not have at the root `earlier`.
-    pub fn added_since(&self, earlier: Digest) -> Result<AddedNames<S>> {
-        wait(self.0.added_since(earlier)).map(AddedNames)
+    pub fn added_since(&self, earlier: Digest) -> Result<AddedRows<S>> {
+        wait(self.0.added_since(earlier)).map(AddedRows)
+    }
+}
+
+impl<S: Store> AddedFeedRows<S> {
+    /// What the rows so far rest on.
+    pub fn meta(&self) -> Meta {
+        self.0.meta()
     }
 }
 
@@ -35,14 +42,7 @@ impl<S: Store> AddedRows<S> {
     }
 }
 
-impl<S: Store> AddedNames<S> {
-    /// What the rows so far rest on.
-    pub fn meta(&self) -> Meta {
-        self.0.meta()
-    }
-}
-
-impl<S: Store> Iterator for AddedRows<S> {
+impl<S: Store> Iterator for AddedFeedRows<S> {
     type Item = Result<Arrival>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -50,7 +50,7 @@ impl<S: Store> Iterator for AddedRows<S> {
     }
 }
 
-impl<S: Store> Iterator for AddedNames<S> {
+impl<S: Store> Iterator for AddedRows<S> {
     type Item = Result<Host>;
 
     fn next(&mut self) -> Option<Self::Item> {

@@ -9,11 +9,11 @@ use dpk::store::Store;
 use dpk::{Name, Result, Timestamp};
 
 use super::{Corpus, wait};
-use crate::answer::{Answer, Arrival, Meta};
+use crate::answer::{Answer, Arrival, DayCount, Meta};
 use crate::{BasisFilter, Cursor, Inclusion, Order, Paging};
 
 /// A blocking [`FeedQuery`](crate::FeedQuery).
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 #[must_use = "a query reads nothing until it is asked for rows, a page or counts"]
 pub struct FeedQuery<S>(pub(super) crate::FeedQuery<S>);
 
@@ -37,12 +37,12 @@ impl<S: Store> Corpus<S> {
 
 impl<S: Store> FeedQuery<S> {
     /// Keeps what was first seen at or after `time`.
-    pub fn since(self, time: impl Into<Option<Timestamp>>) -> Self {
+    pub fn since(self, time: Timestamp) -> Self {
         Self(self.0.since(time))
     }
 
     /// Keeps what was first seen before `time`.
-    pub fn until(self, time: impl Into<Option<Timestamp>>) -> Self {
+    pub fn until(self, time: Timestamp) -> Self {
         Self(self.0.until(time))
     }
 
@@ -67,7 +67,7 @@ impl<S: Store> FeedQuery<S> {
     }
 
     /// Keeps rows that a registry backs, or a third party does at `level` or better.
-    pub fn min_confidence(self, level: impl Into<Option<Confidence>>) -> Self {
+    pub fn min_confidence(self, level: Confidence) -> Self {
         Self(self.0.min_confidence(level))
     }
 
@@ -116,6 +116,11 @@ impl<S: Store> FeedQuery<S> {
     pub fn count_by_suffix(&self) -> Result<Answer<BTreeMap<String, SuffixCount>>> {
         wait(self.0.count_by_suffix())
     }
+
+    /// How many rows each day has.
+    pub fn count_by_day(&self) -> Result<Answer<Vec<DayCount>>> {
+        wait(self.0.count_by_day())
+    }
 }
 
 impl<S: Store> FeedRows<S> {
@@ -140,5 +145,11 @@ impl<S: Store> Iterator for FeedRows<S> {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.next_ref().map(Option::<&Arrival>::cloned).transpose()
+    }
+}
+
+impl<S> Clone for FeedQuery<S> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
     }
 }

@@ -31,13 +31,13 @@ use dpk::dump::Dump;
 use dpk::root::Snapshot;
 use dpk::source::SourceId;
 use dpk::store::Store;
-use dpk::{Digest, Name, Result, SuffixList, Timestamp};
+use dpk::{Bytes, Day, Digest, Name, Result, SuffixList, Timestamp};
 
-pub use self::additions::{AddedNames, AddedRows};
+pub use self::additions::{AddedFeedRows, AddedRows};
 pub use self::feed::{FeedQuery, FeedRows};
 pub use self::pairs::{PairQuery, PairRows};
 use crate::answer::{Answer, Domain, Host, HostDetails, Meta, Revision, Status};
-use crate::{Cursor, Options, Paging, Sighting, WhichRoot, Wildcards};
+use crate::{Cursor, DumpFilter, Inclusion, Options, Paging, TimeBasis, WhichRoot};
 
 /// Runs `future` on this thread. One that is ready at once, as most rows are, costs no more than a
 /// call.
@@ -55,7 +55,7 @@ pub fn wait<T>(future: impl Future<Output = T>) -> T {
 pub struct Corpus<S>(crate::Corpus<S>);
 
 /// A blocking [`Query`](crate::Query).
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 #[must_use = "a query reads nothing until it is asked for rows or a page"]
 pub struct Query<S>(crate::Query<S>);
 
@@ -154,8 +154,8 @@ impl<S: Store> Corpus<S> {
     }
 
     /// The bulk files, newest first.
-    pub fn dumps(&self) -> Result<Vec<Dump>> {
-        wait(self.0.dumps())
+    pub fn dumps(&self, filter: &DumpFilter) -> Result<Vec<Dump>> {
+        wait(self.0.dumps(filter))
     }
 
     /// Writes one of them to `out`. After an error, what was written must not be used.
@@ -165,6 +165,11 @@ impl<S: Store> Corpus<S> {
             out.write_all(&piece)?;
         }
         Ok(out.flush()?)
+    }
+
+    /// The coverage table of `day`, as JSON.
+    pub fn coverage(&self, day: Day) -> Result<Option<Bytes>> {
+        wait(self.0.coverage(day))
     }
 
     /// The Public Suffix List that the root pins.
@@ -212,28 +217,28 @@ impl<S> From<crate::Corpus<S>> for Corpus<S> {
 
 impl<S: Store> Query<S> {
     /// Keeps names whose sighting is at or after `time`.
-    pub fn since(self, time: impl Into<Option<Timestamp>>) -> Self {
+    pub fn since(self, time: Timestamp) -> Self {
         Self(self.0.since(time))
     }
 
     /// Keeps names whose sighting is before `time`.
-    pub fn until(self, time: impl Into<Option<Timestamp>>) -> Self {
+    pub fn until(self, time: Timestamp) -> Self {
         Self(self.0.until(time))
     }
 
     /// Chooses the sighting that must lie in the window.
-    pub fn basis(self, basis: Sighting) -> Self {
+    pub fn basis(self, basis: TimeBasis) -> Self {
         Self(self.0.basis(basis))
     }
 
     /// Chooses names by whether they were seen as wildcards.
-    pub fn wildcards(self, wildcards: Wildcards) -> Self {
+    pub fn wildcards(self, wildcards: Inclusion) -> Self {
         Self(self.0.wildcards(wildcards))
     }
 
-    /// Keeps names that `source` saw.
-    pub fn source(self, source: impl Into<Option<SourceId>>) -> Self {
-        Self(self.0.source(source))
+    /// Keeps names that one of `sources` saw.
+    pub fn sources(self, sources: impl IntoIterator<Item = SourceId>) -> Self {
+        Self(self.0.sources(sources))
     }
 
     /// Keeps the names that `hunt` does.
@@ -275,5 +280,11 @@ impl<S: Store> Iterator for Rows<S> {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.next_ref().map(Option::<&Host>::cloned).transpose()
+    }
+}
+
+impl<S> Clone for Query<S> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
     }
 }

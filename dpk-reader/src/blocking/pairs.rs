@@ -8,7 +8,7 @@ use crate::answer::{Alias, Answer, Meta, PairRow, Resolution};
 use crate::{Cursor, Paging};
 
 /// A blocking [`PairQuery`](crate::PairQuery).
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 #[must_use = "a query reads nothing until it is asked for rows or a page"]
 pub struct PairQuery<S, R>(crate::PairQuery<S, R>);
 
@@ -29,14 +29,14 @@ impl<S: Store> Corpus<S> {
     }
 
     /// The names whose CNAME record pointed at `parent`, or at any name below it.
-    pub fn cnames_under(&self, parent: &Name) -> PairQuery<S, Alias> {
-        PairQuery(self.0.cnames_under(parent))
+    pub fn cnames_below(&self, parent: &Name) -> PairQuery<S, Alias> {
+        PairQuery(self.0.cnames_below(parent))
     }
 }
 
 impl<S: Store, R: PairRow> PairQuery<S, R> {
     /// Chooses the month.
-    pub fn month(self, month: impl Into<Option<Month>>) -> Self {
+    pub fn month(self, month: Month) -> Self {
         Self(self.0.month(month))
     }
 
@@ -46,8 +46,8 @@ impl<S: Store, R: PairRow> PairQuery<S, R> {
     }
 
     /// Of what [`under`](Self::under) keeps, keeps the names below `suffix`. A second call keeps more.
-    pub fn tld(self, suffix: &Name) -> Self {
-        Self(self.0.tld(suffix))
+    pub fn suffix(self, suffix: &Name) -> Self {
+        Self(self.0.suffix(suffix))
     }
 
     /// The months that the corpus has for such a query.
@@ -88,5 +88,11 @@ impl<S: Store, R: PairRow> Iterator for PairRows<S, R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.next_ref().map(Option::<&R>::cloned).transpose()
+    }
+}
+
+impl<S, R> Clone for PairQuery<S, R> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
     }
 }

@@ -13,7 +13,7 @@ use crate::answer::{Host, Meta};
 /// The rows of [`Query::added_since`].
 #[derive(Debug)]
 #[must_use = "nothing is read until a row is asked for"]
-pub struct AddedNames<S> {
+pub struct AddedRows<S> {
     /// From the packs that the earlier root lacks.
     candidates: Rows<S>,
     /// From all of the earlier root, unless it has no more.
@@ -30,18 +30,18 @@ impl<S: Store> Query<S> {
     /// # Errors
     ///
     /// As [`rows`](Self::rows) and [`Corpus::at`]. A pack that cannot be read is always an error.
-    pub async fn added_since(&self, earlier: Digest) -> Result<AddedNames<S>> {
+    pub async fn added_since(&self, earlier: Digest) -> Result<AddedRows<S>> {
         let now = self.corpus.strict();
         let before = now.at(earlier).await.map_err(|error| error.context("the earlier root"))?;
         let old = identities(&before, Dataset::Names);
         let everything = super::filter::Filter::new(self.filter.ranges(&[]));
         let known = (!old.is_empty()).then(|| Rows::new(before, everything, &[]));
         let candidates = Rows::new(now, self.filter.clone(), &[])?.skipping(old);
-        Ok(AddedNames { candidates, known: known.transpose()?, last_known: Vec::new() })
+        Ok(AddedRows { candidates, known: known.transpose()?, last_known: Vec::new() })
     }
 }
 
-impl<S: Store> AddedNames<S> {
+impl<S: Store> AddedRows<S> {
     /// The next row, or `None` after the last.
     ///
     /// # Errors

@@ -44,7 +44,8 @@ impl Cursor {
 
     /// The window in which `query` goes on, and the key from which.
     pub(super) fn place_for(&self, query: &[u8]) -> Result<(Span, &[u8])> {
-        if *self != Self::new(self.root, self.window, query, &self.key) {
+        // Anyone can work the check out, so a fuzzer has to get past it.
+        if !cfg!(fuzzing) && *self != Self::new(self.root, self.window, query, &self.key) {
             let cause = "the cursor is damaged, or belongs to another query";
             return Err(Error::new(ErrorKind::InvalidArgument, cause));
         }

@@ -4,14 +4,17 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use dpk::dump::{Dump, Listing};
+use dpk::dump::{Dump, DumpKind, Listing};
 use dpk::manifest::Layer;
 use dpk::root::Entry;
+use dpk::source::SourceId;
 use dpk::store::{Package, Store};
-use dpk::{Blob, Bytes, Error, ErrorKind, Hasher, Result, Tag};
+use dpk::{Blob, Bytes, Day, Error, ErrorKind, Hasher, Result, Tag};
 
 use super::Corpus;
 use crate::{fetch, join};
+
+const MAX_COVERAGE_BYTES: u64 = 8 << 20;
 
 /// A bulk file on its way, from [`Corpus::download`].
 #[derive(Debug)]
@@ -26,14 +29,61 @@ pub struct Download<S> {
     hasher: Hasher,
 }
 
+/// Which bulk files to [list](Corpus::dumps).
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct DumpFilter {
+    kind: Option<DumpKind>,
+    source: Option<SourceId>,
+    before: Option<Day>,
+}
+
+impl DumpFilter {
+    /// Every file.
+    pub fn all() -> Self {
+        Self::default()
+    }
+
+    /// Keeps one kind. Beside a source, [`Names`](DumpKind::Names) means that source's own.
+    pub fn kind(self, kind: DumpKind) -> Self {
+        Self { kind: Some(kind), ..self }
+    }
+
+    /// Keeps what is of `source` alone.
+    pub fn source(self, source: SourceId) -> Self {
+        Self { source: Some(source), ..self }
+    }
+
+    /// Keeps what is of earlier days.
+    pub fn before(self, day: Day) -> Self {
+        Self { before: Some(day), ..self }
+    }
+
+    fn keeps(&self, dump: &Dump) -> bool {
+        let kind = match self.kind {
+            Some(DumpKind::Names) if self.source.is_some() => Some(DumpKind::NamesBySource),
+            kind => kind,
+        };
+        kind.is_none_or(|kind| dump.kind == kind)
+            && (self.source.is_none() || dump.source == self.source)
+            && self.before.is_none_or(|day| dump.date < day)
+    }
+}
+
 impl<S: Store> Corpus<S> {
     /// The bulk files, newest first. Daily ones are as the last compaction left them, whichever root
     /// this corpus is pinned to.
     ///
     /// # Errors
     ///
-    /// [`Corrupt`](ErrorKind::Corrupt) if a list of them is unsound, and whatever the store fails with.
-    pub async fn dumps(&self) -> Result<Vec<Dump>> {
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an unknown source, [`Corrupt`](ErrorKind::Corrupt)
+    /// if a list of files is unsound, and whatever the store fails with.
+    pub async fn dumps(&self, filter: &DumpFilter) -> Result<Vec<Dump>> {
+        let registry = self.snapshot().registry();
+        if let Some(id) = filter.source.as_ref().filter(|id| registry.get(id.as_str()).is_none()) {
+            let cause = format_args!("the corpus has no source {id}");
+            return Err(Error::new(ErrorKind::InvalidArgument, cause));
+        }
         let store = &self.handle.store;
         let mut dumps = match fetch::manifest(store, Package::Dumps, Tag::latest().into()).await? {
             Some(index) => fetch::listing(store, Package::Dumps, &index).await?.dumps,
@@ -47,9 +97,26 @@ impl<S: Store> Corpus<S> {
                 .into_iter()
                 .flat_map(|it| it.dumps),
         );
+        dumps.retain(|dump| filter.keeps(dump));
         dumps.sort_by_key(|dump| (Reverse(dump.date), dump.kind, dump.tag.clone()));
         dumps.dedup();
         Ok(dumps)
+    }
+
+    /// The coverage table of `day`, as JSON, if one was written: for each two sources, how much of what one
+    /// saw the other did. The newest is in the [snapshot](Self::snapshot).
+    ///
+    /// # Errors
+    ///
+    /// Whatever the store fails with.
+    pub async fn coverage(&self, day: Day) -> Result<Option<Bytes>> {
+        let store = &self.handle.store;
+        match fetch::manifest(store, Package::Dumps, Tag::coverage(day).into()).await? {
+            Some(it) => {
+                fetch::layer(store, Package::Dumps, &it, "coverage.json", MAX_COVERAGE_BYTES).await
+            }
+            None => Ok(None),
+        }
     }
 
     async fn raw_files(&self, entry: &Entry) -> Result<Listing> {
@@ -60,10 +127,10 @@ impl<S: Store> Corpus<S> {
     /// Starts to read one of the [`dumps`](Self::dumps).
     ///
     /// ```
-    /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
+    /// # use {dpk_reader::{Corpus, DumpFilter}, ghcr_client::FolderStore};
     /// # pollster::block_on(async {
     /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/compacted")).await?;
-    /// let newest = &corpus.dumps().await?[0];
+    /// let newest = &corpus.dumps(&DumpFilter::all()).await?[0];
     /// let (mut download, mut file) = (corpus.download(newest).await?, Vec::new());
     /// while let Some(piece) = download.next().await? {
     ///     file.extend(piece);

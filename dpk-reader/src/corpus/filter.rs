@@ -1,3 +1,4 @@
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -13,7 +14,7 @@ dpk::spelled_enum! {
     /// Which sighting of a name must lie in a query's window.
     #[derive(Default)]
     #[non_exhaustive]
-    pub enum Sighting: "a sighting" {
+    pub enum TimeBasis: "a sighting" {
         /// The first by any source: "what is new?"
         #[default]
         First = "first",
@@ -23,17 +24,17 @@ dpk::spelled_enum! {
 }
 
 dpk::spelled_enum! {
-    /// What a query does with names that were seen as `*.name`.
+    /// What a query does with the rows that have some flag.
     #[derive(Default)]
     #[non_exhaustive]
-    pub enum Wildcards: "a wildcard filter" {
-        /// Gives names however they were seen.
+    pub enum Inclusion: "a choice" {
+        /// Gives them with the others.
         #[default]
         Include = "include",
-        /// Gives only names that were seen as a wildcard.
-        Only = "only",
-        /// Leaves out names that were seen as nothing but a wildcard.
+        /// Leaves them out.
         Exclude = "exclude",
+        /// Gives no others.
+        Only = "only",
     }
 }
 
@@ -44,9 +45,9 @@ pub(super) struct Filter {
     ranges: Arc<[KeyRange]>,
     pub(super) since: Option<Timestamp>,
     pub(super) until: Option<Timestamp>,
-    pub(super) basis: Sighting,
-    pub(super) wildcards: Wildcards,
-    pub(super) source: Option<SourceId>,
+    pub(super) basis: TimeBasis,
+    pub(super) wildcards: Inclusion,
+    pub(super) sources: Vec<SourceId>,
     pub(super) screen: Screen,
 }
 
@@ -55,8 +56,8 @@ impl Filter {
     pub(super) fn new(mut ranges: Vec<KeyRange>) -> Self {
         ranges.sort_unstable_by(|a, b| a.start().cmp(b.start()));
         ranges.dedup_by(|inner, outer| outer.contains(inner.start()));
-        let (since, until, basis, wildcards, source, screen) = Default::default();
-        Self { ranges: ranges.into(), since, until, basis, wildcards, source, screen }
+        let (since, until, basis, wildcards, sources, screen) = Default::default();
+        Self { ranges: ranges.into(), since, until, basis, wildcards, sources, screen }
     }
 
     /// The key ranges that are left from `start` on, in order.
@@ -68,24 +69,24 @@ impl Filter {
     #[inline]
     pub(super) fn keeps_flags(&self, flags: KeyFlags) -> bool {
         match self.wildcards {
-            Wildcards::Include => true,
-            Wildcards::Only => flags.contains(KeyFlags::WILDCARD),
-            Wildcards::Exclude => flags.contains(KeyFlags::EXACT),
+            Inclusion::Include => true,
+            Inclusion::Only => flags.contains(KeyFlags::WILDCARD),
+            Inclusion::Exclude => flags.contains(KeyFlags::EXACT),
         }
     }
 
     /// A day is in the window if any of its seconds is.
     pub(super) fn keeps_times(&self, seen: &Seen) -> bool {
-        let span = if self.basis == Sighting::First { seen.first } else { seen.last }.span();
+        let span = if self.basis == TimeBasis::First { seen.first } else { seen.last }.span();
         self.since.is_none_or(|since| since < span.end())
             && self.until.is_none_or(|until| span.start() < until)
     }
 
     /// What a cursor is bound to. Cursors are kept by users, so this spelling must never change.
     pub(super) fn fingerprint(&self) -> Vec<u8> {
-        let Self { ranges, basis, wildcards, source, .. } = self;
-        let source = source.as_ref().map_or("", SourceId::as_str);
-        let settings = format!("names {basis} {wildcards} {source}");
+        let Self { ranges, basis, wildcards, sources, .. } = self;
+        let sources = Vec::from_iter(sources.iter().map(SourceId::as_str)).join(",");
+        let settings = format!("names {basis} {wildcards} {sources}");
         let starts = ranges.iter().map(KeyRange::start);
         let settings = [settings.into_bytes(), self.screen.fingerprint()].concat();
         Vec::from_iter([&settings[..]].into_iter().chain(starts)).join(&b' ')
@@ -99,6 +100,11 @@ pub(super) fn window(since: Option<Timestamp>, until: Option<Timestamp>) -> Resu
         let cause = format_args!("the window is empty: {since} is not before {until}, its end");
         Error::new(ErrorKind::InvalidArgument, cause)
     })
+}
+
+/// In order, so that a cursor fits however they were given.
+pub(super) fn distinct(sources: impl IntoIterator<Item = SourceId>) -> Vec<SourceId> {
+    BTreeSet::from_iter(sources).into_iter().collect()
 }
 
 /// The sources of which a row must have one: `ids`, or without any, all.

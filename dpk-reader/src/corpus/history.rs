@@ -171,15 +171,13 @@ impl<S: Store> Handle<S> {
             WhichRoot::Tag(tag) => tag.clone().into(),
             _ => Tag::latest().into(),
         };
-        let not_found = |message: fmt::Arguments<'_>| Error::new(ErrorKind::NotFound, message);
         let found = match (self.load(start.clone(), near).await?, root) {
             (None, _) if start == Tag::latest().into() => {
                 let newest = fetch::root_tags(&self.store).await.ok().and_then(|mut it| it.pop());
                 let hint = newest.map(|tag| format!(", though the root {tag} does"));
                 let hint = hint.unwrap_or_default();
-                return Err(not_found(format_args!(
-                    "no corpus here: root:latest does not exist{hint}"
-                )));
+                let cause = format_args!("no corpus here: root:latest does not exist{hint}");
+                return Err(Error::new(ErrorKind::NoCorpus, cause));
             }
             (Some(latest), &WhichRoot::Time(time)) => latest.back_to_time(time).await?,
             (Some(latest), &WhichRoot::Number(seq)) => {
@@ -187,7 +185,9 @@ impl<S: Store> Handle<S> {
             }
             (found, _) => found,
         };
-        found.ok_or_else(|| not_found(format_args!("the store has no root {root}")))
+        found.ok_or_else(|| {
+            Error::new(ErrorKind::NotFound, format_args!("the store has no root {root}"))
+        })
     }
 
     async fn load(&self, root: Reference, near: Option<&Corpus<S>>) -> Result<Option<Corpus<S>>> {

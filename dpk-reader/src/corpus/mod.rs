@@ -27,12 +27,12 @@ use dpk::root::{Entry, Snapshot};
 use dpk::store::Store;
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, SuffixList, Timestamp};
 
-pub use additions::AddedNames;
+pub use additions::AddedRows;
 pub use audit::{Audit, PackReport};
 pub use cursor::Cursor;
-pub use dumps::Download;
-pub use feed::{AddedRows, BasisFilter, FeedQuery, FeedRows, Inclusion, Order};
-pub use filter::{Sighting, Wildcards};
+pub use dumps::{Download, DumpFilter};
+pub use feed::{AddedFeedRows, BasisFilter, FeedQuery, FeedRows, Order};
+pub use filter::{Inclusion, TimeBasis};
 pub use follower::Follower;
 pub use history::WhichRoot;
 pub use paging::Paging;
@@ -70,7 +70,7 @@ impl<S: Store> Corpus<S> {
     ///
     /// # Errors
     ///
-    /// [`NotFound`](ErrorKind::NotFound) if the store has no root, [`Root`](ErrorKind::Root) or
+    /// [`NoCorpus`](ErrorKind::NoCorpus) if the store has no root, [`Root`](ErrorKind::Root) or
     /// [`Corrupt`](ErrorKind::Corrupt) if it is unsound, and whatever the store fails with.
     pub async fn open(store: S) -> Result<Self> {
         Self::open_with(store, Options::new()).await
@@ -273,7 +273,7 @@ impl<S> Corpus<S> {
             let message = format_args!(
                 "the corpus has no {dataset} dataset: none of its sources has fed one"
             );
-            Error::new(ErrorKind::MissingDataset, message)
+            Error::new(ErrorKind::MissingDataset(dataset), message)
         })
     }
 }

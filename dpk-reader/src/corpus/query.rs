@@ -6,15 +6,15 @@ use dpk::source::SourceId;
 use dpk::store::Store;
 use dpk::{KeyRange, Name, Result, Timestamp};
 
-use super::filter::Filter;
-use super::{Corpus, Cursor, Paging, Rows, Sighting, Wildcards};
+use super::filter::{Filter, distinct};
+use super::{Corpus, Cursor, Inclusion, Paging, Rows, TimeBasis};
 use crate::answer::{Answer, Host};
 
 /// A list of names to be read, whole as [`rows`](Self::rows) or a [`page`](Self::page) at a time.
 ///
 /// Names come in key order: by their labels from the right, so that each is followed closely by
 /// those below it. All live packs are merged before any filter is applied.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 #[must_use = "a query reads nothing until it is asked for rows or a page"]
 pub struct Query<S> {
     pub(super) corpus: Corpus<S>,
@@ -45,32 +45,33 @@ impl<S: Store> Corpus<S> {
 impl<S: Store> Query<S> {
     /// Keeps names whose [sighting](Self::basis) is at or after `time`. A sighting known only to the
     /// day is in the window if any second of that day is.
-    pub fn since(mut self, time: impl Into<Option<Timestamp>>) -> Self {
-        self.filter.since = time.into();
+    pub fn since(mut self, time: Timestamp) -> Self {
+        self.filter.since = Some(time);
         self
     }
 
     /// Keeps names whose [sighting](Self::basis) is before `time`.
-    pub fn until(mut self, time: impl Into<Option<Timestamp>>) -> Self {
-        self.filter.until = time.into();
+    pub fn until(mut self, time: Timestamp) -> Self {
+        self.filter.until = Some(time);
         self
     }
 
     /// Chooses the sighting that must lie in the window. The default is the first.
-    pub fn basis(mut self, basis: Sighting) -> Self {
+    pub fn basis(mut self, basis: TimeBasis) -> Self {
         self.filter.basis = basis;
         self
     }
 
-    /// Chooses names by whether they were seen as wildcards.
-    pub fn wildcards(mut self, wildcards: Wildcards) -> Self {
+    /// Chooses names by whether they were seen as `*.name`. To exclude those keeps any that was also seen
+    /// as itself.
+    pub fn wildcards(mut self, wildcards: Inclusion) -> Self {
         self.filter.wildcards = wildcards;
         self
     }
 
-    /// Keeps names that `source` saw. Their times are still those of all sources.
-    pub fn source(mut self, source: impl Into<Option<SourceId>>) -> Self {
-        self.filter.source = source.into();
+    /// Keeps names that one of `sources` saw, or with none, any. Their times are still those of all.
+    pub fn sources(mut self, sources: impl IntoIterator<Item = SourceId>) -> Self {
+        self.filter.sources = distinct(sources);
         self
     }
 
@@ -130,5 +131,11 @@ impl<S: Store> Query<S> {
             None => self.rows()?,
         };
         paging.fill(rows.with_block_budget(paging.blocks)).await
+    }
+}
+
+impl<S> Clone for Query<S> {
+    fn clone(&self) -> Self {
+        Self { corpus: self.corpus.clone(), filter: self.filter.clone() }
     }
 }

@@ -54,7 +54,7 @@ impl<S: Store> Rows<S> {
         let meta = corpus.meta(Dataset::Names)?;
         let (ranges, window) = (filter.ranges(start).into(), window(filter.since, filter.until)?);
         let sieve = Sieve {
-            wanted: wanted_sources(filter.source.as_slice(), corpus.snapshot().registry())?,
+            wanted: wanted_sources(&filter.sources, corpus.snapshot().registry())?,
             filter,
             used: SourceSet::default(),
             censored_until: meta.censored_until,

@@ -13,7 +13,7 @@ use dpk::{Name, Result};
 use super::looks::{self, shape};
 use super::typos::{self, Typos};
 use super::words::{self, Cuts, Piece};
-use super::{automaton, parents, unusable};
+use super::{Places, automaton, parents, unusable};
 use crate::answer::{Hit, HitKind};
 
 const LONG: usize = 6;
@@ -38,6 +38,7 @@ pub(super) struct Brands {
     brands: Vec<Brand>,
     /// Theirs, and then those of the lures, so that one pass clears most labels of both.
     shapes: AhoCorasick,
+    places: Places,
     typos: Typos,
     /// Of the others, only the very word is sought.
     others: Vec<Brand>,
@@ -133,10 +134,10 @@ impl Brands {
         let (others, brands): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|it| it.latin.is_empty());
         let lures = words::lures().map(|it| shape(it.as_bytes(), &mut [0; _]).to_vec());
-        let shapes =
+        let (shapes, places) =
             automaton(&Vec::from_iter(brands.iter().map(|it| it.shape.clone()).chain(lures)))?;
         let typos = Typos::new((0..).zip(brands.iter().map(|it| &it.latin[..])));
-        Ok(Self { brands, shapes, typos, others })
+        Ok(Self { brands, shapes, places, typos, others })
     }
 
     pub(super) fn find(&self, name: &str, unicode: Option<&str>, hits: &mut Vec<Hit>) {
@@ -168,8 +169,9 @@ impl Brands {
         let mut buffer = [0; _];
         let whole = shape(label.latin.as_bytes(), &mut buffer);
         let mut may_have_lure = false;
-        for found in self.shapes.find_overlapping_iter(whole) {
-            match self.brands.get(found.pattern().as_usize()) {
+        let found = self.shapes.find_overlapping_iter(whole);
+        for &place in found.flat_map(|it| &self.places[it.pattern().as_usize()]) {
+            match self.brands.get(place) {
                 Some(brand) => brand.within(label).into_iter().for_each(|kind| report(brand, kind)),
                 None => may_have_lure = true,
             }

@@ -8,7 +8,7 @@ use aho_corasick::AhoCorasick;
 use dpk::Result;
 use wildcard::Wildcard;
 
-use super::{automaton, unusable};
+use super::{Places, automaton, unusable};
 use crate::answer::{Hit, HitKind};
 
 #[derive(Debug)]
@@ -21,6 +21,7 @@ pub(super) struct Keyword {
 
 pub(super) struct Keywords {
     literals: AhoCorasick,
+    places: Places,
     keywords: Vec<Keyword>,
 }
 
@@ -38,10 +39,8 @@ impl Keyword {
 
 impl Keywords {
     pub(super) fn new(keywords: Vec<Keyword>) -> Result<Self> {
-        Ok(Self {
-            literals: automaton(&Vec::from_iter(keywords.iter().map(|it| &it.literal)))?,
-            keywords,
-        })
+        let (literals, places) = automaton(&Vec::from_iter(keywords.iter().map(|it| &it.literal)))?;
+        Ok(Self { literals, places, keywords })
     }
 
     #[inline]
@@ -51,9 +50,8 @@ impl Keywords {
                 Vec::from_iter(self.literals.find_overlapping_iter(text).map(|it| it.pattern()));
             found.sort_unstable();
             found.dedup();
-            for Keyword { rule, glob, .. } in
-                found.into_iter().map(|it| &self.keywords[it.as_usize()])
-            {
+            for &place in found.into_iter().flat_map(|it| &self.places[it.as_usize()]) {
+                let Keyword { rule, glob, .. } = &self.keywords[place];
                 let kind = match glob {
                     Some(glob) if glob.is_match(&Vec::from_iter(text.chars())) => HitKind::Glob,
                     Some(_) => continue,

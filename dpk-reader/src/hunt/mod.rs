@@ -203,10 +203,19 @@ fn unusable(rule: &str, cause: impl fmt::Display) -> Error {
     Error::new(ErrorKind::InvalidArgument, cause).context(Quoted(rule))
 }
 
-fn automaton(patterns: &[impl AsRef<[u8]>]) -> Result<AhoCorasick> {
+/// For each pattern of an automaton, the places in the given list that have it.
+type Places = Vec<Vec<usize>>;
+
+/// Rules often share a pattern, as globs do `.com`, and an automaton takes quadratic time over repeats.
+fn automaton(given: &[impl AsRef<[u8]>]) -> Result<(AhoCorasick, Places)> {
+    let mut places = BTreeMap::<_, Vec<_>>::new();
+    for (place, pattern) in given.iter().enumerate() {
+        places.entry(pattern.as_ref()).or_default().push(place);
+    }
+    let (patterns, places): (Vec<_>, Places) = places.into_iter().unzip();
     // A DFA is twice as fast, at 256 bytes for each byte of the patterns.
-    let is_small = patterns.iter().map(|it| it.as_ref().len()).sum::<usize>() <= 100_000;
+    let is_small = patterns.iter().map(|it| it.len()).sum::<usize>() <= 100_000;
     let built =
         AhoCorasick::builder().kind(is_small.then_some(AhoCorasickKind::DFA)).build(patterns);
-    built.map_err(|error| Error::new(ErrorKind::Limit, error))
+    Ok((built.map_err(|error| Error::new(ErrorKind::Limit, error))?, places))
 }

@@ -16,6 +16,7 @@ impl<P: PackSource> Pack<P> {
     /// # Errors
     ///
     /// As [`get`](Self::get).
+    #[doc(hidden)]
     pub async fn landmarks(&self, range: &KeyRange) -> Result<Vec<(Vec<u8>, u64)>> {
         let (head, pages) = (self.head(), self.head().pages_of(range));
         let mark = |key: &[u8], records| range.contains(key).then(|| (key.into(), records));

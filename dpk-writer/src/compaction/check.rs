@@ -4,6 +4,7 @@
 use alloc::vec::Vec;
 use core::fmt::Display;
 use core::hash::BuildHasher;
+use core::ops::Range;
 
 use dpk::record::{FeedFlags, KeyFlags, Row, RowList};
 use dpk::{Error, ErrorKind, KeyRange, Quoted, Result};
@@ -16,42 +17,92 @@ use super::cuts::cut;
 use super::threads;
 use crate::WrittenPack;
 
-/// Checks that `output` has each key of `inputs`, with all that they say of it, and nothing else. Gives
-/// its checksum. The `trail` only says where to look: in which input next, and for which output row.
-pub(super) fn against_inputs(
-    output: &RowList,
-    inputs: &[RowList],
-    mut trail: &[(u32, u32)],
-) -> Result<Checksum> {
-    let mut readers = Vec::from_iter(inputs.iter().map(|rows| (rows.iter(), Fields::default())));
-    let (mut own, mut sum) = (Fields::default(), Checksum::default());
-    for (number, merged) in (0..).zip(output.iter()) {
-        // Each field of a merged record is the least of its inputs'. So no input may beat it in any
-        // field, and for each field some input must equal it.
-        let (fields, mut flags) = (own.of(merged), KeyFlags::empty());
-        let mut unmet = fields.len();
-        while let Some((&(input, _), rest)) = trail.split_first().filter(|(it, _)| it.1 == number) {
-            let (rows, theirs) = &mut readers[input as usize];
-            let row =
-                rows.next().filter(|row| row.key() == merged.key()).ok_or_else(|| wrong(merged))?;
-            for Field { id, value, .. } in theirs.of(row) {
-                let field =
-                    fields.iter_mut().find(|field| field.id == *id && field.value <= *value);
-                let field = field.ok_or_else(|| wrong(merged))?;
-                let is_met = field.value == *value && field.met_in != Some(number);
-                field.met_in = if is_met { Some(number) } else { field.met_in };
-                unmet -= usize::from(is_met);
+/// What the output claims, and how much of it the inputs have borne out. It is kept for its memory.
+#[derive(Default)]
+pub(super) struct Check {
+    claims: Vec<Claim>,
+    fields: Vec<Field>,
+}
+
+/// Of one output row.
+struct Claim {
+    fields: Range<u32>,
+    /// Those of the input rows so far.
+    flags: KeyFlags,
+}
+
+struct Field {
+    id: u32,
+    value: u64,
+    /// Whether an input had this very value.
+    is_met: bool,
+}
+
+impl Check {
+    /// Checks that `output` has each key of `inputs`, with all that they say of it, and nothing else.
+    /// Gives its checksum. The `trails` only say where to look: at which output row, for each input row.
+    ///
+    /// Each field of a merged record is the least of its inputs'. So no input may beat it in any field,
+    /// and for each field some input must equal it.
+    pub(super) fn against_inputs(
+        &mut self,
+        output: &RowList,
+        inputs: &[RowList],
+        trails: &[Vec<u32>],
+    ) -> Result<Checksum> {
+        self.claims.clear();
+        self.fields.clear();
+        for merged in output.iter() {
+            let start = self.fields.len() as u32;
+            fields(merged, |id, value| self.fields.push(Field { id, value, is_met: false }));
+            let fields = start..self.fields.len() as u32;
+            self.claims.push(Claim { fields, flags: KeyFlags::empty() });
+        }
+        for (number, input) in inputs.iter().enumerate() {
+            self.meet(output, input, trails.get(number).map_or(&[], |trail| trail))?;
+        }
+        let mut sum = Checksum::default();
+        for (merged, claim) in output.iter().zip(&self.claims) {
+            let is_met = self.fields[claim.fields()].iter().all(|field| field.is_met);
+            if !is_met || claim.flags != merged.flags() {
+                return Err(wrong(merged));
             }
-            (flags, trail) = (flags | row.flags(), rest);
+            sum.add(merged);
         }
-        if unmet > 0 || flags != merged.flags() {
-            return Err(wrong(merged));
-        }
-        sum.add(merged);
+        Ok(sum)
     }
-    let left_out = readers.into_iter().find_map(|(mut rows, _)| rows.next());
-    left_out
-        .map_or(Ok(sum), |row| Err(fault(format_args!("it lacks the key {}", Quoted(row.key())))))
+
+    /// Holds each row of `input` against the output row of its key.
+    fn meet(&mut self, output: &RowList, input: &RowList, trail: &[u32]) -> Result<()> {
+        let mut trail = trail.iter().map(|&number| number as usize);
+        // Neighbours mostly have the same fields.
+        let (mut body, mut theirs) = (&[][..], Vec::new());
+        for row in input.iter() {
+            let has_key =
+                |&number: &usize| output.get(number).is_some_and(|it| it.key() == row.key());
+            let claim =
+                &mut self.claims[trail.next().filter(has_key).ok_or_else(|| lacking(row))?];
+            if !row.body().iter().eq(body) {
+                body = row.body();
+                theirs.clear();
+                fields(row, |id, value| theirs.push((id, value)));
+            }
+            let own = &mut self.fields[claim.fields()];
+            for &(id, value) in &theirs {
+                let field = own.iter_mut().find(|field| field.id == id && field.value <= value);
+                let field = field.ok_or_else(|| wrong(row))?;
+                field.is_met |= field.value == value;
+            }
+            claim.flags |= row.flags();
+        }
+        Ok(())
+    }
+}
+
+impl Claim {
+    fn fields(&self) -> Range<usize> {
+        self.fields.start as usize..self.fields.end as usize
+    }
 }
 
 /// Checks that `pack` holds the rows that were `checked`.
@@ -76,6 +127,11 @@ fn wrong(row: Row<'_>) -> Error {
     fault(format_args!("it has not what its inputs have for the key {}", Quoted(row.key())))
 }
 
+#[cold]
+fn lacking(row: Row<'_>) -> Error {
+    fault(format_args!("it lacks the key {}", Quoted(row.key())))
+}
+
 fn fault(cause: impl Display) -> Error {
     Error::new(ErrorKind::Corrupt, cause).context("the merge failed its check")
 }
@@ -95,37 +151,11 @@ impl Checksum {
     }
 }
 
-/// The fields of the last row, which neighbours mostly share.
-#[derive(Default)]
-struct Fields<'a> {
-    body: &'a [u8],
-    fields: Vec<Field>,
-}
-
-struct Field {
-    id: u64,
-    value: u64,
-    /// The last output row in which an input had this very value.
-    met_in: Option<u32>,
-}
-
-impl<'a> Fields<'a> {
-    #[inline]
-    fn of(&mut self, row: Row<'a>) -> &mut [Field] {
-        if !row.body().iter().eq(self.body) {
-            self.body = row.body();
-            self.fields.clear();
-            fields(row, |id, value| self.fields.push(Field { id, value, met_in: None }));
-        }
-        &mut self.fields
-    }
-}
-
 /// Gives each field of `row` an id, and a value of which the least wins.
 #[inline]
-fn fields(row: Row<'_>, mut visit: impl FnMut(u64, u64)) {
+fn fields(row: Row<'_>, mut visit: impl FnMut(u32, u64)) {
     let mut visit = |kind: u8, [a, b, c]: [u8; 3], value| {
-        visit(u32::from_be_bytes([kind, a, b, c]).into(), value);
+        visit(u32::from_be_bytes([kind, a, b, c]), value);
     };
     let level = |confidence: dpk::record::Confidence| confidence.get().wrapping_sub(1).into();
     for seen in row.sightings() {
@@ -165,18 +195,14 @@ mod tests {
         Record::domain(key, KeyFlags::empty(), seen, [claim]).unwrap()
     }
 
-    /// With the trail that a merge would leave: the rows of each key, in the order of their inputs.
+    /// With the trails that a merge would leave.
     fn check(inputs: &[&[Record]], output: &[Record]) -> Result<()> {
-        let has = |input: usize, merged: &Record| {
-            inputs[input].iter().any(|it| it.row().key() == merged.row().key())
+        let place = |record: &Record| {
+            output.iter().position(|it| it.row().key() == record.row().key()).map(|at| at as u32)
         };
-        let trail = (0..).zip(output).flat_map(|(number, merged)| {
-            (0..inputs.len())
-                .filter(move |&input| has(input, merged))
-                .map(move |it| (it as u32, number))
-        });
+        let trails = Vec::from_iter(inputs.iter().map(|it| it.iter().filter_map(place).collect()));
         let inputs = Vec::from_iter(inputs.iter().map(|records| list(records)));
-        against_inputs(&list(output), &inputs, &Vec::from_iter(trail)).map(drop)
+        Check::default().against_inputs(&list(output), &inputs, &trails).map(drop)
     }
 
     fn list(records: &[Record]) -> RowList {
@@ -188,10 +214,15 @@ mod tests {
     #[test]
     fn a_false_trail_and_a_pack_of_other_rows_are_found() {
         let [a, b] = ["com.a", "com.b"].map(|key| [domain(key, &[(1, 5)], 0)]);
-        assert!(against_inputs(&list(&a), &[list(&b)], &[(0, 0)]).is_err());
-        assert!(against_inputs(&list(&a), &[list(&a), list(&a)], &[(0, 0), (0, 0)]).is_err());
+        let against = |inputs: &[RowList], trails: &[Vec<u32>]| {
+            Check::default().against_inputs(&list(&a), inputs, trails)
+        };
+        assert!(against(&[list(&b)], &[[0].into()]).is_err());
+        assert!(against(&[list(&a)], &[[1].into()]).is_err());
+        assert!(against(&[list(&a), list(&a)], &[[0, 0].into()]).is_err());
+        assert!(against(&[list(&a), list(&a)], &[[0, 0].into(), [].into()]).is_err());
 
-        let checked = against_inputs(&list(&a), &[list(&a)], &[(0, 0)]).unwrap();
+        let checked = against(&[list(&a)], &[[0].into()]).unwrap();
         for (record, is_right) in
             [(&a[0], true), (&b[0], false), (&domain("com.a", &[(1, 6)], 0), false)]
         {

@@ -3,14 +3,13 @@
 
 use alloc::vec::Vec;
 
-use dpk::pack::{SortedInput, Tournament};
-use dpk::record::{Record, Row, RowList};
+use dpk::record::RowList;
 use dpk::store::Store;
 use dpk::{Error, KeyRange, Result};
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{Pack, PackSource};
 
-use super::check::{self, Checksum};
+use super::check::{self, Check, Checksum};
 use super::cuts::cut;
 use super::threads;
 use super::work::Work;
@@ -27,22 +26,9 @@ const SECTION_RECORDS: u64 = 32 * SLICE_RECORDS;
 struct Slice {
     inputs: Vec<RowList>,
     output: RowList,
-    /// For each input row in merged order, its input and the output row that it went into.
-    trail: Vec<(u32, u32)>,
-}
-
-struct Lane<'a> {
-    number: u32,
-    rows: &'a RowList,
-    at: usize,
-    row: Option<Row<'a>>,
-}
-
-impl SortedInput for Lane<'_> {
-    #[inline]
-    fn key(&self) -> Option<&[u8]> {
-        self.row.map(Row::key)
-    }
+    /// For each input, the output row that each of its rows went into.
+    trails: Vec<Vec<u32>>,
+    check: Check,
 }
 
 impl<S: Store + Sync> Work<'_, S> {
@@ -60,7 +46,7 @@ impl<S: Store + Sync> Work<'_, S> {
                 let sums = threads::each(slices.iter_mut().zip(ranges), |(slice, range)| {
                     slice.read(&packs, range, &admits)?;
                     slice.merge()?;
-                    check::against_inputs(&slice.output, &slice.inputs, &slice.trail)
+                    slice.check.against_inputs(&slice.output, &slice.inputs, &slice.trails)
                 })?;
                 for (slice, sum) in slices.iter().zip(sums) {
                     slice.output.iter().try_for_each(|row| writer.push(row))?;
@@ -95,32 +81,8 @@ impl Slice {
 
     fn merge(&mut self) -> Result<()> {
         self.output.clear();
-        self.trail.clear();
-        let lanes = (0..).zip(&self.inputs).map(|(number, rows)| Lane {
-            number,
-            rows,
-            at: 0,
-            row: rows.get(0),
-        });
-        let mut lanes = Tournament::new(lanes.collect());
-        let (mut merged, mut repeats) = (None::<Record>, false);
-        while let Some(lane) = lanes.winner()
-            && let Some(row) = lane.row
-        {
-            self.trail.push((lane.number, self.output.len() as u32));
-            lane.at += 1;
-            lane.row = lane.rows.get(lane.at);
-            let record = merged.get_or_insert_with(|| row.to_record());
-            if repeats {
-                record.merge(row)?;
-            } else {
-                record.set(row);
-            }
-            repeats = lanes.replay(row.key());
-            if !repeats {
-                self.output.push(record.row());
-            }
-        }
-        Ok(())
+        self.trails.resize_with(self.inputs.len(), Vec::new);
+        self.trails.iter_mut().for_each(Vec::clear);
+        self.output.merge(&self.inputs, |input, row| self.trails[input].push(row as u32))
     }
 }

@@ -118,8 +118,8 @@ impl<'a> Compaction<'a> {
     }
 
     /// Fixes the clock, for replays and tests.
-    pub fn now(self, now: impl Into<Option<Timestamp>>) -> Self {
-        Self { now: now.into(), ..self }
+    pub fn now(self, now: Timestamp) -> Self {
+        Self { now: Some(now), ..self }
     }
 
     /// As [`Policy::new_names`]. The default is to build them.
@@ -158,7 +158,7 @@ impl<'a> Compaction<'a> {
     ///
     /// # Errors
     ///
-    /// [`NotFound`](ErrorKind::NotFound) if there is no corpus, and as [`Plan::new`].
+    /// [`NoCorpus`](ErrorKind::NoCorpus) if the store has no root, and as [`Plan::new`].
     pub fn plan(&self, store: &impl Store) -> Result<Plan> {
         wait(Plan::new(store, &live(store)?.1, &self.policy()?))
     }
@@ -216,7 +216,7 @@ impl<'a> Compaction<'a> {
 
 fn live(store: &impl Store) -> Result<(Digest, Snapshot)> {
     wait(publish::live_root(store))?.ok_or_else(|| {
-        Error::new(ErrorKind::NotFound, "no corpus here: root:latest does not exist")
+        Error::new(ErrorKind::NoCorpus, "no corpus here: root:latest does not exist")
     })
 }
 

@@ -70,6 +70,7 @@ impl Split {
     }
 
     /// The ranges as the JSON of a matrix for GitHub Actions: each with its number, and its pack.
+    #[doc(hidden)]
     pub fn matrix(&self) -> String {
         let job =
             |(range, it): (usize, &Range)| serde_json::json!({"range": range, "pack": it.pack});

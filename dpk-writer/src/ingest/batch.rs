@@ -29,7 +29,7 @@ pub struct DayBatch<'a> {
 /// let mut ingest = Ingest::builder("oi-cs".parse()?).now(end).start(MemoryStore::default())?;
 /// let mut window = ingest.window(Span::new(start, end).unwrap())?;
 /// assert_eq!(window.add("www.example.com", Observation::at(seen))?, Ok(()));
-/// assert_eq!(ingest.commit()?.segments.len(), 2);
+/// assert_eq!(ingest.commit()?.packs.len(), 2);
 /// # Ok::<(), dpk_writer::Error>(())
 /// ```
 pub struct WindowBatch<'a> {

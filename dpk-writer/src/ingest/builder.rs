@@ -31,8 +31,8 @@ impl IngestBuilder {
 
     /// Uses `list`, and makes the store pin it from now on. The default is the list that the store
     /// pins, or for a new store the [bundled](bundled_suffix_list) one.
-    pub fn suffix_list(self, list: impl Into<Option<SuffixList>>) -> Self {
-        Self { suffix_list: list.into(), ..self }
+    pub fn suffix_list(self, list: SuffixList) -> Self {
+        Self { suffix_list: Some(list), ..self }
     }
 
     /// Stores the [files](super::DayBatch::add_file) of a source of your own beside their
@@ -58,8 +58,8 @@ impl IngestBuilder {
     }
 
     /// Fixes the clock, for replays and tests.
-    pub fn now(self, now: impl Into<Option<Timestamp>>) -> Self {
-        Self { now: now.into(), ..self }
+    pub fn now(self, now: Timestamp) -> Self {
+        Self { now: Some(now), ..self }
     }
 
     /// Reads what `store` knows of the source and which suffix list it pins. It may be empty.

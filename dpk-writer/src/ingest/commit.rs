@@ -11,7 +11,7 @@ use dpk::{Bytes, Dataset, Error, ErrorKind, Result, Span, Tier};
 use dpk_reader::fetch;
 
 use super::batch::bit_of;
-use super::{Change, Outcome, Pending, Progress, SegmentOutcome, Settings, invalid, packs};
+use super::{Change, Ingested, IngestedPack, Pending, Progress, Settings, invalid, packs};
 use crate::NextRoot;
 use crate::plan::make_room;
 use crate::publish::{self, Upload};
@@ -25,7 +25,7 @@ pub(super) async fn run<S: WritableStore>(
     settings: &Settings,
     pending: Vec<Pending>,
     progress: &(dyn Fn(Progress) + Sync),
-) -> Result<Outcome> {
+) -> Result<Ingested> {
     if pending.is_empty() {
         return Err(invalid("the ingest was given no day and no window"));
     }
@@ -62,7 +62,7 @@ pub(super) async fn run<S: WritableStore>(
         for Placed { dataset, entry, old, change, upload } in
             place_span(&placer, (settings, &source), &neighbours, pending).await?
         {
-            segments.push(outcome_of(dataset, &entry, change));
+            segments.push(IngestedPack::of(dataset, &entry, change));
             if change == Change::Repaired {
                 repair(store, &writer, &entry, upload).await?;
             } else {
@@ -98,7 +98,7 @@ pub(super) async fn run<S: WritableStore>(
             return Err(Error::new(ErrorKind::Corrupt, "the first root came out empty"));
         }
     };
-    Ok(Outcome { root, root_seq, changed, registered, unpinned, segments })
+    Ok(Ingested { root, root_seq, changed, registered, unpinned, packs: segments })
 }
 
 /// Stores the sound copy of a damaged segment, and sees that it is what the store now gives.
@@ -243,9 +243,4 @@ fn segment_of<'a>(packs: &'a [Entry], source: &SourceId, span: Span) -> Option<&
 
 fn is_damage(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Pack(_) | ErrorKind::Corrupt | ErrorKind::NotFound)
-}
-
-fn outcome_of(dataset: Dataset, entry: &Entry, change: Change) -> SegmentOutcome {
-    let (span, tag) = (entry.span(), entry.tag().clone());
-    SegmentOutcome { dataset, span, tag, records: entry.count(), bytes: entry.bytes(), change }
 }

@@ -20,7 +20,7 @@ use dpk::{Dataset, Day, Error, ErrorKind, Precision, Result, Span, SuffixList, T
 
 pub use batch::{DayBatch, Observation, WindowBatch};
 pub use builder::IngestBuilder;
-pub use outcome::{Change, Outcome, Progress, SegmentOutcome};
+pub use outcome::{Change, Ingested, IngestedPack, Progress};
 
 use self::batch::Intake;
 use self::recorder::InputFile;
@@ -179,7 +179,7 @@ impl<S: WritableStore> Ingest<S> {
     /// [`Conflict`](ErrorKind::Conflict) if another writer moved the root during the
     /// commit, or pinned another suffix list since this ingest took the store's;
     /// [`Corrupt`](ErrorKind::Corrupt) if a segment fails verification; and the store's errors.
-    pub fn commit(self) -> Result<Outcome> {
+    pub fn commit(self) -> Result<Ingested> {
         self.commit_with_progress(&|_| {})
     }
 
@@ -188,7 +188,7 @@ impl<S: WritableStore> Ingest<S> {
     /// # Errors
     ///
     /// As `commit`.
-    pub fn commit_with_progress(self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Outcome> {
+    pub fn commit_with_progress(self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Ingested> {
         let pending = self.pending.into_values().collect();
         dpk_reader::blocking::wait(commit::run(&self.store, &self.settings, pending, progress))
     }

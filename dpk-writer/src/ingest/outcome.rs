@@ -1,11 +1,12 @@
 use alloc::vec::Vec;
 
+use dpk::root::Entry;
 use dpk::{Dataset, Digest, Sha256, Span, Tag};
 
 /// What an ingest did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct Ingested {
     /// The root that is live now.
     pub root: Digest,
     /// Its number.
@@ -16,21 +17,22 @@ pub struct Outcome {
     pub registered: bool,
     /// The suffix list that the store pinned, if it pins another now.
     pub unpinned: Option<Sha256>,
-    /// The source's segment for each span and dataset, in that order.
-    pub segments: Vec<SegmentOutcome>,
+    /// The source's segment for each span and dataset, in that order, or the month's pack of each
+    /// dataset that was given a pair.
+    pub packs: Vec<IngestedPack>,
 }
 
-/// One live segment after an ingest.
+/// One live pack after an ingest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct SegmentOutcome {
+pub struct IngestedPack {
     /// Its dataset.
     pub dataset: Dataset,
-    /// Its day or window.
+    /// Its day, window or month.
     pub span: Span,
-    /// Its tag in the package `obs`.
+    /// Its tag.
     pub tag: Tag,
-    /// Its distinct names or domains.
+    /// Its distinct names, domains or pairs.
     pub records: u64,
     /// The bytes of its parts and index.
     pub bytes: u64,
@@ -38,7 +40,14 @@ pub struct SegmentOutcome {
     pub change: Change,
 }
 
-/// How a segment came about.
+impl IngestedPack {
+    pub(crate) fn of(dataset: Dataset, entry: &Entry, change: Change) -> Self {
+        let (span, tag) = (entry.span(), entry.tag().clone());
+        Self { dataset, span, tag, records: entry.count(), bytes: entry.bytes(), change }
+    }
+}
+
+/// How a pack came about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Change {

@@ -36,11 +36,13 @@ impl Alarm {
             Self::new("stale-root", format!("the root is stale: it was made at {}", status.created))
         });
         let late =
-            status.sources.iter().filter(|it| it.status != source::Status::Ok).filter_map(|it| {
-                let detail =
-                    format!("{} is {}: its data ends at {}", it.id, it.status, it.through?);
-                Some(Self::new(format!("stale-{}", it.id), detail))
-            });
+            status.sources.iter().filter(|it| it.status != source::Freshness::Ok).filter_map(
+                |it| {
+                    let detail =
+                        format!("{} is {}: its data ends at {}", it.id, it.status, it.through?);
+                    Some(Self::new(format!("stale-{}", it.id), detail))
+                },
+            );
         stale.into_iter().chain(late).collect()
     }
 

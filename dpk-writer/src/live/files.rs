@@ -68,6 +68,7 @@ impl<S: WritableStore> Run<'_, S> {
     /// # Errors
     ///
     /// The store's.
+    #[doc(hidden)]
     pub fn keep_log_list(&self, file: &Bytes, made: Timestamp, url: &str) -> Result<Blob> {
         let (blob, manifest) =
             (Blob::of(file), Manifest::builder(Kind::Ref, made).annotation("url", url));
@@ -79,6 +80,7 @@ impl<S: WritableStore> Run<'_, S> {
     /// # Errors
     ///
     /// The store's.
+    #[doc(hidden)]
     pub fn log_list(&self) -> Result<Option<Bytes>> {
         match serde_json::from_value(self.state.cursor(LOG_LIST_CURSOR)["file"].clone()) {
             Ok(blob) => self.file((Package::Ref, log_list_tag(blob)?), LOG_LIST),

@@ -27,6 +27,7 @@ use crate::plan::{Tree, in_order};
 /// One segment that a corpus offers to others.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Offer {
     /// Its source.
     pub source: SourceId,
@@ -49,6 +50,7 @@ pub struct Offer {
 ///
 /// [`Unsupported`](ErrorKind::Unsupported) if it accepts a pack whose segments the store lacks, as a mirror
 /// does, and the store's.
+#[doc(hidden)]
 pub fn offers(
     store: &impl Store,
     snapshot: &Snapshot,
@@ -114,6 +116,7 @@ impl<S: WritableStore> Run<'_, S> {
     ///
     /// [`Corrupt`](ErrorKind::Corrupt) or [`Pack`](ErrorKind::Pack) for a segment that fails a check or is of
     /// another source, that of `open`, as [`day`](Self::day) and [`window`](Self::window), and the store's.
+    #[doc(hidden)]
     pub fn adopt<R: Read>(
         &mut self,
         offers: &[Offer],
@@ -172,7 +175,7 @@ impl Held {
             }
             Result::<_>::Ok(self.blobs[&blob.digest()].1.clone())
         };
-        if offer.manifest.size() > manifest::MAX_SIZE as u64 {
+        if offer.manifest.size() > manifest::MAX_BYTES as u64 {
             return Err(refuse("its manifest is over 4 MiB"));
         }
         let manifest =

@@ -38,9 +38,17 @@ pub struct RawWindow {
     /// The window. The members may have names from either side of it too.
     pub span: Span,
     /// In the order in which they were kept.
-    pub members: Vec<Bytes>,
-    /// The labels of each, as a JSON object.
-    pub labels: Vec<Value>,
+    pub members: Vec<RawMember>,
+}
+
+/// One piece of a [`RawWindow`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RawMember {
+    /// What the stream sent.
+    pub bytes: Bytes,
+    /// The labels that it was kept with, as a JSON object.
+    pub labels: Value,
 }
 
 impl RawLane {
@@ -146,9 +154,10 @@ pub(super) fn read(store: &impl Store, tag: &Tag, span: Span) -> Result<RawWindo
 
     let mut rest = layer("raw.000", MAX_BYTES)?.unwrap_or_default();
     let cut = |Member { length, labels }| {
-        let member = (length <= rest.len()).then(|| (rest.split_to(length), labels));
+        let member =
+            (length <= rest.len()).then(|| RawMember { bytes: rest.split_to(length), labels });
         member.ok_or_else(|| corrupt(&"its members have more bytes than its first layer"))
     };
-    let (members, labels) = index.members.into_iter().map(cut).collect::<Result<_>>()?;
-    Ok(RawWindow { span, members, labels })
+    let members = index.members.into_iter().map(cut).collect::<Result<_>>()?;
+    Ok(RawWindow { span, members })
 }

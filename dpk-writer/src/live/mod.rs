@@ -61,7 +61,7 @@ pub use self::advance::Advanced;
 pub use self::alarms::Alarm;
 pub use self::coverage::Coverage;
 pub use self::foreign::{Offer, offers};
-pub use self::lane::{RawLane, RawWindow};
+pub use self::lane::{RawLane, RawMember, RawWindow};
 pub use self::proposal::{Proposal, Report};
 pub use self::run::Run;
 pub use self::state::State;
@@ -162,13 +162,13 @@ impl Fetch {
     }
 
     /// Fixes the clock, for replays and tests.
-    pub fn now(self, now: impl Into<Option<Timestamp>>) -> Self {
-        Self { now: now.into(), ..self }
+    pub fn now(self, now: Timestamp) -> Self {
+        Self { now: Some(now), ..self }
     }
 
     /// The number of the job that this is, which the state notes beside each cursor that it moves.
-    pub fn run_id(self, id: impl Into<Option<u64>>) -> Self {
-        Self { run_id: id.into().filter(|&id| id > 0), ..self }
+    pub fn run_id(self, id: u64) -> Self {
+        Self { run_id: Some(id).filter(|&id| id > 0), ..self }
     }
 
     /// How hard segments are compressed.
@@ -185,13 +185,15 @@ impl Fetch {
     ///
     /// # Errors
     ///
-    /// Only if the store's state or root cannot be read. The adapter's own failures are in the proposal's
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a backfill into the future, and otherwise only if the
+    /// store's state or root cannot be read. The adapter's own failures are in the proposal's
     /// [report](Proposal::report).
     pub fn propose(
         &self,
         adapter: &impl Adapter,
         store: &(impl WritableStore + Sync),
     ) -> Result<Proposal> {
+        self.refuse_the_future()?;
         let mut run = Run::start(self, store, adapter.source()?, adapter.cursor_name())?;
         let outcome = match self.task {
             Task::Live => run.cursor().and_then(|cursor| adapter.fetch(cursor, &mut run)),
@@ -234,6 +236,18 @@ impl Fetch {
         let mut run = Run::start(self, store, source, None)?;
         run.release(day)?;
         self.advance(store, &[run.proposal])
+    }
+
+    /// Not in `backfill`, since the clock may be fixed after that.
+    fn refuse_the_future(&self) -> Result<()> {
+        let (Task::Backfill(days) | Task::Reread(days)) = self.task else { return Ok(()) };
+        let (last, today) = (days.end().saturating_add(-1).day(), self.time()?.day());
+        if last > today {
+            let cause =
+                format_args!("{last} is in the future; days are in UTC, where today is {today}");
+            return Err(Error::new(ErrorKind::InvalidArgument, cause));
+        }
+        Ok(())
     }
 
     fn time(&self) -> Result<Timestamp> {

@@ -111,7 +111,8 @@ impl<'a, S: WritableStore> Run<'a, S> {
     /// Prepares an ingest of the source's pairs. That moves the root itself, so it is for a run that has the
     /// store to itself.
     pub fn pairs(&self, month: Month) -> PairIngestBuilder {
-        let pairs = PairIngest::builder(self.source().clone(), month).now(self.fetch.now);
+        let pairs = PairIngest::builder(self.source().clone(), month);
+        let pairs = self.fetch.now.into_iter().fold(pairs, PairIngestBuilder::now);
         pairs.compression(self.fetch.compression).workspace(self.fetch.workspace.clone())
     }
 

@@ -97,6 +97,7 @@ impl State {
     }
 
     /// The volumes of a daily source's newest 90 days, oldest first.
+    #[doc(hidden)]
     pub fn history(&self, source: &SourceId) -> &[DayVolume] {
         self.history.get(source).map_or(&[], |days| days)
     }

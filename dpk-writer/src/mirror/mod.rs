@@ -183,7 +183,7 @@ impl<'a> Mirror<'a> {
             self.datasets.iter().flatten().find(|&&it| root.entries(it).is_empty())
         {
             let cause = format_args!("the corpus has no {dataset} dataset");
-            return Err(Error::new(ErrorKind::MissingDataset, cause));
+            return Err(Error::new(ErrorKind::MissingDataset(*dataset), cause));
         }
         let is_chosen = |dataset| self.datasets.as_ref().is_none_or(|all| all.contains(&dataset));
         Ok(root.all_entries().filter(|&(it, _)| is_chosen(it)).map(|(_, entry)| entry).collect())

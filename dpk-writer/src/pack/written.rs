@@ -51,7 +51,7 @@ impl WrittenPack {
     pub fn to_source(&self) -> LocalPack {
         let parts = self.parts.iter().cloned().zip(self.layers.parts().iter().map(Blob::size));
         let name = format_args!("the new pack of {}", self.head.dataset());
-        LocalPack::new(name, (Arc::new(self.idx.clone()), self.layers.idx().size()), parts)
+        LocalPack::new(name, (Arc::new(self.idx.clone()), self.layers.index().size()), parts)
     }
 
     /// Adds the pack's layers to a manifest, and the annotations that follow from its bytes.

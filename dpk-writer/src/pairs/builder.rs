@@ -10,8 +10,8 @@ use dpk_reader::fetch;
 
 use super::month::MonthWriter;
 use super::ranges::{self, Share};
-use super::{DATASETS, PairIngest, PairOutcome};
-use crate::{Sorter, Workspace, bundled_suffix_list, publish};
+use super::{DATASETS, PairIngest};
+use crate::{Ingested, Sorter, Workspace, bundled_suffix_list, publish};
 
 /// The choices for a [`PairIngest`].
 #[derive(Clone, Debug)]
@@ -50,11 +50,11 @@ impl PairIngestBuilder {
     }
 
     /// As [`IngestBuilder::suffix_list`](crate::IngestBuilder::suffix_list).
-    pub fn suffix_list(self, list: impl Into<Option<SuffixList>>) -> Self {
-        Self { suffix_list: list.into(), ..self }
+    pub fn suffix_list(self, list: SuffixList) -> Self {
+        Self { suffix_list: Some(list), ..self }
     }
 
-    /// Stores the [attached](PairIngest::attach) files of a source of your own. A publisher's always are.
+    /// Stores the [files](PairIngest::add_file) of a source of your own. A publisher's always are.
     pub fn keep_raw(self, keep_raw: bool) -> Self {
         Self { keep_raw, ..self }
     }
@@ -94,8 +94,8 @@ impl PairIngestBuilder {
     }
 
     /// Fixes the clock, for replays and tests.
-    pub fn now(self, now: impl Into<Option<Timestamp>>) -> Self {
-        Self { now: now.into(), ..self }
+    pub fn now(self, now: Timestamp) -> Self {
+        Self { now: Some(now), ..self }
     }
 
     /// Checks that `store` can take the month. It may be empty.
@@ -125,7 +125,7 @@ impl PairIngestBuilder {
         store: &(impl WritableStore + Sync),
         count: u16,
         scratch: &impl Store,
-    ) -> Result<PairOutcome> {
+    ) -> Result<Ingested> {
         ranges::assemble(&self.writer(store)?, count, scratch)
     }
 
@@ -179,7 +179,7 @@ async fn check_extensible(store: &impl Store, live: &Snapshot) -> Result<()> {
     }
     if writers.is_empty() || writers.contains(&false) {
         let cause = "another writer began this corpus, and the TypeScript one cannot write a corpus with \
-                     pairs; to add them all the same, give --allow-extension";
+                     pairs; to add them all the same, allow the extension";
         return Err(Error::new(ErrorKind::Unsupported, cause));
     }
     Ok(())

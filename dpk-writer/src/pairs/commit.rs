@@ -12,9 +12,8 @@ use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
 use super::month::{self, Draft, Fresh, MonthWriter};
-use super::{MonthOutcome, PairOutcome};
 use crate::publish::{self, Upload};
-use crate::{Change, NextRoot};
+use crate::{Change, Ingested, IngestedPack, NextRoot};
 
 type Live = Option<(Digest, Snapshot)>;
 
@@ -22,7 +21,7 @@ pub(super) fn run<S: WritableStore>(
     writer: &MonthWriter<'_, S>,
     fresh: Vec<(Dataset, Fresh<'_>)>,
     raw: &[Dump],
-) -> Result<PairOutcome> {
+) -> Result<Ingested> {
     if fresh.is_empty() {
         return Err(Error::new(ErrorKind::InvalidArgument, "the ingest was given no record"));
     }
@@ -88,7 +87,7 @@ async fn promote<S: Store>(
     lock: &impl StoreWriter,
     live: Live,
     drafts: Vec<Draft>,
-) -> Result<PairOutcome> {
+) -> Result<Ingested> {
     let MonthWriter { store, settings, suffix_list } = writer;
     let (now, mut uploads, mut packs) = (settings.time()?, Vec::new(), Vec::new());
     let mut next = match &live {
@@ -119,13 +118,7 @@ async fn promote<S: Store>(
                 (entry, change)
             }
         };
-        packs.push(MonthOutcome {
-            dataset,
-            tag: entry.tag().clone(),
-            records: entry.count(),
-            bytes: entry.bytes(),
-            change,
-        });
+        packs.push(IngestedPack::of(dataset, &entry, change));
     }
     if settings.suffix_list.is_some() {
         next = next.psl(suffix_list.sha256());
@@ -147,7 +140,12 @@ async fn promote<S: Store>(
             from.ok_or_else(|| Error::new(ErrorKind::Corrupt, "the first root came out empty"))?
         }
     };
-    Ok(PairOutcome { root, root_seq, changed: Some((root, root_seq)) != from, packs })
+    let (changed, before) = (Some((root, root_seq)) != from, live.as_ref().map(|(_, live)| live));
+    let was_known = before.is_some_and(|it| it.registry().get(settings.source.as_str()).is_some());
+    let unpinned = before
+        .map(|it| it.root().psl())
+        .filter(|&old| settings.suffix_list.is_some() && old != suffix_list.sha256());
+    Ok(Ingested { root, root_seq, changed, registered: changed && !was_known, unpinned, packs })
 }
 
 /// Whether `old` says all that `draft` does. One that is to be replaced may be damaged, and then only

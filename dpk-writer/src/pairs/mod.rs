@@ -15,14 +15,14 @@ use std::io::Read;
 use dpk::dump::Dump;
 use dpk::record::{KeyFlags, Pair, Row};
 use dpk::source::SourceId;
-use dpk::store::WritableStore;
-use dpk::{Dataset, Digest, Error, ErrorKind, Hasher, Month, Normalizer, Refusal, Result, Tag};
+use dpk::store::{Package, WritableStore};
+use dpk::{Dataset, Error, ErrorKind, Hasher, Month, Normalizer, Refusal, Result};
 
 pub use self::builder::PairIngestBuilder;
 use self::month::{Fresh, MonthWriter};
 use self::ranges::Share;
-pub use self::raw::ChunkRecorder;
-use crate::{Change, Sorter};
+use self::raw::ChunkRecorder;
+use crate::{Ingested, Sorter};
 
 const DATASETS: [Dataset; 2] = [Dataset::RevPairs, Dataset::CnamePairs];
 
@@ -55,38 +55,8 @@ pub struct PairIngest<'a, S> {
     sorters: [Sorter; 2],
     key: Vec<u8>,
     raw: Vec<Dump>,
-    /// Of the hashes of the files that were attached.
+    /// Of the hashes of the files that were added.
     input: Hasher,
-}
-
-/// What a [`PairIngest`] did.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PairOutcome {
-    /// The root that is live now.
-    pub root: Digest,
-    /// Its number.
-    pub root_seq: u64,
-    /// Whether it is new.
-    pub changed: bool,
-    /// The month's pack in each dataset that was given a record.
-    pub packs: Vec<MonthOutcome>,
-}
-
-/// One month of one dataset.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct MonthOutcome {
-    /// The dataset.
-    pub dataset: Dataset,
-    /// The pack's tag.
-    pub tag: Tag,
-    /// Its pairs.
-    pub records: u64,
-    /// Its size.
-    pub bytes: u64,
-    /// What was there before.
-    pub change: Change,
 }
 
 impl PairIngest<'_, ()> {
@@ -145,30 +115,30 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
         self.sorters[sorter].push(Row::new(DATASETS[sorter], &self.key, flags, &[])?)
     }
 
-    /// Wraps the file that records are read from, so that it can be [attached](Self::attach) afterwards.
-    pub fn record<R: Read>(&self, file: R) -> ChunkRecorder<'a, S, R> {
-        // Every range reads the same files, and one copy is enough.
-        let is_kept = self.writer.settings.keep_raw && self.share.is_none_or(|it| it.number == 0);
-        ChunkRecorder::new(
-            file,
-            is_kept.then(|| self.writer.uplink(self.writer.store, dpk::store::Package::Obs)),
-            self.writer.settings.part_bytes,
-        )
-    }
-
-    /// Reads `file` to its end and, if raw files are kept, stores it as one of the month's
-    /// [dumps](dpk_reader::Corpus::dumps).
+    /// Has `read` add the records of `file`. If raw files are kept, all of it is stored as one of the month's
+    /// [dumps](dpk_reader::Corpus::dumps), a chunk at a time as it is read.
     ///
     /// # Errors
     ///
-    /// Those of the file and of the store.
-    pub fn attach(&mut self, file: ChunkRecorder<'a, S, impl Read>) -> Result<()> {
+    /// Those of `read`, of the file and of the store.
+    pub fn add_file<T>(
+        &mut self,
+        file: impl Read + Send,
+        read: impl FnOnce(&mut (dyn Read + Send), &mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let MonthWriter { store, settings, .. } = &self.writer;
+        // Every range reads the same files, and one copy is enough.
+        let is_kept = settings.keep_raw && self.share.is_none_or(|it| it.number == 0);
+        let uplink = is_kept.then(|| self.writer.uplink(*store, Package::Obs));
+        let mut file = ChunkRecorder::new(file, uplink, settings.part_bytes);
+        let output = read(&mut file, self)?;
+
         let (blob, chunks) = file.finish()?;
         self.input.update(blob.digest().sha256().as_bytes());
         if !chunks.is_empty() {
             self.raw.push(raw::store(self.writer.store, &self.writer.settings, blob, &chunks)?);
         }
-        Ok(())
+        Ok(output)
     }
 
     /// Writes the month's packs, verifies them as the store gives them back, and moves the root. Other
@@ -179,7 +149,7 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) with no record or for a range;
     /// [`Corrupt`](ErrorKind::Corrupt) if a pack fails verification; [`Conflict`](ErrorKind::Conflict) if
     /// another writer moved the root of a registry; and the store's errors.
-    pub fn commit(self) -> Result<PairOutcome> {
+    pub fn commit(self) -> Result<Ingested> {
         if self.share.is_some() {
             return Err(Error::new(ErrorKind::InvalidArgument, "a range is stored, not committed"));
         }

@@ -17,7 +17,8 @@ use dpk_reader::pack::StoredPack;
 use dpk_reader::verify::Verifier;
 
 use super::month::{self, Fresh, MonthWriter, Visit};
-use super::{DATASETS, PairOutcome, commit};
+use super::{DATASETS, commit};
+use crate::Ingested;
 use crate::Sorter;
 use crate::publish::{self, Upload};
 
@@ -96,7 +97,7 @@ pub(super) fn assemble<S: WritableStore>(
     writer: &MonthWriter<'_, S>,
     count: u16,
     scratch: &impl Store,
-) -> Result<PairOutcome> {
+) -> Result<Ingested> {
     let shares =
         (0..count.max(1)).map(|number| Share::new(number, count)).collect::<Result<Vec<_>>>()?;
     let (mut fresh, mut raw, mut first_input) = (Vec::new(), Vec::new(), None);

@@ -16,10 +16,8 @@ use super::uplink::Uplink;
 use crate::Spool;
 use crate::publish::{self, Upload};
 
-/// A file that is hashed as it is read, and sent to the store in chunks if that is to keep it. It comes
-/// from [`PairIngest::record`](super::PairIngest::record).
-#[derive(Debug)]
-pub struct ChunkRecorder<'a, S, R> {
+/// A file that is hashed as it is read, and sent to the store in chunks if that is to keep it.
+pub(super) struct ChunkRecorder<'a, S, R> {
     file: R,
     whole: Hasher,
     uplink: Option<Uplink<'a, S>>,

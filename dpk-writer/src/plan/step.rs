@@ -53,10 +53,12 @@ pub struct Waiting {
     #[serde(flatten)]
     pub unit: Unit,
     /// Why not.
+    #[serde(flatten)]
     pub reason: Reason,
 }
 
-/// Why a unit is not built. It prints as the rest of a sentence about that unit.
+/// Why a unit is not built. It prints as the rest of a sentence about that unit, and is serialised as a
+/// code in `reason`, with the `source` and the time `until` which it waits, or nulls.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
@@ -114,6 +116,22 @@ impl fmt::Display for Reason {
 
 impl serde::Serialize for Reason {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        #[derive(serde::Serialize)]
+        struct Coded<'a> {
+            reason: &'a str,
+            source: Option<&'a SourceId>,
+            until: Option<Timestamp>,
+        }
+        let (reason, source, until) = match self {
+            Self::Open => ("open", None, None),
+            Self::Stream(source) => ("stream", Some(source), None),
+            Self::Publisher(source, due) => ("publisher", Some(source), Some(*due)),
+            Self::Days => ("days", None, None),
+            Self::LaterData => ("later-data", None, None),
+            Self::BeforeCorpus => ("before-corpus", None, None),
+            Self::CrossesMonth => ("crosses-month", None, None),
+            Self::InputsGone => ("inputs-gone", None, None),
+        };
+        Coded { reason, source, until }.serialize(serializer)
     }
 }

@@ -12,7 +12,7 @@ use dpk::{Blob, Dataset, ErrorKind, Result, Tag, Tick};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 use dpk_writer::{
-    Change, MemoryStore, NextRoot, Outcome, PackOptions, PackWriter, Workspace, roll_back,
+    Change, Ingested, MemoryStore, NextRoot, PackOptions, PackWriter, Workspace, roll_back,
 };
 
 use crate::fixture::{
@@ -22,7 +22,7 @@ use crate::fixture::{
 use crate::stores::{Fault, Remote};
 
 /// Two days, raw files and a suffix list. After [`start_with_names`], a merge and bridges too.
-fn busy_ingest(store: impl WritableStore) -> Result<Outcome> {
+fn busy_ingest(store: impl WritableStore) -> Result<Ingested> {
     let mut ingest = builder("thc-ct").suffix_list(suffix_list("other.org")).start(store)?;
     add_file(&mut ingest, 1, &["c.com"])?;
     add_file(&mut ingest, 9, &["d.com"])?;
@@ -139,7 +139,7 @@ fn a_damaged_live_segment_is_not_merged_into_a_shorter_one() -> Result<()> {
     assert!(files(store.path()) == before);
 
     let repair = ingest(&store, "local", 1, &["a.com"])?;
-    let changes = Vec::from_iter(repair.segments.iter().map(|segment| segment.change));
+    let changes = Vec::from_iter(repair.packs.iter().map(|segment| segment.change));
     assert_eq!(changes, [Change::Repaired, Change::Unchanged]);
     audit(&store)
 }
@@ -201,7 +201,7 @@ fn a_failed_temporary_file_fails_the_commit_too() -> Result<()> {
         |number| batch.add(format!("{label}.{label}.{label}.{number}.com")).map(Result::unwrap);
     assert_fails((0..20_000).try_for_each(add), ErrorKind::Io, "a temporary file in");
     assert_fails(ingest.commit(), ErrorKind::Io, "a temporary file in");
-    assert_fails(open(&store), ErrorKind::NotFound, "no corpus");
+    assert_fails(open(&store), ErrorKind::NoCorpus, "no corpus");
     Ok(())
 }
 

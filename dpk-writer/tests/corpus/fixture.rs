@@ -11,7 +11,7 @@ use dpk::store::{Store, WritableStore};
 use dpk::{Dataset, Day, ErrorKind, Name, Result, Span, SuffixList, Timestamp};
 use dpk_reader::blocking::{Corpus, wait};
 use dpk_reader::{Options, fetch};
-use dpk_writer::{FolderStore, Ingest, IngestBuilder, Observation, Outcome};
+use dpk_writer::{FolderStore, Ingest, IngestBuilder, Ingested, Observation};
 use tempfile::TempDir;
 
 /// The day of every ingest, unless a test sets another clock.
@@ -80,7 +80,7 @@ pub(crate) fn ingest(
     source: &str,
     day_number: i64,
     names: &[impl AsRef<str>],
-) -> Result<Outcome> {
+) -> Result<Ingested> {
     prepare(builder(source), store, day_number, names)?.commit()
 }
 
@@ -90,7 +90,7 @@ pub(crate) fn ingest_window(
     source: &str,
     start: Timestamp,
     name: &str,
-) -> Result<Outcome> {
+) -> Result<Ingested> {
     let mut ingest = builder(source).start(store)?;
     assert_eq!(ingest.window(ten_minutes(start))?.add(name, Observation::at(start))?, Ok(()));
     ingest.commit()
@@ -126,7 +126,7 @@ pub(crate) fn ingest_at(
     time: Timestamp,
     day_number: i64,
     name: &str,
-) -> Result<Outcome> {
+) -> Result<Ingested> {
     prepare(builder("local").now(time), store, day_number, &[name])?.commit()
 }
 

@@ -55,7 +55,7 @@ fn it_looks_once_an_interval_and_reads_only_what_is_new() -> Result<()> {
 #[test]
 fn the_last_good_root_answers_while_the_store_is_down() -> Result<()> {
     let service = Service::new();
-    assert_fails(service.ask_after(0), ErrorKind::NotFound, "no corpus here");
+    assert_fails(service.ask_after(0), ErrorKind::NoCorpus, "no corpus here");
     ingest(&service.store, "local", 1, &["a.example.com"])?;
     service.ask_after(0)?;
 

@@ -60,7 +60,7 @@ fn a_revision_says_what_came_and_went() -> Result<()> {
 
     let (old, new) = (first.revision(None), second.revision(Some(&first)));
     assert_eq!((old.root_seq, old.packs, old.added.len(), old.removed.len()), (1, 2, 2, 0));
-    assert!(new.added.contains(&merged.segments[0].tag) && new.removed.contains(&old.added[0]));
+    assert!(new.added.contains(&merged.packs[0].tag) && new.removed.contains(&old.added[0]));
     assert_eq!((new.root, new.packs, new.withdrawn.len()), (merged.root, 2, 0));
     Ok(())
 }

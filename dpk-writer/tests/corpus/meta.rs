@@ -1,10 +1,10 @@
 //! What an answer says of itself, and what cannot be answered.
 
 use dpk::record::{Basis, Confidence as Level};
-use dpk::source::Status;
+use dpk::source::Freshness;
 use dpk::{Dataset, ErrorKind, Result};
 use dpk_reader::Options;
-use dpk_reader::answer::Confidence;
+use dpk_reader::answer::Maturity;
 use dpk_reader::blocking::Corpus;
 use dpk_writer::{MemoryStore, Observation};
 
@@ -15,7 +15,7 @@ use crate::fixture::{
 
 #[test]
 fn a_store_without_a_root_is_not_an_empty_corpus() {
-    assert_fails(open(MemoryStore::default()), ErrorKind::NotFound, "no corpus");
+    assert_fails(open(MemoryStore::default()), ErrorKind::NoCorpus, "no corpus");
 }
 
 #[test]
@@ -23,13 +23,21 @@ fn a_query_on_a_dataset_that_no_source_fed_is_an_error() -> Result<()> {
     let (store, domain) = (MemoryStore::default(), name("example.com"));
     ingest(&store, "whoisds", 1, &["www.example.com"])?;
     let corpus = open(&store)?;
-    assert_fails(corpus.name(&domain), ErrorKind::MissingDataset, "no names");
-    assert_fails(corpus.subdomains(&domain).rows(), ErrorKind::MissingDataset, "no names");
+    assert_fails(corpus.name(&domain), ErrorKind::MissingDataset(dpk::Dataset::Names), "no names");
+    assert_fails(
+        corpus.subdomains(&domain).rows(),
+        ErrorKind::MissingDataset(dpk::Dataset::Names),
+        "no names",
+    );
     assert_eq!(corpus.dossier(&domain)?.data.unwrap().names, None);
 
     let store = MemoryStore::default();
     ingest_window(&store, "oi-nrd-fqdn", at(1, 0), "www.example.com")?;
-    assert_fails(open(&store)?.domain(&domain), ErrorKind::MissingDataset, "no domains");
+    assert_fails(
+        open(&store)?.domain(&domain),
+        ErrorKind::MissingDataset(dpk::Dataset::Domains),
+        "no domains",
+    );
     Ok(())
 }
 
@@ -40,7 +48,7 @@ fn a_question_that_can_have_no_answer_is_refused() -> Result<()> {
     let (corpus, invalid) = (open(&store)?, ErrorKind::InvalidArgument);
     let query = || corpus.subdomains(&name("example.com"));
     assert_fails(query().since(at(1, 0)).until(at(1, 0)).rows(), invalid, "window is empty");
-    assert_fails(query().source(Some("other".parse()?)).rows(), invalid, "it has local");
+    assert_fails(query().sources(["other".parse()?]).rows(), invalid, "it has local");
     assert_fails(corpus.domain(&name("co.uk")), invalid, "public suffix");
     Ok(())
 }
@@ -54,9 +62,9 @@ fn confidence_is_full_from_ninety_days_of_the_dataset() -> Result<()> {
     };
     ingest(&store, "whoisds", 10, &["example.com"])?;
     ingest(&store, "local", 98, &["example.com"])?;
-    assert_eq!(confidence()?, (Confidence::Warming, Confidence::Warming));
+    assert_eq!(confidence()?, (Maturity::Warming, Maturity::Warming));
     ingest(&store, "local", 99, &["example.com"])?;
-    assert_eq!(confidence()?, (Confidence::Full, Confidence::Warming));
+    assert_eq!(confidence()?, (Maturity::Full, Maturity::Warming));
     Ok(())
 }
 
@@ -84,9 +92,9 @@ fn a_publisher_is_late_and_then_down_but_an_own_source_never() -> Result<()> {
     let hour = 3600;
     for (lag, expected) in [
         (30 * hour, None),
-        (30 * hour + 1, Some(Status::Late)),
-        (60 * hour, Some(Status::Late)),
-        (60 * hour + 1, Some(Status::Down)),
+        (30 * hour + 1, Some(Freshness::Late)),
+        (60 * hour, Some(Freshness::Late)),
+        (60 * hour + 1, Some(Freshness::Down)),
     ] {
         let corpus = Corpus::open_with(&store, Options::new().now(at(2, lag)))?;
         let meta = corpus.name(&any)?.meta;
@@ -98,7 +106,7 @@ fn a_publisher_is_late_and_then_down_but_an_own_source_never() -> Result<()> {
         let status = &corpus.status().sources[0];
         assert_eq!(
             (status.status, status.lag_s),
-            (expected.unwrap_or(Status::Ok), Some(lag as u64))
+            (expected.unwrap_or(Freshness::Ok), Some(lag as u64))
         );
     }
     assert_eq!(open(&store)?.domain(&any)?.meta.sources_failed.len(), 2);
@@ -122,7 +130,7 @@ fn skipped_days_are_gaps_until_they_are_filled() -> Result<()> {
 fn bridges_are_in_the_root_and_in_no_answer() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "one", 1, &["a.com"])?;
-    assert_eq!(ingest(&store, "two", 5, &["b.com"])?.segments.len(), 2);
+    assert_eq!(ingest(&store, "two", 5, &["b.com"])?.packs.len(), 2);
     let corpus = open(&store)?;
     assert_eq!(corpus.snapshot().root().counts(Dataset::Names).packs(), 4);
 
@@ -131,7 +139,7 @@ fn bridges_are_in_the_root_and_in_no_answer() -> Result<()> {
     assert_eq!((page.data.len(), page.meta.tiers_read.len()), (2, 2));
     assert!(!format!("{page:?}{:?}", corpus.status()).contains("bridge"));
     assert_fails(
-        query.source(Some("dpk-bridge".parse()?)).rows(),
+        query.sources(["dpk-bridge".parse()?]).rows(),
         ErrorKind::InvalidArgument,
         "it has one, two",
     );

@@ -100,7 +100,11 @@ fn a_large_blob_goes_through_a_file_and_only_once() -> Result<()> {
 fn one_dataset_answers_its_own_queries_and_the_rest_can_follow() -> Result<()> {
     let (store, copy) = (with_days(2)?, MemoryStore::default());
     let only = |dataset| Mirror::new().datasets([dataset]).copy(open(&store)?.as_async(), &copy);
-    assert_fails(only(Dataset::Feed), ErrorKind::MissingDataset, "no feed dataset");
+    assert_fails(
+        only(Dataset::Feed),
+        ErrorKind::MissingDataset(dpk::Dataset::Feed),
+        "no feed dataset",
+    );
     assert_eq!(only(Dataset::Names)?.packs_copied, 2);
     assert_eq!(names_under(&open(&copy)?, "com")?, hosts(2));
     assert_fails(open(&copy)?.domain(&name("example.com")), ErrorKind::NotFound, "is missing");
@@ -144,6 +148,6 @@ fn a_damaged_blob_is_not_copied() -> Result<()> {
     fs::write(path, vec![0; part.size() as usize])?;
 
     assert_fails(mirror(&store, &copy), ErrorKind::Corrupt, entry.tag().as_str());
-    assert_fails(open(&copy), ErrorKind::NotFound, "no corpus here");
+    assert_fails(open(&copy), ErrorKind::NoCorpus, "no corpus here");
     Ok(())
 }

@@ -7,7 +7,7 @@ use dpk::source::Registry;
 use dpk::{Dataset, Moment, Name, Precision, Result, Span, Timestamp};
 use dpk_reader::answer::{Host, Seen};
 use dpk_reader::blocking::{self, Corpus};
-use dpk_reader::{Sighting, Store, Wildcards};
+use dpk_reader::{Inclusion, Store, TimeBasis};
 use dpk_writer::{MemoryStore, Observation};
 
 use crate::fixture::{Random, add_file, at, builder, day, name, ten_minutes};
@@ -115,12 +115,12 @@ impl Known {
     }
 
     /// Of a day and a second that tie, the second says more.
-    pub(crate) fn sighting(&self, which: Sighting) -> Moment {
+    pub(crate) fn sighting(&self, which: TimeBasis) -> Moment {
         let is_day = |moment: &Moment| matches!(moment, Moment::Day(_));
         let (firsts, lasts) =
             (self.sources.values().map(|s| s.0), self.sources.values().map(|s| s.1));
         match which {
-            Sighting::First => firsts.min_by_key(|first| (first.span().start(), is_day(first))),
+            TimeBasis::First => firsts.min_by_key(|first| (first.span().start(), is_day(first))),
             _ => lasts.max_by_key(|last| (last.span().end(), !is_day(last))),
         }
         .unwrap()
@@ -133,7 +133,7 @@ impl Known {
         let known = Self { sources: sources.collect(), ..Self::default() };
         assert_eq!(
             [seen.first, seen.last],
-            [Sighting::First, Sighting::Last].map(|s| known.sighting(s))
+            [TimeBasis::First, TimeBasis::Last].map(|s| known.sighting(s))
         );
         known
     }
@@ -203,8 +203,8 @@ impl Model {
             (name.as_str().ends_with(&below) || *with_parent && name == parent)
                 && since.is_none_or(|since| since <= seen().end().saturating_add(-1))
                 && until.is_none_or(|until| seen().start() < until)
-                && (known.wild || *wildcards != Wildcards::Only)
-                && (known.exact || *wildcards != Wildcards::Exclude)
+                && (known.wild || *wildcards != Inclusion::Only)
+                && (known.exact || *wildcards != Inclusion::Exclude)
                 && source.is_none_or(|source| known.sources.contains_key(source))
         };
         self.names.values().filter(keeps).cloned().collect()
@@ -214,7 +214,7 @@ impl Model {
     pub(crate) fn question(&self, random: &mut Random) -> Question {
         let mut time = || {
             let (_, known) = self.names.values().nth(random.below(self.names.len())).unwrap();
-            let span = known.sighting(random.pick(Sighting::ALL)).span();
+            let span = known.sighting(random.pick(TimeBasis::ALL)).span();
             let edge = random.pick(&[span.start(), span.end()]);
             Some(edge.saturating_add(random.pick(&[-1, 0, 1]))).filter(|_| random.below(3) == 0)
         };
@@ -225,8 +225,8 @@ impl Model {
             with_parent: random.below(2) == 0,
             since,
             until: until.filter(|&until| since < Some(until)),
-            basis: random.pick(Sighting::ALL),
-            wildcards: random.pick(Wildcards::ALL),
+            basis: random.pick(TimeBasis::ALL),
+            wildcards: random.pick(Inclusion::ALL),
             source: Some(random.pick(&Vec::from_iter(self.sources.clone())))
                 .filter(|_| random.below(3) == 0),
         }
@@ -239,8 +239,8 @@ pub(crate) struct Question {
     pub(crate) with_parent: bool,
     pub(crate) since: Option<Timestamp>,
     pub(crate) until: Option<Timestamp>,
-    pub(crate) basis: Sighting,
-    pub(crate) wildcards: Wildcards,
+    pub(crate) basis: TimeBasis,
+    pub(crate) wildcards: Inclusion,
     pub(crate) source: Option<&'static str>,
 }
 
@@ -251,11 +251,11 @@ macro_rules! query {
             true => $corpus.names_under(&$question.parent),
             false => $corpus.subdomains(&$question.parent),
         }
-        .since($question.since)
-        .until($question.until)
+        .since($question.since.unwrap_or(dpk::Timestamp::MIN))
+        .until($question.until.unwrap_or(dpk::Timestamp::MAX))
         .basis($question.basis)
         .wildcards($question.wildcards)
-        .source($question.source.map(|id| id.parse().unwrap()))
+        .sources($question.source.map(|id| id.parse().unwrap()))
     };
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use dpk::{Dataset, ErrorKind, Result};
 use dpk_reader::blocking::{Corpus, Query};
-use dpk_reader::{Cursor, Paging, Sighting, Store, Wildcards};
+use dpk_reader::{Cursor, Inclusion, Paging, Store, TimeBasis};
 use dpk_writer::MemoryStore;
 
 use crate::fixture::{Random, assert_fails, at, hosts, ingest, name, open};
@@ -58,8 +58,8 @@ fn a_budget_splits_packs_of_several_blocks_without_losing_a_row() -> Result<()> 
     let (packs, all) = (live_packs(&corpus), Question::all_under("a.com"));
     assert!(packs > 1);
     let few = Question {
-        wildcards: Wildcards::Only,
-        basis: Sighting::Last,
+        wildcards: Inclusion::Only,
+        basis: TimeBasis::Last,
         since: Some(at(6, 0)),
         ..all.clone()
     };
@@ -120,9 +120,9 @@ fn a_cursor_is_refused_for_another_query_or_store() -> Result<()> {
     for other in [
         corpus.subdomains(&name("com")),
         corpus.names_under(&domain),
-        query.clone().basis(Sighting::Last),
-        query.clone().wildcards(Wildcards::Exclude),
-        query.source(Some("local".parse()?)),
+        query.clone().basis(TimeBasis::Last),
+        query.clone().wildcards(Inclusion::Exclude),
+        query.sources(["local".parse()?]),
     ] {
         assert_fails(other.rows_from(&cursor), ErrorKind::InvalidArgument, "another query");
     }

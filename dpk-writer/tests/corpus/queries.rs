@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dpk::{Dataset, Digest, Name, Result};
 use dpk_reader::answer::Meta;
 use dpk_reader::blocking::Corpus;
-use dpk_reader::{Sighting, Store};
+use dpk_reader::{Store, TimeBasis};
 use dpk_writer::MemoryStore;
 use futures_util::TryStreamExt;
 use pollster::block_on;
@@ -103,7 +103,7 @@ fn domains_and_dossiers_match_the_model() -> Result<()> {
             assert!(found.evidence.is_sorted_by_key(|evidence| evidence.tier));
 
             let mut below = model.answer(&Question::all_under(&domain));
-            below.sort_by_key(|(_, known)| Reverse(known.sighting(Sighting::Last).span().end()));
+            below.sort_by_key(|(_, known)| Reverse(known.sighting(TimeBasis::Last).span().end()));
             let mut dossier = corpus.dossier(name)?.data.unwrap();
             let summary = dossier.names.take().unwrap();
             assert_eq!((dossier, summary.count, summary.count_capped), (found, below.len(), false));

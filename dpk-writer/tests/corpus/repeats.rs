@@ -6,15 +6,15 @@ use std::sync::Mutex;
 use dpk::store::{Package, Store};
 use dpk::{Dataset, Result};
 use dpk_reader::blocking::wait;
-use dpk_writer::{Change, Compression, MemoryStore, Outcome, Progress, Workspace};
+use dpk_writer::{Change, Compression, Ingested, MemoryStore, Progress, Workspace};
 
 use crate::fixture::{
     add_file, at, audit, builder, files, first_pack, hosts, ingest, ingest_window, names_under,
     new_folder_store, now, open, prepare,
 };
 
-fn changes(outcome: &Outcome) -> Vec<(u64, Change)> {
-    outcome.segments.iter().map(|segment| (segment.records, segment.change)).collect()
+fn changes(outcome: &Ingested) -> Vec<(u64, Change)> {
+    outcome.packs.iter().map(|segment| (segment.records, segment.change)).collect()
 }
 
 #[test]
@@ -43,7 +43,7 @@ fn the_same_ingest_again_changes_no_byte() -> Result<()> {
                     (again.changed, again.registered, again.root),
                     (false, false, first.root)
                 );
-                assert!(again.segments.iter().all(|segment| segment.change == Change::Unchanged));
+                assert!(again.packs.iter().all(|segment| segment.change == Change::Unchanged));
                 assert!(files(store.path()) == before, "{source}: {earlier:?}");
             }
         }
@@ -131,7 +131,7 @@ fn the_root_depends_on_neither_threads_nor_memory() -> Result<()> {
             add_file(&mut ingest, day, names)?;
         }
         let outcome = ingest.commit()?;
-        assert_eq!(Vec::from_iter(outcome.segments.iter().map(|s| s.records)), [5000, 5000, 9, 9]);
+        assert_eq!(Vec::from_iter(outcome.packs.iter().map(|s| s.records)), [5000, 5000, 9, 9]);
         Ok(outcome.root)
     };
     assert_eq!(root(1, 1 << 30)?, root(3, Workspace::MIN_MEMORY)?);
@@ -143,7 +143,7 @@ fn progress_runs_from_waiting_to_storing() -> Result<()> {
     let steps = Mutex::new(Vec::new());
     let ingest = prepare(builder("whoisds"), MemoryStore::default(), 1, &hosts(3))?;
     let bytes =
-        ingest.commit_with_progress(&|step| steps.lock().unwrap().push(step))?.segments[0].bytes;
+        ingest.commit_with_progress(&|step| steps.lock().unwrap().push(step))?.packs[0].bytes;
     let steps = steps.into_inner().unwrap();
     assert_eq!(steps[..2], [Progress::Waiting, Progress::Writing { done: 0, total: 3 }]);
     assert!(

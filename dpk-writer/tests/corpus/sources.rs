@@ -54,7 +54,7 @@ fn a_window_lies_in_one_past_hour_and_holds_its_sightings() -> Result<()> {
     );
     assert_eq!(window.add("co.uk", inside)?, Err(Refusal::PublicSuffix));
     assert_eq!(window.add("b.com", inside)?, Ok(()));
-    assert_eq!(ingest.commit()?.segments[0].records, 1);
+    assert_eq!(ingest.commit()?.packs[0].records, 1);
     Ok(())
 }
 
@@ -87,7 +87,7 @@ fn publishers_keep_their_bits_and_others_count_from_22() -> Result<()> {
     {
         let outcome = ingest(&store, id, 1, &["a.com"])?;
         assert_eq!(
-            (outcome.registered, outcome.segments.len(), bit(&store, id)?),
+            (outcome.registered, outcome.packs.len(), bit(&store, id)?),
             (true, datasets, expected)
         );
     }

@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use dpk::{ErrorKind, Refusal, Result};
-use dpk_writer::{IngestBuilder, MemoryStore, bundled_suffix_list};
+use dpk_writer::{Ingest, IngestBuilder, MemoryStore, bundled_suffix_list};
 
 use crate::fixture::{
-    Random, assert_fails, audit, builder, day, ingest, name, names_under, open, prepare,
+    Random, assert_fails, audit, builder, day, ingest, name, names_under, now, open, prepare,
     suffix_list,
 };
 use crate::model::random_name;
 
 fn with_the_stores_list() -> IngestBuilder {
-    builder("local").suffix_list(None)
+    Ingest::builder("local".parse().unwrap()).now(now())
 }
 
 /// An ingest that makes `hosting.com` a public suffix.
@@ -120,7 +120,7 @@ fn every_name_gives_its_domain_where_rules_lie_below_another_domain() -> Result<
         let store = MemoryStore::default();
         let outcome =
             prepare(builder(source).suffix_list(list.clone()), &store, 1, &names)?.commit()?;
-        assert_eq!(outcome.segments.last().unwrap().records, domains.len() as u64);
+        assert_eq!(outcome.packs.last().unwrap().records, domains.len() as u64);
         assert!(open(&store)?.domains(&names)?.data.iter().all(Option::is_some));
     }
     Ok(())

@@ -15,8 +15,8 @@ use crate::stores::{Fault, Remote};
 #[test]
 fn a_segment_is_tagged_by_its_file_its_rows_or_its_window() -> Result<()> {
     let store = MemoryStore::default();
-    let tags = |outcome: dpk_writer::Outcome| {
-        Vec::from_iter(outcome.segments.iter().map(|s| s.tag.to_string()))
+    let tags = |outcome: dpk_writer::Ingested| {
+        Vec::from_iter(outcome.packs.iter().map(|s| s.tag.to_string()))
     };
     let file = format!("local.20260102.{}", Sha256::of(b"a.com\n").short());
     assert_eq!(tags(ingest(&store, "local", 1, &["a.com"])?), [file.clone(), file + "-d"]);
@@ -84,7 +84,7 @@ fn what_was_withdrawn_comes_back_under_a_fresh_tag_and_manifest() -> Result<()> 
     let mut tags = Vec::new();
     for attempt in [None, Some("2"), Some("3")] {
         // The bridges beside the hole are withdrawn too.
-        tags.push(ingest(&store, "two", 1, &["b.com"])?.segments[0].tag.clone());
+        tags.push(ingest(&store, "two", 1, &["b.com"])?.packs[0].tag.clone());
         let corpus = open(&store)?;
         let entries = corpus.snapshot().root().entries(Dataset::Names);
         let entry = entries.iter().find(|entry| Some(entry.tag()) == tags.last()).unwrap();

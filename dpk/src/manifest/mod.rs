@@ -40,12 +40,12 @@ pub const MEDIA_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
 pub const EMPTY_CONFIG: &[u8] = b"{}";
 
 /// The digest and size of [`EMPTY_CONFIG`].
-pub fn empty_config_blob() -> Blob {
+pub(crate) fn empty_config_blob() -> Blob {
     Blob::of(EMPTY_CONFIG)
 }
 
 /// The most bytes that a manifest may have.
-pub const MAX_SIZE: usize = 4 << 20;
+pub const MAX_BYTES: usize = 4 << 20;
 
 /// The most layers that a written manifest may have.
 pub const MAX_LAYERS: usize = 256;
@@ -80,7 +80,7 @@ spelled_enum! {
 
 impl Kind {
     /// The manifest's `artifactType`.
-    pub fn artifact_type(self) -> String {
+    pub(crate) fn artifact_type(self) -> String {
         format!("{ARTIFACT_PREFIX}{self}.v1")
     }
 
@@ -147,10 +147,10 @@ impl Manifest {
     ///
     /// # Errors
     ///
-    /// [`Limit`](ErrorKind::Limit) above [`MAX_SIZE`], [`Corrupt`](ErrorKind::Corrupt) if it is no
+    /// [`Limit`](ErrorKind::Limit) above [`MAX_BYTES`], [`Corrupt`](ErrorKind::Corrupt) if it is no
     /// OCI image manifest, and [`Unsupported`](ErrorKind::Unsupported) if it is of no [`Kind`].
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        if bytes.len() > MAX_SIZE {
+        if bytes.len() > MAX_BYTES {
             let message = format_args!("the manifest has {} bytes, over 4 MiB", bytes.len());
             return Err(Error::new(ErrorKind::Limit, message));
         }

@@ -39,7 +39,7 @@ impl Manifest {
             match title.strip_prefix(prefix) {
                 Some("idx") => indexes.push(*blob),
                 Some(rest) if rest.starts_with("part.") => {
-                    // MAX_SIZE leaves no room for 2^16 layers.
+                    // MAX_BYTES leaves no room for 2^16 layers.
                     let expected = format!("{prefix}{}", PackLayer::Part(parts.len() as u16));
                     if *title != expected {
                         let found = Quoted(title);

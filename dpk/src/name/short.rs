@@ -5,7 +5,8 @@
 
 use wide::u8x16;
 
-const LANE: usize = 16;
+use crate::lanes::{self, LANE};
+
 /// No label of such a name can be too long, and its dots fit one word.
 const MAX_LEN: usize = 63;
 const COPY: usize = MAX_LEN + 1;
@@ -65,13 +66,10 @@ fn within(lane: u8x16, first: u8, last: u8) -> u8x16 {
 /// Visits lanes that cover `text`, each with its offset. Less than a lane is padded with letters.
 #[inline(always)]
 fn for_each_lane(text: &[u8], mut visit: impl FnMut(usize, [u8; LANE])) {
-    let Some(last) = text.len().checked_sub(LANE) else {
+    if text.len() < LANE {
         let mut lane = [b'a'; LANE];
         lane[..text.len()].copy_from_slice(text);
         return visit(0, lane);
-    };
-    for start in [0, LANE, 2 * LANE, 3 * LANE] {
-        let start = start.min(last);
-        visit(start, text[start..].first_chunk().copied().unwrap_or_default());
     }
+    lanes::for_each(text, visit);
 }

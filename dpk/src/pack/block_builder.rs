@@ -2,7 +2,7 @@ use alloc::vec::Vec;
 
 use super::{BlockCursor, Format, MAX_BLOCK_BYTES, common_prefix};
 use crate::record::Row;
-use crate::{Bytes, Dataset, Error, ErrorKind, PackFault, Quoted, Result, varint};
+use crate::{Bytes, Dataset, Error, ErrorKind, PackFault, Quoted, Result, lanes, varint};
 
 /// Front-codes ascending rows into raw blocks.
 ///
@@ -67,7 +67,7 @@ impl BlockBuilder {
         let (start, suffix) = (self.bytes.len(), &row.key[shared..]);
         varint::put(&mut self.bytes, shared as u64);
         varint::put(&mut self.bytes, (suffix.len() as u64) << 2 | u64::from(row.flags.bits()));
-        self.bytes.extend_from_slice(suffix);
+        lanes::append_end(&mut self.bytes, row.key, shared);
         self.bytes.extend_from_slice(row.body);
         if self.bytes.len().max(self.key_bytes + row.key.len()) > MAX_BLOCK_BYTES {
             self.bytes.truncate(start);
@@ -77,7 +77,7 @@ impl BlockBuilder {
             self.first_key = row.key.to_vec();
         }
         self.last_key.clear();
-        self.last_key.extend_from_slice(row.key);
+        lanes::append(&mut self.last_key, row.key);
         self.key_bytes += row.key.len();
         self.records += 1;
         Ok(if self.records == self.format.block_records() { self.take() } else { None })

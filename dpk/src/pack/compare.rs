@@ -4,11 +4,17 @@ use alloc::vec::Vec;
 
 use wide::u8x16;
 
-const LANE: usize = 16;
+use crate::lanes::LANE;
 
 /// How many bytes `a` and `b` share at their start.
 #[inline]
-pub(super) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+    common_prefix_from(a, b, 0)
+}
+
+/// The same, given that they share `known` bytes at least.
+#[inline(always)]
+pub(crate) fn common_prefix_from(a: &[u8], b: &[u8], known: usize) -> usize {
     let len = a.len().min(b.len());
     let Some(last_lane) = len.checked_sub(LANE) else {
         return a.iter().zip(b).take_while(|(a, b)| a == b).count();
@@ -17,7 +23,7 @@ pub(super) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
         let [a, b] = [a, b].map(|key| key[start..].first_chunk().copied().unwrap_or_default());
         u32::from(!(u8x16::from(a).simd_eq(u8x16::from(b)).to_bitmask() as u16))
     };
-    let mut start = 0;
+    let mut start = known.min(last_lane);
     loop {
         // Two lanes, which overlap as far as the shorter key demands.
         let second = last_lane.min(start + LANE);
@@ -81,6 +87,7 @@ mod tests {
                 let mut b = vec![1; b_len];
                 b[at..].iter_mut().step_by(3).for_each(|byte| *byte = 2);
                 assert_eq!(common_prefix(&a, &b), at.min(a_len), "{a_len} {b_len} {at}");
+                assert_eq!(common_prefix_from(&a, &b, at.min(a_len) * 3 / 4), at.min(a_len));
                 assert_eq!((is_below(&a, &b), is_below(&b, &a)), (a < b, b < a));
             }
         }

@@ -35,7 +35,7 @@ impl PackLayers {
     }
 
     /// The index.
-    pub fn idx(&self) -> Blob {
+    pub fn index(&self) -> Blob {
         self.idx
     }
 

@@ -7,6 +7,7 @@
 
 mod block;
 mod block_builder;
+mod code;
 mod codec;
 mod compare;
 mod cursor;
@@ -30,7 +31,9 @@ pub use layers::{PackLayer, PackLayers};
 pub use page::{BlockEntry, Page};
 pub use tournament::{SortedInput, Tournament};
 
-use self::compare::{KeyStarts, common_prefix, is_below};
+pub(crate) use self::code::Code;
+use self::compare::{KeyStarts, is_below};
+pub(crate) use self::compare::{common_prefix, common_prefix_from};
 
 /// The most bytes in a raw block, and the most that its keys may add up to.
 pub const MAX_BLOCK_BYTES: usize = 16 << 20;

@@ -1,9 +1,10 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::common_prefix;
+use super::{Code, common_prefix, common_prefix_from};
 
 /// A position in a run of ascending keys, for a [`Tournament`].
+#[doc(hidden)]
 pub trait SortedInput {
     /// The current key, or `None` after the last. No key is empty.
     fn key(&self) -> Option<&[u8]>;
@@ -40,6 +41,7 @@ pub trait SortedInput {
 /// assert_eq!(merged, ["ant", "bee", "cat"]);
 /// ```
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Tournament<I> {
     inputs: Vec<I>,
     /// The winner, then a heap of losers whose leaves are the inputs.
@@ -50,28 +52,6 @@ pub struct Tournament<I> {
 struct Player {
     code: Code,
     input: usize,
-}
-
-/// How a key departs from a lower one, its base. Among keys of one base, a lower code is a lower
-/// key: the later it departs, and then the lower the byte there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Code(u64);
-
-impl Code {
-    const EQUAL: Self = Self(0);
-    const OVER: Self = Self(u64::MAX);
-    const FAR: u64 = 1 << 55;
-
-    #[inline]
-    fn new(key: &[u8], shared: usize) -> Self {
-        let departs = |&byte| Self((Self::FAR - shared as u64) << 8 | u64::from(byte));
-        key.get(shared).map_or(Self::EQUAL, departs)
-    }
-
-    #[inline]
-    fn shared(self) -> usize {
-        (Self::FAR - (self.0 >> 8)) as usize
-    }
 }
 
 impl<I: SortedInput> Tournament<I> {
@@ -143,8 +123,7 @@ impl<I: SortedInput> Tournament<I> {
         }
         let [a_key, b_key] =
             [a, b].map(|player| self.inputs[player.input].key().unwrap_or_default());
-        let known = a.code.shared().min(a_key.len()).min(b_key.len());
-        let shared = known + common_prefix(&a_key[known..], &b_key[known..]);
+        let shared = common_prefix_from(a_key, b_key, a.code.shared());
         if a_key.get(shared) <= b_key.get(shared) {
             (a, Player { code: Code::new(b_key, shared), ..b })
         } else {

@@ -1,7 +1,7 @@
 use alloc::vec::Vec;
 
 use super::{KeyFlags, Row};
-use crate::Dataset;
+use crate::{Dataset, lanes};
 
 /// Many rows in two allocations, in the order in which they were pushed.
 ///
@@ -16,6 +16,7 @@ use crate::Dataset;
 /// # Ok::<(), dpk::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
+#[doc(hidden)]
 pub struct RowList {
     /// Each key, and then its body.
     bytes: Vec<u8>,
@@ -34,12 +35,19 @@ struct Place {
 impl RowList {
     /// Adds a copy of `row`.
     #[inline]
-    pub fn push(&mut self, Row { dataset, key, flags, body }: Row<'_>) {
+    pub fn push(&mut self, row: Row<'_>) {
+        self.push_with(row, |out| out.extend_from_slice(row.body));
+    }
+
+    /// Adds the key and flags of `row`, with the body that `put_body` appends.
+    #[inline(always)]
+    pub(super) fn push_with(&mut self, row: Row<'_>, put_body: impl FnOnce(&mut Vec<u8>)) {
+        let (Row { dataset, key, flags, .. }, start) = (row, self.bytes.len());
+        lanes::append(&mut self.bytes, key);
+        put_body(&mut self.bytes);
         // A key has at most 65,535 bytes, and a body's fields come to less than 64 MiB.
-        let (start, key_len, body_len) = (self.bytes.len(), key.len() as u16, body.len() as u32);
+        let (key_len, body_len) = (key.len() as u16, (self.bytes.len() - start - key.len()) as u32);
         self.places.push(Place { start, body_len, key_len, flags, dataset });
-        self.bytes.extend_from_slice(key);
-        self.bytes.extend_from_slice(body);
     }
 
     /// The row with this number.
@@ -57,6 +65,7 @@ impl RowList {
     }
 
     /// How many rows it has.
+    #[inline]
     pub fn len(&self) -> usize {
         self.places.len()
     }

@@ -11,6 +11,8 @@ pub(crate) mod body;
 mod evidence;
 mod flags;
 mod list;
+mod merge;
+mod merger;
 mod owned;
 mod pair;
 mod row;

@@ -135,10 +135,7 @@ impl Record {
     pub fn merge(&mut self, other: Row<'_>) -> Result<()> {
         let own = self.row();
         if (own.dataset, own.key) != (other.dataset, other.key) {
-            let [own, other] = [own, other].map(|row| (row.dataset, Quoted(row.key)));
-            let message =
-                format_args!("{} {} cannot merge with {} {}", own.0, own.1, other.0, other.1);
-            return Err(Error::new(ErrorKind::InvalidArgument, message));
+            return Err(mismatch(own, other));
         }
         if own.body != other.body {
             // The old body steps aside, and for all but the longest that needs no allocation.
@@ -161,6 +158,13 @@ impl Record {
         self.flags |= other.flags;
         Ok(())
     }
+}
+
+#[cold]
+pub(super) fn mismatch(own: Row<'_>, other: Row<'_>) -> Error {
+    let [own, other] = [own, other].map(|row| (row.dataset, Quoted(row.key)));
+    let message = format_args!("{} {} cannot merge with {} {}", own.0, own.1, other.0, other.1);
+    Error::new(ErrorKind::InvalidArgument, message)
 }
 
 impl From<Row<'_>> for Record {

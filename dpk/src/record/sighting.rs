@@ -18,21 +18,25 @@ impl Sighting {
 
     /// The sighting widened to take in `at`.
     #[must_use]
+    #[inline]
     pub fn and(self, at: Tick) -> Self {
         Self { first: self.first.min(at), last: self.last.max(at), ..self }
     }
 
     /// The source.
+    #[inline]
     pub const fn source(&self) -> SourceBit {
         self.source
     }
 
     /// The earliest time.
+    #[inline]
     pub const fn first(&self) -> Tick {
         self.first
     }
 
     /// The latest time.
+    #[inline]
     pub const fn last(&self) -> Tick {
         self.last
     }

@@ -6,11 +6,13 @@ pub struct SourceBit(u8);
 
 impl SourceBit {
     /// The bit with this number, unless it is above 63.
+    #[inline]
     pub const fn new(number: u8) -> Option<Self> {
         if number < 64 { Some(Self(number)) } else { None }
     }
 
     /// The number.
+    #[inline]
     pub const fn get(self) -> u8 {
         self.0
     }
@@ -35,21 +37,25 @@ pub struct SourceSet(u64);
 
 impl SourceSet {
     /// The set with source `n` in it for each bit `n` of `mask`.
+    #[inline]
     pub const fn from_mask(mask: u64) -> Self {
         Self(mask)
     }
 
     /// The set as 64 bits.
+    #[inline]
     pub const fn mask(self) -> u64 {
         self.0
     }
 
     /// Whether the set has no source.
+    #[inline]
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }
 
     /// Whether `bit` is in the set.
+    #[inline]
     pub const fn contains(self, bit: SourceBit) -> bool {
         self.0 >> bit.0 & 1 == 1
     }
@@ -61,6 +67,7 @@ impl SourceSet {
 
     /// The sources in either set.
     #[must_use]
+    #[inline]
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -78,6 +85,7 @@ impl SourceSet {
 }
 
 impl From<SourceBit> for SourceSet {
+    #[inline]
     fn from(bit: SourceBit) -> Self {
         Self(1 << bit.0)
     }

@@ -206,7 +206,7 @@ pub(super) fn package_of(dataset: Dataset, tier: Tier) -> Result<Package> {
 
 fn check_layers(layers: &PackLayers, min_idx: u64, min_part: u64) -> Result<()> {
     let parts = layers.parts();
-    ensure(layers.idx().size() >= min_idx, format_args!("idx: its size is under {min_idx}"))?;
+    ensure(layers.index().size() >= min_idx, format_args!("idx: its size is under {min_idx}"))?;
     ensure((1..=MAX_PARTS).contains(&parts.len()), "parts: there must be 1 to 65,535")?;
     parts.iter().enumerate().try_for_each(|(at, part)| {
         ensure(
@@ -252,7 +252,7 @@ impl serde::Serialize for Entry {
         entry.serialize_entry("span", &self.span)?;
         entry.serialize_entry("manifest", &self.manifest)?;
         entry.serialize_entry("pack", &Pack { sha256: self.identity, bytes: self.bytes })?;
-        entry.serialize_entry("idx", &self.layers.idx())?;
+        entry.serialize_entry("idx", &self.layers.index())?;
         entry.serialize_entry("parts", self.layers.parts())?;
         if let Some(copy) = &self.time_copy {
             entry.serialize_entry("time", copy)?;

@@ -25,9 +25,9 @@ impl Snapshot {
     /// The titles of the layers. Every array of three here is in this order.
     pub const TITLES: [&str; 3] = ["root.json", "sources.json", "coverage.json"];
     /// The most bytes that a root manifest may have.
-    pub const MAX_MANIFEST_SIZE: usize = 64 << 10;
+    pub const MAX_MANIFEST_BYTES: usize = 64 << 10;
     /// The most bytes that a layer may have.
-    pub const MAX_LAYER_SIZE: u64 = 8 << 20;
+    pub const MAX_LAYER_BYTES: u64 = 8 << 20;
 
     /// The snapshot of `root`. The registry takes each source's `through` from it, and `coverage`
     /// defaults to a table with nothing measured.
@@ -51,7 +51,7 @@ impl Snapshot {
     /// has an empty one, or in [`Mode::Writer`] has a fourth.
     pub fn layers_of(manifest: &(impl AsRef<[u8]> + ?Sized), mode: Mode) -> Result<[Blob; 3]> {
         let bytes = manifest.as_ref();
-        check_size("the root manifest", bytes.len() as u64, Self::MAX_MANIFEST_SIZE as u64)?;
+        check_size("the root manifest", bytes.len() as u64, Self::MAX_MANIFEST_BYTES as u64)?;
         let manifest = Manifest::parse(bytes).or_fault(RootFault::Schema)?;
         if manifest.kind() != Kind::Root {
             return Err(schema(format_args!("is of kind {}", manifest.kind())));
@@ -68,7 +68,7 @@ impl Snapshot {
         let blob = |title| {
             let blob = manifest.layer(title).map(|layer| layer.blob()).filter(|b| b.size() > 0);
             let blob = blob.ok_or_else(|| schema(format_args!("has no bytes of {title}")))?;
-            check_size(title, blob.size(), Self::MAX_LAYER_SIZE).map(|()| blob)
+            check_size(title, blob.size(), Self::MAX_LAYER_BYTES).map(|()| blob)
         };
         Ok([blob(ROOT)?, blob(SOURCES)?, blob(COVERAGE)?])
     }
@@ -86,7 +86,7 @@ impl Snapshot {
 
     fn from_layers(layers: [Bytes; 3], mode: Mode) -> Result<Self> {
         for (title, layer) in Self::TITLES.into_iter().zip(&layers) {
-            check_size(title, layer.len() as u64, Self::MAX_LAYER_SIZE)?;
+            check_size(title, layer.len() as u64, Self::MAX_LAYER_BYTES)?;
         }
         let [root, sources, coverage] = &layers;
         let root = Root::parse(root, mode).map_err(|error| error.context(ROOT))?;

@@ -83,7 +83,7 @@ spelled_enum! {
 
 spelled_enum! {
     /// Whether a source is keeping up. See [`Source::status`].
-    pub enum Status: "a source status" {
+    pub enum Freshness: "a source status" {
         /// Within its normal delay.
         Ok = "ok",
         /// Past its normal delay.
@@ -207,11 +207,11 @@ impl Source {
 
     /// Whether, at `now`, [`through`](Self::through) lags by more than the publisher's normal
     /// delay. A user's own source, and one with no data, is never late.
-    pub fn status(&self, now: Timestamp) -> Status {
+    pub fn status(&self, now: Timestamp) -> Freshness {
         match self.due().map(|due| now.seconds() - due.seconds()) {
-            None | Some(..=0) => Status::Ok,
-            Some(1..=LATE_FOR) => Status::Late,
-            Some(_) => Status::Down,
+            None | Some(..=0) => Freshness::Ok,
+            Some(1..=LATE_FOR) => Freshness::Late,
+            Some(_) => Freshness::Down,
         }
     }
 

@@ -6,6 +6,8 @@ use crate::name::KeyScratch;
 use crate::record::KeyFlags;
 use crate::{Error, ErrorKind, Quoted, Result, Timestamp};
 
+/// Some twenty times the real list's. Each parent of a rule takes memory, so the file's size is no bound.
+const MAX_NODES: usize = 250_000;
 const MARKERS: [&str; 4] = [
     "===BEGIN ICANN DOMAINS===",
     "===END ICANN DOMAINS===",
@@ -40,6 +42,9 @@ pub(super) fn rules(file: &[u8]) -> Result<(Rules, Rules)> {
                 _ => return Err(bad_rule("is outside the ICANN and private sections")),
             }
             all.insert(key, kind);
+            if all.0.len() > MAX_NODES {
+                return Err(at_line(&"it has over 250,000 rules and parents of rules"));
+            }
         }
     }
     match MARKERS.get(markers_seen) {

@@ -5,6 +5,7 @@ mod moment;
 mod month;
 mod span;
 mod timestamp;
+mod typed;
 
 pub use day::Day;
 pub use moment::{Moment, Precision, Tick};

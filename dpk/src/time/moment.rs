@@ -38,6 +38,7 @@ impl Tick {
     }
 
     /// The bare count.
+    #[inline]
     pub fn get(self) -> u64 {
         self.0
     }

@@ -47,51 +47,6 @@ impl Timestamp {
         Self::from_seconds(seconds.checked_sub(EPOCH_UNIX)?)
     }
 
-    /// Reads a time as people type it: a day (its midnight), RFC 3339 with any offset, a time
-    /// without an offset (taken as UTC), or an age such as `90m`, `6h`, `7d` or `2w` before `now`.
-    ///
-    /// ```
-    /// use dpk::Timestamp;
-    ///
-    /// let now = "2026-10-27T12:00:00Z".parse()?;
-    /// let parse = |text| Timestamp::parse_typed(text, now).map(|time| time.to_string());
-    /// assert_eq!(parse("6h")?, "2026-10-27T06:00:00Z");
-    /// assert_eq!(parse("2026-10-27T05:45:00+05:45")?, "2026-10-27T00:00:00Z");
-    /// # Ok::<(), dpk::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for anything else.
-    pub fn parse_typed(text: &str, now: Self) -> Result<Self> {
-        let text = text.trim();
-        Self::from_typed_date(text).or_else(|| now.before_by(text)).ok_or_else(|| {
-            Error::unreadable(text, "a time (such as 2026-10-26, 2026-10-26T08:00:00Z, 6h or 7d)")
-        })
-    }
-
-    fn from_typed_date(text: &str) -> Option<Self> {
-        let pieces = jiff::fmt::temporal::Pieces::parse(text).ok()?;
-        let offset = match pieces.to_numeric_offset() {
-            Some(offset) => offset.seconds(),
-            // There is no zone database to say what `[Asia/Tokyo]` alone means.
-            None if pieces.time_zone_annotation().is_some() => return None,
-            None => 0,
-        };
-        let local = Self::from_civil(pieces.date().to_datetime(pieces.time().unwrap_or_default()))?;
-        Self::from_seconds(local.0 - i64::from(offset))
-    }
-
-    fn before_by(self, age: &str) -> Option<Self> {
-        // jiff reads `08:30:00` and `+6h` as spans, but whoever types them does not mean an age.
-        if age.contains([':', '+']) {
-            return None;
-        }
-        let span = age.parse::<jiff::Span>().ok()?.abs();
-        let age = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
-        Some(self.saturating_add(-age.as_secs()))
-    }
-
     /// Seconds since [`EPOCH`](Self::EPOCH); negative before it.
     pub fn seconds(self) -> i64 {
         self.0

@@ -77,7 +77,7 @@ fn foreign_bytes_are_kept_or_refused_by_kind() {
         Err(ErrorKind::Corrupt)
     );
     assert_eq!(parse(&format!("\u{feff}{text}")), Err(ErrorKind::Corrupt));
-    assert_eq!(parse(&" ".repeat(manifest::MAX_SIZE + 1)), Err(ErrorKind::Limit));
+    assert_eq!(parse(&" ".repeat(manifest::MAX_BYTES + 1)), Err(ErrorKind::Limit));
 }
 
 /// A pack of two rows, first seen in `second`.
@@ -135,7 +135,7 @@ fn a_manifest_that_disagrees_with_its_heads_makes_no_entry() {
     let (late_head, late_copy) = pack(Dataset::FeedByTime, 86_400);
     let with = |layers| feed_day(Kind::Pack).pack_layers(layers);
     let valid = || with(&layers).time_copy_layers(&copy);
-    let other_size = PackLayers::new(layers.idx(), vec![Blob::of(b"short")]);
+    let other_size = PackLayers::new(layers.index(), vec![Blob::of(b"short")]);
     let head = Some(&time_head);
     for (manifest, time_head, says) in [
         (feed_day(Kind::Segment).pack_layers(&layers), head, "kind pack"),
@@ -149,7 +149,7 @@ fn a_manifest_that_disagrees_with_its_heads_makes_no_entry() {
         (valid().layer("part.001", Blob::of(b"p")), head, "2 parts"),
         (valid().layer("part.002", Blob::of(b"p")), head, "expected layer part.001"),
         (with(&other_size), head, "part 0 has 5 bytes"),
-        (with(&layers).layer("time.idx", copy.idx()), head, "time.part.000"),
+        (with(&layers).layer("time.idx", copy.index()), head, "time.part.000"),
         (with(&layers).time_copy_layers(&late_copy), Some(&late_head), "outside"),
         (with(&layers), head, "has none"),
         (with(&layers), None, "needs one"),

@@ -109,7 +109,7 @@ fn a_root_manifest_has_three_layers_within_the_caps() {
     assert_eq!(layers(&four, Mode::Writer), schema);
     let twice = str::from_utf8(&four).unwrap().replace("later.json", "root.json");
     assert_eq!(layers(twice.as_bytes(), Mode::Reader), schema);
-    let padded = [&four[..], &[b' '; Snapshot::MAX_MANIFEST_SIZE]].concat();
+    let padded = [&four[..], &[b' '; Snapshot::MAX_MANIFEST_BYTES]].concat();
     assert_eq!(layers(&padded, Mode::Reader), Err(ErrorKind::Limit));
 
     for (manifest, expected) in [

@@ -1,7 +1,7 @@
 //! The source registry. Every row written here is synthetic.
 
 use dpk::record::SourceBit;
-use dpk::source::{Kind, Registry, Source, SourceId, Status, Volume};
+use dpk::source::{Freshness, Kind, Registry, Source, SourceId, Volume};
 use dpk::{Dataset, ErrorKind, Precision, RootFault, Timestamp};
 use serde_json::{Value, json};
 
@@ -177,10 +177,13 @@ fn a_publisher_is_late_past_its_own_delay_and_down_30_hours_later() {
     for (id, hours) in [("thc-ct", 30), ("whoisds", 40), ("isc-new", 150), ("oi-nrd", 2)] {
         let (late, down) = (hours * 3600 + 1, (hours + 30) * 3600 + 1);
         let found = [-1, late - 1, late, down - 1, down].map(|lag| status(id, epoch, lag));
-        assert_eq!(found, [Status::Ok, Status::Ok, Status::Late, Status::Late, Status::Down]);
+        assert_eq!(
+            found,
+            [Freshness::Ok, Freshness::Ok, Freshness::Late, Freshness::Late, Freshness::Down]
+        );
     }
     for (id, through) in [("local", epoch), ("dpk-bridge", epoch), ("thc-ct", "null")] {
-        assert_eq!(status(id, through, i64::MAX), Status::Ok);
+        assert_eq!(status(id, through, i64::MAX), Freshness::Ok);
     }
 }
 

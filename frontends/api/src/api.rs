@@ -3,14 +3,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dpk::store::Store;
-use dpk::{Digest, ErrorKind, Timestamp};
+use dpk::{Digest, Timestamp};
 use dpk_reader::{Cache, Corpus, Follower, Options};
 use http::{Method, Request, Response};
 
 use crate::call::Call;
 use crate::problem::{Problem, Reason};
 use crate::table::{self, Args, Endpoint, Route};
-use crate::{Body, Tiers, documents, handlers, reply};
+use crate::{Body, Origins, documents, handlers, reply};
 
 type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
@@ -86,7 +86,7 @@ impl ApiBuilder {
 
 impl Api {
     /// The largest request body. A server need read only one byte more.
-    pub const MAX_BODY: usize = 64 << 10;
+    pub const MAX_BODY_BYTES: usize = 64 << 10;
 
     /// How long a server should wait between a [`Body`]'s error and breaking the connection off. The
     /// stream's last line, which says why, is then on its way.
@@ -107,7 +107,7 @@ impl Api {
 
     /// Answers `request` from `store`, which must hold the same corpus in every call.
     ///
-    /// With [`Tiers`] among the request's extensions, the response says which caches served. One that the
+    /// With [`Origins`] among the request's extensions, the response says which caches served. One that the
     /// store's failure caused has that [`Error`](dpk::Error) among its own, for a log: the client is not
     /// told.
     pub async fn handle<S: Store>(
@@ -129,8 +129,8 @@ impl Api {
                 self.answer(store, route, &head, body.as_ref()).await.unwrap_or_else(Into::into)
             }
         };
-        if let Some(tiers) = head.extensions.get::<Tiers>() {
-            tiers.describe(&mut response);
+        if let Some(origins) = head.extensions.get::<Origins>() {
+            origins.describe(&mut response);
         }
         reply::finish(response, &head)
     }
@@ -160,12 +160,6 @@ impl Api {
         let corpus: Corpus<S> = match self.follower.with_store(store).corpus().await {
             Ok(corpus) => corpus.with_request_budget(self.settings.requests),
             Err(error) if endpoint == table::Data::Health => return Ok(handlers::unhealthy(error)),
-            Err(error)
-                if error.kind() == ErrorKind::NotFound
-                    && error.to_string().contains("root:latest") =>
-            {
-                return Err(Problem::new(Reason::NoRoot, "the corpus has no root yet"));
-            }
             Err(error) => return Err(error.into()),
         };
         let call = Call { corpus, args, now, settings: &self.settings };
@@ -174,7 +168,7 @@ impl Api {
             // If a cache gave those bytes, it has been told to distrust them.
             outcome = handlers::run(endpoint, &call, body).await;
         }
-        let mut response = outcome.unwrap_or_else(Into::into);
+        let mut response = outcome.unwrap_or_else(|problem| call.explain(problem).into());
         reply::note_root(&mut response, &call.corpus);
         Ok(response)
     }

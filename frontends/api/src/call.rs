@@ -1,7 +1,7 @@
 //! One request, with the root that answers it.
 
 use dpk::store::Store;
-use dpk::{Dataset, Error, ErrorKind, Name, Span, Timestamp};
+use dpk::{Error, ErrorKind, Name, Span, Timestamp};
 use dpk_reader::hunt::{Hunt, HuntBuilder};
 use dpk_reader::{Corpus, Cursor};
 
@@ -97,25 +97,20 @@ impl<S: Store> Call<'_, S> {
             ErrorKind::NotFound if self.corpus.is_stale() => {
                 Error::new(ErrorKind::Io, error).into()
             }
-            ErrorKind::NotFound | ErrorKind::MissingDataset => {
+            ErrorKind::NotFound | ErrorKind::MissingDataset(_) => {
                 Problem::new(Reason::BadCursor, "the cursor is of another corpus")
             }
             _ => error.into(),
         }
     }
 
-    /// Checks that some source has fed `dataset`.
-    pub(crate) fn require(&self, dataset: Dataset) -> Result<(), Problem> {
-        let snapshot = self.corpus.snapshot();
-        if !snapshot.root().entries(dataset).is_empty() {
-            return Ok(());
+    /// Adds what the root knows of `problem`.
+    pub(crate) fn explain(&self, problem: Problem) -> Problem {
+        if problem.reason != Reason::UnsupportedBySource {
+            return problem;
         }
-        let sources = snapshot.registry().iter().filter(|it| !it.is_hidden());
-        let problem = Problem::new(
-            Reason::UnsupportedBySource,
-            format_args!("no source of this corpus has given {dataset}"),
-        );
-        Err(problem.with("sources_checked", Vec::from_iter(sources.map(|it| it.id()))))
+        let sources = self.corpus.snapshot().registry().iter().filter(|it| !it.is_hidden());
+        problem.with("sources_checked", Vec::from_iter(sources.map(|it| it.id())))
     }
 }
 

@@ -24,16 +24,16 @@ mod call;
 mod documents;
 mod handlers;
 mod list;
+mod origins;
 mod problem;
 mod reply;
 mod table;
-mod tiers;
 
 pub use http;
 
 pub use crate::api::{Api, ApiBuilder};
 pub use crate::body::Body;
-pub use crate::tiers::{Noted, Tier, Tiers};
+pub use crate::origins::{Noted, Origin, Origins};
 
 /// The first 12 digits of the commit that was built, if `DPK_COMMIT` gave it.
 fn version() -> Option<&'static str> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use dpk::{Error, ErrorKind};
+use dpk::{Dataset, Error, ErrorKind};
 use http::header::{CACHE_CONTROL, RETRY_AFTER};
 use http::{HeaderValue, Response, StatusCode};
 use serde_json::{Map, Value};
@@ -116,7 +116,11 @@ impl From<Error> for Problem {
         match error.kind() {
             ErrorKind::InvalidArgument => Self::new(Reason::BadParameter, error),
             ErrorKind::Budget => Self::new(Reason::WorkBudget, error),
-            ErrorKind::MissingDataset => Self::new(Reason::NotImplemented, error),
+            ErrorKind::NoCorpus => Self::new(Reason::NoRoot, "the corpus has no root yet"),
+            ErrorKind::MissingDataset(Dataset::Feed | Dataset::NewName) => {
+                Self::new(Reason::NotImplemented, error)
+            }
+            ErrorKind::MissingDataset(_) => Self::new(Reason::UnsupportedBySource, error),
             _ => Self {
                 cause: Some(error),
                 ..Self::new(Reason::SourceUnavailable, "the corpus's store could not be read")

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use dpk::{Dataset, Day, Error, ErrorKind, Month, Name, Result, Timestamp};
+use dpk::{Dataset, Day, Error, ErrorKind, Name, Result, Timestamp};
 use dpk_reader::WhichRoot;
-use dpk_sources::list::{parse_day, parse_month, parse_name};
+use dpk_sources::list::parse_name;
 use dpk_writer::{Compression, Workspace};
 
 #[derive(Debug, clap::Args)]
@@ -79,19 +79,21 @@ pub(crate) fn now() -> Result<Timestamp> {
 
 /// A time as it is typed: a day with the year first, RFC 3339, or an age.
 pub(crate) fn time(text: &str) -> Result<Timestamp> {
-    parse_day(text).map_or_else(|| Timestamp::parse_typed(text, now()?), |day| Ok(day.start()))
+    Timestamp::parse_typed(text, now()?)
 }
 
 pub(crate) fn root(text: &str) -> Result<WhichRoot> {
-    let day = parse_day(text).map(|day| day.start().into());
-    day.map_or_else(|| WhichRoot::parse_typed(text, now()?), Ok)
+    WhichRoot::parse_typed(text, now()?)
 }
 
-/// Seconds, or a length of time with its unit.
+/// Seconds, or a length of time with its unit. A day is 24 hours.
 pub(crate) fn duration(text: &str) -> Result<Duration> {
-    let with_unit = |text: &str| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    let with_unit = |text: &str| {
+        let span = text.parse::<jiff::Span>().ok()?;
+        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
+    };
     (with_unit(text).or_else(|| with_unit(&format!("{text}s"))))
-        .ok_or_else(|| usage("give a length of time such as 30s or 5m"))
+        .ok_or_else(|| usage("give a length of time such as 30s, 5m or 2d"))
 }
 
 pub(crate) fn size(text: &str) -> Result<u64> {
@@ -110,16 +112,7 @@ fn memory(text: &str) -> Result<usize> {
 }
 
 pub(crate) fn day(text: &str) -> Result<Day> {
-    match &*text.trim().to_ascii_lowercase() {
-        "today" => Ok(now()?.day()),
-        "yesterday" => Ok(now()?.day().saturating_add(-1)),
-        _ => (time(text.trim()).map(Timestamp::day))
-            .map_err(|_| usage("give a day as YYYY-MM-DD, or today or yesterday")),
-    }
-}
-
-pub(crate) fn month(text: &str) -> Result<Month> {
-    parse_month(text).ok_or_else(|| usage("give a month as YYYY-MM"))
+    Day::parse_typed(text, now()?)
 }
 
 /// A name or a suffix, which is often written `.gov`.

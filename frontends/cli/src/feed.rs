@@ -3,7 +3,7 @@
 use dpk::Name;
 use dpk::record::Confidence;
 use dpk::source::SourceId;
-use dpk_reader::answer::{self, Meta};
+use dpk_reader::answer::{Caveat, Meta};
 use dpk_reader::blocking::{Corpus, FeedQuery};
 use dpk_reader::hunt::Hunt;
 use dpk_reader::{BasisFilter, Inclusion};
@@ -11,7 +11,7 @@ use dpk_reader::{BasisFilter, Inclusion};
 use crate::args::{one_of, parent};
 use crate::stderr::{self, count, warn};
 use crate::store::Cached;
-use crate::views::runs;
+use crate::text::runs;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct FeedArgs {
@@ -21,6 +21,9 @@ pub(crate) struct FeedArgs {
     /// Only domains of exactly this suffix, such as xyz or co.uk; of names, all below it
     #[arg(long, value_parser = parent)]
     suffix: Option<Name>,
+    /// Only this name and those below it
+    #[arg(long, value_name = "NAME", value_parser = parent)]
+    under: Option<Name>,
     /// What must back a row
     #[arg(long, default_value_t, ignore_case = true)]
     #[arg(value_parser = one_of(BasisFilter::ALL, BasisFilter::as_str))]
@@ -58,9 +61,11 @@ impl FeedArgs {
             Kind::Fqdn => corpus.new_names(),
         };
         let query = self.suffix.iter().fold(query, FeedQuery::suffix);
+        let query = self.under.iter().fold(query, FeedQuery::under);
+        let level = self.min_confidence.and_then(Confidence::new);
+        let query = level.into_iter().fold(query, FeedQuery::min_confidence);
         (hunt.into_iter().fold(query, FeedQuery::hunt).basis(self.basis))
             .sources(self.sources.iter().cloned())
-            .min_confidence(self.min_confidence.and_then(Confidence::new))
             .suspect(self.suspect)
             .provisional(self.provisional)
     }
@@ -70,31 +75,9 @@ pub(crate) fn warn_of_what_misleads(meta: &Meta) {
     stderr::warn_of_failed_sources(meta);
     stderr::warn_of_missing_packs(meta);
     let Some(window) = &meta.window else { return };
-    let (since, until, start, end) =
-        (window.span.start(), window.span.end(), meta.corpus_since, meta.as_of);
-    if since >= end {
-        warn(format_args!(
-            "the window starts at {since}, but the corpus ends at {end}; give --since"
-        ));
-    } else if until >= end.saturating_add(86_400) {
-        warn(format_args!("the corpus ends at {end}, before the window does"));
-    }
-    if until <= start.start() {
-        warn(format_args!("the window ends at {until}, but the corpus begins {start}"));
-    } else if since < start.span().end() {
-        warn(format_args!(
-            "the corpus begins {start}, so all that was seen on that day counts as new"
-        ));
-    }
-    if meta.confidence == answer::Confidence::Warming {
-        warn(format_args!(
-            "the corpus is warming: with under 90 days since {start}, old names may look new"
-        ));
-    }
-    if let Some(end) = meta.censored_until.filter(|end| since < end.start()) {
-        warn(format_args!(
-            "names first seen before {end} are censored: many are only renewed certificates"
-        ));
+    for caveat in meta.caveats() {
+        let advice = if matches!(caveat, Caveat::AfterCorpus(_)) { "; give --since" } else { "" };
+        warn(format_args!("{caveat}{advice}"));
     }
     warn_of_unbuilt_days(meta);
     for (source, days) in &window.gaps {

@@ -1,5 +1,6 @@
 //! The flags that make a [`Hunt`].
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use dpk::{Error, ErrorKind, Name, Refusal, Result};
@@ -7,6 +8,7 @@ use dpk_reader::hunt::{Hunt, HuntBuilder};
 use dpk_sources::list::{Format, List};
 
 use crate::args::parent;
+use crate::held::HeldNames;
 use crate::input;
 use crate::stderr::{count, warn};
 
@@ -71,8 +73,8 @@ impl HuntArgs {
 }
 
 /// A rule that is passed over would hide names for good, so any bad line is an error.
-fn read_rules(path: &Path, add: AddRule) -> Result<Vec<String>> {
-    let mut rules = Vec::new();
+fn read_rules(path: &Path, add: AddRule) -> Result<BTreeSet<String>> {
+    let mut rules = BTreeSet::new();
     let unusable = |cause: &dyn std::fmt::Display| {
         Error::new(ErrorKind::InvalidInput, cause).context(input::name_of(path))
     };
@@ -82,9 +84,13 @@ fn read_rules(path: &Path, add: AddRule) -> Result<Vec<String>> {
             // A spreadsheet leaves separators after a single column.
             let text = str::from_utf8(text).map(|it| it.trim_end_matches([',', ';', '\t', ' ']));
             let text = text.ok().filter(|&it| it.is_empty() || add(Hunt::builder(), it).is_ok());
-            Ok(text
-                .map(|it| rules.extend((!it.is_empty()).then(|| it.to_owned())))
-                .ok_or(Refusal::Charset))
+            let Some(text) = text else { return Ok(Err(Refusal::Charset)) };
+            rules.extend((!text.is_empty()).then(|| text.to_owned()));
+            if rules.len() > Hunt::MAX_RULES {
+                let cause = "it has over 100,000 rules, the most of one kind that a hunt may have";
+                return Err(Error::new(ErrorKind::Limit, cause).context(input::name_of(path)));
+            }
+            Ok(Ok(()))
         },
         |line| {
             let error = add(Hunt::builder(), &String::from_utf8_lossy(line.text())).err();
@@ -99,10 +105,14 @@ fn read_rules(path: &Path, add: AddRule) -> Result<Vec<String>> {
 }
 
 fn read_names(path: &Path) -> Result<Vec<Name>> {
-    let (mut names, file) = (Vec::new(), input::name_of(path));
+    let file = input::name_of(path);
+    let mut names = HeldNames::new(&file);
     let keep = |text: &[u8]| {
         let text = String::from_utf8_lossy(text.strip_prefix(b".").unwrap_or(text));
-        Ok(Name::parse(&text).map(|name| names.push(name)))
+        match Name::parse(&text) {
+            Ok(name) => names.push(name).map(Ok),
+            Err(refusal) => Ok(Err(refusal)),
+        }
     };
     let tally = List::new(&file).lenient().read(input::open(path)?, keep, |_| Ok(()))?;
     if let Some(first) = tally.samples().first() {
@@ -112,8 +122,8 @@ fn read_names(path: &Path) -> Result<Vec<Name>> {
             return Err(Error::new(ErrorKind::InvalidInput, format_args!("{cause}; {advice}")));
         }
         warn(cause);
-    } else if names.is_empty() {
+    } else if tally.kept() == 0 {
         warn(format_args!("{file} holds no name, so it excludes none"));
     }
-    Ok(names)
+    Ok(names.into_vec())
 }

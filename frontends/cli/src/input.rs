@@ -7,6 +7,7 @@ use std::path::Path;
 use dpk::{Error, ErrorKind, Name, Result, SuffixList};
 use dpk_sources::list::{self, List};
 
+use crate::held::HeldNames;
 use crate::{Exit, stderr};
 
 /// The names given as arguments. `None` is `-`, which stands for the lines of stdin.
@@ -16,6 +17,13 @@ impl Names {
     pub(crate) fn parse(arguments: &[String]) -> Result<Self> {
         let parse = |text: &String| (text != "-").then(|| list::parse_name(text)).transpose();
         arguments.iter().map(parse).collect::<Result<_>>().map(Self)
+    }
+
+    /// All at once, with the exit of [`for_each`](Self::for_each).
+    pub(crate) fn all(self) -> Result<(Vec<Name>, Exit)> {
+        let mut names = HeldNames::new("stdin");
+        let exit = self.for_each(|name| names.push(name))?;
+        Ok((names.into_vec(), exit))
     }
 
     /// Calls `visit` with each name. A bad line is reported and passed over, so that it does not

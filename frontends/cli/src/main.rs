@@ -1,15 +1,19 @@
 //! The `dpk` command: arguments in, a library call, rows out.
 
+mod advice;
 mod args;
 mod commands;
 mod feed;
 mod files;
+mod held;
 mod hunting;
 mod input;
+mod live;
 mod names_out;
 mod output;
 mod stderr;
 mod store;
+mod text;
 mod views;
 
 use std::process::ExitCode;

@@ -12,7 +12,7 @@ use serde::Serialize;
 pub(crate) enum Format {
     /// Plain text; for a list, one name a line
     Txt,
-    /// One document: the rows under "data", and what they rest on under "meta"
+    /// One document: the answer under "data", and what it rests on under "meta"
     Json,
     /// One JSON row a line
     Ndjson,
@@ -77,11 +77,7 @@ impl<V: View> Table<V> {
                 serde_json::to_writer(out, &V::json(row)).map_err(failed)
             }
             Sink::Ndjson(out) => json_line(out, &V::json(row)),
-            Sink::Csv(out) => {
-                let cells = V::cells(row);
-                let cells = cells.iter().map(|cell| never_a_formula(cell).into_owned());
-                out.write_record(cells).map_err(failed)
-            }
+            Sink::Csv(out) => csv_line(out, &V::cells(row)),
         }
     }
 
@@ -104,9 +100,32 @@ impl<V: View> Table<V> {
     }
 }
 
+/// The table within an answer that is one thing.
+pub(crate) fn csv(
+    out: Stdout,
+    columns: &[&str],
+    mut rows: impl Iterator<Item = Vec<String>>,
+) -> Result<()> {
+    let mut out = csv::Writer::from_writer(out);
+    out.write_record(columns).map_err(failed)?;
+    rows.try_for_each(|cells| csv_line(&mut out, &cells))?;
+    out.flush().map_err(failed)
+}
+
+fn csv_line(out: &mut csv::Writer<Stdout>, cells: &[String]) -> Result<()> {
+    out.write_record(cells.iter().map(|cell| never_a_formula(cell).into_owned())).map_err(failed)
+}
+
 /// A spreadsheet would run a name such as `-a.example.com`.
 fn never_a_formula(cell: &str) -> Cow<'_, str> {
     if cell.starts_with(['=', '+', '-', '@']) { format!("'{cell}").into() } else { cell.into() }
+}
+
+/// The JSON of an answer that is one thing, not rows.
+#[derive(Serialize)]
+pub(crate) struct Envelope<D, M> {
+    pub(crate) data: D,
+    pub(crate) meta: M,
 }
 
 pub(crate) fn json_line(out: &mut impl Write, value: &impl Serialize) -> Result<()> {

@@ -8,6 +8,8 @@ use std::time::Duration;
 use dpk_reader::answer::Meta;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::advice::with_flags;
+
 static QUIET: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn set_quiet(quiet: bool) {
@@ -19,11 +21,11 @@ pub(crate) fn is_quiet() -> bool {
 }
 
 pub(crate) fn error(message: impl Display) {
-    print(format_args!("error: {message}"));
+    print(format_args!("error: {}", with_flags(message)));
 }
 
 pub(crate) fn warn(message: impl Display) {
-    note(format_args!("warning: {message}"));
+    note(format_args!("warning: {}", with_flags(message)));
 }
 
 pub(crate) fn note(message: impl Display) {

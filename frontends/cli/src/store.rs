@@ -27,11 +27,11 @@ pub(crate) struct AccessArgs {
     #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
     concurrency: u16,
     /// How long a server may stay silent
-    #[arg(long, value_name = "TIME", default_value = "30s", help_heading = "Store")]
+    #[arg(long, value_name = "DURATION", default_value = "30s", help_heading = "Store")]
     #[arg(value_parser = args::duration)]
     timeout: Duration,
     /// How long a failing read is tried again; a write gets ten times as long
-    #[arg(long, value_name = "TIME", default_value = "1m", help_heading = "Store")]
+    #[arg(long, value_name = "DURATION", default_value = "1m", help_heading = "Store")]
     #[arg(value_parser = args::duration)]
     retry_for: Duration,
     /// Accept a latest root that is older than one seen in this store before

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use dpk::{Day, Name};
+use dpk::Name;
 use dpk_reader::PackReport;
 use dpk_reader::answer::{Arrival, Domain, Host, HostDetails, Seen, Subdomain, Tabular};
 use serde::Serialize;
@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::names_out::NameView;
 use crate::output::View;
 use crate::stderr::count;
+use crate::text::{cells, cells_of};
 
 /// A row of `dpk subdomains`.
 pub(crate) struct Subdomains;
@@ -99,17 +100,7 @@ pub(crate) struct NameDetails;
 
 impl View for NameDetails {
     type Row = HostDetails;
-    const COLUMNS: &[&str] = &[
-        "name",
-        "first_seen",
-        "last_seen",
-        "sources",
-        "wild",
-        "censored",
-        "suffix",
-        "reg",
-        "site",
-    ];
+    const COLUMNS: &[&str] = HostDetails::COLUMNS;
 
     fn text(
         HostDetails { host, domain, .. }: &HostDetails,
@@ -130,8 +121,8 @@ impl View for NameDetails {
         details
     }
 
-    fn cells(HostDetails { host, suffix, domain, site, .. }: &HostDetails) -> Vec<String> {
-        [Names::cells(host), cells([suffix, &spaced(domain), &spaced(site)])].concat()
+    fn cells(row: &Self::Row) -> Vec<String> {
+        cells_of(row)
     }
 }
 
@@ -140,8 +131,7 @@ pub(crate) struct Domains;
 
 impl View for Domains {
     type Row = Domain;
-    const COLUMNS: &[&str] =
-        &["domain", "first_seen", "last_seen", "sources", "suffix", "evidence", "names"];
+    const COLUMNS: &[&str] = Domain::COLUMNS;
 
     fn text(domain: &Domain, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{}", domain.name)?;
@@ -166,10 +156,8 @@ impl View for Domains {
         domain
     }
 
-    fn cells(Domain { name, seen, suffix, evidence, names, .. }: &Domain) -> Vec<String> {
-        let bases = evidence.iter().filter_map(|it| Some(format!("{}:{}", it.source, it.basis?)));
-        let names = spaced(names.iter().map(|names| names.count));
-        cells([name, &seen.first, &seen.last, &source_ids(seen), suffix, &spaced(bases), &names])
+    fn cells(row: &Self::Row) -> Vec<String> {
+        cells_of(row)
     }
 }
 
@@ -208,32 +196,4 @@ fn sightings(out: &mut impl Write, seen: &Seen) -> io::Result<()> {
 
 fn field(out: &mut impl Write, label: &str, value: impl Display) -> io::Result<()> {
     writeln!(out, "  {label:<10}  {value}")
-}
-
-fn source_ids(seen: &Seen) -> String {
-    spaced(seen.sources.iter().map(|by| &by.source))
-}
-
-pub(crate) fn spaced(items: impl IntoIterator<Item: Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
-}
-
-pub(crate) fn cells<const N: usize>(values: [&dyn Display; N]) -> Vec<String> {
-    values.map(ToString::to_string).into()
-}
-
-pub(crate) fn cells_of(row: &impl Tabular) -> Vec<String> {
-    row.with_cells(|cells| cells.iter().map(ToString::to_string).collect())
-}
-
-/// `3 days: 2026-01-02 2026-01-05..2026-01-06`.
-pub(crate) fn runs(days: &[Day]) -> String {
-    if days.is_empty() {
-        return "none".into();
-    }
-    let runs = days.chunk_by(|day, next| day.saturating_add(1) == *next).map(|run| match run {
-        [first, .., last] => format!("{first}..{last}"),
-        one => spaced(one),
-    });
-    format!("{}: {}", count(days.len() as u64, "day"), spaced(runs))
 }

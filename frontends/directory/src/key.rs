@@ -1,7 +1,7 @@
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use data_encoding::BASE32_NOPAD;
@@ -17,7 +17,10 @@ pub struct PublicKey([u8; 32]);
 
 /// The key that signs. Nothing prints it.
 #[derive(Clone)]
-pub struct SecretKey(SigningKey);
+pub struct SecretKey {
+    signing: SigningKey,
+    file: Option<PathBuf>,
+}
 
 impl PublicKey {
     /// Its bytes.
@@ -60,7 +63,7 @@ impl SecretKey {
 
     /// The key that these bytes stand for.
     pub fn from_seed(seed: [u8; 32]) -> Self {
-        Self(SigningKey::from_bytes(&seed))
+        Self { signing: SigningKey::from_bytes(&seed), file: None }
     }
 
     /// Reads what [`write_new`](Self::write_new) wrote.
@@ -78,9 +81,15 @@ impl SecretKey {
             .trim()
             .strip_prefix(SECRET_PREFIX)
             .and_then(decode);
-        seed.map(Self::from_seed).ok_or_else(|| {
-            malformed("it is no key from `dpk-directory keygen`").context(path.display())
-        })
+        let seed =
+            seed.ok_or_else(|| malformed("it holds no secret key").context(path.display()))?;
+        Ok(Self { file: path.canonicalize().ok(), ..Self::from_seed(seed) })
+    }
+
+    /// Whether it was [read](Self::read) from a file anywhere below `folder`.
+    pub fn is_kept_in(&self, folder: &Path) -> bool {
+        let both = self.file.as_ref().zip(folder.canonicalize().ok());
+        both.is_some_and(|(file, folder)| file.starts_with(folder))
     }
 
     /// Writes it to a file that only its owner can read.
@@ -93,7 +102,7 @@ impl SecretKey {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let write = |mut file: File| -> io::Result<()> {
-            writeln!(file, "{SECRET_PREFIX}{}", encode(self.0.as_bytes()))?;
+            writeln!(file, "{SECRET_PREFIX}{}", encode(self.signing.as_bytes()))?;
             file.sync_all()
         };
         options
@@ -106,12 +115,12 @@ impl SecretKey {
 
     /// Its public half.
     pub fn public(&self) -> PublicKey {
-        PublicKey(self.0.verifying_key().to_bytes())
+        PublicKey(self.signing.verifying_key().to_bytes())
     }
 
     /// Signs `purpose`, a zero byte and `message`, so that no signature serves for another purpose.
     pub fn sign(&self, purpose: &str, message: &[u8]) -> [u8; 64] {
-        self.0.sign(&framed(purpose, message)).to_bytes()
+        self.signing.sign(&framed(purpose, message)).to_bytes()
     }
 }
 

@@ -41,6 +41,7 @@ mod admission;
 #[cfg(feature = "service")]
 mod announce;
 #[cfg(feature = "service")]
+#[doc(hidden)]
 pub mod capacity;
 #[cfg(feature = "service")]
 mod clock;
@@ -56,6 +57,8 @@ mod store;
 pub use crate::address::is_public;
 pub use crate::client::Client;
 pub use crate::error::{Error, ErrorKind, Result};
+#[doc(hidden)]
+pub use crate::http::read_either;
 pub use crate::key::{PublicKey, SecretKey};
 pub use crate::wire::{Endpoint, Envelope, Mutation, Record, Service, Stamp};
 #[cfg(feature = "service")]

@@ -37,7 +37,7 @@ impl Isolate {
     }
 
     fn new(env: &Env) -> worker::Result<Self> {
-        let address: Address = setting(env, "STORE")?.ok_or("STORE is not set")?;
+        let address: Address = setting(env, "DPK_STORE")?.ok_or("DPK_STORE is not set")?;
         let (fixed, subrequests) =
             (setting(env, "DPK_NOW")?, setting(env, "SUBREQUESTS")?.unwrap_or(10_000));
         let mut api = (Api::builder().clock(move || fixed.unwrap_or_else(now)))
@@ -51,9 +51,8 @@ impl Isolate {
         let mut registry = RegistryStore::builder(address)
             .timeout(Duration::from_secs(10))
             .retry_for(Duration::from_secs(5));
-        if let Some((user, password)) =
-            setting::<String>(env, "REGISTRY_USERNAME")?
-                .zip(setting::<String>(env, "REGISTRY_PASSWORD")?)
+        if let Some((user, password)) = setting::<String>(env, "DPK_REGISTRY_USERNAME")?
+            .zip(setting::<String>(env, "DPK_REGISTRY_PASSWORD")?)
         {
             registry = registry.credentials(Credentials::password(user, password));
         }

@@ -9,7 +9,7 @@ mod isolate;
 mod tiered;
 mod upkeep;
 
-use dpk_api::{Api, Tiers, http};
+use dpk_api::{Api, Origins, http};
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use worker::{
     Context, Delay, Env, Request, Response, ResponseBuilder, ScheduleContext, ScheduledEvent,
@@ -21,17 +21,17 @@ use crate::tiered::Tiered;
 
 #[event(fetch)]
 async fn fetch(mut request: Request, env: Env, context: Context) -> worker::Result<Response> {
-    let (isolate, tiers, path) = (Isolate::get(&env)?, Tiers::default(), request.path());
+    let (isolate, origins, path) = (Isolate::get(&env)?, Origins::default(), request.path());
     let head = http::Request::builder()
         .method(request.inner().method().as_str())
         .uri(request.inner().url());
     let head =
         request.headers().entries().fold(head, |head, (name, value)| head.header(name, value));
-    let Ok(request) = head.extension(tiers.clone()).body(read(&mut request).await?) else {
+    let Ok(request) = head.extension(origins.clone()).body(read(&mut request).await?) else {
         return Response::error("Bad Request", 400);
     };
 
-    let response = isolate.api.handle(Tiered::new(isolate, &env, context, tiers), request).await;
+    let response = isolate.api.handle(Tiered::new(isolate, &env, context, origins), request).await;
     if let Some(error) = response.extensions().get::<dpk::Error>() {
         console_error!("{path}: {error}");
     }
@@ -54,7 +54,7 @@ async fn fetch(mut request: Request, env: Env, context: Context) -> worker::Resu
 async fn read(request: &mut Request) -> worker::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let Ok(mut pieces) = request.stream() else { return Ok(bytes) };
-    while bytes.len() <= Api::MAX_BODY
+    while bytes.len() <= Api::MAX_BODY_BYTES
         && let Some(piece) = pieces.next().await
     {
         bytes.extend(piece?);

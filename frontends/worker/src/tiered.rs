@@ -6,7 +6,7 @@ use std::ops::Range;
 use dpk::manifest::Manifest;
 use dpk::store::{Package, Reference, Store};
 use dpk::{Blob, Bytes, Digest, ErrorKind, Result};
-use dpk_api::{Tier, Tiers};
+use dpk_api::{Origin, Origins};
 use dpk_reader::RegistryStore;
 use worker::{Cache, Context, Env, ResponseBuilder, console_warn};
 
@@ -22,7 +22,7 @@ const RESERVE: usize = 50;
 pub(crate) struct Tiered {
     isolate: &'static Isolate,
     context: Context,
-    tiers: Tiers,
+    origins: Origins,
     allowance: Allowance,
     bucket: Option<Bucket>,
     has_r2_failed: Cell<bool>,
@@ -36,14 +36,14 @@ impl Tiered {
         isolate: &'static Isolate,
         env: &Env,
         context: Context,
-        tiers: Tiers,
+        origins: Origins,
     ) -> Self {
         let allowance = Allowance::new(isolate.subrequests);
         let (bucket, registry) = (Bucket::bound(env, &allowance), isolate.registry(&allowance));
         Self {
             isolate,
             context,
-            tiers,
+            origins,
             allowance,
             bucket,
             has_r2_failed: false.into(),
@@ -85,12 +85,12 @@ impl Tiered {
         read.ok().flatten()
     }
 
-    /// Fills the tiers before the one that `bytes` came from. The answer does not wait for it.
-    fn keep(&self, key: &str, bytes: &Bytes, from: Tier, seconds: u32) {
-        if from == Tier::Cache || self.allowance.left() < RESERVE {
+    /// Fills the origins before the one that `bytes` came from. The answer does not wait for it.
+    fn keep(&self, key: &str, bytes: &Bytes, from: Origin, seconds: u32) {
+        if from == Origin::Cache || self.allowance.left() < RESERVE {
             return;
         }
-        let bucket = self.bucket().filter(|_| from == Tier::Store && seconds == A_YEAR).cloned();
+        let bucket = self.bucket().filter(|_| from == Origin::Store && seconds == A_YEAR).cloned();
         let (url, block_key, bytes) = (self.url_of(key), self.block_key(key), bytes.clone());
         let (isolate, allowance) = (self.isolate, self.allowance.clone());
         self.context.wait_until(async move {
@@ -112,17 +112,17 @@ impl Tiered {
         key: &str,
         blob: Blob,
         range: &Range<u64>,
-    ) -> Option<(Tier, Bytes)> {
+    ) -> Option<(Origin, Bytes)> {
         let is_whole = |bytes: &Bytes| bytes.len() as u64 == range.end - range.start;
         if let Some(bytes) = self.in_cache(key).await.filter(is_whole) {
-            return Some((Tier::Cache, bytes));
+            return Some((Origin::Cache, bytes));
         } else if blob.size() <= MAX_HOT_BYTES
             && let Some(bytes) =
                 self.in_bucket(&bucket::hot_key(blob), Some(range)).await.filter(is_whole)
         {
-            return Some((Tier::R2, bytes));
+            return Some((Origin::R2, bytes));
         }
-        Some((Tier::R2, self.in_bucket(&self.block_key(key), None).await.filter(is_whole)?))
+        Some((Origin::R2, self.in_bucket(&self.block_key(key), None).await.filter(is_whole)?))
     }
 }
 
@@ -138,24 +138,24 @@ impl Store for Tiered {
         };
         let key = format!("{package}/{reference}");
         let mut found =
-            self.in_cache(&key).await.filter(is_sound).map(|bytes| (Tier::Cache, bytes));
+            self.in_cache(&key).await.filter(is_sound).map(|bytes| (Origin::Cache, bytes));
         if found.is_none() && seconds == A_YEAR {
             found = self
                 .in_bucket(&self.block_key(&key), None)
                 .await
                 .filter(is_sound)
-                .map(|bytes| (Tier::R2, bytes));
+                .map(|bytes| (Origin::R2, bytes));
         }
         if found.is_none() {
             found = self
                 .allowance
                 .in_turn(self.registry.manifest(package, reference))
                 .await?
-                .map(|bytes| (Tier::Store, bytes));
+                .map(|bytes| (Origin::Store, bytes));
         }
-        if let Some((tier, bytes)) = found.as_ref().filter(|(_, bytes)| is_sound(bytes)) {
-            self.tiers.note(*tier);
-            self.keep(&key, bytes, *tier, seconds);
+        if let Some((origin, bytes)) = found.as_ref().filter(|(_, bytes)| is_sound(bytes)) {
+            self.origins.note(*origin);
+            self.keep(&key, bytes, *origin, seconds);
         }
         Ok(found.map(|(_, bytes)| bytes))
     }
@@ -164,18 +164,18 @@ impl Store for Tiered {
         let key = format!("{}/{}-{}", blob.digest().sha256(), range.start, range.end - range.start);
         let is_trusted = !self.has_met_damage.get()
             && !self.isolate.distrusted.borrow().contains(&blob.digest());
-        let (tier, bytes) =
+        let (origin, bytes) =
             match if is_trusted { self.cached_range(&key, blob, &range).await } else { None } {
                 Some(found) => found,
                 None => (
-                    Tier::Store,
+                    Origin::Store,
                     self.allowance.in_turn(self.registry.read(package, blob, range)).await?,
                 ),
             };
-        self.tiers.note_blob(tier, package);
+        self.origins.note_blob(origin, package);
         // A bulk file would only push blocks out.
         if package != Package::Dumps || bytes.len() as u64 == blob.size() {
-            self.keep(&key, &bytes, tier, A_YEAR);
+            self.keep(&key, &bytes, origin, A_YEAR);
         }
         Ok(bytes)
     }

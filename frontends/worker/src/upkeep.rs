@@ -87,7 +87,7 @@ fn newest(root: &Root, mut room: u64) -> Vec<(Package, Blob)> {
             [it.layers()].into_iter().chain(it.time_copy()).map(|layers| (it.package(), layers))
         })
     };
-    let indexes = packs().map(|(package, layers)| (package, layers.idx()));
+    let indexes = packs().map(|(package, layers)| (package, layers.index()));
     let parts = packs()
         .flat_map(|(package, layers)| layers.parts().iter().map(move |&part| (package, part)));
     let mut seen = HashSet::new();

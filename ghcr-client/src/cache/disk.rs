@@ -52,7 +52,7 @@ impl DiskCache {
         let len = file.metadata()?.len();
         let expected = key.range.as_ref().map(|range| range.end.saturating_sub(range.start));
         if len.saturating_sub(CHECKSUM_LEN as u64)
-            > expected.unwrap_or(crate::contract::MAX_MANIFEST_SIZE)
+            > expected.unwrap_or(crate::contract::MAX_MANIFEST_BYTES)
         {
             return Ok(None);
         }

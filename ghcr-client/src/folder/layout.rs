@@ -11,7 +11,7 @@ use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Result, Tag};
 
 use super::disk::{self, At, corrupt};
 use super::index::{Descriptor, Index};
-use crate::contract::{self, MAX_MANIFEST_SIZE};
+use crate::contract::{self, MAX_MANIFEST_BYTES};
 
 /// Room for a quarter of a million tags.
 pub(super) const MAX_INDEX_SIZE: u64 = 64 << 20;
@@ -101,7 +101,7 @@ impl Layout {
 
     pub(super) fn manifest(&self, digest: Digest) -> Result<Option<Bytes>> {
         let path = self.blob_path(digest);
-        let Some(bytes) = disk::read(&path, MAX_MANIFEST_SIZE)? else { return Ok(None) };
+        let Some(bytes) = disk::read(&path, MAX_MANIFEST_BYTES)? else { return Ok(None) };
         match Digest::of(&bytes) {
             found if found == digest => Ok(Some(bytes.into())),
             found => Err(corrupt(&path, format_args!("the manifest's bytes hash to {found}"))),

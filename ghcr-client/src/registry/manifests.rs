@@ -32,7 +32,7 @@ impl<T: Transport> Client<T> {
             404 => return Ok(None),
             _ => return Err(self.failure(&reply)),
         }
-        let bytes = self.body(&mut reply, manifest::MAX_SIZE).await?;
+        let bytes = self.body(&mut reply, manifest::MAX_BYTES).await?;
 
         let found = Digest::of(&bytes);
         let stated = reply.header("docker-content-digest").and_then(|text| text.parse().ok());

@@ -116,7 +116,7 @@ pub(crate) const SPLITS: &[(&str, &str, Option<&str>, Option<&str>)] = &[
     ("a.north.test", "test", Some("north.test"), Some("north.test")),
     ("school.north.test", "school.north.test", None, None),
     ("city.test", "test", Some("city.test"), Some("city.test")),
-    // Wildcards and their exceptions.
+    // Inclusion and their exceptions.
     ("a.city.test", "a.city.test", None, None),
     ("b.a.city.test", "a.city.test", Some("b.a.city.test"), Some("b.a.city.test")),
     ("a.hall.city.test", "city.test", Some("hall.city.test"), Some("hall.city.test")),

@@ -14,7 +14,7 @@ use crate::pack::MergedScan;
 /// The rows of [`FeedQuery::added_since`].
 #[derive(Debug)]
 #[must_use = "nothing is read until a row is asked for"]
-pub struct AddedRows<S> {
+pub struct AddedFeedRows<S> {
     meta: Meta,
     gained: Side<S>,
     lost: Side<S>,
@@ -53,12 +53,12 @@ impl<S: Store> FeedQuery<S> {
     /// # Errors
     ///
     /// As [`rows`](Self::rows) and [`Corpus::at`]. A pack that cannot be read is always an error.
-    pub async fn added_since(&self, earlier: Digest) -> Result<AddedRows<S>> {
+    pub async fn added_since(&self, earlier: Digest) -> Result<AddedFeedRows<S>> {
         let (mut meta, now) = (self.rows()?.meta(), self.corpus.strict());
         let before = now.at(earlier).await.map_err(|error| error.context("the earlier root"))?;
         let gained = self.side(&now, &before, &mut meta).await?;
         let lost = self.side(&before, &now, &mut meta).await?;
-        Ok(AddedRows { meta: Meta { next_cursor: None, ..meta }, gained, lost })
+        Ok(AddedFeedRows { meta: Meta { next_cursor: None, ..meta }, gained, lost })
     }
 
     async fn side(&self, own: &Corpus<S>, other: &Corpus<S>, meta: &mut Meta) -> Result<Side<S>> {
@@ -74,7 +74,7 @@ impl<S: Store> FeedQuery<S> {
     }
 }
 
-impl<S: Store> AddedRows<S> {
+impl<S: Store> AddedFeedRows<S> {
     /// The next row, or `None` after the last.
     ///
     /// # Errors

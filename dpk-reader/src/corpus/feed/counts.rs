@@ -1,4 +1,4 @@
-//! Rows counted by suffix.
+//! Rows counted by suffix or by day.
 
 use alloc::collections::{BTreeMap, VecDeque};
 use alloc::string::String;
@@ -8,28 +8,29 @@ use dpk::feed::{SuffixCount, Summary};
 use dpk::record::FeedFlags;
 use dpk::root::Entry;
 use dpk::store::Store;
-use dpk::{Dataset, Error, ErrorKind, Result, Span};
+use dpk::{Dataset, Error, ErrorKind, Name, Result, Span};
 
 use super::filter::FeedFilter;
 use super::{FeedQuery, Inclusion};
-use crate::answer::Answer;
+use crate::answer::{Answer, DayCount, Meta};
 use crate::corpus::filter::window;
 use crate::{fetch, join};
 
 impl<S: Store> FeedQuery<S> {
     /// How many rows each suffix has. Suspect rows are always counted, and also counted apart.
     ///
-    /// With no filter but the window, a pack that lies within it gives its summary and is not read.
+    /// With no filter but the window and a suffix, a pack of domains that lies within it gives its summary and is not read.
     ///
     /// # Errors
     ///
     /// As [`rows`](Self::rows) and [`FeedRows::next`](super::FeedRows::next).
     pub async fn count_by_suffix(&self) -> Result<Answer<BTreeMap<String, SuffixCount>>> {
         let (corpus, dataset) = (&self.corpus, self.filter.dataset);
-        let query = Self { corpus: corpus.clone(), filter: self.filter.clone(), ..*self };
-        let query = query.suspect(Inclusion::Include).order(Default::default());
-        let is_plain = query.filter
-            == FeedFilter { suspect: Inclusion::Include, ..FeedFilter::new(Dataset::Feed) };
+        let query = self.clone().suspect(Inclusion::Include).order(Default::default());
+        let suffix = query.filter.suffix.clone();
+        let plain =
+            FeedFilter { suspect: Inclusion::Include, suffix, ..FeedFilter::new(Dataset::Feed) };
+        let is_plain = query.filter == plain;
         let (mut rows, window) = (query.rows()?, window(self.since, self.until)?);
 
         let entries = corpus.snapshot().root().entries(dataset);
@@ -60,12 +61,47 @@ impl<S: Store> FeedQuery<S> {
             let suffix = of_name.as_ref().map_or_else(of_domain, |suffix| suffix.as_str());
             total.count(suffix, row.flags.contains(FeedFlags::SUSPECT), &row.sources);
         }
-        let (data, mut meta) = (total.into_counts(), rows.meta());
+        let (mut data, mut meta) = (total.into_counts(), rows.meta());
+        if let Some(key) = plain.suffix.filter(|_| is_plain) {
+            let suffix = Name::from_key(&key).ok();
+            data.retain(|name, _| suffix.as_ref().is_some_and(|suffix| suffix == name.as_str()));
+        }
         summed.into_iter().for_each(|tag| meta.note_read(tag));
         meta.sources_used =
             data.values().flat_map(|count| count.by_source.keys().cloned()).collect();
         meta.sources_used.sort_unstable();
         meta.sources_used.dedup();
+        Ok(Answer { data, meta })
+    }
+
+    /// How many rows each day that the window touches has, as [`count_by_suffix`](Self::count_by_suffix)
+    /// counts them. An end of the window that is left open is the corpus's.
+    ///
+    /// # Errors
+    ///
+    /// As `count_by_suffix`.
+    pub async fn count_by_day(&self) -> Result<Answer<Vec<DayCount>>> {
+        let mut meta = Meta { next_cursor: None, ..self.rows()?.meta() };
+        let known = Span::new(meta.corpus_since.start(), meta.as_of);
+        let since = self.since.unwrap_or(meta.corpus_since.start());
+        let mut data = Vec::new();
+        for date in Vec::from_iter(
+            Span::new(since, self.until.unwrap_or(meta.as_of)).into_iter().flat_map(Span::days),
+        ) {
+            let mut count = DayCount { date, new: 0, suspect: 0 };
+            if known.is_some_and(|known| known.overlaps(date.span())) {
+                let answer = self
+                    .clone()
+                    .since(date.start())
+                    .until(date.span().end())
+                    .count_by_suffix()
+                    .await?;
+                count.new = answer.data.values().map(|it| it.new).sum();
+                count.suspect = answer.data.values().map(|it| it.suspect).sum();
+                meta.extend(answer.meta);
+            }
+            data.push(count);
+        }
         Ok(Answer { data, meta })
     }
 

@@ -8,6 +8,7 @@ use dpk::source::SourceId;
 use dpk::{Dataset, KeyRange};
 
 use crate::answer::REGISTRY_BASES;
+use crate::corpus::Inclusion;
 use crate::corpus::screen::Screen;
 
 dpk::spelled_enum! {
@@ -32,19 +33,6 @@ dpk::spelled_enum! {
         NrdList = "nrd-list",
         /// A certificate named it.
         Ct = "ct",
-    }
-}
-
-dpk::spelled_enum! {
-    /// What a query does with the rows that have some flag.
-    #[non_exhaustive]
-    pub enum Inclusion: "a choice" {
-        /// Gives them with the others.
-        Include = "include",
-        /// Leaves them out.
-        Exclude = "exclude",
-        /// Gives no others.
-        Only = "only",
     }
 }
 

@@ -14,12 +14,12 @@ use dpk::source::SourceId;
 use dpk::store::Store;
 use dpk::{Dataset, Name, Result, Timestamp};
 
-pub use self::additions::AddedRows;
+pub use self::additions::AddedFeedRows;
 use self::filter::FeedFilter;
-pub use self::filter::{BasisFilter, Inclusion, Order};
+pub use self::filter::{BasisFilter, Order};
 pub use self::rows::FeedRows;
-use super::filter::window;
-use super::{Corpus, Cursor, Paging};
+use super::filter::{distinct, window};
+use super::{Corpus, Cursor, Inclusion, Paging};
 use crate::answer::{Answer, Arrival, Seen};
 
 /// The domains or names that no source had seen before, by the time of their first sighting. It is
@@ -43,7 +43,7 @@ use crate::answer::{Answer, Arrival, Seen};
 /// assert_eq!(page.data[0].first_seen, day.into());
 /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 #[must_use = "a query reads nothing until it is asked for rows, a page or counts"]
 pub struct FeedQuery<S> {
     corpus: Corpus<S>,
@@ -77,13 +77,13 @@ impl<S: Store> Corpus<S> {
 impl<S: Store> FeedQuery<S> {
     /// Keeps what was first seen at or after `time`. A sighting known only to the day is in the window
     /// if any second of that day is.
-    pub fn since(self, time: impl Into<Option<Timestamp>>) -> Self {
-        Self { since: time.into(), ..self }
+    pub fn since(self, time: Timestamp) -> Self {
+        Self { since: Some(time), ..self }
     }
 
     /// Keeps what was first seen before `time`.
-    pub fn until(self, time: impl Into<Option<Timestamp>>) -> Self {
-        Self { until: time.into(), ..self }
+    pub fn until(self, time: Timestamp) -> Self {
+        Self { until: Some(time), ..self }
     }
 
     /// Keeps the domains of exactly this suffix, so that `np` leaves out `example.com.np`. Of names it
@@ -107,16 +107,14 @@ impl<S: Store> FeedQuery<S> {
 
     /// Keeps rows that one of `sources` saw on their first day. None means any.
     pub fn sources(mut self, sources: impl IntoIterator<Item = SourceId>) -> Self {
-        self.filter.sources = sources.into_iter().collect();
-        self.filter.sources.sort_unstable();
-        self.filter.sources.dedup();
+        self.filter.sources = distinct(sources);
         self
     }
 
     /// Keeps rows that a registry backs, or a third party does at `level` or better. 1 is the
     /// strictest, and 10 the loosest.
-    pub fn min_confidence(mut self, level: impl Into<Option<Confidence>>) -> Self {
-        self.filter.min_confidence = level.into();
+    pub fn min_confidence(mut self, level: Confidence) -> Self {
+        self.filter.min_confidence = Some(level);
         self
     }
 
@@ -203,5 +201,11 @@ impl<S: Store> FeedQuery<S> {
         }
         meta.extend(records.meta);
         Ok(Answer { data, meta })
+    }
+}
+
+impl<S> Clone for FeedQuery<S> {
+    fn clone(&self) -> Self {
+        Self { corpus: self.corpus.clone(), filter: self.filter.clone(), ..*self }
     }
 }

@@ -45,8 +45,8 @@ impl<S: Store> FeedRows<S> {
         let mut meta = corpus.meta(ledger)?;
         if entries.is_empty() {
             let cause =
-                format_args!("the corpus has no {dataset} dataset until `dpk compact` builds it");
-            return Err(Error::new(ErrorKind::MissingDataset, cause));
+                format_args!("the corpus has no {dataset} dataset until a compaction builds it");
+            return Err(Error::new(ErrorKind::MissingDataset(dataset), cause));
         }
         let parts = (snapshot.root(), snapshot.registry());
         meta.window = Some(FeedWindow::new(parts, (dataset, ledger), window, &filter.sources));

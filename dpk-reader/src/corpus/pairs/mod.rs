@@ -65,7 +65,7 @@ impl<S: Store> Corpus<S> {
     }
 
     /// The names whose CNAME record pointed at `parent`, or at any name below it.
-    pub fn cnames_under(&self, parent: &Name) -> PairQuery<S, Alias> {
+    pub fn cnames_below(&self, parent: &Name) -> PairQuery<S, Alias> {
         self.aliases(KeyRange::new(parent.key()..[&parent.key()[..], b"/"].concat()), parent)
     }
 
@@ -80,8 +80,8 @@ impl<S: Store> Corpus<S> {
 
 impl<S: Store, R: PairRow> PairQuery<S, R> {
     /// Chooses the month. The default is the newest that the corpus has.
-    pub fn month(self, month: impl Into<Option<Month>>) -> Self {
-        Self { month: month.into(), ..self }
+    pub fn month(self, month: Month) -> Self {
+        Self { month: Some(month), ..self }
     }
 
     /// Keeps the names at or below `parent`, which may be a domain or a suffix. A second call keeps more.
@@ -92,7 +92,7 @@ impl<S: Store, R: PairRow> PairQuery<S, R> {
     }
 
     /// Of what [`under`](Self::under) keeps, keeps the names below `suffix`. A second call keeps more.
-    pub fn tld(mut self, suffix: &Name) -> Self {
+    pub fn suffix(mut self, suffix: &Name) -> Self {
         self.filter.suffixes.push(suffix.key());
         self.filter.suffixes.sort_unstable();
         self

@@ -35,7 +35,7 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
             let what = if dataset == Dataset::RevPairs { "addresses" } else { "CNAME records" };
             let cause =
                 format_args!("the corpus has no {dataset} dataset: no source has given it {what}");
-            return Err(Error::new(ErrorKind::MissingDataset, cause));
+            return Err(Error::new(ErrorKind::MissingDataset(dataset), cause));
         };
         let month = query.month.unwrap_or(newest);
         let root = corpus.snapshot().root();

@@ -24,7 +24,7 @@ fn texts(store: &MemoryStore) -> Result<BTreeMap<String, String>> {
         corpus.download(&dump, &mut file)?;
         Ok((dump.tag.to_string(), read_to_string(GzDecoder::new(&file[..]))?))
     };
-    corpus.dumps()?.into_iter().map(read).collect()
+    corpus.dumps(&dpk_reader::DumpFilter::all())?.into_iter().map(read).collect()
 }
 
 #[test]

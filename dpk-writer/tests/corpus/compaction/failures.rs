@@ -124,5 +124,5 @@ fn what_is_written_depends_on_neither_memory_nor_threads() -> Result<()> {
 
 #[test]
 fn there_must_be_a_corpus() {
-    assert_fails(compact(&MemoryStore::default()), ErrorKind::NotFound, "no corpus here");
+    assert_fails(compact(&MemoryStore::default()), ErrorKind::NoCorpus, "no corpus here");
 }

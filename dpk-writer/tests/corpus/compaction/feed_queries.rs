@@ -2,7 +2,7 @@
 
 use dpk::record::{Basis, Confidence, FeedFlags};
 use dpk::{Dataset, ErrorKind, Result};
-use dpk_reader::answer::Confidence::{Full, Warming};
+use dpk_reader::answer::Maturity::{Full, Warming};
 use dpk_reader::{BasisFilter, Order, Paging};
 use dpk_writer::{MemoryStore, Observation};
 
@@ -66,7 +66,10 @@ fn bases_levels_and_sources_each_filter() -> Result<()> {
     for (level, expected) in
         [(4, "zone"), (5, "five zone"), (6, "six five zone"), (10, "six five zone")]
     {
-        assert_eq!(labels(query.clone().min_confidence(Confidence::new(level)))?, expected);
+        assert_eq!(
+            labels(query.clone().min_confidence(Confidence::new(level).unwrap()))?,
+            expected
+        );
     }
     assert_eq!(labels(query.clone().sources(["local".parse()?, "thc-ct".parse()?]))?, "own ct");
     assert_fails(
@@ -135,7 +138,11 @@ fn a_full_page_has_a_cursor_even_if_nothing_follows() -> Result<()> {
 fn a_young_corpus_is_warming_and_its_new_names_are_censored() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "local", 0, &["a.com"])?;
-    assert_fails(open(&store)?.new_domains().rows(), ErrorKind::MissingDataset, "dpk compact");
+    assert_fails(
+        open(&store)?.new_domains().rows(),
+        ErrorKind::MissingDataset(dpk::Dataset::Feed),
+        "until a compaction builds it",
+    );
     for (number, confidence) in [(88, Warming), (89, Full), (199, Full), (200, Full)] {
         ingest(&store, "local", number, &[format!("www.d{number}.com")])?;
         compact(&store)?;

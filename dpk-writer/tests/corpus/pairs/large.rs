@@ -1,6 +1,5 @@
 //! What only a large month has.
 
-use std::io::Read;
 use std::net::Ipv4Addr;
 use std::num::NonZeroU16;
 
@@ -58,15 +57,16 @@ fn chunks_and_parts_go_to_the_store_as_they_finish_and_spills_change_no_byte() -
         let builder =
             september("thc-rdns").part_bytes(100_000).workspace(Workspace::new().memory(memory));
         let mut ingest = fill(builder, &store, &records)?;
-        let mut recorder = ingest.record(file.as_bytes());
-        recorder.read_exact(&mut vec![0; 250_000])?;
-        assert_eq!(store.writes(), 2);
-        ingest.attach(recorder)?;
+        ingest.add_file(file.as_bytes(), |file, _| {
+            file.read_exact(&mut vec![0; 250_000])?;
+            assert_eq!(store.writes(), 2);
+            Ok(())
+        })?;
         ingest.commit()?;
         audit(&store)?;
 
         let (corpus, mut raw) = (open(&store)?, Vec::new());
-        let dump = &corpus.dumps()?[0];
+        let dump = &corpus.dumps(&dpk_reader::DumpFilter::all())?[0];
         corpus.download(dump, &mut raw)?;
         assert!(raw == file.as_bytes() && dump.tag.as_str() == "thc-rdns.202609");
         packs.push(first_pack(&store, Dataset::RevPairs)?.0);

@@ -12,7 +12,7 @@ use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 use dpk_reader::pack::{Pack, StoredPack};
 use dpk_writer::{
-    Change, MemoryStore, NextRoot, PairIngest, PairIngestBuilder, PairOutcome, roll_back,
+    Change, Ingested, MemoryStore, NextRoot, PairIngest, PairIngestBuilder, roll_back,
 };
 
 use crate::fixture::{assert_fails, audit, first_pack, ingest, now, open, suffix_list};
@@ -41,7 +41,7 @@ fn fill<'a, S: WritableStore + Sync>(
     Ok(ingest)
 }
 
-fn add(store: &(impl WritableStore + Sync), source: &str, records: &[&str]) -> Result<PairOutcome> {
+fn add(store: &(impl WritableStore + Sync), source: &str, records: &[&str]) -> Result<Ingested> {
     fill(september(source), store, records)?.commit()
 }
 
@@ -156,7 +156,7 @@ fn the_first_pairs_in_another_writers_corpus_need_consent() -> Result<()> {
     assert_fails(
         add(&store, "mine", &["a.com 1.0.0.1"]),
         ErrorKind::Unsupported,
-        "--allow-extension",
+        "allow the extension",
     );
     fill(september("mine").allow_extension(true), &store, &["a.com 1.0.0.1"])?.commit()?;
     assert!(add(&store, "mine", &["a.com b.com"])?.changed);

@@ -89,7 +89,7 @@ fn queries_give_what_a_set_does() -> Result<()> {
 
             let target = name(random.pick(&NAMES));
             for (query, below) in
-                [(corpus.cnames(&target), false), (corpus.cnames_under(&target), true)]
+                [(corpus.cnames(&target), false), (corpus.cnames_below(&target), true)]
             {
                 let found = rows(&parents.iter().fold(query, PairQuery::under), limit)?;
                 let expected = aliases.iter().filter(|it| {

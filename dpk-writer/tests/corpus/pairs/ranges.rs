@@ -20,7 +20,7 @@ const RECORDS: [&str; 6] = [
 
 fn run(store: &MemoryStore, scratch: &impl WritableStore, range: u16, file: &str) -> Result<u64> {
     let mut ingest = fill(september("thc-rdns").range(range, 4), store, &RECORDS)?;
-    ingest.attach(ingest.record(file.as_bytes()))?;
+    ingest.add_file(file.as_bytes(), |_, _| Ok(()))?;
     ingest.store_range(scratch)
 }
 
@@ -28,13 +28,13 @@ fn run(store: &MemoryStore, scratch: &impl WritableStore, range: u16, file: &str
 fn the_ranges_assemble_to_the_root_of_one_process() -> Result<()> {
     let [whole, store, scratch] = [(); 3].map(|()| MemoryStore::default());
     let mut ingest = fill(september("thc-rdns"), &whole, &RECORDS)?;
-    ingest.attach(ingest.record(&b"file"[..]))?;
+    ingest.add_file(&b"file"[..], |_, _| Ok(()))?;
     let expected = ingest.commit()?;
 
     let counts = [3, 0, 1, 2, 3].map(|range| run(&store, &scratch, range, "file").unwrap());
     assert_eq!(counts, [3, 2, 1, 0, 3]);
     assert_eq!(september("thc-rdns").assemble(&store, 4, &scratch)?, expected);
-    assert_eq!(open(&store)?.dumps()?.len(), 1);
+    assert_eq!(open(&store)?.dumps(&dpk_reader::DumpFilter::all())?.len(), 1);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! The page, and the documents that are made from the table of routes.
 
 mod openapi;
+mod stable;
 mod text;
 
 use std::sync::LazyLock;
@@ -32,7 +33,7 @@ static POLICY: LazyLock<String> = LazyLock::new(|| {
 static LLMS: LazyLock<String> = LazyLock::new(text::llms);
 static LLMS_FULL: LazyLock<String> = LazyLock::new(text::llms_full);
 static SKILL: LazyLock<String> = LazyLock::new(text::skill);
-static STABLE: LazyLock<String> = LazyLock::new(|| format!("{:#}\n", openapi::stable()));
+static STABLE: LazyLock<String> = LazyLock::new(|| format!("{:#}\n", stable::document()));
 static OPENAPI: LazyLock<String> = LazyLock::new(|| {
     let mut document = openapi::document();
     let all = format!("{}{}{}{document}", *LLMS, *LLMS_FULL, *SKILL);

@@ -1,4 +1,4 @@
-//! The documents that are for programs.
+//! `/openapi.json`.
 
 use serde_json::{Map, Value, json};
 
@@ -6,11 +6,16 @@ use crate::list::Format;
 use crate::problem::Reason;
 use crate::table::{Answer, Param, ROUTES, Route, Shape, params};
 
+/// Those of answers are open, so that a client that validates them outlives a new field.
+pub(super) fn schemas() -> Value {
+    serde_json::from_str(include_str!("schemas.json")).expect("the file is JSON")
+}
+
 /// Without its version, which is a hash of the rest.
 pub(super) fn document() -> Value {
-    let mut schemas: Value =
-        serde_json::from_str(include_str!("schemas.json")).expect("the file is JSON");
-    schemas["Problem"]["properties"]["reason"]["enum"] = json!(Reason::ALL.map(|it| it.1));
+    let mut schemas = schemas();
+    // No `enum`, since a later release may add a reason.
+    schemas["Problem"]["properties"]["reason"]["examples"] = json!(Reason::ALL.map(|it| it.1));
     let path = |route: &Route| {
         (route.path.into(), json!({ route.method().to_lowercase(): operation(route) }))
     };
@@ -22,24 +27,11 @@ pub(super) fn document() -> Value {
     })
 }
 
-/// What is promised: each route, with its parameters and their choices.
-pub(super) fn stable() -> Value {
-    let choices = |param: &Param| {
-        if let Shape::Choice(choices) = param.shape { json!(choices()) } else { Value::Null }
-    };
-    let route = |route: &Route| {
-        let parameters =
-            Map::from_iter(route.in_query.iter().map(|it| (it.name.into(), choices(it))));
-        json!({"method": route.method(), "path": route.path, "parameters": parameters})
-    };
-    json!({"format": "domains.stable.v1", "routes": Vec::from_iter(ROUTES.iter().map(route)), "reasons": Reason::ALL.map(|it| it.1)})
-}
-
 fn operation(route: &Route) -> Value {
     let in_path = route.in_path.iter().map(|it| parameter(it, "path", true));
     let in_query = route.in_query.iter().map(|it| parameter(it, "query", route.requires(it)));
     let mut operation = json!({
-        "operationId": format!("{:?}", route.endpoint).replace(|it: char| !it.is_alphanumeric(), ""),
+        "operationId": route.id,
         "summary": route.summary,
         "parameters": Vec::from_iter(in_path.chain(in_query)),
         "responses": responses(route),
@@ -71,7 +63,7 @@ fn responses(route: &Route) -> Map<String, Value> {
     let envelope = |data: Value| json!({"type": "object", "required": ["data", "meta"], "properties": {"data": data, "meta": named("Meta")}});
     let content = match route.answer {
         Answer::Data(name) => json!({"application/json": {"schema": envelope(named(name))}}),
-        Answer::List(name) => {
+        Answer::List(name, _) => {
             let bare = |format: &Format| {
                 (format.media_type().split(';').next().unwrap_or_default().into(), json!({}))
             };

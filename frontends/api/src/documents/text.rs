@@ -67,7 +67,7 @@ fn describe(route: &Route, param: &Param) -> String {
 }
 
 pub(super) fn skill() -> String {
-    let routes = ROUTES.iter().filter(|it| matches!(it.answer, Answer::Data(_) | Answer::List(_)));
+    let routes = ROUTES.iter().filter(|it| matches!(it.answer, Answer::Data(_) | Answer::List(..)));
     let rows = String::from_iter(
         routes.map(|it| format!("| {} | `{} {}` |\n", it.summary, it.method(), it.example())),
     );

@@ -1,10 +1,9 @@
 //! What the root alone says.
 
 use dpk::source::{self, Family, Kind, SourceId};
-use dpk::store::{Package, Store};
-use dpk::{Dataset, Day, Digest, Error, ErrorKind, Precision, Tag, Timestamp};
+use dpk::store::Store;
+use dpk::{Dataset, Day, Digest, Error, ErrorKind, Precision, Timestamp};
 use dpk_reader::answer::{DatasetStatus, SourceStatus};
-use dpk_reader::fetch;
 use http::header::{CACHE_CONTROL, RETRY_AFTER};
 use http::{Response, StatusCode};
 use serde::Serialize;
@@ -12,51 +11,13 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::Outcome;
+use super::envelope::envelope;
 use crate::call::Call;
 use crate::problem::{Problem, Reason};
 use crate::table::params;
 use crate::{Body, reply};
 
 const MAX_ROOT_AGE: i64 = 6 * 3600;
-
-/// The meta of an answer that read no dataset.
-#[derive(Serialize)]
-pub(super) struct RootMeta {
-    as_of: Option<Timestamp>,
-    root: Digest,
-    sources_used: [(); 0],
-    sources_failed: [(); 0],
-    tiers_read: [(); 0],
-    pub(super) partial: bool,
-    next_cursor: Option<()>,
-}
-
-impl RootMeta {
-    pub(super) fn of<S>(call: &Call<'_, S>) -> Self {
-        let (as_of, root) = (call.corpus.as_of(), call.corpus.digest());
-        Self {
-            as_of,
-            root,
-            sources_used: [],
-            sources_failed: [],
-            tiers_read: [],
-            partial: false,
-            next_cursor: None,
-        }
-    }
-}
-
-pub(super) fn envelope<S>(call: &Call<'_, S>, data: &impl Serialize) -> Response<Body<S>> {
-    #[derive(Serialize)]
-    struct Envelope<D> {
-        data: D,
-        meta: RootMeta,
-    }
-    let mut response = reply::json(&Envelope { data, meta: RootMeta::of(call) });
-    reply::note_reads(response.headers_mut(), 0, &[]);
-    response.headers_mut().insert(CACHE_CONTROL, reply::AS_THE_ROOT);
-    response
-}
 
 pub(super) fn health<S>(call: &Call<'_, S>) -> Response<Body<S>> {
     let mut response = of_age(Some(
@@ -128,7 +89,7 @@ pub(super) fn sources<S>(call: &Call<'_, S>) -> Response<Body<S>> {
         precision: Precision,
         kind: Option<Kind>,
         cadence: Option<&'a str>,
-        status: source::Status,
+        status: source::Freshness,
         through: Option<Timestamp>,
         gaps: &'a [Day],
         urls: &'a [String],
@@ -166,19 +127,19 @@ pub(super) fn status<S>(call: &Call<'_, S>) -> Response<Body<S>> {
         as_of: Option<Timestamp>,
         root_seq: u64,
         root_age_s: u64,
-        sources: Vec<Freshness<'a>>,
+        sources: Vec<Row<'a>>,
         datasets: &'a [DatasetStatus],
         worker: Value,
     }
     #[derive(Serialize)]
-    struct Freshness<'a> {
+    struct Row<'a> {
         id: &'a SourceId,
-        status: source::Status,
+        status: source::Freshness,
         through: Option<Timestamp>,
         lag_s: Option<u64>,
     }
     let it = call.corpus.status();
-    let sources = it.sources.iter().map(|it| Freshness {
+    let sources = it.sources.iter().map(|it| Row {
         id: &it.id,
         status: it.status,
         through: it.through,
@@ -201,16 +162,9 @@ pub(super) fn status<S>(call: &Call<'_, S>) -> Response<Body<S>> {
 pub(super) async fn coverage<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let table = match call.args.one::<Day>(&params::DATE)? {
         None => call.corpus.snapshot().coverage().clone(),
-        Some(day) => {
-            let absent =
-                || Problem::new(Reason::NotFound, format_args!("there is no table of {day}"));
-            let (store, tag) = (call.corpus.store(), Tag::coverage(day));
-            let manifest =
-                fetch::manifest(store, Package::Dumps, tag.into()).await?.ok_or_else(absent)?;
-            fetch::layer(store, Package::Dumps, &manifest, "coverage.json", 8 << 20)
-                .await?
-                .ok_or_else(absent)?
-        }
+        Some(day) => call.corpus.coverage(day).await?.ok_or_else(|| {
+            Problem::new(Reason::NotFound, format_args!("there is no table of {day}"))
+        })?,
     };
     let table = serde_json::from_slice::<&RawValue>(&table)
         .map_err(|error| Error::new(ErrorKind::Corrupt, error))?;

@@ -3,6 +3,7 @@
 use dpk::record::Confidence;
 use dpk::store::Store;
 use dpk::{Day, Span};
+use dpk_reader::answer::DayCount;
 use dpk_reader::{FeedQuery, Inclusion, Paging};
 
 use super::Outcome;
@@ -40,12 +41,11 @@ async fn query<S: Store>(call: &Call<'_, S>) -> Result<FeedQuery<S>, Problem> {
     let suffix = call.suffix().await?;
     let query = suffix.iter().fold(query, FeedQuery::suffix);
     let query = args.names(&params::UNDER)?.iter().fold(query, FeedQuery::under);
+    let level = args.number(&params::MIN_CONFIDENCE).and_then(|it| Confidence::new(it as u8));
+    let query = level.into_iter().fold(query, FeedQuery::min_confidence);
     Ok((call.hunt()?.iter().fold(query, FeedQuery::hunt).since(window.start()).until(window.end()))
         .basis(args.one(&params::BASIS)?.unwrap_or_default())
         .sources(args.all(&params::SOURCES)?)
-        .min_confidence(
-            args.number(&params::MIN_CONFIDENCE).and_then(|level| Confidence::new(level as u8)),
-        )
         .suspect(args.one(&params::SUSPECT)?.unwrap_or(Inclusion::Exclude))
         .provisional(args.one(&params::PROVISIONAL)?.unwrap_or(Inclusion::Include))
         .order(args.one(&params::ORDER)?.unwrap_or_default()))
@@ -63,19 +63,10 @@ pub(super) async fn days<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
         new_registrable: u64,
         suspect: u64,
     }
-    let (window, suffix) = (whole_days(call)?, call.suffix().await?);
-    let (mut rows, mut meta) = (Vec::new(), in_window(call, window).rows()?.meta());
-    meta.next_cursor = None;
-    for date in Vec::from_iter(window.days()) {
-        // Without a filter, a day's summary answers.
-        let mut answer = in_window(call, date.span()).count_by_suffix().await?;
-        answer.data.retain(|name, _| suffix.as_ref().is_none_or(|suffix| suffix == name.as_str()));
-        let (new_registrable, suspect) =
-            answer.data.values().fold((0, 0), |sum, it| (sum.0 + it.new, sum.1 + it.suspect));
-        rows.push(Row { date, new_registrable, suspect });
-        meta.extend(answer.meta);
-    }
-    Ok(reply::answer(&rows, &meta))
+    let query = in_window(call, whole_days(call)?);
+    let answer = call.suffix().await?.iter().fold(query, FeedQuery::suffix).count_by_day().await?;
+    let row = |it: &DayCount| Row { date: it.date, new_registrable: it.new, suspect: it.suspect };
+    Ok(reply::answer(&Vec::from_iter(answer.data.iter().map(row)), &answer.meta))
 }
 
 fn in_window<S: Store>(call: &Call<'_, S>, window: Span) -> FeedQuery<S> {

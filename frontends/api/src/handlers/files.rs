@@ -1,21 +1,21 @@
 //! Bulk files.
 
 use dpk::dump::{Dump, DumpKind};
-use dpk::source::SourceId;
 use dpk::store::Store;
-use dpk::{Blob, Day, ErrorKind, Month, Sha256, Tag};
+use dpk::{Blob, ErrorKind, Month, Sha256, Tag};
+use dpk_reader::DumpFilter;
 use dpk_reader::answer::Tabular;
 use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_LENGTH, LOCATION};
 use http::{HeaderValue, Response, StatusCode};
 use serde::Serialize;
 
 use super::Outcome;
-use super::corpus::{RootMeta, envelope};
+use super::envelope::{RootMeta, envelope};
 use crate::body::Rest;
 use crate::call::Call;
 use crate::list::Extent;
 use crate::problem::{Problem, Reason};
-use crate::table::{bad, params};
+use crate::table::params;
 use crate::{Body, reply};
 
 pub(super) async fn list<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
@@ -25,21 +25,12 @@ pub(super) async fn list<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
         dump: &'a Dump,
         url: &'a str,
     }
-    let (Extent { format, limit, .. }, kind) =
-        (Extent::of(&call.args)?, call.args.one::<DumpKind>(&params::DATASET)?);
-    let (source, before) =
-        (call.args.one::<SourceId>(&params::SOURCE)?, call.args.one::<Day>(&params::BEFORE)?);
-    if let Some(id) =
-        source.as_ref().filter(|id| call.corpus.snapshot().registry().get(id.as_str()).is_none())
-    {
-        return Err(bad("source", format_args!("the corpus has no source {id}")));
-    }
-    let mut dumps = call.corpus.dumps().await?;
-    dumps.retain(|it| {
-        kind.is_none_or(|kind| it.kind == kind)
-            && (source.is_none() || it.source == source)
-            && before.is_none_or(|day| it.date < day)
-    });
+    let Extent { format, limit, .. } = Extent::of(&call.args)?;
+    let filter =
+        call.args.one(&params::DATASET)?.into_iter().fold(DumpFilter::all(), DumpFilter::kind);
+    let filter = call.args.one(&params::SOURCE)?.into_iter().fold(filter, DumpFilter::source);
+    let filter = call.args.one(&params::BEFORE)?.into_iter().fold(filter, DumpFilter::before);
+    let dumps = call.corpus.dumps(&filter).await?;
     // It ends with a whole day, so that `before` goes on from there.
     let last = dumps.get(limit - 1).map(|dump| dump.date);
     let mut out = format.start(Dump::COLUMNS);
@@ -128,7 +119,13 @@ async fn find<S: Store>(
     call: &Call<'_, S>,
     is_wanted: impl Fn(&Dump) -> bool,
 ) -> Result<(Dump, Vec<Blob>), Problem> {
-    let dump = call.corpus.dumps().await?.into_iter().rfind(is_wanted).ok_or_else(absent)?;
+    let dump = call
+        .corpus
+        .dumps(&DumpFilter::all())
+        .await?
+        .into_iter()
+        .rfind(is_wanted)
+        .ok_or_else(absent)?;
     match call.corpus.chunks(&dump).await {
         Err(error) if error.kind() == ErrorKind::NotFound => Err(absent()),
         chunks => Ok((dump, chunks?)),

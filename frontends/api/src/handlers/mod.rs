@@ -1,6 +1,7 @@
 //! One function for each route that needs a root.
 
 mod corpus;
+mod envelope;
 mod feed;
 mod files;
 mod names;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use dpk::Name;
 use dpk::store::Store;
-use dpk::{Dataset, Name};
 use dpk_reader::answer::{Answer, Domain, HostDetails};
 use dpk_reader::{Query, Rows};
 use http::Response;
@@ -21,13 +21,11 @@ const MAX_KEYS: usize = 500;
 
 pub(super) async fn name<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let name = call.args.required(&params::NAME)?;
-    call.require(Dataset::Names)?;
     Ok(if_found(&name, &call.corpus.name(&name).await?))
 }
 
 pub(super) async fn domain<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let name = call.args.required(&params::DOMAIN)?;
-    call.require(Dataset::Domains)?;
     let answer = call.corpus.dossier(&name).await?;
     Ok(if_found(answer.meta.input_normalised_to.as_ref().unwrap_or(&name), &answer))
 }
@@ -61,7 +59,7 @@ pub(super) async fn lookup<S: Store>(call: &Call<'_, S>, body: &[u8]) -> Outcome
         Name(Option<HostDetails>),
         Domain(Option<Domain>),
     }
-    if body.len() > Api::MAX_BODY || !body.trim_ascii_start().starts_with(b"{") {
+    if body.len() > Api::MAX_BODY_BYTES || !body.trim_ascii_start().starts_with(b"{") {
         return Err(bad("the body", "it must be a JSON object of 64 KiB at most"));
     }
     let keys: Keys = serde_json::from_slice(body).map_err(|error| bad("the body", error))?;
@@ -80,7 +78,6 @@ pub(super) async fn lookup<S: Store>(call: &Call<'_, S>, body: &[u8]) -> Outcome
 
     let mut answers = Vec::new();
     if !names.is_empty() {
-        call.require(Dataset::Names)?;
         answers.push(
             call.corpus
                 .names(&names)
@@ -89,7 +86,6 @@ pub(super) async fn lookup<S: Store>(call: &Call<'_, S>, body: &[u8]) -> Outcome
         );
     }
     if !domains.is_empty() {
-        call.require(Dataset::Domains)?;
         answers.push(
             call.corpus
                 .domains(&domains)
@@ -129,17 +125,17 @@ pub(super) async fn in_window<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let (extent, since, until) =
         (Extent::of(&call.args)?, call.time(&params::SINCE)?, call.time(&params::UNTIL)?);
     since.zip(until).map(|(since, until)| between(since, until)).transpose()?;
-    let query =
-        call.corpus.names_under(&call.args.names(&params::UNDER)?[0]).since(since).until(until);
+    let query = call.corpus.names_under(&call.args.names(&params::UNDER)?[0]);
+    let query = since.into_iter().fold(query, Query::since);
+    let query = until.into_iter().fold(query, Query::until);
     let query = query.basis(call.args.one(&params::SIGHTING)?.unwrap_or_default());
     list::respond(call, extent, AnyRows::Names(rows(call, query).await?)).await
 }
 
 async fn rows<S: Store>(call: &Call<'_, S>, query: Query<S>) -> Result<Rows<S>, Problem> {
     let query = (call.hunt()?.iter().fold(query, Query::hunt))
-        .source(call.args.one::<dpk::source::SourceId>(&params::SOURCE)?)
+        .sources(call.args.all(&params::SEEN_BY)?)
         .wildcards(call.args.one(&params::WILDCARDS)?.unwrap_or_default());
-    call.require(Dataset::Names)?;
     let from_the_start = query.rows()?;
     match call.cursor()? {
         Some(cursor) => query.rows_from(&cursor).await.map_err(|error| call.blame_cursor(error)),

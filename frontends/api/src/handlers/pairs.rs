@@ -1,7 +1,7 @@
 //! The names of an address or of a CNAME target.
 
 use dpk::store::Store;
-use dpk::{Dataset, ErrorKind, Month, Name, Network};
+use dpk::{ErrorKind, Name, Network};
 use dpk_reader::answer::PairRow;
 use dpk_reader::{PairQuery, PairRows};
 
@@ -18,16 +18,14 @@ pub(super) async fn ip<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     if network.prefix() < widest {
         return Err(bad("address", format_args!("{network} is wider than /{widest}")));
     }
-    call.require(Dataset::RevPairs)?;
     let rows = rows(call, call.corpus.ip(network)).await?;
     list::respond(call, extent, AnyRows::Addresses(rows, !network.is_single())).await
 }
 
 pub(super) async fn cnames<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let (extent, target) = (Extent::of(&call.args)?, call.args.required::<Name>(&params::TARGET)?);
-    call.require(Dataset::CnamePairs)?;
     let query = if call.args.is(&params::BELOW, "true") {
-        call.corpus.cnames_under(&target)
+        call.corpus.cnames_below(&target)
     } else {
         call.corpus.cnames(&target)
     };
@@ -39,8 +37,8 @@ async fn rows<S: Store, R: PairRow>(
     query: PairQuery<S, R>,
 ) -> Result<PairRows<S, R>, Problem> {
     let query = call.args.names(&params::APEX_DOMAIN)?.iter().fold(query, PairQuery::under);
-    let query = call.args.names(&params::TLD)?.iter().fold(query, PairQuery::tld);
-    let query = query.month(call.args.one::<Month>(&params::MONTH)?);
+    let query = call.args.names(&params::TLD)?.iter().fold(query, PairQuery::suffix);
+    let query = call.args.one(&params::MONTH)?.into_iter().fold(query, PairQuery::month);
     match call.cursor()? {
         Some(cursor) => query.rows_from(&cursor).await.map_err(|error| call.blame_cursor(error)),
         None => query.rows().map_err(|error| match error.kind() {

@@ -12,6 +12,8 @@ use crate::problem::Reason;
 #[derive(Debug)]
 pub(crate) struct Route {
     pub(crate) endpoint: Endpoint,
+    /// Its `operationId`, after which generated clients name their methods. It never changes.
+    pub(crate) id: &'static str,
     /// A `{name}` stands for each of `in_path`, in order.
     pub(crate) path: &'static str,
     pub(crate) summary: &'static str,
@@ -71,7 +73,8 @@ pub(crate) enum Document {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
     Data(&'static str),
-    List(&'static str),
+    /// With the columns of its CSV.
+    List(&'static str, &'static [&'static str]),
     File,
     Health,
     Document,

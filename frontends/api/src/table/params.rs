@@ -1,7 +1,7 @@
 //! Every parameter.
 
 use dpk::dump::DumpKind;
-use dpk_reader::{BasisFilter, Inclusion, Order, Sighting, Wildcards};
+use dpk_reader::{BasisFilter, Inclusion, Order, TimeBasis};
 
 use crate::list::{Format, MAX_STREAM_ROWS};
 
@@ -128,10 +128,10 @@ pub(crate) static UNDER: Param =
 
 // Of names.
 pub(crate) static SIGHTING: Param =
-    one("basis", any!(Sighting), "The sighting that must lie in the window. first by default.");
-pub(crate) static SOURCE: Param = one("source", Text("thc-ct"), "Keeps what this source saw.");
+    one("basis", any!(TimeBasis), "The sighting that must lie in the window. first by default.");
+pub(crate) static SEEN_BY: Param = list("source", "thc-ct", "Keeps what one of these sources saw.");
 pub(crate) static WILDCARDS: Param =
-    one("wildcards", any!(Wildcards), "Names seen as *.name. include by default.");
+    one("wildcards", any!(Inclusion), "Names seen as *.name. include by default.");
 
 // Of pairs.
 pub(crate) static APEX_DOMAIN: Param =
@@ -149,5 +149,7 @@ pub(crate) static BEFORE: Param =
     one("before", Text("2026-11-01"), "Keeps the files of earlier days.");
 pub(crate) static DATASET: Param = one("dataset", any!(DumpKind), "Keeps one kind of file.");
 pub(crate) static DATE: Param = one("date", Text("2026-10-27"), "An earlier day's table.");
+pub(crate) static SOURCE: Param =
+    one("source", Text("thc-ct"), "Keeps the files of this source alone.");
 pub(crate) static TAG: Param =
     one("tag", Text("thc-rdns.202610"), "Chooses among several files of the month.");

@@ -1,12 +1,22 @@
 //! Every route. The router, the checks of parameters and the documents all come from this.
 
+use dpk::dump::Dump;
+use dpk_reader::answer::{Alias, Arrival, Host, Resolution, Subdomain, Tabular};
+
 use super::params::*;
 use super::{Answer, Data, Document, Endpoint, Route};
 use crate::problem::Reason::{self, *};
 
-const fn data(endpoint: Data, path: &'static str, summary: &'static str, answer: Answer) -> Route {
+const fn data(
+    endpoint: Data,
+    id: &'static str,
+    path: &'static str,
+    summary: &'static str,
+    answer: Answer,
+) -> Route {
     Route {
         endpoint: Endpoint::Data(endpoint),
+        id,
         path,
         summary,
         answer,
@@ -18,10 +28,15 @@ const fn data(endpoint: Data, path: &'static str, summary: &'static str, answer:
     }
 }
 
-const fn document(document: Document, path: &'static str, summary: &'static str) -> Route {
+const fn document(
+    document: Document,
+    id: &'static str,
+    path: &'static str,
+    summary: &'static str,
+) -> Route {
     Route {
         endpoint: Endpoint::Document(document),
-        ..data(Data::Health, path, summary, Answer::Document)
+        ..data(Data::Health, id, path, summary, Answer::Document)
     }
 }
 
@@ -55,26 +70,28 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/new?since=7d&suffix=org",
         ..data(
             Data::New,
+            "listNew",
             "/v1/new",
             "Domains, or names, that no source had seen before",
-            Answer::List("Arrival"),
+            Answer::List("Arrival", Arrival::COLUMNS),
         )
     },
     Route {
         in_path: &[&DOMAIN],
-        in_query: &[&WILDCARDS, &SOURCE, &MATCH, &LIKE, &EXCLUDE, &LIMIT, &CURSOR, &FORMAT],
+        in_query: &[&WILDCARDS, &SEEN_BY, &MATCH, &LIKE, &EXCLUDE, &LIMIT, &CURSOR, &FORMAT],
         reasons: &[BadCursor, UnsupportedBySource],
         example: "/v1/subdomains/example.com?format=txt",
         ..data(
             Data::Subdomains,
+            "listSubdomains",
             "/v1/subdomains/{domain}",
             "Every name below a domain, which is itself left out",
-            Answer::List("Subdomain"),
+            Answer::List("Subdomain", Subdomain::COLUMNS),
         )
     },
     Route {
         in_query: &[
-            &UNDER, &SINCE, &UNTIL, &SIGHTING, &SOURCE, &WILDCARDS, &MATCH, &LIKE, &EXCLUDE,
+            &UNDER, &SINCE, &UNTIL, &SIGHTING, &SEEN_BY, &WILDCARDS, &MATCH, &LIKE, &EXCLUDE,
             &LIMIT, &CURSOR, &FORMAT,
         ],
         required: &[&UNDER],
@@ -82,9 +99,10 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/names?under=example.com&since=7d",
         ..data(
             Data::Names,
+            "listNames",
             "/v1/names",
             "Names at or below a name that were first or last seen in a window",
-            Answer::List("Host"),
+            Answer::List("Host", Host::COLUMNS),
         )
     },
     Route {
@@ -93,6 +111,7 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/name/www.example.com",
         ..data(
             Data::Name,
+            "getName",
             "/v1/name/{name}",
             "When each source first and last saw a name",
             Answer::Data("HostDetails"),
@@ -104,6 +123,7 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/domain/example.com",
         ..data(
             Data::Domain,
+            "getDomain",
             "/v1/domain/{domain}",
             "Sightings, evidence and recent names of a name's registrable domain",
             Answer::Data("Domain"),
@@ -113,6 +133,7 @@ pub(crate) static ROUTES: &[Route] = &[
         reasons: &[UnsupportedBySource],
         ..data(
             Data::Lookup,
+            "lookUp",
             "/v1/lookup",
             r#"Up to 500 names and domains, from the body {"names": [], "domains": []}"#,
             Answer::Data("Lookups"),
@@ -125,9 +146,10 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/ip/192.0.2.0/24",
         ..data(
             Data::Ip,
+            "listNamesByAddress",
             "/v1/ip/{address}",
             "Names that resolved to an address or a block in a month",
-            Answer::List("Resolution"),
+            Answer::List("Resolution", Resolution::COLUMNS),
         )
     },
     Route {
@@ -137,9 +159,10 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/cnames/www.example.com",
         ..data(
             Data::Cnames,
+            "listNamesByTarget",
             "/v1/cnames/{target}",
             "Names whose CNAME record pointed at a target in a month",
-            Answer::List("Alias"),
+            Answer::List("Alias", Alias::COLUMNS),
         )
     },
     Route {
@@ -148,6 +171,7 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/suffixes?since=7d",
         ..data(
             Data::Suffixes,
+            "countBySuffix",
             "/v1/suffixes",
             "New domains counted by suffix, over whole days",
             Answer::Data("Suffixes"),
@@ -157,18 +181,31 @@ pub(crate) static ROUTES: &[Route] = &[
         in_query: &[&SINCE, &UNTIL, &SUFFIX],
         reasons: OF_COUNTS,
         example: "/v1/days?since=7d",
-        ..data(Data::Days, "/v1/days", "New domains counted by day", Answer::Data("Days"))
+        ..data(
+            Data::Days,
+            "countByDay",
+            "/v1/days",
+            "New domains counted by day",
+            Answer::Data("Days"),
+        )
     },
     Route {
         in_query: &[&DATASET, &SOURCE, &BEFORE, &LIMIT, &FORMAT],
         example: "/v1/dumps?dataset=new",
-        ..data(Data::Dumps, "/v1/dumps", "The bulk files, newest first", Answer::List("Dump"))
+        ..data(
+            Data::Dumps,
+            "listDumps",
+            "/v1/dumps",
+            "The bulk files, newest first",
+            Answer::List("Dump", Dump::COLUMNS),
+        )
     },
     Route {
         in_path: &[&FILE_DATE],
         example: "/v1/dumps/names/2026-10-27.txt.gz",
         ..data(
             Data::NamesDump,
+            "getNamesDump",
             "/v1/dumps/names/{date}.txt.gz",
             "Each name seen on a day",
             Answer::File,
@@ -179,6 +216,7 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/dumps/names-by-source/thc-ct/2026-10-27.txt.gz",
         ..data(
             Data::SourceDump,
+            "getSourceDump",
             "/v1/dumps/names-by-source/{source}/{date}.txt.gz",
             "Each name that one source saw on a day",
             Answer::File,
@@ -189,6 +227,7 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/dumps/new/2026-10-27.tsv.gz",
         ..data(
             Data::NewDump,
+            "getNewDump",
             "/v1/dumps/new/{date}.tsv.gz",
             "The new domains of a day",
             Answer::File,
@@ -201,6 +240,7 @@ pub(crate) static ROUTES: &[Route] = &[
         example: "/v1/dumps/rdns/2026-10",
         ..data(
             Data::RawFile,
+            "getRdnsDump",
             "/v1/dumps/rdns/{month}",
             "The chunks of a month's reverse DNS, as it was published",
             Answer::Data("RawFile"),
@@ -210,16 +250,24 @@ pub(crate) static ROUTES: &[Route] = &[
         in_path: &[&FILE_MONTH, &CHUNK],
         in_query: &[&TAG],
         example: "/v1/dumps/rdns/2026-10/0",
-        ..data(Data::RawChunk, "/v1/dumps/rdns/{month}/{n}", "One of those chunks", Answer::File)
+        ..data(
+            Data::RawChunk,
+            "getRdnsChunk",
+            "/v1/dumps/rdns/{month}/{n}",
+            "One of those chunks",
+            Answer::File,
+        )
     },
     data(
         Data::Sources,
+        "listSources",
         "/v1/sources",
         "Each source, with its freshness and gaps",
         Answer::Data("Sources"),
     ),
     data(
         Data::Status,
+        "getStatus",
         "/v1/status",
         "How fresh and how large the corpus is",
         Answer::Data("Status"),
@@ -229,6 +277,7 @@ pub(crate) static ROUTES: &[Route] = &[
         reasons: &[NotFound],
         ..data(
             Data::Coverage,
+            "getCoverage",
             "/v1/coverage",
             "How much the sources overlap",
             Answer::Data("Coverage"),
@@ -236,20 +285,27 @@ pub(crate) static ROUTES: &[Route] = &[
     },
     data(
         Data::Index,
+        "getLatestIndex",
         "/v1/index/latest",
         "The root's digest and place, to read the corpus with no server",
         Answer::Data("Index"),
     ),
     data(
         Data::Health,
+        "getHealth",
         "/healthz",
         "200, or 503 if the root is over 6 hours old or unreadable",
         Answer::Health,
     ),
-    document(Document::Home, "/", "A page for a browser, and llms.txt for others"),
-    document(Document::Llms, "/llms.txt", "The routes in brief"),
-    document(Document::LlmsFull, "/llms-full.txt", "The routes, parameters and errors"),
-    document(Document::OpenApi, "/openapi.json", "OpenAPI 3.1"),
-    document(Document::Skill, "/SKILL.md", "How an agent should use this API"),
-    document(Document::Stable, "/stable.json", "What will keep working"),
+    document(Document::Home, "getHome", "/", "A page for a browser, and llms.txt for others"),
+    document(Document::Llms, "getLlms", "/llms.txt", "The routes in brief"),
+    document(
+        Document::LlmsFull,
+        "getLlmsFull",
+        "/llms-full.txt",
+        "The routes, parameters and errors",
+    ),
+    document(Document::OpenApi, "getOpenApi", "/openapi.json", "OpenAPI 3.1"),
+    document(Document::Skill, "getSkill", "/SKILL.md", "How an agent should use this API"),
+    document(Document::Stable, "getStable", "/stable.json", "What will keep working"),
 ];

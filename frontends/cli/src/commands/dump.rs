@@ -6,16 +6,17 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use dpk::dump::{Dump, DumpKind};
 use dpk::source::SourceId;
-use dpk::{Day, Error, ErrorKind, Result};
+use dpk::{Day, Error, ErrorKind, Month, Result};
+use dpk_reader::DumpFilter;
 use dpk_reader::answer::Tabular;
 use dpk_reader::blocking::Corpus;
 use dpk_reader::client::Credentials;
 use serde::Serialize;
 
-use crate::args::{day, month, one_of, usage};
+use crate::args::{day, one_of, usage};
 use crate::output::{FormatArgs, Stdout, Table, View};
 use crate::store::{Direct, ReadArgs};
-use crate::views::{cells_of, spaced};
+use crate::text::{cells_of, spaced};
 use crate::{Exit, files, input, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -43,30 +44,11 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let corpus = args.store.corpus(Credentials::from_environment)?;
-    let mut dumps = corpus.dumps()?;
+    let filter = args.kind.into_iter().fold(DumpFilter::all(), DumpFilter::kind);
+    let filter = args.source.clone().into_iter().fold(filter, DumpFilter::source);
+    let dumps = corpus.dumps(&args.before.into_iter().fold(filter, DumpFilter::before))?;
     if dumps.is_empty() {
-        return Err(Error::new(
-            ErrorKind::MissingDataset,
-            "the corpus has no dumps: `dpk compact` writes them",
-        ));
-    }
-    let by_source = |kind| {
-        if kind == DumpKind::Names && args.source.is_some() {
-            DumpKind::NamesBySource
-        } else {
-            kind
-        }
-    };
-    dumps.retain(|dump| {
-        args.kind.is_none_or(|kind| dump.kind == by_source(kind))
-            && (args.source.is_none() || dump.source == args.source)
-            && args.before.is_none_or(|day| dump.date < day)
-    });
-    if dumps.is_empty() {
-        return Err(Error::new(
-            ErrorKind::NotFound,
-            "the corpus has no such dump; `dpk dump` lists all",
-        ));
+        stderr::note("The corpus has no such dumps. `dpk compact` writes them.");
     }
     match &args.which {
         Some(which) => download(&corpus, choose(&dumps, which)?, args.output.as_deref())?,
@@ -86,7 +68,9 @@ fn choose<'a>(dumps: &'a [Dump], which: &str) -> Result<&'a Dump> {
     let date = match dumps.first() {
         newest if which.eq_ignore_ascii_case("latest") => newest.map(|dump| dump.date),
         Some(dump) if dump.kind == DumpKind::Rdns => Some(
-            month(which).map(|it| it.first_day()).or_else(|error| day(which).map_err(|_| error))?,
+            Month::parse_typed(which)
+                .map(|it| it.first_day())
+                .or_else(|error| day(which).map_err(|_| error))?,
         ),
         _ => Some(day(which)?),
     };

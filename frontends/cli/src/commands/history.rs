@@ -12,7 +12,7 @@ use crate::args::{self, now};
 use crate::output::{FormatArgs, Stdout, Table, View};
 use crate::stderr::{self, count};
 use crate::store::{CachedArgs, WriteArgs};
-use crate::views::{cells, spaced};
+use crate::text::{cells, spaced};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct LogArgs {

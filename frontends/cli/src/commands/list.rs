@@ -4,7 +4,7 @@ use dpk::source::SourceId;
 use dpk::{Result, Timestamp};
 use dpk_reader::answer::Host;
 use dpk_reader::blocking::Query;
-use dpk_reader::{Cursor, Sighting, Wildcards};
+use dpk_reader::{Cursor, Inclusion, TimeBasis};
 
 use crate::args::{one_of, parent, time};
 use crate::hunting::HuntArgs;
@@ -42,15 +42,15 @@ struct ListArgs {
     until: Option<Timestamp>,
     /// The sighting that must lie in the window
     #[arg(long, default_value_t, ignore_case = true)]
-    #[arg(value_parser = one_of(Sighting::ALL, Sighting::as_str))]
-    basis: Sighting,
-    /// Only names that this source saw
-    #[arg(long, value_name = "ID")]
-    source: Option<SourceId>,
+    #[arg(value_parser = one_of(TimeBasis::ALL, TimeBasis::as_str))]
+    basis: TimeBasis,
+    /// Only names that this source saw; may be repeated
+    #[arg(long = "source", value_name = "ID", value_delimiter = ',')]
+    sources: Vec<SourceId>,
     /// What to do with names seen as *.name
     #[arg(long, default_value_t, ignore_case = true)]
-    #[arg(value_parser = one_of(Wildcards::ALL, Wildcards::as_str))]
-    wildcards: Wildcards,
+    #[arg(value_parser = one_of(Inclusion::ALL, Inclusion::as_str))]
+    wildcards: Inclusion,
     /// Stop after this many names
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
@@ -64,12 +64,9 @@ struct ListArgs {
 }
 
 pub(super) fn subdomains(args: &SubdomainsArgs) -> Result<Exit> {
-    let (names, mut domains) = (input::Names::parse(&args.domains)?, Vec::new());
+    let names = input::Names::parse(&args.domains)?;
     let corpus = args.list.store.corpus_for(args.list.cursor.as_ref())?;
-    let exit = names.for_each(|domain| {
-        domains.push(domain);
-        Ok(())
-    })?;
+    let (domains, exit) = names.all()?;
     args.list.print::<views::Subdomains>(corpus.subdomains_of(domains))?;
     Ok(exit)
 }
@@ -84,8 +81,9 @@ pub(super) fn names(args: &NamesArgs) -> Result<Exit> {
 
 impl ListArgs {
     fn print<V: NameView<Row = Host>>(&self, query: Query<Cached>) -> Result<()> {
-        let query = query.since(self.since).until(self.until).basis(self.basis);
-        let query = query.source(self.source.clone()).wildcards(self.wildcards);
+        let query = self.since.into_iter().fold(query, Query::since);
+        let query = self.until.into_iter().fold(query, Query::until).basis(self.basis);
+        let query = query.sources(self.sources.iter().cloned()).wildcards(self.wildcards);
         let query = self.hunting.hunt()?.iter().fold(query, Query::hunt);
         let mut rows = match &self.cursor {
             Some(cursor) => query.rows_from(cursor)?,

@@ -26,7 +26,7 @@ pub(crate) struct Args {
     force: bool,
     /// Also copy the cursors of `dpk fetch`, to rehearse it on the copy
     #[arg(long, conflicts_with = "root")]
-    state: bool,
+    with_state: bool,
     /// Where a large blob waits between the stores [default: the system's temporary folder]
     #[arg(long, value_name = "FOLDER")]
     temp_dir: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub(crate) struct Args {
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let mut mirror = Mirror::new()
         .force(args.force)
-        .state(args.state)
+        .state(args.with_state)
         .temp_dir(temp_dir(args.temp_dir.as_ref())?);
     if let Some(datasets) = args.datasets.chosen() {
         mirror = mirror.datasets(datasets.iter().copied());

@@ -77,8 +77,8 @@ pub(crate) enum Command {
     /// Check a root in a loose file
     #[command(subcommand)]
     Root(root::Command),
-    /// Keep the GitHub workflows going, from within one
-    #[command(subcommand)]
+    /// Keep this repository's own GitHub workflows going. Any release may change or drop this
+    #[command(subcommand, hide = true)]
     Actions(actions::Command),
     /// Print the completions for a shell
     Completions {

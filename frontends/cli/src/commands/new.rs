@@ -3,19 +3,20 @@
 use std::io::{self, Write};
 
 use dpk::feed::SuffixCount;
-use dpk::{Name, Result, Timestamp};
+use dpk::{Result, Timestamp};
 use dpk_reader::answer::Meta;
 use dpk_reader::blocking::FeedQuery;
 use dpk_reader::{Cursor, Order};
 use serde::Serialize;
 
-use crate::args::{now, parent, time, usage};
+use crate::args::{now, time, usage};
 use crate::feed::{FeedArgs, warn_of_what_misleads};
 use crate::hunting::HuntArgs;
 use crate::names_out::ListFormatArgs;
 use crate::output::{Stdout, Table, View};
 use crate::store::{Cached, QueryArgs};
-use crate::views::{Arrivals, cells, spaced};
+use crate::text::{cells, spaced};
+use crate::views::Arrivals;
 use crate::{Exit, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -31,9 +32,6 @@ pub(crate) struct Args {
     until: Option<Timestamp>,
     #[command(flatten)]
     feed: FeedArgs,
-    /// Only this name and those below it
-    #[arg(long, value_name = "NAME", value_parser = parent)]
-    under: Option<Name>,
     /// The latest first (desc) or the earliest (asc)
     #[arg(long, default_value = "desc", value_parser = order)]
     order: Order,
@@ -65,13 +63,7 @@ impl Args {
         let since = self.since.unwrap_or(until.saturating_add(-86_400));
         let hunt = self.hunting.hunt()?;
         let query = self.feed.query(&self.store.corpus_for(self.cursor.as_ref())?, hunt.as_ref());
-        Ok(self
-            .under
-            .iter()
-            .fold(query, FeedQuery::under)
-            .since(since)
-            .until(until)
-            .order(self.order))
+        Ok(query.since(since).until(until).order(self.order))
     }
 
     fn print_rows(&self, query: &FeedQuery<Cached>) -> Result<Meta> {
@@ -121,13 +113,8 @@ impl View for Counts {
     }
 
     fn json((suffix, count): &Self::Row) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Row<'a> {
-            suffix: &'a str,
-            #[serde(flatten)]
-            count: &'a SuffixCount,
-        }
-        Row { suffix, count }
+        let SuffixCount { new, suspect, by_source, .. } = count;
+        serde_json::json!({ "suffix": suffix, "new": new, "suspect": suspect, "by_source": by_source })
     }
 
     fn cells((suffix, count): &Self::Row) -> Vec<String> {

@@ -8,8 +8,8 @@ use dpk::{Day, Error, ErrorKind, Result, Timestamp};
 use dpk_directory::{Client, PublicKey, SecretKey};
 use dpk_sources::outside::{Export, Pull};
 
-use super::fetch::{fetch_with, tell_all};
 use crate::args::{self, WorkArgs, usage};
+use crate::live::{fetch_with, tell_all};
 use crate::stderr::{self, count};
 use crate::store::WriteArgs;
 use crate::{Exit, input};
@@ -69,13 +69,8 @@ pub(crate) struct PullArgs {
 pub(super) fn export(args: &ExportArgs) -> Result<Exit> {
     let key =
         SecretKey::read(&args.key).map_err(|error| Error::new(ErrorKind::InvalidInput, error))?;
-    // All in the folder is for the world to read.
-    let real = |path: &PathBuf| path.canonicalize().ok();
-    if real(&args.key).zip(real(&args.folder)).is_some_and(|(key, folder)| key.starts_with(folder))
-    {
-        return Err(usage("the secret key is inside the folder that is to be served"));
-    }
-    let export = Export::new().sources(args.sources.iter().cloned()).since(args.since);
+    let export = Export::new().sources(args.sources.iter().cloned());
+    let export = args.since.into_iter().fold(export, Export::since);
     let done = export.write(args.store.open()?, &key, &args.folder)?;
     let (segments, bytes) = (count(done.segments as u64, "segment"), ByteSize(done.bytes_written));
     stderr::note(format_args!(

@@ -8,10 +8,12 @@ use dpk::{KeyRange, Result};
 use dpk_reader::Options;
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{LocalPack, Pack};
-use dpk_reader::verify::Verifier;
+use dpk_reader::verify::{Check, Report, Verifier};
+use serde_json::json;
 
 use crate::args::ThreadArgs;
-use crate::output::{self, Stdout};
+use crate::output::{self, Envelope, Format, FormatArgs, Stdout};
+use crate::text::cells;
 use crate::{Exit, input, stderr};
 
 #[derive(Debug, clap::Subcommand)]
@@ -37,9 +39,8 @@ pub(crate) struct VerifyArgs {
     psl: Option<PathBuf>,
     #[command(flatten)]
     threads: ThreadArgs,
-    /// How to print the report
-    #[arg(long, default_value = "txt", ignore_case = true, value_parser = ["txt", "json", "ndjson"])]
-    format: String,
+    #[command(flatten)]
+    output: FormatArgs,
 }
 
 impl Command {
@@ -78,14 +79,23 @@ fn verify(args: &VerifyArgs) -> Result<Exit> {
     let report = wait(verifier.verify(pack, time_copy))?;
     bar.finish_and_clear();
 
-    if args.format.eq_ignore_ascii_case("txt") {
-        Stdout::for_report().line(&report)?;
-    } else {
-        output::json_line(&mut Stdout::for_report(), &report)?;
+    let mut out = Stdout::for_report();
+    match args.output.format {
+        Format::Txt => out.line(&report)?,
+        Format::Json => output::json_line(&mut out, &Envelope { data: &report, meta: json!({}) })?,
+        Format::Ndjson => output::json_line(&mut out, &report)?,
+        Format::Csv => output::csv(out, &["check", "outcome", "failures"], checks(&report))?,
     }
     report.ensure_sound().map(|()| Exit::Success)
 }
 
+fn checks(report: &Report) -> impl Iterator<Item = Vec<String>> {
+    Check::ALL.iter().map(|&check| {
+        let failures = report.failures().filter(|it| it.0 == check).map(|it| it.1.to_string());
+        cells([&check, &report.outcome(check), &Vec::from_iter(failures).join("\n")])
+    })
+}
+
 fn read_manifest(path: &Path) -> Result<Manifest> {
-    Manifest::parse(&input::read_file(path, manifest::MAX_SIZE)?).map_err(input::at(path))
+    Manifest::parse(&input::read_file(path, manifest::MAX_BYTES)?).map_err(input::at(path))
 }

@@ -8,10 +8,10 @@ use dpk_reader::answer::{Alias, PairRow, Resolution, Tabular};
 use dpk_reader::blocking::PairQuery;
 use serde::Serialize;
 
-use crate::args::{month, parent};
+use crate::args::parent;
 use crate::output::{FormatArgs, Stdout, Table, View};
 use crate::store::{Cached, QueryArgs};
-use crate::views::{cells_of, spaced};
+use crate::text::{cells_of, spaced};
 use crate::{Exit, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -40,7 +40,7 @@ struct ListArgs {
     #[command(flatten)]
     store: QueryArgs,
     /// The month, as YYYY-MM [default: the newest]
-    #[arg(long, value_parser = month)]
+    #[arg(long, value_parser = Month::parse_typed)]
     month: Option<Month>,
     /// Only the names at or below this domain or suffix; may be repeated
     #[arg(long, value_name = "NAME", value_parser = parent, value_delimiter = ',')]
@@ -48,7 +48,8 @@ struct ListArgs {
     under: Vec<Name>,
     /// Of those, only the names below this suffix; may be repeated
     #[arg(long, value_name = "SUFFIX", value_parser = parent, value_delimiter = ',')]
-    tld: Vec<Name>,
+    #[arg(visible_alias = "tld")]
+    suffix: Vec<Name>,
     /// Stop after this many rows
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
@@ -70,13 +71,14 @@ pub(super) fn ip(IpArgs { network, list }: &IpArgs) -> Result<Exit> {
 
 pub(super) fn cnames(CnamesArgs { target, below, list }: &CnamesArgs) -> Result<Exit> {
     let corpus = list.store.corpus_for(list.cursor.as_ref())?;
-    list.print::<Aliases>(if *below { corpus.cnames_under(target) } else { corpus.cnames(target) })
+    list.print::<Aliases>(if *below { corpus.cnames_below(target) } else { corpus.cnames(target) })
 }
 
 impl ListArgs {
     fn print<V: View<Row: PairRow>>(&self, query: PairQuery<Cached, V::Row>) -> Result<Exit> {
         let query = self.under.iter().fold(query, PairQuery::under);
-        let query = self.tld.iter().fold(query, PairQuery::tld).month(self.month);
+        let query = self.suffix.iter().fold(query, PairQuery::suffix);
+        let query = self.month.into_iter().fold(query, PairQuery::month);
         let mut rows =
             self.cursor.as_ref().map_or_else(|| query.rows(), |it| query.rows_from(it))?;
         let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;

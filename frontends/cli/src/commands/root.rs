@@ -24,7 +24,7 @@ pub(crate) enum Command {
 impl Command {
     pub(super) fn run(self) -> Result<Exit> {
         let Self::Check { file, writer } = self;
-        let bytes = input::read_file(&file, Snapshot::MAX_LAYER_SIZE as usize)?;
+        let bytes = input::read_file(&file, Snapshot::MAX_LAYER_BYTES as usize)?;
         let parse = |mode| Root::parse(&bytes, mode).map_err(|error| with_rule(error, &file));
         let root = parse(if writer { Mode::Writer } else { Mode::Reader })?;
         if let Err(error) = parse(Mode::Writer) {

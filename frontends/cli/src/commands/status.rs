@@ -10,9 +10,9 @@ use dpk_writer::live::Alarm;
 use indicatif::HumanCount;
 use tabwriter::TabWriter;
 
-use crate::output::{self, Format, FormatArgs, Stdout, Table, View};
+use crate::output::{self, Envelope, Format, FormatArgs, Stdout, Table, View};
 use crate::store::CachedArgs;
-use crate::views::{cells, runs, spaced};
+use crate::text::{cells, runs, spaced};
 use crate::{Exit, args, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -25,7 +25,7 @@ pub(crate) struct Args {
     #[arg(long)]
     check: bool,
     /// The age from which the root is stale
-    #[arg(long, value_name = "TIME", default_value = "6h", value_parser = args::duration, requires = "check")]
+    #[arg(long, value_name = "DURATION", default_value = "6h", value_parser = args::duration, requires = "check")]
     max_age: Duration,
 }
 
@@ -34,7 +34,11 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let mut out = Stdout::for_rows();
     match args.output.format {
         Format::Txt => text(&status, TabWriter::new(out)).map_err(output::failed)?,
-        Format::Json | Format::Ndjson => output::json_line(&mut out, &status)?,
+        Format::Json => {
+            let meta = serde_json::json!({ "root": status.root, "as_of": status.as_of });
+            output::json_line(&mut out, &Envelope { data: &status, meta })?;
+        }
+        Format::Ndjson => output::json_line(&mut out, &status)?,
         Format::Csv => {
             let mut table = Table::<Sources>::new(Format::Csv, out)?;
             status.sources.iter().try_for_each(|source| table.push(source))?;

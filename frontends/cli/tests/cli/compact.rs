@@ -35,6 +35,23 @@ fn a_dry_run_shows_what_the_run_then_builds() {
 }
 
 #[test]
+fn a_program_gets_tags_from_either_run_and_a_code_for_what_waits() {
+    let sandbox = Sandbox::with_corpus();
+    sandbox.ingest("--source whoisds --date 2026-10-30 scan.txt").ok();
+    sandbox.ingest("--source scan --date 2026-10-31 scan.txt").ok();
+    assert!(sandbox.query("compact --dry-run --format csv").ok().stdout.starts_with("tag,"));
+    let [plan, run] = ["compact --dry-run --format json", "compact --format json"]
+        .map(|line| sandbox.query(line).ok().json());
+    assert_eq!(plan["data"][0]["tag"].as_str().unwrap(), run["data"][0]["tag"]);
+
+    let waiting = run["meta"]["waiting"].as_array().unwrap();
+    let because = |code: &str| waiting.iter().find(|it| it["reason"] == code).expect(code);
+    assert_eq!(because("publisher")["source"], "whoisds");
+    assert!(because("publisher")["until"].as_str().unwrap().starts_with("2026-11-02T"));
+    assert!(because("before-corpus")["source"].is_null());
+}
+
+#[test]
 fn a_retraction_takes_a_day_out_and_a_rollback_brings_it_back() {
     let sandbox = Sandbox::with_corpus();
     sandbox.query("compact").ok();

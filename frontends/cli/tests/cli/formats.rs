@@ -36,7 +36,7 @@ fn csv_has_a_header_and_a_line_a_row() {
 #[test]
 fn json_and_ndjson_hold_the_same_rows() {
     let sandbox = Sandbox::with_corpus();
-    let root = &sandbox.query("status --format json").ok().json()["root"];
+    let root = &sandbox.query("status --format json").ok().json()["meta"]["root"];
     for (query, field, expected) in [
         ("subdomains example.com", "subdomain", "cdn.example.com mail.example.com www.example.com"),
         ("names --under www.example.com", "name", "www.example.com"),

@@ -48,7 +48,9 @@ fn a_column_in_doubt_is_chosen_by_its_flag() {
     let sandbox = Sandbox::new();
     sandbox.write("links.csv", "from,to\na.example.com,b.example.com\n");
     sandbox.ingest("links.csv").fails(1, "--column");
-    sandbox.ingest("--input lines --column to links.csv").fails(2, "--column needs --input csv");
+    sandbox
+        .ingest("--input lines --column to links.csv")
+        .fails(2, "not lines (see --column and --input)");
     sandbox.ingest("--column to links.csv").ok();
     assert_eq!(sandbox.query("names --under com").ok().lines(), ["b.example.com"]);
 }

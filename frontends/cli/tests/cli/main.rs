@@ -11,6 +11,8 @@ mod hunting;
 mod ingest;
 #[cfg(unix)]
 mod interruptions;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lists;
 mod lookups;
 mod mirror;

@@ -64,7 +64,10 @@ fn records_give_both_datasets_and_leave_the_names_alone() {
         [json!({"domain": "img.example.com", "target": "a.cdn.example.net", "wild": true})]
     );
     sandbox.query("compact").ok();
-    assert_eq!(sandbox.query("status --format json").json()["as_of"], "2026-10-28T00:00:00Z");
+    assert_eq!(
+        sandbox.query("status --format json").json()["meta"]["as_of"],
+        "2026-10-28T00:00:00Z"
+    );
     sandbox.dpk("mirror --store corpus copy").ok();
     assert_eq!(sandbox.dpk("ip 192.0.2.1 --store copy").ok().lines(), ["www.example.com"]);
 }

@@ -21,7 +21,7 @@ fn a_bad_list_leaves_the_store_as_it_was() {
         ("empty.txt", "no names"),
         ("none.txt", "192.0.2.1"),
         ("most.txt", "refused"),
-        ("block.txt", "--input hosts"),
+        ("block.txt", "set the format to hosts (see --input)"),
         ("missing.txt", "os error 2"),
     ] {
         let ingest = sandbox.ingest(&format!("--keep-raw good.txt {file}"));

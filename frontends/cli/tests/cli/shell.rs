@@ -8,6 +8,7 @@ fn bad_usage_exits_2() {
     for (line, cause) in [
         ("subdomain", "subdomains"),
         ("status --timeout soon", "such as 30s"),
+        ("status --timeout=-2d", "such as 30s"),
         ("status --timeout 0", "more than 0"),
         ("status --root sha256:abc", "whole digest"),
         ("status --store oci://127.0.0.1:1", "no namespace"),

@@ -30,6 +30,8 @@ fn status_shows_sizes_freshness_and_gaps_in_every_format() {
     }
 
     let json = status("json").ok().json();
+    assert_eq!(json["meta"]["root"].as_str().unwrap(), json["data"]["root"]);
+    let json = json["data"].clone();
     assert_eq!(json["sources"][0]["gaps"], json!(["2026-10-21", "2026-10-23", "2026-10-24"]));
     assert_eq!(status("ndjson").ok().ndjson(), [json]);
     assert_eq!(

@@ -29,9 +29,22 @@ fn each_new_domain_is_printed_once_even_from_a_late_list() {
 }
 
 #[test]
+fn under_filters_the_feed_as_it_does_for_new() {
+    let sandbox = Sandbox::with_corpus();
+    sandbox.query("compact").ok();
+    let watch = || sandbox.query("watch --once --state place --under co.uk --since 7d");
+    assert_eq!(watch().ok().lines(), ["example.co.uk"]);
+    assert_eq!(sandbox.query("new --under co.uk --since 7d").ok().lines(), ["example.co.uk"]);
+    add(&sandbox, "2026-10-31", "www.b.co.uk b.com a.example.co.uk");
+    sandbox.query("compact").ok();
+    assert_eq!(watch().ok().lines(), ["b.co.uk"]);
+}
+
+#[test]
 fn subdomains_need_no_compaction_and_rows_that_nobody_read_come_again() {
     let sandbox = Sandbox::with_corpus();
-    let line = "watch example.com --under example.co.uk --once --state place --since 2026-10-27 --store corpus";
+    let line =
+        "watch example.com example.co.uk --once --state place --since 2026-10-27 --store corpus";
     assert_eq!(sandbox.dpk(line).ok().lines(), ["mail.example.com"]);
     add(&sandbox, "2026-10-01", "a.example.co.uk www.example.com b.example.org");
     run(sandbox.command(line).stdout(closed_pipe())).ok();

@@ -42,10 +42,13 @@ fn verify_reports_each_check_and_runs_more_with_a_suffix_list() {
         assert!(report.ok().lines().contains(&line), "{report:?}");
     }
     assert!(sandbox.dpk("pack verify pack --psl short.dat").ok().lines().contains(&"pass  name"));
-    for format in ["json", "ndjson"] {
-        let report = sandbox.dpk(&format!("pack verify pack --format {format}"));
-        assert_eq!(report.ok().json()["verdict"], "ok");
-    }
+    let verify = |format| sandbox.dpk(&format!("pack verify pack --format {format}"));
+    let data = verify("json").ok().json()["data"].take();
+    assert_eq!(data["verdict"], "ok");
+    assert_eq!(verify("ndjson").ok().ndjson(), [data]);
+    let table = verify("csv");
+    assert_eq!(table.ok().lines()[0], "check,outcome,failures");
+    assert!(table.lines().contains(&"crc,pass,"), "{table:?}");
 }
 
 #[test]
@@ -77,7 +80,8 @@ fn a_cut_or_missing_pack_is_a_failure() {
     let part = fs::read(sandbox.path("pack/part.000")).unwrap();
     sandbox.write("pack/part.000", &part[..part.len() - 1]);
     sandbox.dpk("pack cat pack").exits(1).says("error: ");
-    assert_ne!(sandbox.dpk("pack verify pack --format json").exits(1).json()["verdict"], "ok");
+    let report = sandbox.dpk("pack verify pack --format json").exits(1).json();
+    assert_eq!(report["data"]["verdict"], "fail");
     sandbox.dpk("pack cat missing").fails(1, "missing is not a folder with a file named idx");
 }
 

@@ -4,7 +4,12 @@ mod fetch;
 #[allow(dead_code, reason = "the other target uses the rest")]
 #[path = "../cli/fixture.rs"]
 mod fixture;
+mod frozen;
+#[cfg(target_os = "linux")]
+mod limits;
 mod loose_files;
+#[cfg(unix)]
+mod manual;
 mod mirror;
 mod pull;
 mod ranges;

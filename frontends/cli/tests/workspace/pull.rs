@@ -148,7 +148,7 @@ fn what_is_tampered_forged_replayed_or_anothers_is_refused_and_changes_nothing()
     let part = path(&manifest["layers"][0]["digest"]);
 
     refused("--source absent", "offers no segment of absent");
-    refused("--source scan --max-size 100", "over --max-size");
+    refused("--source scan --max-size 100", "may download (see --max-size)");
     let (own, elsewhere) = (part.clone(), first.url(&part));
     site.script(
         move |request, usual| if request.path.ends_with(&own) { usual.garbled() } else { usual },

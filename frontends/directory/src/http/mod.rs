@@ -36,6 +36,14 @@ pub(crate) fn read_head<H: Head>(stream: &mut impl Read) -> Result<(H, Body)> {
     Ok((head, Body { start: bytes.split_off(end), len }))
 }
 
+/// The body of a request or a response, for the fuzzer.
+pub fn read_either(message: &[u8]) -> Result<Vec<u8>> {
+    fn read<H: Head>(mut stream: &[u8]) -> Result<Vec<u8>> {
+        read_head::<H>(&mut stream)?.1.read(&mut stream)
+    }
+    read::<Request>(message).or_else(|_| read::<Response>(message))
+}
+
 impl Body {
     pub(crate) fn read(self, stream: &mut impl Read) -> Result<Vec<u8>> {
         if self.len > MAX_BODY_BYTES as u64 {

@@ -117,8 +117,8 @@ impl ServerBuilder {
     }
 
     /// Answers `/metrics`, as JSON over plain HTTP, on a listener of its own.
-    pub fn metrics(self, address: impl Into<Option<SocketAddr>>) -> Self {
-        Self { metrics: address.into(), ..self }
+    pub fn metrics(self, address: SocketAddr) -> Self {
+        Self { metrics: Some(address), ..self }
     }
 
     /// Is told when the store fails, or its clock falls behind. A client is not told why.

@@ -117,8 +117,10 @@ fn with_no_worker_free_a_request_is_refused_and_metrics_still_answer() {
         }
         clock.now()
     });
-    let server =
-        Server::builder().workers(1).allow([key(1).public()]).metrics("127.0.0.1:0".parse().ok());
+    let server = Server::builder()
+        .workers(1)
+        .allow([key(1).public()])
+        .metrics("127.0.0.1:0".parse().unwrap());
     let server = server.start("127.0.0.1:0", store).unwrap();
     let client = client(&server);
     std::thread::scope(|scope| {

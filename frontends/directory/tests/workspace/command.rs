@@ -15,7 +15,7 @@ fn a_publisher_that_moves_is_found_again() {
     let folder = tempfile::tempdir().unwrap();
     let run = |line: &str| run(folder.path(), line);
     let (_, public) = run("keygen vps.key");
-    assert_eq!((run("keygen vps.key").0, run("keygen --public vps.key").1), (1, public.clone()));
+    assert_eq!((run("keygen vps.key").0, run("public-key vps.key").1), (1, public.clone()));
     assert_eq!(
         fs::metadata(folder.path().join("vps.key")).unwrap().permissions().mode() & 0o777,
         0o600
@@ -25,15 +25,20 @@ fn a_publisher_that_moves_is_found_again() {
         format!("\u{feff}# ours\r\n\r\n{} # the VPS\r\n", public.to_uppercase()),
     )
     .unwrap();
-    let server =
-        Served::start(&mut command(folder.path(), "serve --state state --allow-file keys"));
+    let server = Served::start(&mut command(
+        folder.path(),
+        "serve --state state --allow-file keys --spacing 0m",
+    ));
     let (announce, resolve) = (
         format!("announce --key vps.key --directory {}", server.origin()),
         format!("resolve {public} --directory {}", server.origin()),
     );
 
     assert_eq!(run(&resolve).0, 3);
-    assert_eq!(run(&format!("{announce} --port 81 --once")), (0, "announced revision 1".into()));
+    assert_eq!(
+        run(&format!("{announce} --port 81 --once --ttl 10m")),
+        (0, "announced revision 1".into())
+    );
     assert_eq!(run(&resolve), (0, "127.0.0.1:81".into()));
 
     let mut announcer = command(folder.path(), &format!("{announce} --address-file addresses"))
@@ -47,11 +52,12 @@ fn a_publisher_that_moves_is_found_again() {
     assert!(run(&format!("{announce} --delete")).1.contains("another process"));
     announcer.kill().and_then(|()| announcer.wait()).unwrap();
     assert_eq!(
-        serde_json::from_str::<Value>(&run(&format!("{resolve} --json")).1).unwrap()["revision"],
+        serde_json::from_str::<Value>(&run(&format!("{resolve} --format json")).1).unwrap()["revision"],
         3
     );
     assert_eq!([run(&format!("{announce} --delete")).0, run(&resolve).0], [0, 3]);
     assert_eq!(run(&format!("{announce} --port 81 --state lost")).0, 1);
+    assert_eq!(run(&format!("{announce} --port 81 --ttl 61m")).0, 2);
     assert_eq!(run(&format!("{announce} --address 0.0.0.0:81")).0, 2);
 }
 

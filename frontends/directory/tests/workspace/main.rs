@@ -5,3 +5,6 @@ mod command;
 #[allow(dead_code, reason = "the other target uses the rest")]
 #[path = "../directory/fixture.rs"]
 mod fixture;
+mod frozen;
+#[cfg(target_os = "linux")]
+mod limits;

@@ -72,7 +72,7 @@ pub(super) fn choose(candidates: &[Candidate], noun: &str) -> Result<Choice, Fau
             return Ok(Choice { index: 0, contested: None });
         }
         return Err(Fault::Unusable(format!(
-            "no {noun} holds names in the first lines; choose one with --column"
+            "no {noun} holds names in the first lines; choose the column"
         )));
     };
     if let [(index, _)] = holders[..] {
@@ -84,7 +84,7 @@ pub(super) fn choose(candidates: &[Candidate], noun: &str) -> Result<Choice, Fau
             Ok(Choice { index, contested: Some(Column(only.label.clone())) })
         }
         _ => Err(Fault::Unusable(format!(
-            "more than one {noun} may hold the names ({}); choose one with --column",
+            "more than one {noun} may hold the names ({}); choose the column",
             listed(holders.iter().map(|&(_, holder)| holder)),
         ))),
     }
@@ -93,7 +93,7 @@ pub(super) fn choose(candidates: &[Candidate], noun: &str) -> Result<Choice, Fau
 /// The fault of asking for a column that is not among `candidates`.
 pub(super) fn absent(column: &Column, candidates: &[Candidate], noun: &str) -> Fault {
     Fault::Unusable(format!(
-        "it has no {noun} {}; --column takes one of {}",
+        "it has no {noun} {}; choose the column from {}",
         Quoted(&column.0),
         listed(candidates.iter()),
     ))

@@ -38,7 +38,7 @@ impl Format {
     pub const ALL: &'static [Self] =
         &[Self::Lines, Self::Csv, Self::Hosts, Self::Adblock, Self::Zone, Self::Jsonl, Self::Dns];
 
-    /// The format's spelling after `--input`.
+    /// The format's spelling.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::Lines => "lines",

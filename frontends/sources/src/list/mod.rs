@@ -47,7 +47,7 @@ use dpk::{Error, ErrorKind, Refusal, Result};
 use self::chunks::Chunks;
 pub use self::clean::parse_name;
 pub use self::column::Column;
-pub use self::date::{day_in_name, parse_day, parse_month};
+pub use self::date::day_in_name;
 use self::fault::Fault;
 pub use self::format::Format;
 use self::lines::{Head, Splitter};
@@ -143,11 +143,11 @@ impl List {
 
         // Some filter rules pass for URLs, so the count of refusals might not give this away.
         if self.format.is_none() && format == Format::Lines && syntax::declares_adblock(&head) {
-            return Err(Fault::unusable("it is an adblock filter list; use --input adblock"));
+            return Err(Fault::unusable("it is an adblock filter list; set the format to adblock"));
         }
         let advise = |fault, otherwise: &str| match (fault, syntax::guess(&head)) {
             (Fault::Unusable(cause), Some(likely)) if likely != format => Fault::Unusable(format!(
-                "{cause}; it looks like {}, so try --input {likely}",
+                "{cause}; it looks like {}, so set the format to {likely}",
                 likely.noun(),
             )),
             (Fault::Unusable(cause), Some(_)) => Fault::Unusable(cause + otherwise),
@@ -159,7 +159,7 @@ impl List {
             return Ok(sink.into_tally());
         }
         let hint = if format.has_columns() {
-            "; if the names are elsewhere, say where with --column"
+            "; if the names are elsewhere, choose the column"
         } else {
             ""
         };
@@ -170,7 +170,8 @@ impl List {
         let by_name = || Format::from_path(Path::new(&self.name));
         let format = self.format.or_else(by_name).unwrap_or(Format::Lines);
         if self.column.is_some() && !format.has_columns() {
-            let message = format!("--column needs --input csv or --input jsonl, not {format}");
+            let message =
+                format!("to choose the column, set the format to csv or jsonl, not {format}");
             return Err(Error::new(ErrorKind::InvalidArgument, message).context(&self.name));
         }
         Ok(format)

@@ -6,6 +6,9 @@ use super::fault::Fault;
 use super::lines::{Line, Lines};
 use super::{Column, Reason, RefusedLine, Tally, Value, clean};
 
+/// Room for any name in Unicode. One name may have any number of records, and is normalised for each.
+const MAX_OWNER_LEN: usize = 1024;
+
 type KeepName<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Result<(), Refusal>>;
 type KeepPair<'a> = &'a mut dyn FnMut(&[u8], Value<'_>) -> Result<Result<(), Refusal>>;
 type Report<'a> = &'a mut dyn FnMut(&RefusedLine<'_>) -> Result<()>;
@@ -140,6 +143,9 @@ impl PairSink<'_> {
         name: &[u8],
         value: Value<'_>,
     ) -> Result<Result<(), Refusal>> {
+        if name.len() > MAX_OWNER_LEN {
+            return Ok(Err(Refusal::NameLong));
+        }
         let verdict = (self.keep)(name, value)?;
         self.tally.kept += u64::from(verdict.is_ok());
         Ok(verdict)

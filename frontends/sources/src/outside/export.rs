@@ -51,8 +51,8 @@ impl Export {
     }
 
     /// Only those that end after `time`.
-    pub fn since(self, time: impl Into<Option<Timestamp>>) -> Self {
-        Self { since: time.into(), ..self }
+    pub fn since(self, time: Timestamp) -> Self {
+        Self { since: Some(time), ..self }
     }
 
     /// Adds the blobs that `folder` lacks, and then replaces its index, so that it can be served meanwhile.
@@ -61,8 +61,13 @@ impl Export {
     /// # Errors
     ///
     /// [`NotFound`](ErrorKind::NotFound) if there is no such segment, [`InvalidInput`](ErrorKind::InvalidInput) if
-    /// the folder has an index that `key` did not sign, as [`offers`], and the folder's.
+    /// the folder has an index that `key` did not sign, [`InvalidArgument`](ErrorKind::InvalidArgument) if `key`
+    /// was read from within it, as [`offers`], and the folder's.
     pub fn write(&self, store: impl Store, key: &SecretKey, folder: &Path) -> Result<Exported> {
+        if key.is_kept_in(folder) {
+            let cause = "the secret key is inside the folder that is to be served";
+            return Err(Error::new(ErrorKind::InvalidArgument, cause));
+        }
         let corpus = Corpus::open(&store)?;
         if let Some(id) =
             self.sources.iter().find(|id| corpus.snapshot().registry().get(id.as_str()).is_none())

@@ -40,7 +40,7 @@ impl Index {
         if file.len() as u64 > MAX_BYTES {
             return Err(Error::new(
                 ErrorKind::Limit,
-                "the index would pass 64 MiB; export fewer days, with --since",
+                "the index would pass 64 MiB; export fewer days",
             ));
         }
         Ok(file)

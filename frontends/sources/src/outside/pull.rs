@@ -126,7 +126,7 @@ impl Pull {
         let urls = Vec::from_iter(usable.flat_map(|address| format!("http://{address}/").parse()));
         if urls.is_empty() {
             let cause = format_args!(
-                "its record has only private addresses, such as {}; --allow-private takes those",
+                "its record has only private addresses, such as {}; allow private addresses to ask those",
                 endpoint.addresses()[0]
             );
             return Err(Error::new(ErrorKind::Denied, cause));
@@ -176,9 +176,10 @@ impl Pull {
                 .is_some()
         };
         match (missing.iter().take(SEGMENTS_A_RUN).take_while(fits).count(), missing.first()) {
-            (0, Some(Offer { tag, .. })) => {
-                Err(Error::new(ErrorKind::Limit, format_args!("{tag} alone is over --max-size")))
-            }
+            (0, Some(Offer { tag, .. })) => Err(Error::new(
+                ErrorKind::Limit,
+                format_args!("{tag} alone is over the most that a run may download"),
+            )),
             (count, _) => Ok(&missing[..count]),
         }
     }

@@ -8,6 +8,8 @@ use super::unusable;
 use crate::web::{Web, below};
 
 const MAX_PAGES: usize = 100;
+/// Of all pages together.
+const MAX_BYTES: u64 = 16 << 20;
 
 pub(super) struct Bucket<'a> {
     pub(super) web: &'a Web,
@@ -35,12 +37,17 @@ impl<'a> Bucket<'a> {
         let (mut url, mut files) =
             (below(&self.host, &format!("api/{}/tree", self.path)), Vec::<File>::new());
         url.set_query(Some("recursive=true"));
+        let mut bytes = 0;
         for _ in 0..MAX_PAGES {
             // Not even a 404 shows that a file is missing.
             let page = self
                 .web
-                .get(&url, 16 << 20)
+                .get(&url, MAX_BYTES)
                 .map_err(|error| dpk::Error::new(dpk::ErrorKind::Io, error))?;
+            bytes += page.body.len() as u64;
+            if bytes > MAX_BYTES {
+                return Err(unusable("the listing has over 16 MiB").context(&self.host));
+            }
             let listed = serde_json::from_slice::<Vec<_>>(&page.body);
             files.extend(listed.map_err(|error| unusable(error).context(&url))?);
             let Some(next) = page.link.as_deref().and_then(next_link) else {

@@ -2,8 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use dpk::Result;
-use flate2::bufread::GzDecoder;
+use dpk::{Error, Result};
+use flate2::bufread::{GzDecoder, MultiGzDecoder};
 
 use super::unusable;
 
@@ -35,7 +35,19 @@ pub(super) fn expand(content: impl Read, max_bytes: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     content.take(max_bytes + 1).read_to_end(&mut bytes).map_err(unusable)?;
     if bytes.len() as u64 > max_bytes {
-        return Err(unusable(format_args!("it expands to over {max_bytes} bytes")));
+        return Err(too_large(max_bytes));
     }
     Ok(bytes)
+}
+
+/// Refuses a file that is gzipped and expands too far. Any other fault is for its reader to find.
+pub(super) fn check_expansion(file: &[u8], max_bytes: u64) -> Result<()> {
+    match io::copy(&mut MultiGzDecoder::new(file).take(max_bytes + 1), &mut io::sink()) {
+        Ok(len) if len > max_bytes => Err(too_large(max_bytes)),
+        _ => Ok(()),
+    }
+}
+
+fn too_large(max_bytes: u64) -> Error {
+    unusable(format_args!("it expands to over {max_bytes} bytes"))
 }

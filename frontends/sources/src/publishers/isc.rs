@@ -69,7 +69,7 @@ impl Adapter for Isc<'_> {
                 Ok(version) => {
                     // The host is up, so it is those files that are at fault.
                     for day in failing.drain(..) {
-                        run.warn(format_args!("{day} is given up; --from can still fetch it"));
+                        run.warn(format_args!("{day} is given up; a backfill can still fetch it"));
                         settled.insert(day);
                     }
                     cursor.watched.insert(day, version);

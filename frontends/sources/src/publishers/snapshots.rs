@@ -10,7 +10,7 @@ use dpk_writer::live::{Adapter, Run};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
-use super::{Publisher, note_refused, unusable};
+use super::{Publisher, gzip, note_refused, unusable};
 use crate::list::{Format, List, Tally};
 use crate::web::{Validators, Web, below, file_at};
 
@@ -164,6 +164,8 @@ impl Snapshots<'_> {
             (same.validators, same.shrunk) = (validators, None);
             return Ok(None);
         }
+        // A list is inflated as it is read, and its domains are held in memory.
+        gzip::check_expansion(&file, MAX_BYTES).map_err(|error| error.context(url))?;
         let dated = self
             .date_of(&file)
             .map_err(|error| error.context(url))?

@@ -6,11 +6,11 @@ use dpk::source::SourceId;
 use dpk::store::WritableStore;
 use dpk::{Dataset, Day, Month, Result, Span};
 use dpk_writer::live::{Adapter, Run};
-use dpk_writer::{PairIngest, PairOutcome};
+use dpk_writer::{Ingested, PairIngest};
 
 use super::bucket::{Bucket, File};
 use super::{Publisher, note_refused};
-use crate::list::{Format, List, Value};
+use crate::list::{Format, List};
 
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
@@ -118,7 +118,7 @@ impl<T: WritableStore> ThcRdns<'_, T> {
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<bool> {
         let (pairs, store) = (run.pairs(month).allow_extension(self.allows_extension), run.store());
-        let PairOutcome { packs, .. } = match &self.stage {
+        let Ingested { packs, .. } = match &self.stage {
             Stage::Whole => self.read(file, pairs.start(store)?, run)?.commit()?,
             Stage::Assemble { count, scratch } => pairs.assemble(store, *count, scratch)?,
             Stage::Range { number, count, scratch } => {
@@ -142,14 +142,12 @@ impl<T: WritableStore> ThcRdns<'_, T> {
         run: &mut Run<'_, S>,
     ) -> Result<PairIngest<'s, S>> {
         let url = self.bucket.url_of(file);
-        let mut download = ingest.record(self.bucket.web.download(&url)?);
-        let add = |name: &[u8], value: Value<'_>| value.add_to(&mut ingest, name);
-        let tally =
-            List::new(url.as_str())
-                .format(Format::Csv)
-                .read_pairs(&mut download, add, |_| Ok(()))?;
+        let list = List::new(url.as_str()).format(Format::Csv);
+        let tally = ingest.add_file(self.bucket.web.download(&url)?, |download, ingest| {
+            list.read_pairs(download, |name, value| value.add_to(ingest, name), |_| Ok(()))
+        })?;
         note_refused(run, &file.path, &tally);
-        ingest.attach(download).map(|()| ingest)
+        Ok(ingest)
     }
 }
 

@@ -70,7 +70,7 @@ fn two_columns_of_names_need_a_choice() {
     ] {
         let file = format!("{header}x.example,a.example\nx.example,b.example\n");
         let cause = format!("more than one column may hold the names ({listed})");
-        assert_eq!(failure(&csv(), &file), format!("t.csv: {cause}; choose one with --column"));
+        assert_eq!(failure(&csv(), &file), format!("t.csv: {cause}; choose the column"));
         assert_eq!(names(&with_column("t.csv", "2"), &file), NAMES);
     }
 }
@@ -88,14 +88,14 @@ fn a_column_is_asked_for_by_heading_in_any_case() {
 fn a_wrong_column_lists_the_right_ones() {
     let file = "rank,site,site\n1,a.example,b.example\n";
     let message = |column| failure(&with_column("t.csv", column), file);
-    let choices = r#"--column takes one of "rank", "site", "site""#;
+    let choices = r#"choose the column from "rank", "site", "site""#;
     assert_eq!(message("host"), format!(r#"t.csv: it has no column "host"; {choices}"#));
     assert_eq!(message("4"), format!(r#"t.csv: it has no column "4"; {choices}"#));
     assert_eq!(
         message("site"),
-        "t.csv: columns 2 and 3 have the same heading; give --column a number"
+        "t.csv: columns 2 and 3 have the same heading; choose the column by its number"
     );
-    assert!(message("rank").contains("--column"));
+    assert!(message("rank").contains("choose the column"));
 }
 
 #[test]

@@ -41,7 +41,7 @@ fn a_wrong_format_gives_the_same_names_or_names_the_right_one() {
             match try_read(&List::new("f").format(format), file.as_bytes()) {
                 Ok(outcome) => assert_eq!(outcome.names, expected, "{right} as {format}"),
                 Err(error) => {
-                    let advice = format!("--input {right}");
+                    let advice = format!("set the format to {right}");
                     assert!(error.to_string().ends_with(&advice), "{right} as {format}: {error}");
                 }
             }
@@ -52,14 +52,17 @@ fn a_wrong_format_gives_the_same_names_or_names_the_right_one() {
 #[test]
 fn path_rules_under_an_adblock_header_are_not_taken_for_urls() {
     let file = "[Adblock Plus 2.0]\nx.example/ads/\nbanner.gif\n||a.example^\n";
-    assert!(failure(&List::new("f.txt"), file).ends_with("--input adblock"));
+    assert!(failure(&List::new("f.txt"), file).ends_with("set the format to adblock"));
 }
 
 #[test]
 fn a_column_needs_a_format_that_has_columns() {
     let error = try_read(&with_column("f.txt", "2"), &b"a.example"[..]).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidArgument);
-    assert_eq!(error.to_string(), "f.txt: --column needs --input csv or --input jsonl, not lines");
+    assert_eq!(
+        error.to_string(),
+        "f.txt: to choose the column, set the format to csv or jsonl, not lines"
+    );
 }
 
 #[test]

@@ -39,11 +39,11 @@ fn a_doubt_about_the_field_lists_the_fields() {
     let file = r#"{"name": "a.example", "domain": "b.example", "tag": {"by": "me"}}"#;
     assert_eq!(
         failure(&List::new("t.jsonl"), file),
-        r#"t.jsonl: more than one field may hold the names ("domain", "name"); choose one with --column"#,
+        r#"t.jsonl: more than one field may hold the names ("domain", "name"); choose the column"#,
     );
     assert_eq!(
         failure(&with_column("t.jsonl", "host"), file),
-        r#"t.jsonl: it has no field "host"; --column takes one of "domain", "name", "tag.by""#,
+        r#"t.jsonl: it has no field "host"; choose the column from "domain", "name", "tag.by""#,
     );
 }
 

@@ -46,9 +46,9 @@ fn bad_rows_are_refused_by_line_and_a_wrong_file_says_why() -> Result<()> {
     assert_eq!(pairs(Format::Csv, file)?[3..], ["2: no-address", "3: no-column", "4: label-empty"]);
     for (format, file, says) in [
         (Format::Csv, "example.com,a.example.com,192.0.2.1\n", "more than one cell"),
-        (Format::Csv, "a.example. A 192.0.2.1\n", "use --input dns"),
+        (Format::Csv, "a.example. A 192.0.2.1\n", "set the format to dns"),
         (Format::Csv, "a.example\nb.example\n", "should be address,name"),
-        (Format::Dns, "192.0.2.1,a.example\n", "--input csv"),
+        (Format::Dns, "192.0.2.1,a.example\n", "set the format to csv"),
         (Format::Dns, "www A 192.0.2.1\n", "$ORIGIN"),
     ] {
         let error = pairs(format, file).unwrap_err().to_string();

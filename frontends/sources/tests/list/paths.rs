@@ -57,6 +57,6 @@ fn a_name_with_no_day_or_two_asks_for_the_flag() {
     assert_eq!(
         message("2026-01-14_20260115.txt"),
         "2026-01-14_20260115.txt: its name holds two dates, 2026-01-14 and 2026-01-15; \
-         give the day with --date YYYY-MM-DD",
+         give the day yourself",
     );
 }

@@ -1,7 +1,7 @@
 //! Names and days that a person gives to look up.
 
 use dpk::ErrorKind;
-use dpk_sources::list::{List, parse_day, parse_name};
+use dpk_sources::list::{List, parse_name};
 
 use crate::{failure, gzip, read};
 
@@ -50,9 +50,13 @@ fn a_lenient_list_must_still_be_whole() {
 #[test]
 fn a_day_has_its_year_first_and_nothing_after() {
     for text in ["2026-01-05", " 2026/01/05 ", "2026/1/5", "2026.1.5", "20260105"] {
-        assert_eq!(parse_day(text), Some("2026-01-05".parse().unwrap()), "{text}");
+        assert_eq!(
+            dpk::Day::parse_typed(text, dpk::Timestamp::EPOCH).ok(),
+            Some("2026-01-05".parse().unwrap()),
+            "{text}"
+        );
     }
     for text in ["", "05/01/2026", "2026/01-05", "2026/02/30", "2026-01-05T08:00", "2026010508"] {
-        assert_eq!(parse_day(text), None, "{text}");
+        assert_eq!(dpk::Day::parse_typed(text, dpk::Timestamp::EPOCH).ok(), None, "{text}");
     }
 }

@@ -49,7 +49,7 @@ fn any_other_format_gives_the_same_names_or_names_the_flag() {
                 Ok(outcome) => assert_eq!(BTreeSet::from_iter(outcome.names), expected, "{list:?}"),
                 Err(error) => {
                     let message = error.to_string();
-                    let (_, advised) = message.rsplit_once("--input ").expect(&message);
+                    let (_, advised) = message.rsplit_once("set the format to ").expect(&message);
                     let outcome = read(&list.format(advised.parse().unwrap()), &file);
                     assert_eq!(BTreeSet::from_iter(outcome.names), expected, "{message}");
                 }

@@ -120,7 +120,9 @@ pub(super) fn client() -> Result<Client> {
 pub(super) fn send(request: RequestBuilder) -> Result<Vec<u8>> {
     let (response, mut body) =
         (request.send().and_then(|it| it.error_for_status()).map_err(failure)?, Vec::new());
-    response.take(MAX_BYTES).read_to_end(&mut body)?;
+    if response.take(MAX_BYTES + 1).read_to_end(&mut body)? as u64 > MAX_BYTES {
+        return Err(Error::new(ErrorKind::Limit, "the answer is over the limit of 16 MiB"));
+    }
     Ok(body)
 }
 

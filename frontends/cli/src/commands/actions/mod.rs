@@ -22,13 +22,13 @@ pub(crate) enum Command {
         #[arg(required = true, value_name = "WORKFLOW")]
         workflows: Vec<String>,
         /// Only those that have not been started for this long
-        #[arg(long, value_name = "TIME", value_parser = duration)]
+        #[arg(long, value_name = "DURATION", value_parser = duration)]
         older_than: Option<Duration>,
     },
     /// Sleep until the clock's next whole multiple of an interval
     Wait {
         /// Such as 10m
-        #[arg(value_parser = duration)]
+        #[arg(value_name = "DURATION", value_parser = duration)]
         interval: Duration,
     },
     /// Open an issue for each thing that is amiss, and close those that are over
@@ -43,7 +43,7 @@ pub(crate) struct WatchdogArgs {
     #[arg(long, value_name = "URL", env = "DPK_WORKER_URL")]
     worker: Option<String>,
     /// The age from which the root is stale
-    #[arg(long, value_name = "TIME", default_value = "6h", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", default_value = "6h", value_parser = duration)]
     max_age: Duration,
 }
 

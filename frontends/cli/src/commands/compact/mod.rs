@@ -127,7 +127,8 @@ pub(super) fn retract(RetractArgs { source, date, common }: &RetractArgs) -> Res
 
 impl CommonArgs {
     fn compaction(&self) -> Result<Compaction<'static>> {
-        Ok((Compaction::new().now(fixed_now()?).new_names(!self.no_new_names))
+        let compaction = fixed_now()?.into_iter().fold(Compaction::new(), Compaction::now);
+        Ok((compaction.new_names(!self.no_new_names))
             .dumps(!self.no_dumps)
             .compression(self.work.compression)
             .workspace(self.work.workspace(256 << 20)?))

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::output::{Format, Stdout, Table, View};
 use crate::stderr::{count, note};
-use crate::views::cells;
+use crate::text::cells;
 
 pub(super) fn of_plan(plan: &Plan, format: Format) -> Result<()> {
     let mut table = Table::<Steps>::new(format, Stdout::for_report())?;
@@ -73,7 +73,7 @@ struct Steps;
 
 impl View for Steps {
     type Row = Step;
-    const COLUMNS: &[&str] = &["pack", "method", "inputs", "bytes"];
+    const COLUMNS: &[&str] = &["tag", "method", "inputs", "bytes"];
 
     fn text(
         Step { unit, method, inputs, bytes, .. }: &Step,
@@ -83,7 +83,13 @@ impl View for Steps {
     }
 
     fn json(step: &Step) -> impl Serialize {
-        step
+        #[derive(Serialize)]
+        struct Tagged<'a> {
+            #[serde(flatten)]
+            step: &'a Step,
+            tag: String,
+        }
+        Tagged { step, tag: step.unit.to_string() }
     }
 
     fn cells(Step { unit, method, inputs, bytes, .. }: &Step) -> Vec<String> {

@@ -8,13 +8,13 @@ use std::path::PathBuf;
 use dpk::source::SourceId;
 use dpk::{Day, Result};
 use dpk_sources::publishers::{Publisher, Stage};
-use dpk_writer::live::{Advanced, Fetch, Proposal, Report};
+use dpk_writer::live::{Fetch, Proposal};
 
 use self::choice::ChoiceArgs;
-use crate::Exit;
-use crate::args::{self, WorkArgs, fixed_now, usage};
-use crate::stderr::{self, count};
+use crate::args::{self, WorkArgs, usage};
+use crate::live::{fetch_with, tell, tell_all};
 use crate::store::{Direct, WriteArgs};
+use crate::{Exit, stderr};
 
 const LANES: &str = "On many machines";
 
@@ -94,23 +94,11 @@ pub(super) fn release(ReleaseArgs { store, source, date, work }: &ReleaseArgs) -
     Ok(exit)
 }
 
-pub(super) fn fetch_with(work: &WorkArgs) -> Result<Fetch> {
-    let run_id = std::env::var("GITHUB_RUN_ID").ok().and_then(|id| id.parse().ok());
-    Ok(Fetch::new()
-        .now(fixed_now()?)
-        .run_id(run_id)
-        .compression(work.compression)
-        .workspace(work.workspace(1 << 30)?))
-}
-
 impl Args {
     fn fetch(&self) -> Result<Fetch> {
-        let (fetch, today) = (fetch_with(&self.work)?, args::now()?.day());
+        let fetch = fetch_with(&self.work)?;
         match self.from.map(|from| (from, self.to.unwrap_or(from))) {
             None => Ok(fetch),
-            Some((_, to)) if to > today => Err(usage(format_args!(
-                "{to} is in the future; days are in UTC, where today is {today}"
-            ))),
             Some((from, to)) if self.from_raw => fetch.reread(from, to),
             Some((from, to)) => fetch.backfill(from, to),
         }
@@ -141,43 +129,4 @@ impl Args {
         };
         chosen.into_iter().map(propose).collect::<Result<_>>().map_err(|error| error.context(store))
     }
-}
-
-pub(super) fn tell_all(Advanced { root, changed, reports, .. }: &Advanced) -> Exit {
-    let exit = tell(reports, "live");
-    if let Some((root, seq)) = root {
-        stderr::note(format_args!(
-            "Root {seq} {} live: {root}",
-            if *changed { "is" } else { "stays" }
-        ));
-    }
-    exit
-}
-
-fn tell<'a>(reports: impl IntoIterator<Item = &'a Report>, fate: &str) -> Exit {
-    let mut failed = Vec::new();
-    for Report { source, segments, records, notes, warnings, failures, .. } in reports {
-        notes.iter().for_each(|note| stderr::note(format_args!("{source}: {note}")));
-        warnings.iter().for_each(|warning| stderr::warn(format_args!("{source}: {warning}")));
-        failures.iter().for_each(|failure| stderr::error(format_args!("{source}: {failure}")));
-        if *segments > 0 {
-            stderr::note(format_args!(
-                "{source}: {} {fate}, with {}",
-                count(*segments, "segment"),
-                count(*records, "record")
-            ));
-        } else if notes.is_empty() && failures.is_empty() {
-            stderr::note(format_args!("{source}: nothing new"));
-        }
-        failed.extend(failures.first().map(|_| source.as_str()));
-    }
-    if failed.is_empty() {
-        return Exit::Success;
-    }
-    stderr::error(format_args!(
-        "{} failed: {}",
-        count(failed.len() as u64, "source"),
-        failed.join(", ")
-    ));
-    Exit::Failure
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use dpk::source::SourceId;
 use dpk::{Day, Result};
 use dpk_sources::list::{self, Column, List, Tally};
-use dpk_writer::{Ingest, Progress};
+use dpk_writer::{Ingest, IngestBuilder, Progress};
 use indicatif::ProgressBar;
 
 use self::refused::RefusedFile;
@@ -80,12 +80,13 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
 impl Args {
     fn start(&self) -> Result<Ingest<Direct>> {
-        Ingest::builder(self.source.clone())
-            .suffix_list(self.psl.as_deref().map(input::read_suffix_list).transpose()?)
+        let list = self.psl.as_deref().map(input::read_suffix_list).transpose()?;
+        let builder = Ingest::builder(self.source.clone());
+        let builder = list.into_iter().fold(builder, IngestBuilder::suffix_list);
+        (fixed_now()?.into_iter().fold(builder, IngestBuilder::now))
             .keep_raw(self.keep_raw)
             .compression(self.work.compression)
             .workspace(self.work.workspace(1 << 30)?)
-            .now(fixed_now()?)
             .start(self.store.open()?)
     }
 

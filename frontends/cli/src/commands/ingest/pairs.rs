@@ -8,7 +8,7 @@ use dpk_writer::{PairIngest, PairIngestBuilder};
 
 use super::refused::RefusedFile;
 use super::{Args, Date, check_exists, summary};
-use crate::args::{fixed_now, month, now, usage};
+use crate::args::{fixed_now, now, usage};
 use crate::stderr::{self, count};
 use crate::store::Direct;
 use crate::{Exit, input};
@@ -20,7 +20,7 @@ const THC: &str = "thc-rdns";
 #[command(next_help_heading = "Addresses and CNAME records")]
 pub(super) struct PairArgs {
     /// Read lines of address,name, or with --input dns records, as of this month (YYYY-MM)
-    #[arg(long, value_parser = month, conflicts_with = "date")]
+    #[arg(long, value_parser = Month::parse_typed, conflicts_with = "date")]
     month: Option<Month>,
     /// Drop what the month has, instead of adding to it
     #[arg(long)]
@@ -100,14 +100,15 @@ fn month_of(args: &Args) -> Result<Month> {
 }
 
 fn builder(args: &Args) -> Result<PairIngestBuilder> {
-    Ok(PairIngest::builder(args.source.clone(), month_of(args)?)
-        .suffix_list(args.psl.as_deref().map(input::read_suffix_list).transpose()?)
+    let builder = PairIngest::builder(args.source.clone(), month_of(args)?);
+    let list = args.psl.as_deref().map(input::read_suffix_list).transpose()?;
+    let builder = list.into_iter().fold(builder, PairIngestBuilder::suffix_list);
+    Ok((fixed_now()?.into_iter().fold(builder, PairIngestBuilder::now))
         .keep_raw(args.keep_raw)
         .replace(args.pairs.replace)
         .allow_extension(args.pairs.allow_extension)
         .compression(args.work.compression)
-        .workspace(args.work.workspace(1 << 30)?)
-        .now(fixed_now()?))
+        .workspace(args.work.workspace(1 << 30)?))
 }
 
 fn read<'a>(args: &Args, mut ingest: PairIngest<'a, Direct>) -> Result<PairIngest<'a, Direct>> {
@@ -115,13 +116,13 @@ fn read<'a>(args: &Args, mut ingest: PairIngest<'a, Direct>) -> Result<PairInges
     let mut refused = args.refused_file()?;
     for path in &args.files {
         let (name, (list, bar)) = (input::name_of(path), args.list(path));
-        let mut file = ingest.record(bar.wrap_read(input::open(path)?));
-        let tally = list.read_pairs(
-            &mut file,
-            |name, value| value.add_to(&mut ingest, name),
-            |line| refused.as_mut().map_or(Ok(()), |file| file.push(&name, line)),
-        )?;
-        ingest.attach(file)?;
+        let tally = ingest.add_file(bar.wrap_read(input::open(path)?), |file, ingest| {
+            list.read_pairs(
+                file,
+                |name, value| value.add_to(ingest, name),
+                |line| refused.as_mut().map_or(Ok(()), |file| file.push(&name, line)),
+            )
+        })?;
         summary::of_list(&name, &tally, "pair");
     }
     refused.map_or(Ok(()), RefusedFile::finish).map(|()| ingest)

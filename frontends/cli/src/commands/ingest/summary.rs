@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use dpk::source::{Source, SourceId};
 use dpk::{Dataset, Digest, Month};
 use dpk_sources::list::Tally;
-use dpk_writer::{Change, MonthOutcome, Outcome, PairOutcome, SegmentOutcome};
+use dpk_writer::{Change, Ingested, IngestedPack};
 use indicatif::HumanCount;
 
 use crate::stderr::{count, note};
@@ -33,7 +33,7 @@ pub(super) fn of_list(name: &str, tally: &Tally, noun: &str) {
     }
 }
 
-pub(super) fn of_commit(source: &Source, outcome: &Outcome) {
+pub(super) fn of_commit(source: &Source, outcome: &Ingested) {
     let id = source.id();
     if outcome.registered && !source.is_publisher() {
         note(format_args!("Registered {id} as a source of your own."));
@@ -44,15 +44,15 @@ pub(super) fn of_commit(source: &Source, outcome: &Outcome) {
             old.short()
         ));
     }
-    outcome.segments.iter().for_each(|segment| note(format_args!("{id} {}", describe(segment))));
+    outcome.packs.iter().for_each(|segment| note(format_args!("{id} {}", describe(segment))));
     if !source.feeds(Dataset::Names) {
         note(format_args!("{id} feeds domains alone, so `dpk subdomains` will not list these."));
     }
     of_root(outcome.root_seq, outcome.root, outcome.changed);
 }
 
-pub(super) fn of_month(source: &SourceId, month: Month, outcome: &PairOutcome) {
-    for &MonthOutcome { dataset, records, bytes, change, .. } in &outcome.packs {
+pub(super) fn of_month(source: &SourceId, month: Month, outcome: &Ingested) {
+    for &IngestedPack { dataset, records, bytes, change, .. } in &outcome.packs {
         note(format_args!("{source} {month} {dataset}: {}", size(records, bytes, change)));
     }
     of_root(outcome.root_seq, outcome.root, outcome.changed);
@@ -66,9 +66,7 @@ fn of_root(seq: u64, root: Digest, is_new: bool) {
     }
 }
 
-fn describe(
-    &SegmentOutcome { dataset, span, records, bytes, change, .. }: &SegmentOutcome,
-) -> String {
+fn describe(&IngestedPack { dataset, span, records, bytes, change, .. }: &IngestedPack) -> String {
     format!("{} {dataset}: {}", span.start().day(), size(records, bytes, change))
 }
 

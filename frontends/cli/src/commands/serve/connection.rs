@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dpk::Bytes;
-use dpk_api::{Api, Tiers};
+use dpk_api::{Api, Origins};
 use futures_util::StreamExt;
 use http_body_util::{BodyExt, Either, Full, StreamBody};
 use hyper::body::{Body, Frame, Incoming};
@@ -42,15 +42,16 @@ async fn answer(
     Response<impl Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>>>,
     Infallible,
 > {
-    let (start, tiers, (mut head, body)) = (Instant::now(), Tiers::default(), request.into_parts());
+    let (start, origins, (mut head, body)) =
+        (Instant::now(), Origins::default(), request.into_parts());
     let (method, uri) = (head.method.clone(), head.uri.clone());
-    head.extensions.insert(tiers.clone());
+    head.extensions.insert(origins.clone());
     let body = if body.is_end_stream() {
         Vec::new()
     } else {
         tokio::time::timeout(PATIENCE, read(body)).await.unwrap_or_default()
     };
-    let response = api.handle(tiers.watch(store), Request::from_parts(head, body)).await;
+    let response = api.handle(origins.watch(store), Request::from_parts(head, body)).await;
 
     let (status, path) = (response.status().as_u16(), uri.path());
     match response.extensions().get::<dpk::Error>() {
@@ -66,7 +67,7 @@ async fn answer(
 /// Up to just past the limit, which the API then refuses.
 async fn read(mut body: Incoming) -> Vec<u8> {
     let mut bytes = Vec::new();
-    while bytes.len() <= Api::MAX_BODY
+    while bytes.len() <= Api::MAX_BODY_BYTES
         && let Some(Ok(frame)) = body.frame().await
     {
         bytes.extend(frame.into_data().unwrap_or_default());

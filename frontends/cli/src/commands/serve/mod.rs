@@ -26,11 +26,11 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     listen: String,
     /// How often to look for a new root [default: 1s for a folder, 30s for a registry]
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
     interval: Option<Duration>,
     /// The memory for decoded blocks
     #[arg(long, value_name = "SIZE", default_value = "64MiB", value_parser = args::size)]
-    memory: u64,
+    cache_memory: u64,
     /// How often one answer may call the store
     #[arg(long, value_name = "N", default_value_t = 5000)]
     request_budget: usize,
@@ -38,7 +38,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "HOST/NAMESPACE")]
     reference: Option<String>,
     /// How long answers that are under way may take once it is told to stop
-    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = duration)]
     grace: Duration,
     #[command(flatten)]
     store: CachedArgs,
@@ -55,7 +55,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let api = Api::builder().interval(Duration::MAX).request_budget(args.request_budget);
     let api = args.reference.iter().fold(api, |api, place| api.reference(place));
     let api = fixed_now()?.into_iter().fold(api, |api, now| api.clock(move || now));
-    let api = api.cache_bytes(args.memory.try_into().unwrap_or(usize::MAX)).build();
+    let api = api.cache_bytes(args.cache_memory.try_into().unwrap_or(usize::MAX)).build();
 
     start_log()?;
     let runtime = tokio::runtime::Runtime::new()?;

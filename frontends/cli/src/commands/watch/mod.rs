@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use dpk::{Digest, ErrorKind, Name, Result, Timestamp};
+use dpk::{Digest, ErrorKind, Result, Timestamp};
 use dpk_reader::WhichRoot;
 use dpk_reader::answer::Meta;
 use dpk_reader::blocking::{Corpus, Query};
 
 use self::state::Subject;
-use crate::args::{duration, parent, time, usage};
+use crate::args::{duration, time, usage};
 use crate::feed::{FeedArgs, Kind, warn_of_unbuilt_days};
 use crate::hunting::HuntArgs;
 use crate::names_out::{ListFormatArgs, NameList, NameView};
@@ -26,9 +26,6 @@ pub(crate) struct Args {
     /// Watch the names below these domains, or - to read them from stdin [default: all new domains]
     #[arg(value_name = "PARENT", conflicts_with = "FeedArgs")]
     parents: Vec<String>,
-    /// The same as a PARENT
-    #[arg(long, value_name = "PARENT", value_parser = parent, conflicts_with = "FeedArgs")]
-    under: Vec<Name>,
     /// Where this watch keeps its place
     #[arg(long, value_name = "FILE")]
     state: PathBuf,
@@ -36,7 +33,7 @@ pub(crate) struct Args {
     #[arg(long)]
     once: bool,
     /// How long to wait between looks
-    #[arg(long, value_name = "TIME", default_value = "1m", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = duration)]
     #[arg(conflicts_with = "once")]
     interval: Duration,
     /// With no state yet, print what was first seen from this time on [default: nothing]
@@ -58,11 +55,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     } else if args.interval.is_zero() {
         return Err(usage("--interval must be more than 0"));
     }
-    let (hunt, mut parents) = (args.hunting.hunt()?, args.under.clone());
-    let exit = input::Names::parse(&args.parents)?.for_each(|name| {
-        parents.push(name);
-        Ok(())
-    })?;
+    let hunt = args.hunting.hunt()?;
+    let (parents, exit) = input::Names::parse(&args.parents)?.all()?;
     if exit != Exit::Success {
         // To go on would move the state past that parent's names.
         return Ok(exit);
@@ -139,7 +133,14 @@ impl Args {
                     Err(error) => error,
                 },
                 // A folder that is not mounted has no root.
-                Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::NotFound) => error,
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::Io | ErrorKind::NoCorpus | ErrorKind::NotFound
+                    ) =>
+                {
+                    error
+                }
                 Err(error) => return Err(error),
             };
             stderr::warn(format_args!("{failure}; trying again"));

@@ -102,7 +102,7 @@ fn a_check_fails_on_a_late_source_or_a_stale_root() {
     };
     check("2026-11-01T18:00:00Z", "").ok();
     check("2026-11-01T19:00:00Z", "").exits(1).says("the root is stale").never_says("thc-ct is");
-    check("2026-11-02T06:00:00Z", "--max-age 48h").ok();
+    check("2026-11-02T06:00:00Z", "--max-age 2d").ok();
     check("2026-11-02T06:00:01Z", "--max-age 48h")
         .exits(1)
         .says("thc-ct is late")

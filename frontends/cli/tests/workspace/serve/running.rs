@@ -16,7 +16,8 @@ fn a_new_root_is_picked_up_and_a_cursor_keeps_its_own() {
     let before = get(server.origin(), path);
     sandbox.write("more.txt", "a.example.com\nz.example.com\n");
     sandbox.ingest("more.txt").ok();
-    server.log_until(sandbox.query("status --format json").json()["root"].as_str().unwrap());
+    server
+        .log_until(sandbox.query("status --format json").json()["meta"]["root"].as_str().unwrap());
 
     let after = get(server.origin(), path);
     assert_eq!(after.text(), "a.example.com\ncdn.example.com\n");

@@ -7,7 +7,9 @@ use dpk_directory::{
     Announcer, Client, Endpoint, ErrorKind, Event, Issuer, Result, SecretKey, Service, SystemClock,
 };
 
-use crate::{DirectoryArgs, note, read_words};
+use crate::args::{DirectoryArgs, duration};
+use crate::files::read_words;
+use crate::output::note;
 
 /// How often `--once` tries, a second apart.
 const ATTEMPTS: u32 = 5;
@@ -38,9 +40,9 @@ pub(crate) struct Args {
     /// What it offers; may be repeated
     #[arg(long, default_value = "sync", value_delimiter = ',')]
     service: Vec<Service>,
-    /// How long a record lives. It is renewed after a third of that
-    #[arg(long, value_name = "SECONDS", default_value_t = 300, value_parser = clap::value_parser!(u64).range(3..=3600))]
-    ttl: u64,
+    /// How long a record lives, from 3s to 1h. It is renewed after a third of that
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = ttl)]
+    ttl: Duration,
     /// The folder of its revisions, which must never be lost or copied [default: beside the key]
     #[arg(long, value_name = "FOLDER")]
     state: Option<PathBuf>,
@@ -79,7 +81,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         }
     };
     let mut directory = None;
-    let announcer = Announcer::new(issuer, client.clone()).life(Duration::from_secs(args.ttl));
+    let announcer = Announcer::new(issuer, client.clone()).life(args.ttl);
     announcer.run(|| args.endpoint(&client, &mut directory), tell)?;
     failure.map_or(Ok(()), Err)
 }
@@ -118,6 +120,11 @@ impl Args {
             .copied()
             .fold(self.relay.iter().fold(endpoint, Endpoint::relay), Endpoint::service))
     }
+}
+
+fn ttl(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_secs(3)..=Duration::from_secs(3600);
+    Some(duration(text)?).filter(|it| allowed.contains(it)).ok_or("it must be from 3s to 1h")
 }
 
 /// Connecting a UDP socket picks a route, and sends nothing.

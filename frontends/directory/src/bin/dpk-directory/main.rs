@@ -1,16 +1,21 @@
 //! The `dpk-directory` command.
 
 mod announce;
+mod args;
+mod files;
+mod output;
 mod serve;
 
-use std::fmt::Display;
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use dpk_directory::{Client, ErrorKind, PublicKey, Record, Result, SecretKey, capacity};
+use dpk_directory::{ErrorKind, PublicKey, Record, Result, SecretKey, capacity};
 use serde_json::json;
+
+use crate::args::DirectoryArgs;
+use crate::files::at;
+use crate::output::{note, print};
 
 /// A directory of signed addresses, by which a publisher is found from its key alone.
 #[derive(Parser)]
@@ -23,9 +28,11 @@ enum Command {
     Keygen {
         /// The file, which must not be there yet
         file: PathBuf,
-        /// Only print the public half of the key that is there
-        #[arg(long)]
-        public: bool,
+    },
+    /// Print the public half of a secret key
+    PublicKey {
+        /// The secret key, from keygen
+        file: PathBuf,
     },
     /// Run a directory
     Serve(serve::Args),
@@ -37,9 +44,9 @@ enum Command {
         key: PublicKey,
         #[command(flatten)]
         directory: DirectoryArgs,
-        /// Print the whole record
-        #[arg(long)]
-        json: bool,
+        /// How to print the answer
+        #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Txt)]
+        format: Format,
     },
     /// Fill a new store with 4,096 synthetic publishers, check it, and print what that took
     Capacity {
@@ -58,23 +65,12 @@ enum Command {
     },
 }
 
-#[derive(clap::Args)]
-struct DirectoryArgs {
-    /// The directory, as http://HOST:PORT or https://HOST
-    #[arg(long, value_name = "URL")]
-    directory: String,
-    /// Trust the certificates in this file instead of the system's
-    #[arg(long, value_name = "FILE")]
-    ca: Option<PathBuf>,
-}
-
-impl DirectoryArgs {
-    fn client(&self) -> Result<Client> {
-        let trust = |client: Client, path: &PathBuf| {
-            client.trust(&read(path)?).map_err(|error| error.context(path.display()))
-        };
-        self.ca.iter().try_fold(Client::new(&self.directory)?, trust)
-    }
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// One address a line
+    Txt,
+    /// The whole record
+    Json,
 }
 
 fn main() -> ExitCode {
@@ -91,14 +87,14 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<()> {
     match command {
-        Command::Keygen { file, public: true } => print(SecretKey::read(&file)?.public()),
-        Command::Keygen { file, .. } => SecretKey::generate()
+        Command::PublicKey { file } => print(SecretKey::read(&file)?.public()),
+        Command::Keygen { file } => SecretKey::generate()
             .and_then(|key| key.write_new(&file).and_then(|()| print(key.public()))),
         Command::Serve(args) => serve::run(&args),
         Command::Announce(args) => announce::run(&args),
-        Command::Resolve { key, directory, json } => {
+        Command::Resolve { key, directory, format } => {
             let Record { stamp, endpoint, .. } = directory.client()?.resolve(&key)?;
-            if !json {
+            if format == Format::Txt {
                 return endpoint.addresses().iter().try_for_each(print);
             }
             print(json!({
@@ -118,58 +114,4 @@ fn run(command: Command) -> Result<()> {
                 .try_for_each(|(path, text)| std::fs::write(&path, text).map_err(at(&path)))
         }
     }
-}
-
-/// A file of keys, addresses or certificates.
-fn read(path: &Path) -> Result<Vec<u8>> {
-    const MAX_BYTES: usize = 1 << 20;
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(at(path))?;
-    if bytes.len() > MAX_BYTES {
-        Err(at(path)(io::ErrorKind::FileTooLarge.into()))
-    } else {
-        Ok(bytes)
-    }
-}
-
-/// The words of a file, between spaces, commas or lines, and before any `#`.
-fn read_words<T: std::str::FromStr<Err: Display>>(path: &Path) -> Result<Vec<T>> {
-    let (bytes, mut all) = (read(path)?, Vec::new());
-    for (line, number) in
-        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().zip(1..)
-    {
-        let words = line
-            .split('#')
-            .next()
-            .unwrap_or_default()
-            .split([' ', '\t', ',', ';'])
-            .filter(|word| !word.is_empty());
-        for word in words {
-            all.push(word.parse().map_err(|error| {
-                ErrorKind::Malformed
-                    .because(format_args!("{}: line {number}: {error}", path.display()))
-            })?);
-        }
-    }
-    Ok(all)
-}
-
-fn at(path: &Path) -> impl Fn(io::Error) -> dpk_directory::Error {
-    move |error| ErrorKind::Storage.because(error).context(path.display())
-}
-
-fn print(line: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{line}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(at("stdout".as_ref())(error))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// A closed stderr must not stop a service.
-fn note(line: impl Display) {
-    writeln!(io::stderr(), "{line}").ok();
 }

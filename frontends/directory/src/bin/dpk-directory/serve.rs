@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use dpk_directory::{Budgets, ErrorKind, FileStore, PublicKey, Result, Server, SystemClock};
 
-use crate::{note, read, read_words};
+use crate::args::duration;
+use crate::files::{read, read_words};
+use crate::output::note;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,8 +33,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "IP:PORT")]
     metrics: Option<SocketAddr>,
     /// The least time between two writes of one key
-    #[arg(long, value_name = "SECONDS", default_value_t = 0)]
-    spacing: u64,
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    spacing: Duration,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -44,8 +46,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         note("warning: no key is allowed, so every record is refused; give --allow");
     }
     let (mut budgets, (sender, failures)) = (Budgets::default(), mpsc::channel());
-    budgets.spacing = Duration::from_secs(args.spacing);
-    let mut server = Server::builder().allow(allowed).budgets(budgets).metrics(args.metrics);
+    budgets.spacing = args.spacing;
+    let mut server = Server::builder().allow(allowed).budgets(budgets);
+    if let Some(address) = args.metrics {
+        server = server.metrics(address);
+    }
     if let Some((chain, key)) = args.tls_cert.as_ref().zip(args.tls_key.as_ref()) {
         server = server.tls(&read(chain)?, &read(key)?)?;
     }

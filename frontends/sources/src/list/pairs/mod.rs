@@ -76,7 +76,7 @@ impl List {
         if self.column.is_some() {
             return Err(Error::new(
                 ErrorKind::InvalidArgument,
-                "--column is for lists of names alone",
+                "only a list of names lets you choose the column",
             ));
         }
         let sink: PairSink<'_> = Sink::new(&mut keep, &mut refused);
@@ -87,16 +87,18 @@ impl List {
     fn read_pair_chunks(&self, chunks: Chunks, mut sink: PairSink<'_>) -> Result<Tally, Fault> {
         let mut rest = Splitter::new(chunks);
         let head = Head::take(&mut rest)?;
-        let advice =
-            if matches!(self.effective_format()?, Format::Dns | Format::Zone | Format::Jsonl) {
-                dns::read(head.followed_by(rest), &mut sink)?;
-                "; it takes A, AAAA and CNAME records, and --input csv takes lines of address,name"
-            } else if head.texts().any(dns::is_record) {
-                return Err(Fault::unusable("it holds DNS records; use --input dns"));
-            } else {
-                table::read(head.followed_by(rest), &mut sink)?;
-                "; each line should be address,name"
-            };
+        let advice = if matches!(
+            self.effective_format()?,
+            Format::Dns | Format::Zone | Format::Jsonl
+        ) {
+            dns::read(head.followed_by(rest), &mut sink)?;
+            "; it takes A, AAAA and CNAME records; for lines of address,name, set the format to csv"
+        } else if head.texts().any(dns::is_record) {
+            return Err(Fault::unusable("it holds DNS records; set the format to dns"));
+        } else {
+            table::read(head.followed_by(rest), &mut sink)?;
+            "; each line should be address,name"
+        };
         sink.finish().map_err(|fault| match fault {
             Fault::Unusable(cause) => Fault::Unusable(cause + advice),
             fault => fault,

@@ -69,9 +69,9 @@ impl Adapter for Tiles<'_> {
     }
 
     fn reread(&self, raw: &RawWindow, batch: &mut WindowBatch<'_>) -> Result<()> {
-        for (member, labels) in raw.members.iter().zip(&raw.labels) {
-            let skip = labels["skip"].as_u64().unwrap_or_default() as usize;
-            let entries = tile::parse(member)?;
+        for member in &raw.members {
+            let skip = member.labels["skip"].as_u64().unwrap_or_default() as usize;
+            let entries = tile::parse(&member.bytes)?;
             let mut own = entries.iter().skip(skip).take_while(|it| it.time < raw.span.end());
             own.try_for_each(|it| it.add_to(batch, it.time.max(raw.span.start())))?;
         }

@@ -136,8 +136,10 @@ impl Broker {
         let mut head = [[0; 4]; 2];
         self.socket.read_exact(head.as_flattened_mut()).map_err(lost)?;
         let len = u64::from(u32::from_be_bytes(head[0])).wrapping_sub(4);
-        if len > MAX_RESPONSE_BYTES || i32::from_be_bytes(head[1]) != self.correlation {
+        if len > u64::from(u32::MAX) || i32::from_be_bytes(head[1]) != self.correlation {
             return Err(unusable("it does not answer as a Kafka broker does"));
+        } else if len > MAX_RESPONSE_BYTES {
+            return Err(unusable(format_args!("the broker's answer has {len} bytes, over 32 MiB")));
         }
         let mut body = vec![0; len as usize];
         self.socket.read_exact(&mut body).map_err(lost)?;

@@ -100,7 +100,7 @@ impl Adapter for Zonestream {
     fn reread(&self, raw: &RawWindow, names: &mut WindowBatch<'_>) -> Result<()> {
         // The first batch and the last may feed other windows too.
         let mut has_begun = false;
-        for mut member in raw.members.iter().cloned() {
+        for mut member in raw.members.iter().map(|it| it.bytes.clone()) {
             while let Some(batch) = Batch::split_from(&mut member)? {
                 for record in &batch.records {
                     has_begun |= record.time >= raw.span.start();

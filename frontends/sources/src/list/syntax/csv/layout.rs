@@ -75,7 +75,7 @@ fn locate(wanted: &Column, candidates: &[Candidate]) -> Result<usize, Fault> {
     match (matches.next(), matches.next()) {
         (Some(index), None) => Ok(index),
         (Some(one), Some(other)) => Err(Fault::Unusable(format!(
-            "columns {} and {} have the same heading; give --column a number",
+            "columns {} and {} have the same heading; choose the column by its number",
             one + 1,
             other + 1,
         ))),

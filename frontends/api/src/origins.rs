@@ -13,7 +13,7 @@ use crate::reply::{ROOT, Stale, set};
 dpk::spelled_enum! {
     /// A place that bytes come from.
     #[non_exhaustive]
-    pub enum Tier: "a tier" {
+    pub enum Origin: "an origin" {
         /// A data centre's own cache.
         Cache = "cache",
         /// The corpus's store, of whatever kind.
@@ -23,9 +23,9 @@ dpk::spelled_enum! {
     }
 }
 
-/// The tiers that have served one request. Put a clone among the request's extensions.
+/// The origins that have served one request. Put a clone among the request's extensions.
 #[derive(Clone, Debug, Default)]
-pub struct Tiers(Arc<Bits>);
+pub struct Origins(Arc<Bits>);
 
 #[derive(Debug, Default)]
 struct Bits {
@@ -33,30 +33,30 @@ struct Bits {
     root: AtomicU8,
 }
 
-/// A store whose every answer counts for [`Tier::Store`].
+/// A store whose every answer counts for [`Origin::Store`].
 #[derive(Clone, Debug)]
 pub struct Noted<S> {
     store: S,
-    tiers: Tiers,
+    origins: Origins,
 }
 
-impl Tiers {
-    /// Says that `tier` gave a manifest.
-    pub fn note(&self, tier: Tier) {
-        self.0.all.fetch_or(1 << tier as u8, Relaxed);
+impl Origins {
+    /// Says that `origin` gave a manifest.
+    pub fn note(&self, origin: Origin) {
+        self.0.all.fetch_or(1 << origin as u8, Relaxed);
     }
 
-    /// Says that `tier` gave bytes of a blob in `package`.
-    pub fn note_blob(&self, tier: Tier, package: Package) {
-        self.note(tier);
+    /// Says that `origin` gave bytes of a blob in `package`.
+    pub fn note_blob(&self, origin: Origin, package: Package) {
+        self.note(origin);
         if package == Package::Root {
-            self.0.root.compare_exchange(0, 1 << tier as u8, Relaxed, Relaxed).ok();
+            self.0.root.compare_exchange(0, 1 << origin as u8, Relaxed, Relaxed).ok();
         }
     }
 
     /// `store`, noting its answers here.
     pub fn watch<S>(&self, store: S) -> Noted<S> {
-        Noted { store, tiers: self.clone() }
+        Noted { store, origins: self.clone() }
     }
 
     pub(crate) fn describe<B>(&self, response: &mut Response<B>) {
@@ -66,7 +66,7 @@ impl Tiers {
         }
         let names = |bits: &AtomicU8| {
             Vec::from_iter(
-                Tier::ALL
+                Origin::ALL
                     .iter()
                     .filter(|&&it| bits.load(Relaxed) >> it as u8 & 1 == 1)
                     .map(|it| it.as_str()),
@@ -84,22 +84,22 @@ impl Tiers {
             const { HeaderName::from_static("x-domains-cache-tiers") },
             if all.is_empty() { "cache".into() } else { all.join(",") },
         );
-        names(&self.0.root).iter().for_each(|tier| {
-            set(headers, const { HeaderName::from_static("x-domains-root-tier") }, tier);
+        names(&self.0.root).iter().for_each(|origin| {
+            set(headers, const { HeaderName::from_static("x-domains-root-tier") }, origin);
         });
     }
 }
 
 impl<S: Store> Store for Noted<S> {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
-        self.store.manifest(package, reference).await.inspect(|_| self.tiers.note(Tier::Store))
+        self.store.manifest(package, reference).await.inspect(|_| self.origins.note(Origin::Store))
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
         self.store
             .read(package, blob, range)
             .await
-            .inspect(|_| self.tiers.note_blob(Tier::Store, package))
+            .inspect(|_| self.origins.note_blob(Origin::Store, package))
     }
 
     async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {

@@ -1,0 +1,60 @@
+//! Reading and copying keys of up to 64 bytes, which is nearly all, with no branch on their lengths.
+//!
+//! Those are too irregular to predict, and a wrong guess costs more than `memcpy` does.
+
+use alloc::vec::Vec;
+
+pub(crate) const LANE: usize = 16;
+const SPAN: usize = 4 * LANE;
+
+/// Visits four lanes that overlap as far as the length of `bytes` demands, each with its offset. They cover
+/// it if it has from one lane to four.
+#[inline(always)]
+pub(crate) fn for_each(bytes: &[u8], mut visit: impl FnMut(usize, [u8; LANE])) {
+    let Some(last) = bytes.len().checked_sub(LANE) else { return };
+    for start in [0, LANE, 2 * LANE, 3 * LANE] {
+        let start = start.min(last);
+        visit(start, bytes[start..].first_chunk().copied().unwrap_or_default());
+    }
+}
+
+/// `out.extend_from_slice(key)`.
+#[inline(always)]
+pub(crate) fn append(out: &mut Vec<u8>, key: &[u8]) {
+    if !(LANE..=SPAN).contains(&key.len()) {
+        return out.extend_from_slice(key);
+    }
+    let start = out.len();
+    out.extend_from_slice(&[0; SPAN]);
+    let room = &mut out[start..][..SPAN];
+    for_each(key, |at, lane| room[at..][..LANE].copy_from_slice(&lane));
+    out.truncate(start + key.len());
+}
+
+/// `out.extend_from_slice(&key[from..])`.
+#[inline(always)]
+pub(crate) fn append_end(out: &mut Vec<u8>, key: &[u8], from: usize) {
+    if !(LANE..=SPAN).contains(&key.len()) {
+        return out.extend_from_slice(&key[from..]);
+    }
+    let (mut padded, end) = ([0; 2 * SPAN], out.len() + key.len() - from);
+    for_each(key, |at, lane| padded[at..][..LANE].copy_from_slice(&lane));
+    out.extend_from_slice(&padded[from..][..SPAN]);
+    out.truncate(end);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_length_is_copied() {
+        let bytes = Vec::from_iter(1..=100);
+        for len in 0..=bytes.len() {
+            let mut out = Vec::from([7]);
+            append(&mut out, &bytes[..len]);
+            append_end(&mut out, &bytes[..len], len / 3);
+            assert_eq!(out, [&[7], &bytes[..len], &bytes[len / 3..len]].concat());
+        }
+    }
+}

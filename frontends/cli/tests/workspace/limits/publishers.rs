@@ -1,0 +1,104 @@
+//! What publishers, outside publishers and GitHub send.
+
+use std::io::{self, Read, Write};
+use std::net::TcpListener;
+use std::thread;
+
+use dpk_directory::SecretKey;
+use dpk_testkit::{Response, Site, gzip};
+
+use super::caps::{MIB, USUAL, assert_ends, capped};
+use super::endless;
+use crate::fixture::{Run, Sandbox, run};
+
+/// Runs `line` on a small corpus, with the memory for a buffer that doubles as it passes `limit`.
+fn within(limit: usize, line: &str) -> Run {
+    let line = format!("{line} --store corpus --threads 2 --timeout 10m");
+    run(&mut capped(&Sandbox::with_corpus(), USUAL + 2 * limit, &line))
+}
+
+fn fetch(limit: usize, source: &str, url: &str) -> Run {
+    within(limit, &format!("fetch --source {source} --url {url}"))
+}
+
+fn answering(response: Response) -> Site {
+    let site = Site::start();
+    site.script(move |_, _| response.clone());
+    site
+}
+
+#[test]
+fn an_endless_download_is_refused() {
+    let site = answering(endless(200));
+    for (source, mib) in [
+        ("isc-new", 64),
+        ("whoisds", 64),
+        ("cenk-nrd", 256),
+        ("zone-walks", 4),
+        ("psl", 16),
+        ("ct-logs", 8),
+        ("thc-rdns", 16),
+    ] {
+        let text = format!("it has over {} bytes", mib * MIB);
+        assert_ends(&fetch(mib * MIB, source, &site.url("")), 1, &text);
+    }
+}
+
+#[test]
+fn a_gzipped_snapshot_may_expand_no_further_than_a_plain_one() {
+    let site = answering(Response::new(200).body(gzip("a.com\n".repeat(MIB)).repeat(500)));
+    assert_ends(&fetch(0, "cenk-nrd", &site.url("")), 1, "it expands to over 268435456 bytes");
+}
+
+#[test]
+fn an_endless_listing_is_refused() {
+    let file = format!(r#"{{"path":"{}"}}"#, "a".repeat(4 * MIB));
+    for (page, text) in [("", "over 100 pages"), (&file, "the listing has over 16 MiB")] {
+        let page =
+            Response::new(200).header("link", "<tree>; rel=\"next\"").body(format!("[{page}]"));
+        assert_ends(&fetch(0, "thc-rdns", &answering(page).url("")), 1, text);
+    }
+}
+
+#[test]
+fn a_broker_that_states_a_vast_answer_is_refused() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    thread::spawn(move || -> io::Result<()> {
+        // A request's length, key and version, and then the number that its answer must repeat.
+        let (mut socket, mut start) = (listener.accept()?.0, [0; 12]);
+        socket.read_exact(&mut start)?;
+        socket.write_all(&[&i32::MAX.to_be_bytes(), &start[8..]].concat())?;
+        io::copy(&mut socket, &mut io::sink()).map(drop)
+    });
+    assert_ends(&fetch(0, "oi-cs", &address), 1, "has 2147483643 bytes, over 32 MiB");
+}
+
+#[test]
+fn a_pull_reads_no_more_than_was_offered() {
+    let (sandbox, key, site) = (Sandbox::new(), SecretKey::from_seed([1; 32]), Site::start());
+    key.write_new(&sandbox.path("key")).unwrap();
+    sandbox.write("names", "www.example.net\n");
+    sandbox.ingest("--source scan names").ok();
+    sandbox.query("export --key key public").ok();
+    sandbox.files("public").into_iter().for_each(|(at, file)| site.put(at.to_str().unwrap(), file));
+
+    let pull = format!("pull --source scan --publisher {} --url {}", key.public(), site.url(""));
+    assert_ends(&within(0, &format!("{pull} --max-size 100")), 1, "alone is over --max-size");
+    for (path, limit, text) in [
+        ("/index.json", 64 * MIB, "index.json: it has over 67108864 bytes"),
+        ("/blobs/", 0, "bytes"),
+    ] {
+        site.script(move |it, usual| if it.path.starts_with(path) { endless(200) } else { usual });
+        assert_ends(&within(limit, &pull), 1, text);
+    }
+}
+
+#[test]
+fn an_endless_answer_from_github_is_refused() {
+    let (sandbox, site) = (Sandbox::new(), answering(endless(200)));
+    let mut command = capped(&sandbox, USUAL, "actions dispatch compact.yml");
+    command.envs([("GITHUB_REPOSITORY", "example/corpus"), ("GITHUB_TOKEN", "synthetic")]);
+    let outcome = run(command.env("GITHUB_API_URL", site.url("api")));
+    assert_ends(&outcome, 1, "compact.yml: the answer is over the limit of 16 MiB");
+}

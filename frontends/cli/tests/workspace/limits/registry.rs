@@ -1,0 +1,80 @@
+//! What a registry sends.
+
+use dpk_testkit::{Exchange, Response, Route, StandIn};
+use serde_json::Value;
+
+use super::caps::{USUAL, assert_ends, capped};
+use super::endless;
+use crate::fixture::{Sandbox, run};
+
+type Fault = fn(&Exchange<'_>) -> Response;
+
+/// The usual answer, but for the manifests of `package`, which `change` alters.
+fn altered(exchange: &Exchange<'_>, package: &str, change: fn(&mut Value)) -> Response {
+    let usual = exchange.usual();
+    if usual.status != 200 || !exchange.request.path.contains(&format!("/{package}/")) {
+        return usual;
+    }
+    let mut manifest = serde_json::from_slice(&usual.body).unwrap();
+    change(&mut manifest);
+    Response::new(200).body(manifest.to_string())
+}
+
+fn with_vast_layer(manifest: &mut Value) {
+    manifest["layers"][0]["size"] = (1_u64 << 40).into();
+}
+
+fn padded(manifest: &mut Value) {
+    manifest["padding"] = "a".repeat(1 << 20).into();
+}
+
+fn one_more_page(exchange: &Exchange<'_>) -> Response {
+    let last = exchange.request.query.get("last").map_or(0, |it| it.parse().unwrap());
+    let link = format!("<{}?last={}>; rel=\"next\"", exchange.request.path, last + 1);
+    Response::new(200).header("link", link).body(r#"{"tags":[]}"#)
+}
+
+#[test]
+fn no_answer_is_read_past_its_limit() {
+    let (sandbox, registry) = (Sandbox::new(), StandIn::start());
+    let store = format!("--store {}", registry.address());
+    sandbox.write("names", "www.example.com\n");
+    sandbox.logged_in(&format!("ingest {store} --psl short.dat names")).ok();
+
+    let (lookup, listing) = ("domain example.com", "status --root 2026-11-02");
+    let trials: [(Route, Fault, &str, &str); _] = [
+        (Route::Manifest, |_| endless(200), lookup, "over 4194304 bytes"),
+        (Route::Manifest, |_| endless(400), lookup, "answered 400"),
+        (Route::Tags, |_| endless(200), listing, "over 4194304 bytes"),
+        (Route::Tags, one_more_page, listing, "over 10000 pages"),
+        (Route::SignedUrl, |_| endless(200), lookup, "more bytes than"),
+        (
+            Route::Manifest,
+            |it| Response::new(307).header("location", &it.request.path),
+            lookup,
+            "over 5 redirects",
+        ),
+        (Route::Manifest, |it| altered(it, "root", padded), lookup, "the limit is 65536"),
+        (
+            Route::Manifest,
+            |it| altered(it, "root", with_vast_layer),
+            lookup,
+            "root.json has 1099511627776 bytes; the limit is 8388608",
+        ),
+        (
+            Route::Manifest,
+            |it| altered(it, "ref", with_vast_layer),
+            lookup,
+            "has 1099511627776 bytes, over the limit of 16777216",
+        ),
+    ];
+    let try_out = |(route, fault, line, text): (Route, Fault, &str, &str)| {
+        registry.fail(route, usize::MAX, fault);
+        let line = format!("{line} {store} --no-cache --retry-for 0s --timeout 10m");
+        assert_ends(&run(&mut capped(&sandbox, USUAL, &line)), 1, text);
+    };
+    trials.into_iter().for_each(try_out);
+    // A guest needs no token for what is public.
+    registry.make_private();
+    try_out((Route::Token, |_| endless(200), lookup, "over 65536 bytes"));
+}
