@@ -7,7 +7,6 @@
 //! ```
 
 use std::error::Error;
-use std::io;
 
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
@@ -16,11 +15,7 @@ use axum::{Json, Router};
 use dpk_reader::answer::{Answer, Host};
 use dpk_reader::client::AnyStore;
 use dpk_reader::{Cache, Cursor, ErrorKind, Follower, Name, Options, Paging};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
-use tower::ServiceExt;
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -29,7 +24,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let app = app(place)?;
     let listener = TcpListener::bind(address).await?;
     eprintln!("listening on http://{}", listener.local_addr()?);
-    Ok(serve(listener, app).await?)
+    Ok(axum::serve(listener, app).await?)
 }
 
 /// `place` is a folder or `oci://HOST/NAMESPACE`.
@@ -66,15 +61,5 @@ fn problem(error: dpk_reader::Error) -> (StatusCode, String) {
             eprintln!("{error}");
             (StatusCode::BAD_GATEWAY, "the corpus cannot be read".into())
         }
-    }
-}
-
-/// A task for each connection. With axum's default features, use `axum::serve` instead.
-pub(crate) async fn serve(listener: TcpListener, app: Router) -> io::Result<()> {
-    loop {
-        let (stream, _) = listener.accept().await?;
-        let app = app.clone();
-        let service = service_fn(move |request| app.clone().oneshot(request));
-        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
 }

@@ -117,7 +117,7 @@ locked_version() {
     cargo pkgid "$1" | sed 's/.*[@#]//'
 }
 
-# build_worker: leaves the bundle in frontends/worker/build.
+# build_worker FOLDER: leaves the bundle in FOLDER/build.
 build_worker() {
     need_node
     need_target wasm32-unknown-unknown
@@ -126,5 +126,5 @@ build_worker() {
     need_crate_program worker-build "worker-build@$(locked_version worker)" --locked
     # It would download any of these that it is not given.
     WASM_BINDGEN_BIN=$(command -v wasm-bindgen) WASM_OPT_BIN=$(command -v wasm-opt) \
-        ESBUILD_BIN=$PWD/e2e/node_modules/.bin/esbuild worker-build --profile worker frontends/worker
+        ESBUILD_BIN=$PWD/e2e/node_modules/.bin/esbuild worker-build --profile worker "$1"
 }

@@ -60,7 +60,7 @@ fn the_readers_corpus_is_current() -> Result<()> {
     hold_current("corpus", scratch.path())?;
 
     let store = FolderStore::new(scratch.path());
-    Compaction::new().now(now).new_names(false).compression(Compression::Zlib).run(&store)?;
+    Compaction::new().now(now).compression(Compression::Zlib).run(&store)?;
     hold_current("compacted", scratch.path())
 }
 

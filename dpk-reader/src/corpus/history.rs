@@ -1,6 +1,5 @@
 //! Finding a root: the latest, or one of the past.
 
-use alloc::format;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -174,10 +173,11 @@ impl<S: Store> Handle<S> {
         let found = match (self.load(start.clone(), near).await?, root) {
             (None, _) if start == Tag::latest().into() => {
                 let newest = fetch::root_tags(&self.store).await.ok().and_then(|mut it| it.pop());
-                let hint = newest.map(|tag| format!(", though the root {tag} does"));
-                let hint = hint.unwrap_or_default();
-                let cause = format_args!("no corpus here: root:latest does not exist{hint}");
-                return Err(Error::new(ErrorKind::NoCorpus, cause));
+                let cause = "no corpus here: root:latest does not exist";
+                return Err(newest.map_or(Error::new(ErrorKind::NoCorpus, cause), |tag| {
+                    let cause = format_args!("{cause}, though the root {tag} does");
+                    Error::new(ErrorKind::NotFound, cause)
+                }));
             }
             (Some(latest), &WhichRoot::Time(time)) => latest.back_to_time(time).await?,
             (Some(latest), &WhichRoot::Number(seq)) => {

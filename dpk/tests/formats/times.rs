@@ -137,6 +137,27 @@ fn typed_times_take_days_offsets_and_ages() {
 }
 
 #[test]
+fn typed_days_and_months_have_their_year_first() {
+    let now = time("2026-01-06T12:00:00Z");
+    let day = |text| Day::parse_typed(text, now).map(|day| day.to_string()).ok();
+    for text in
+        [" 2026/01/05 ", "2026/1/5", "2026.1.5", "20260105", "2026-01-05T08:00", "Yesterday"]
+    {
+        assert_eq!(day(text).as_deref(), Some("2026-01-05"), "{text}");
+    }
+    for text in ["", "05/01/2026", "2026/01-05", "2026/02/30", "2026010508"] {
+        assert_eq!(day(text), None, "{text}");
+    }
+    let month = |text| dpk::Month::parse_typed(text).map(|month| month.to_string()).ok();
+    for text in ["2026-09", " 2026/9 ", "2026.09", "202609"] {
+        assert_eq!(month(text).as_deref(), Some("2026-09"), "{text}");
+    }
+    for text in ["", "2026", "09/2026", "2026-13", "2026-09-01", "2026\u{2010}09"] {
+        assert_eq!(month(text), None, "{text}");
+    }
+}
+
+#[test]
 fn typed_times_that_could_be_misread_are_refused() {
     for text in [
         "",

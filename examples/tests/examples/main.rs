@@ -1,6 +1,7 @@
 //! The examples give the right answers.
 
 mod no_std;
+mod readmes;
 mod script;
 mod service;
 mod worker;

@@ -12,7 +12,7 @@ fn start(place: &str) -> (Runtime, String) {
     let runtime = Runtime::new().unwrap();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let url = format!("http://{}/subdomains", listener.local_addr().unwrap());
-    runtime.spawn(example::serve(listener, example::app(place).unwrap()));
+    runtime.spawn(axum::serve(listener, example::app(place).unwrap()).into_future());
     (runtime, url)
 }
 

@@ -44,15 +44,7 @@ fn workerd_pages_for_concurrent_clients_and_keeps_what_they_read() {
     registry.behave(Duration::from_millis(50));
     registry.take_log();
     at_once(check);
-    eprintln!(
-        "COLD {:?}",
-        registry.take_log().iter().fold(std::collections::BTreeMap::new(), |mut m, r| {
-            *m.entry(format!("{:?}", r.route())).or_insert(0) += 1;
-            m
-        })
-    );
-
-    registry.take_log();
+    assert!(!registry.take_log().is_empty());
     at_once(check);
     assert_eq!(registry.take_log().len(), 0);
 

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::io::read_to_string;
 
-use dpk::Result;
+use dpk::dump::{Dump, DumpKind};
 use dpk::store::WritableStore;
+use dpk::{ErrorKind, Result};
+use dpk_reader::DumpFilter;
 use dpk_writer::{Compacted, Compaction, MemoryStore, Observation, Workspace};
 use flate2::read::GzDecoder;
 
 use super::{daily, seen, stream};
-use crate::fixture::{at, day, hosts, ingest, now, open};
+use crate::fixture::{assert_fails, at, day, hosts, ingest, now, open};
 use crate::stores::{Fault, Remote};
 
 fn compact(store: &(impl WritableStore + Sync)) -> Result<Compacted> {
@@ -19,12 +21,12 @@ fn compact(store: &(impl WritableStore + Sync)) -> Result<Compacted> {
 /// The text of each dump, read as a single gzip member, by its tag.
 fn texts(store: &MemoryStore) -> Result<BTreeMap<String, String>> {
     let corpus = open(store)?;
-    let read = |dump: dpk::dump::Dump| {
+    let read = |dump: Dump| {
         let mut file = Vec::new();
         corpus.download(&dump, &mut file)?;
         Ok((dump.tag.to_string(), read_to_string(GzDecoder::new(&file[..]))?))
     };
-    corpus.dumps(&dpk_reader::DumpFilter::all())?.into_iter().map(read).collect()
+    corpus.dumps(&DumpFilter::all())?.into_iter().map(read).collect()
 }
 
 #[test]
@@ -39,6 +41,24 @@ fn each_source_has_just_the_forms_that_it_saw() -> Result<()> {
     assert_eq!(texts["names-by-source-local-20260105"], "*.c.com\na.org\nb.com\n");
     assert_eq!(texts["names-by-source-other-20260105"], "a-b.org\nc.com\n");
     assert!(compact(&store)?.dumps.is_empty());
+    Ok(())
+}
+
+#[test]
+fn a_listing_is_filtered_by_kind_source_and_day() -> Result<()> {
+    let store = MemoryStore::default();
+    daily(&store, [4, 5])?;
+    ingest(&store, "other", 4, &["c.com"])?;
+    compact(&store)?;
+    let tags = |filter| {
+        let dumps = open(&store)?.dumps(&filter);
+        dumps.map(|all| Vec::from_iter(all.iter().map(|it| it.tag.to_string())))
+    };
+    let names = DumpFilter::all().kind(DumpKind::Names);
+    assert_eq!(tags(names.clone())?, ["names-20260106", "names-20260105"]);
+    assert_eq!(tags(names.clone().before(day(5)))?, ["names-20260105"]);
+    assert_eq!(tags(names.clone().source("other".parse()?))?, ["names-by-source-other-20260105"]);
+    assert_fails(tags(names.source("none".parse()?)), ErrorKind::InvalidArgument, "no source none");
     Ok(())
 }
 

@@ -2,7 +2,9 @@
 
 use dpk::record::{Basis, Confidence, FeedFlags};
 use dpk::{Dataset, ErrorKind, Result};
+use dpk_reader::answer::Caveat;
 use dpk_reader::answer::Maturity::{Full, Warming};
+use dpk_reader::blocking::FeedQuery;
 use dpk_reader::{BasisFilter, Order, Paging};
 use dpk_writer::{MemoryStore, Observation};
 
@@ -151,6 +153,49 @@ fn a_young_corpus_is_warming_and_its_new_names_are_censored() -> Result<()> {
         assert_eq!(page.data[0].flags.contains(FeedFlags::CENSORED), number < 200);
     }
     assert!(open(&store)?.new_domains().rows()?.all(|row| row.unwrap().flags.is_empty()));
+    Ok(())
+}
+
+#[test]
+fn a_window_that_reaches_past_the_corpus_has_caveats() -> Result<()> {
+    let store = MemoryStore::default();
+    ingest(&store, "local", 10, &["a.com"])?;
+    ingest(&store, "local", 12, &["b.com"])?;
+    compact(&store)?;
+    let (corpus, first, end) = (open(&store)?, day(10), at(13, 0));
+    let cases: [(_, &[_]); 5] = [
+        ((11, 13), &[]),
+        ((10, 11), &[Caveat::FirstDay(first)]),
+        ((5, 10), &[Caveat::BeforeCorpus(first)]),
+        ((12, 14), &[Caveat::EndsEarly(end)]),
+        ((13, 14), &[Caveat::AfterCorpus(end)]),
+    ];
+    for ((since, until), caveats) in cases {
+        let query = corpus.new_domains().since(at(since, 0)).until(at(until, 0));
+        assert_eq!(query.rows()?.meta().caveats(), [caveats, &[Caveat::Warming(first)]].concat());
+    }
+    let of_names = corpus.new_names().since(at(11, 0)).until(end).rows()?.meta().caveats();
+    assert_eq!(of_names, [Caveat::Warming(first), Caveat::Censored(day(210))]);
+    assert_eq!(corpus.name(&name("a.com"))?.meta.caveats(), []);
+    Ok(())
+}
+
+#[test]
+fn each_day_of_a_window_is_counted_even_if_it_has_nothing() -> Result<()> {
+    let store = MemoryStore::default();
+    ingest(&store, "local", 10, &["a.com", "a.org"])?;
+    ingest(&store, "local", 12, &["a.com", "b.com"])?;
+    compact(&store)?;
+    let all = open(&store)?.new_domains();
+    let counts = |query: FeedQuery<_>| {
+        query.count_by_day().map(|it| Vec::from_iter(it.data.iter().map(|it| (it.date, it.new))))
+    };
+    assert_eq!(counts(all.clone())?, [(day(10), 2), (day(11), 0), (day(12), 1)]);
+    assert_eq!(
+        counts(all.clone().since(at(12, 60)).until(at(13, 1)))?,
+        [(day(12), 1), (day(13), 0)]
+    );
+    assert_eq!(counts(all.suffix(&name("org")).until(at(11, 0)))?, [(day(10), 1)]);
     Ok(())
 }
 

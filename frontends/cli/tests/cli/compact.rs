@@ -47,7 +47,7 @@ fn a_program_gets_tags_from_either_run_and_a_code_for_what_waits() {
     let waiting = run["meta"]["waiting"].as_array().unwrap();
     let because = |code: &str| waiting.iter().find(|it| it["reason"] == code).expect(code);
     assert_eq!(because("publisher")["source"], "whoisds");
-    assert!(because("publisher")["until"].as_str().unwrap().starts_with("2026-11-02T"));
+    assert_eq!(because("publisher")["until"], "2026-11-01T16:00:00Z");
     assert!(because("before-corpus")["source"].is_null());
 }
 

@@ -52,8 +52,8 @@ fn from_name_dates_each_file_and_makes_one_root() {
     assert_eq!(
         sandbox.query("subdomains example.com --format csv").ok().lines()[1..],
         [
-            "a.example.com,2026-10-20,2026-10-23,local,false,true",
-            "b.example.com,2026-10-23,2026-10-23,local,false,true",
+            "a.example.com,2026-10-20,2026-10-23,local,false,true,",
+            "b.example.com,2026-10-23,2026-10-23,local,false,true,",
         ],
     );
 }

@@ -15,7 +15,7 @@ fn fetch(sandbox: &Sandbox, which: &str) -> String {
 fn a_compaction_writes_the_dumps_that_are_listed_and_fetched() {
     let sandbox = Sandbox::with_corpus();
     sandbox.query("compact --no-dumps").ok();
-    sandbox.query("dump").fails(1, "`dpk compact` writes them");
+    sandbox.query("dump").ok().says("`dpk compact` writes them");
     sandbox.query("compact").ok().says("Wrote 6 dumps");
 
     let rows = sandbox.query("dump --before 2026-10-27 --format ndjson").ndjson();

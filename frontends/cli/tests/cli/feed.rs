@@ -56,7 +56,7 @@ fn each_filter_and_format_reaches_the_rows() {
     }
     assert_eq!(
         new("--kind names --under example.org --format csv").lines()[1],
-        "'-a.example.org,2026-10-31,day,,scan,censored,single"
+        "'-a.example.org,2026-10-31,day,,scan,censored,single,false,"
     );
     let counts = new("--count --suffix xyz --format ndjson").ndjson();
     assert_eq!(
@@ -101,7 +101,7 @@ fn the_window_ends_now_and_later_pages_keep_its_warnings() {
         .says("the corpus ends at 2026-11-01T00:00:00Z, before");
     at("2026-12-01", "--until 2026-10-01")
         .ok()
-        .says("but the corpus begins")
+        .says("begins 2026-10-26, after the window ends")
         .never_says("counts as new");
     at("2026-11-01", "--since 3d --source crawl").ok().says("crawl has no data from 2026-10-27");
     at("2026-11-01", "--since 3d").ok().never_says("crawl");

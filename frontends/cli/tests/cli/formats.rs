@@ -10,13 +10,13 @@ fn csv_has_a_header_and_a_line_a_row() {
     for (query, header, row) in [
         (
             "subdomains example.com --source scan --until 2026-10-27",
-            "subdomain,first_seen_on,last_seen_on,sources,wild,censored",
-            "www.example.com,2026-10-26,2026-10-27,crawl scan,false,true",
+            "subdomain,first_seen_on,last_seen_on,sources,wild,censored,matched",
+            "www.example.com,2026-10-26,2026-10-27,crawl scan,false,true,",
         ),
         (
             "names --under cdn.example.com",
-            "name,first_seen,last_seen,sources,wild,censored",
-            "cdn.example.com,2026-10-26,2026-10-26,crawl,true,true",
+            "name,first_seen,last_seen,sources,wild,censored,matched",
+            "cdn.example.com,2026-10-26,2026-10-26,crawl,true,true,",
         ),
         (
             "name me.pages.org",

@@ -40,7 +40,7 @@ fn a_command_refuses_what_is_past_a_limit() {
     for (line, text) in [
         (format!("{serve} vast"), "vast: it is over the limit of 1 MiB"),
         (format!("{serve} keys"), "4096 keys at most"),
-        ("public-key vast".into(), "vast: it is no key"),
+        ("public-key vast".into(), "vast: it holds no secret key"),
         (format!("announce --key key {directory} --once --address-file addresses"), "32"),
         (format!("resolve {} {directory}", key(1).public()), "a body has 256 KiB at most"),
     ] {

@@ -46,17 +46,3 @@ fn a_lenient_list_must_still_be_whole() {
     let file = gzip("example.com\n");
     assert!(failure(&List::new("names").lenient(), &file[..file.len() - 1]).contains("gzip"));
 }
-
-#[test]
-fn a_day_has_its_year_first_and_nothing_after() {
-    for text in ["2026-01-05", " 2026/01/05 ", "2026/1/5", "2026.1.5", "20260105"] {
-        assert_eq!(
-            dpk::Day::parse_typed(text, dpk::Timestamp::EPOCH).ok(),
-            Some("2026-01-05".parse().unwrap()),
-            "{text}"
-        );
-    }
-    for text in ["", "05/01/2026", "2026/01-05", "2026/02/30", "2026-01-05T08:00", "2026010508"] {
-        assert_eq!(dpk::Day::parse_typed(text, dpk::Timestamp::EPOCH).ok(), None, "{text}");
-    }
-}

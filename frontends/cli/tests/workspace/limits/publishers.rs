@@ -84,7 +84,11 @@ fn a_pull_reads_no_more_than_was_offered() {
     sandbox.files("public").into_iter().for_each(|(at, file)| site.put(at.to_str().unwrap(), file));
 
     let pull = format!("pull --source scan --publisher {} --url {}", key.public(), site.url(""));
-    assert_ends(&within(0, &format!("{pull} --max-size 100")), 1, "alone is over --max-size");
+    assert_ends(
+        &within(0, &format!("{pull} --max-size 100")),
+        1,
+        "alone is over the most that a run may download",
+    );
     for (path, limit, text) in [
         ("/index.json", 64 * MIB, "index.json: it has over 67108864 bytes"),
         ("/blobs/", 0, "bytes"),

@@ -41,7 +41,7 @@ fn no_answer_is_read_past_its_limit() {
     sandbox.write("names", "www.example.com\n");
     sandbox.logged_in(&format!("ingest {store} --psl short.dat names")).ok();
 
-    let (lookup, listing) = ("domain example.com", "status --root 2026-11-02");
+    let (lookup, listing) = ("domain example.com", "status --root 2026-10-02");
     let trials: [(Route, Fault, &str, &str); _] = [
         (Route::Manifest, |_| endless(200), lookup, "over 4194304 bytes"),
         (Route::Manifest, |_| endless(400), lookup, "answered 400"),
