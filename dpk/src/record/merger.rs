@@ -34,7 +34,7 @@ impl Merger {
             Dataset::Names => {}
             Dataset::Domains => self.evidence.extend(row.evidence()),
             _ => {
-                self.verdict = self.verdict.into_iter().chain(row.verdict()).reduce(Verdict::merge)
+                self.verdict = self.verdict.into_iter().chain(row.verdict()).reduce(Verdict::merge);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The limits of `docs/limits.md` that files reach, each under caps on memory and CPU time.
 
 mod caps;
+mod counts;
 mod files;
 mod hunting;
 mod lists;

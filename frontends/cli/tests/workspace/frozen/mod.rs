@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use self::publishers::Publishers;
 use crate::fixture::{Sandbox, paths_below, run};
 
-const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../vectors/releases");
+pub(crate) const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../vectors/releases");
 const STEPS: &str = "steps.ndjson";
 
 /// Runs a step of [`script`], and gives it with its outcome.
@@ -47,7 +47,7 @@ fn holds(found: &Value, frozen: &Value) -> bool {
     }
 }
 
-fn copy(from: &Path, to: &Path) {
+pub(crate) fn copy(from: &Path, to: &Path) {
     for file in paths_below(from) {
         let copy = to.join(file.strip_prefix(from).unwrap());
         fs::create_dir_all(copy.parent().unwrap()).unwrap();

@@ -3,6 +3,7 @@
 mod api;
 #[path = "../../cli/limits/caps.rs"]
 mod caps;
+mod layers;
 mod publishers;
 mod registry;
 

@@ -5,7 +5,8 @@ use std::net::TcpListener;
 use std::thread;
 
 use dpk_directory::SecretKey;
-use dpk_testkit::{Response, Site, gzip};
+use dpk_testkit::kafka::{self, Codec, StandInBroker};
+use dpk_testkit::{Response, Site, gzip, unix};
 
 use super::caps::{MIB, USUAL, assert_ends, capped};
 use super::endless;
@@ -48,6 +49,28 @@ fn an_endless_download_is_refused() {
 fn a_gzipped_snapshot_may_expand_no_further_than_a_plain_one() {
     let site = answering(Response::new(200).body(gzip("a.com\n".repeat(MIB)).repeat(500)));
     assert_ends(&fetch(0, "cenk-nrd", &site.url("")), 1, "it expands to over 268435456 bytes");
+}
+
+#[test]
+fn a_file_or_a_tile_that_expands_too_far_is_refused() {
+    let bomb = gzip(vec![0; 600 * MIB]);
+    let site = answering(Response::new(200).body(bomb.clone()));
+    let outcome = fetch(512 * MIB, "isc-new", &site.url(""));
+    assert_ends(&outcome, 1, "it expands to over 536870912 bytes");
+
+    let site = Site::start();
+    site.put_log_list(&[("a", "usable")]);
+    site.put("a/checkpoint", "log.example\n256\n");
+    site.put("a/tile/names/000", bomb);
+    assert_ends(&fetch(0, "ct-le", &site.url("")), 1, "it expands to over 16777216 bytes");
+}
+
+#[test]
+fn a_batch_that_expands_too_far_is_refused() {
+    let (broker, message) = (StandInBroker::start(), vec![0; 65 * MIB]);
+    let batch = kafka::batch(&[(unix("2026-11-01T11:30:00Z"), message)], Codec::Snappy);
+    broker.produce("certstream_domains", batch);
+    assert_ends(&fetch(0, "oi-cs", &broker.address()), 1, "no snappy of 64 MiB at most");
 }
 
 #[test]

@@ -45,7 +45,7 @@ impl Page {
                     page.anchors.push(inner.to_lowercase().replace(' ', "-"));
                 }
                 Event::End(TagEnd::CodeBlock) => {
-                    page.blocks.push((language.clone(), inner.clone()))
+                    page.blocks.push((language.clone(), inner.clone()));
                 }
                 _ => {}
             }

@@ -1,0 +1,78 @@
+//! Manifests that state a vast size for a layer that is read whole.
+
+use std::fs;
+
+use dpk::Digest;
+use serde_json::Value;
+
+use super::caps::{USUAL, assert_ends, capped};
+use crate::fixture::{Sandbox, paths_below, run};
+use crate::frozen::{RELEASES, copy};
+
+const VAST: u64 = 1 << 40;
+
+/// Has `change` alter the JSON files of `corpus`, and mends all that names them, up to the tags.
+fn rewrite(sandbox: &Sandbox, change: &dyn Fn(&str) -> String) {
+    let mut replaced = Vec::new();
+    for path in paths_below(&sandbox.path("corpus")) {
+        let Ok(old) = fs::read_to_string(&path) else { continue };
+        let new = change(&old);
+        if new != old && path.parent().unwrap().ends_with("sha256") {
+            let [from, to] = [&old, &new].map(|it| Digest::of(it.as_bytes()).sha256().to_string());
+            fs::write(path.with_file_name(&to), &new).unwrap();
+            fs::remove_file(path).unwrap();
+            replaced.push((from, to, new.len()));
+        } else if new != old {
+            fs::write(path, new).unwrap();
+        }
+    }
+    if !replaced.is_empty() {
+        rewrite(sandbox, &|text| {
+            replaced.iter().fold(text.into(), |text: String, (from, to, len)| {
+                let has_it = |it: &Value| it["digest"] == format!("sha256:{to}");
+                with_size(&text.replace(from, to), has_it, *len as u64)
+            })
+        });
+    }
+}
+
+/// `text`, with that size for the layers or manifests in it that are `chosen`.
+fn with_size(text: &str, chosen: impl Fn(&Value) -> bool, size: u64) -> String {
+    let Ok(mut json) = serde_json::from_str::<Value>(text) else { return text.into() };
+    let mut is_changed = false;
+    for list in ["layers", "manifests"] {
+        for it in json.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            if chosen(it) && it["size"] != size {
+                (it["size"], is_changed) = (size.into(), true);
+            }
+        }
+    }
+    if is_changed { json.to_string() } else { text.into() }
+}
+
+#[test]
+fn a_layer_is_refused_by_its_stated_size() {
+    let ingest = "ingest --source scan --date 2027-02-10 lists/late.txt";
+    for (title, lines, limit) in [
+        ("summary.json", &["new --since 2026-01-01 --count"][..], 64 << 20),
+        ("inputs.json", &[ingest, "compact"], 16 << 20),
+        ("facts.json", &["retract --source scan --date 2027-02-09"], 64 << 20),
+        ("filter.dlbf", &[ingest, "compact"], 2_u64 << 30),
+        ("dumps.json", &["dump"], 64 << 20),
+        ("coverage.json", &["status"], 8 << 20),
+        ("state.json", &["release --source thc-ct --date 2027-02-09"], 1 << 20),
+    ] {
+        let sandbox = Sandbox::new();
+        copy(format!("{RELEASES}/0.1.0/files").as_ref(), &sandbox.path(""));
+        let has_title = |it: &Value| it["annotations"]["org.opencontainers.image.title"] == title;
+        rewrite(&sandbox, &|text| with_size(text, has_title, VAST));
+
+        let outcomes = lines.iter().map(|line| {
+            let mut command = capped(&sandbox, USUAL, &format!("{line} --store corpus"));
+            run(command.env("DPK_NOW", "2027-02-10T14:00:00Z"))
+        });
+        let outcome = Vec::from_iter(outcomes).pop().unwrap();
+        assert_ends(&outcome, 1, &format!("{title} has {VAST} bytes"));
+        assert_ends(&outcome, 1, &format!(" {limit}"));
+    }
+}
