@@ -58,14 +58,27 @@ jobs:
   crates:
     needs: [check, binaries]
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 75
     environment: crates-io
     permissions: { contents: read }
     steps:
       - uses: actions/checkout@v4
         with: { persist-credentials: false }
       # The check built these packages. Here, no dependency's build script runs beside the token.
-      - run: cargo publish --workspace --locked --no-verify
+      - name: Publish what is not there yet
+        run: |
+          crates=$(cargo metadata --locked --no-deps --format-version 1 | jq -r '.packages[] | select(.publish == null) | .name')
+          for _ in 1 2 3 4 5 6; do
+            missing=()
+            for crate in $crates; do
+              cargo info --quiet --registry crates-io "$crate@${GITHUB_REF_NAME#v}" &>/dev/null || missing+=(--package "$crate")
+            done
+            if ((${#missing[@]} == 0)) || cargo publish --locked --no-verify "${missing[@]}"; then
+              exit 0
+            fi
+            sleep 610 # After a few new crates, crates.io takes one in ten minutes.
+          done
+          exit 1
         env:
           CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
 

@@ -31,14 +31,15 @@ mod ledger;
 mod lists;
 mod manifests;
 mod names;
+mod registry;
 mod requests;
 mod root;
 mod suffixes;
 mod tags;
 
 targets!(
-    blocks, cursors, directory, index, kafka, ledger, lists, manifests, names, requests, root,
-    suffixes, tags
+    blocks, cursors, directory, index, kafka, ledger, lists, manifests, names, registry, requests,
+    root, suffixes, tags
 );
 
 #[cfg(test)]

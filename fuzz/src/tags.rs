@@ -1,4 +1,4 @@
-//! Tags, and the other short texts: times, digests, source ids and networks.
+//! Tags, and the other short texts: times, digests, source ids, networks and registries.
 
 use std::fmt::{Debug, Display};
 use std::hint::black_box;
@@ -12,7 +12,7 @@ use crate::fixtures;
 
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
     let typed = "2026-10-26\n2026/1/4\n2026-10\n2026-10-26T01:02:03Z\n2026-10-26 01:02+05:30\n7d\nyesterday\n\
-        192.0.2.0/24\n2001:db8::/32\nnrd-2026.01.14T10.txt.gz";
+        192.0.2.0/24\n2001:db8::/32\nnrd-2026.01.14T10.txt.gz\noci://registry.example:5000/a/b";
     let digest = fixtures::CORPUS.digest().to_string().into();
     fixtures::tags().chain(fixtures::lines(typed)).chain([digest]).collect()
 }
@@ -32,6 +32,7 @@ pub(crate) fn check(input: &[u8]) -> bool {
         read::<Digest>(text),
     ));
     black_box((read::<SourceId>(text), read::<Network>(text).map(Network::keys)));
+    black_box(read::<ghcr_client::Address>(text));
 
     let Some(tag) = read::<Tag>(text) else { return false };
     if let Some(build) = tag.tier_build() {

@@ -45,6 +45,7 @@ impl DumpFilter {
     }
 
     /// Keeps one kind. Beside a source, [`Names`](DumpKind::Names) means that source's own.
+    /// JSON, CSV and the HTTP API call a kind `dataset`.
     pub fn kind(self, kind: DumpKind) -> Self {
         Self { kind: Some(kind), ..self }
     }

@@ -95,6 +95,7 @@ fn judge_volume(
     let volume = match band.metric() {
         Metric::Count => records,
         Metric::Bytes => manifest.layer("raw")?.blob().size(),
+        _ => return None,
     };
     let verdict = match band.judge(volume, verifier.accepted_volumes?)? {
         Volume::Within => Verdict::Ok,

@@ -55,6 +55,7 @@ dpk::spelled_enum! {
 
 dpk::spelled_enum! {
     /// How one [`Check`] went.
+    #[non_exhaustive]
     pub enum Outcome: "an outcome" {
         /// It had nothing to compare with, or an earlier failure stopped it.
         Skip = "skip",

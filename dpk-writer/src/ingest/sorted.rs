@@ -101,7 +101,7 @@ impl Sorted {
     pub(crate) fn volume(&self, metric: Metric) -> u64 {
         match metric {
             Metric::Bytes => self.raw.values().map(|(blob, _)| blob.size()).sum(),
-            Metric::Count => self.packs.first().map_or(0, |pack| pack.head().records()),
+            _ => self.packs.first().map_or(0, |pack| pack.head().records()),
         }
     }
 

@@ -133,13 +133,15 @@ impl<'a> NextRoot<'a> {
     /// those that it was built from.
     ///
     /// Nothing then checks that no data is lost, and one of them that was withdrawn no longer is.
-    pub fn rearrange(mut self, dataset: Dataset, packs: Vec<Entry>) -> Self {
+    #[cfg(feature = "std")]
+    pub(crate) fn rearrange(mut self, dataset: Dataset, packs: Vec<Entry>) -> Self {
         self.rearranged.insert(dataset, packs);
         self
     }
 
     /// Keeps a pack that has been [taken out](Self::rearrange) from being added again for 31 days.
-    pub fn withdraw(mut self, manifest: Digest) -> Self {
+    #[cfg(feature = "std")]
+    pub(crate) fn withdraw(mut self, manifest: Digest) -> Self {
         self.withdrawn.push(manifest);
         self
     }

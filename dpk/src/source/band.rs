@@ -11,6 +11,7 @@ const BASELINE_LEN: usize = 7;
 
 spelled_enum! {
     /// What a [`Band`] measures.
+    #[non_exhaustive]
     pub enum Metric: "a metric" {
         /// The records in a segment.
         Count = "count",
@@ -79,7 +80,7 @@ impl Band {
     }
 
     /// Whether the bounds are multiples of the recent median.
-    pub fn is_relative(&self) -> bool {
+    pub(crate) fn is_relative(&self) -> bool {
         self.relative
     }
 

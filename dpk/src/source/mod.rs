@@ -83,6 +83,7 @@ spelled_enum! {
 
 spelled_enum! {
     /// Whether a source is keeping up. See [`Source::status`].
+    #[non_exhaustive]
     pub enum Freshness: "a source status" {
         /// Within its normal delay.
         Ok = "ok",

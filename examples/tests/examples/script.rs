@@ -16,8 +16,8 @@ example.com
   mail.example.com since 2026-10-26
   shop.example.com since 2026-10-27
   www.example.com since 2026-10-26
-  new: blog.example.com
   new: shop.example.com
+  new: blog.example.com
 example.org
   docs.pages.example.org since 2026-10-27
   new: docs.pages.example.org

@@ -19,7 +19,7 @@ use crate::{fetch, join};
 impl<S: Store> FeedQuery<S> {
     /// How many rows each suffix has. Suspect rows are always counted, and also counted apart.
     ///
-    /// With no filter but the window and a suffix, a pack of domains that lies within it gives its summary and is not read.
+    /// With no filter but the window and suffixes, a pack of domains that lies within it gives its summary and is not read.
     ///
     /// # Errors
     ///
@@ -27,9 +27,9 @@ impl<S: Store> FeedQuery<S> {
     pub async fn count_by_suffix(&self) -> Result<Answer<BTreeMap<String, SuffixCount>>> {
         let (corpus, dataset) = (&self.corpus, self.filter.dataset);
         let query = self.clone().suspect(Inclusion::Include).order(Default::default());
-        let suffix = query.filter.suffix.clone();
+        let suffixes = query.filter.suffixes.clone();
         let plain =
-            FeedFilter { suspect: Inclusion::Include, suffix, ..FeedFilter::new(Dataset::Feed) };
+            FeedFilter { suspect: Inclusion::Include, suffixes, ..FeedFilter::new(Dataset::Feed) };
         let is_plain = query.filter == plain;
         let (mut rows, window) = (query.rows()?, window(self.since, self.until)?);
 
@@ -62,9 +62,9 @@ impl<S: Store> FeedQuery<S> {
             total.count(suffix, row.flags.contains(FeedFlags::SUSPECT), &row.sources);
         }
         let (mut data, mut meta) = (total.into_counts(), rows.meta());
-        if let Some(key) = plain.suffix.filter(|_| is_plain) {
-            let suffix = Name::from_key(&key).ok();
-            data.retain(|name, _| suffix.as_ref().is_some_and(|suffix| suffix == name.as_str()));
+        if is_plain && !plain.suffixes.is_empty() {
+            let asked = Vec::from_iter(plain.suffixes.iter().flat_map(|key| Name::from_key(key)));
+            data.retain(|name, _| asked.iter().any(|suffix| suffix == name.as_str()));
         }
         summed.into_iter().for_each(|tag| meta.note_read(tag));
         meta.sources_used =

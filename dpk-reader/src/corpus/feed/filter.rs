@@ -73,9 +73,9 @@ impl Inclusion {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct FeedFilter {
     pub(super) dataset: Dataset,
-    /// The keys of the two.
-    pub(super) suffix: Option<Vec<u8>>,
-    pub(super) under: Option<Vec<u8>>,
+    /// Their keys, sorted. None means any.
+    pub(super) suffixes: Vec<Vec<u8>>,
+    pub(super) parents: Vec<Vec<u8>>,
     pub(super) basis: BasisFilter,
     pub(super) sources: Vec<SourceId>,
     pub(super) min_confidence: Option<Confidence>,
@@ -87,12 +87,12 @@ pub(super) struct FeedFilter {
 
 impl FeedFilter {
     pub(super) fn new(dataset: Dataset) -> Self {
-        let (suffix, under, basis, sources, min_confidence, order, screen) = Default::default();
+        let (suffixes, parents, basis, sources, min_confidence, order, screen) = Default::default();
         let (suspect, provisional) = (Inclusion::Exclude, Inclusion::Include);
         Self {
             dataset,
-            suffix,
-            under,
+            suffixes,
+            parents,
             basis,
             sources,
             min_confidence,
@@ -105,11 +105,12 @@ impl FeedFilter {
 
     /// One range with every key that [`keeps_key`](Self::keeps_key) accepts, and perhaps others.
     pub(super) fn keys(&self) -> KeyRange {
-        let from =
-            |key: &[u8], after: &[u8]| KeyRange::new([key, after].concat()..[key, b"/"].concat());
-        let ranges = self.suffix.iter().map(|key| from(key, b"."));
-        let ranges = ranges.chain(self.under.iter().map(|key| from(key, b"")));
-        ranges.fold(KeyRange::all(), |keys, range| keys.within(&range))
+        let around = |keys: &[Vec<u8>], after: &[u8]| {
+            let start = keys.iter().map(|key| [key, after].concat()).min();
+            let end = keys.iter().map(|key| [&key[..], b"/"].concat()).max();
+            start.zip(end).map_or_else(KeyRange::all, |(start, end)| KeyRange::new(start..end))
+        };
+        around(&self.suffixes, b".").within(&around(&self.parents, b""))
     }
 
     #[inline]
@@ -117,8 +118,9 @@ impl FeedFilter {
         let below = |parent: &[u8]| key.strip_prefix(parent)?.strip_prefix(b".");
         // `example.com.np` is not of the suffix `np`.
         let is_of_suffix = |labels: &[u8]| self.dataset != Dataset::Feed || !labels.contains(&b'.');
-        self.suffix.as_deref().is_none_or(|suffix| below(suffix).is_some_and(is_of_suffix))
-            && self.under.as_deref().is_none_or(|under| key == under || below(under).is_some())
+        let Self { suffixes, parents, .. } = self;
+        (suffixes.is_empty() || suffixes.iter().any(|it| below(it).is_some_and(is_of_suffix)))
+            && (parents.is_empty() || parents.iter().any(|it| key == it || below(it).is_some()))
     }
 
     /// All that concerns the verdict but its sources, its time and whether it is suspect.
@@ -134,7 +136,8 @@ impl FeedFilter {
         let Self { dataset, basis, suspect, provisional, order, .. } = self;
         let level = self.min_confidence.map_or(0, Confidence::get);
         let settings = format!("{dataset} {basis} {level} {suspect} {provisional} {order}");
-        let keys = [&self.suffix, &self.under].map(|key| key.as_deref().unwrap_or_default());
+        let keys = [&self.suffixes, &self.parents].map(|keys| keys.join(&b','));
+        let keys = keys.iter().map(Vec::as_slice);
         let sources = self.sources.iter().map(|id| id.as_str().as_bytes());
         let settings = [settings.into_bytes(), self.screen.fingerprint()].concat();
         Vec::from_iter([&settings[..]].into_iter().chain(keys).chain(sources)).join(&b' ')

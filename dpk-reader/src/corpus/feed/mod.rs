@@ -87,15 +87,17 @@ impl<S: Store> FeedQuery<S> {
     }
 
     /// Keeps the domains of exactly this suffix, so that `np` leaves out `example.com.np`. Of names it
-    /// keeps all that are below it.
+    /// keeps all that are below it. A second call keeps more.
     pub fn suffix(mut self, suffix: &Name) -> Self {
-        self.filter.suffix = Some(suffix.key());
+        self.filter.suffixes.push(suffix.key());
+        self.filter.suffixes.sort_unstable();
         self
     }
 
-    /// Keeps `parent` and all that is below it.
+    /// Keeps `parent` and all that is below it. A second call keeps more.
     pub fn under(mut self, parent: &Name) -> Self {
-        self.filter.under = Some(parent.key());
+        self.filter.parents.push(parent.key());
+        self.filter.parents.sort_unstable();
         self
     }
 

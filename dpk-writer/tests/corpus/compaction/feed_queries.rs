@@ -105,6 +105,12 @@ fn a_suffix_is_exact_and_a_parent_ends_at_a_label() -> Result<()> {
     assert_eq!(names(&corpus.new_domains().under(&name("example.com")))?, ["example.com"]);
     assert!(names(&corpus.new_domains().suffix(&np).under(&name("com")))?.is_empty());
 
+    let two = corpus.new_domains().suffix(&np).suffix(&name("com.np"));
+    assert_eq!(names(&two)?, ["example.np", "example.com.np"]);
+    assert_eq!(Vec::from_iter(two.count_by_suffix()?.data.into_keys()), ["com.np", "np"]);
+    let two = corpus.new_domains().under(&name("example-x.com")).under(&name("example.com"));
+    assert_eq!(names(&two)?, ["example-x.com", "example.com"]);
+
     for query in [corpus.new_domains(), corpus.new_names(), corpus.new_domains().since(at(299, 1))]
     {
         let counts = query

@@ -11,6 +11,7 @@ fn pairs(format: Format, file: &str) -> Result<Vec<String>> {
         let value = match value {
             Value::Address(address) => Ok(address.to_string()),
             Value::Target(target) => name(target).map(String::from),
+            other => panic!("{other:?}"),
         };
         Ok(name(owner).and_then(|owner| Ok(format!("{owner} {}", value?))).map(|it| found.push(it)))
     };

@@ -13,7 +13,7 @@ fn a_day_a_range_or_a_raw_file_past_the_last_is_refused() {
         ("--date 2025-12-31 f0", 2, "2026-01-01"),
         ("--date 10000-01-01 f0", 2, "10000-01-01"),
         ("--source thc-rdns --month 2026-09 --ranges 60000 --range 0 f0", 2, "256"),
-        (&format!("--keep-raw {}", files.join(" ")), 1, "would keep over 240 raw files"),
+        (&format!("--quiet --keep-raw {}", files.join(" ")), 1, "would keep over 240 raw files"),
     ] {
         assert_ends(&run_capped(&sandbox, &format!("{INGEST} {rest}")), code, text);
     }

@@ -18,6 +18,7 @@ use super::{Format, List, RefusedLine, Tally};
 
 /// What a name resolves to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Value<'a> {
     /// The address of an A or AAAA record.
     Address(IpAddr),
