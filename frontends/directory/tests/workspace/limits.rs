@@ -37,11 +37,15 @@ fn a_command_refuses_what_is_past_a_limit() {
 
     let serve = "serve --listen 127.0.0.1:0 --state state --allow-file";
     let directory = format!("--directory {}", site.url(""));
+    let announce = format!("announce --key key {directory} --once");
+    let relays = String::from_iter((0..1000).map(|n| format!(" --relay https://r{n}.example")));
     for (line, text) in [
         (format!("{serve} vast"), "vast: it is over the limit of 1 MiB"),
         (format!("{serve} keys"), "4096 keys at most"),
         ("public-key vast".into(), "vast: it holds no secret key"),
-        (format!("announce --key key {directory} --once --address-file addresses"), "32"),
+        (format!("{announce} --address-file addresses"), "32"),
+        (format!("{announce}{relays}"), "8 relays at most"),
+        (format!("{announce} --relay https://{}.example", "a".repeat(60_000)), "512"),
         (format!("resolve {} {directory}", key(1).public()), "a body has 256 KiB at most"),
     ] {
         let output = capped(folder.path(), &line).output().unwrap();
@@ -51,6 +55,18 @@ fn a_command_refuses_what_is_past_a_limit() {
             "{line}: {said}"
         );
     }
+}
+
+#[test]
+fn a_database_past_the_limit_is_not_read() {
+    let (folder, serve) = (tempfile::tempdir().unwrap(), "serve --state state");
+    drop(Served::start(&mut capped(folder.path(), serve)));
+    let database = fs::File::options().write(true).open(folder.path().join("state/records.redb"));
+    database.unwrap().set_len(8 << 30).unwrap();
+
+    let output = capped(folder.path(), &format!("{serve} --listen 127.0.0.1:0")).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && said.contains("256 MiB"), "{said}");
 }
 
 #[test]

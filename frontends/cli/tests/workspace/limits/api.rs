@@ -46,6 +46,8 @@ fn a_request_past_a_limit_is_refused_and_the_server_goes_on() {
         (list(&format!("cursor={}", "A".repeat(60_000))), 400, "is not a cursor"),
         (get("/v1/new?since=32d"), 400, "31 days"),
         (get("/v1/new?detail=full&limit=101"), 400, "100 rows at most"),
+        (get("/v1/ip/0.0.0.0/0"), 400, "wider than /8"),
+        (get("/v1/ip/::/0"), 400, "wider than /32"),
         (hunt(101), 400, "match: it may have 100 at most"),
         (hunt(100), 200, r#""data":[]"#),
         (lookup_of(500), 200, "www.example.com"),

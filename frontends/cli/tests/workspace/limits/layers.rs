@@ -53,6 +53,7 @@ fn with_size(text: &str, chosen: impl Fn(&Value) -> bool, size: u64) -> String {
 #[test]
 fn a_layer_is_refused_by_its_stated_size() {
     let ingest = "ingest --source scan --date 2027-02-10 lists/late.txt";
+    let reread = "fetch --source oi-nrd --from 2027-02-10 --from-raw --url 127.0.0.1:1";
     for (title, lines, limit) in [
         ("summary.json", &["new --since 2026-01-01 --count"][..], 64 << 20),
         ("inputs.json", &[ingest, "compact"], 16 << 20),
@@ -61,6 +62,8 @@ fn a_layer_is_refused_by_its_stated_size() {
         ("dumps.json", &["dump"], 64 << 20),
         ("coverage.json", &["status"], 8 << 20),
         ("state.json", &["release --source thc-ct --date 2027-02-09"], 1 << 20),
+        ("members.json", &[reread], 64 << 20),
+        ("raw.000", &[reread], 1 << 30),
     ] {
         let sandbox = Sandbox::new();
         copy(format!("{RELEASES}/0.1.0/files").as_ref(), &sandbox.path(""));

@@ -7,6 +7,7 @@ use std::thread;
 use dpk_directory::SecretKey;
 use dpk_testkit::kafka::{self, Codec, StandInBroker};
 use dpk_testkit::{Response, Site, gzip, unix};
+use serde_json::json;
 
 use super::caps::{MIB, USUAL, assert_ends, capped};
 use super::endless;
@@ -63,6 +64,40 @@ fn a_file_or_a_tile_that_expands_too_far_is_refused() {
     site.put("a/checkpoint", "log.example\n256\n");
     site.put("a/tile/names/000", bomb);
     assert_ends(&fetch(0, "ct-le", &site.url("")), 1, "it expands to over 16777216 bytes");
+}
+
+#[test]
+fn a_zip_that_expands_too_far_is_refused() {
+    let site = Site::start();
+    site.put_whoisds("2026-10-27", &vec![0; 300 * MIB]);
+    let outcome = fetch(256 * MIB, "whoisds --from 2026-10-26", &site.url(""));
+    assert_ends(&outcome, 1, "it expands to over 268435456 bytes");
+}
+
+#[test]
+fn an_endless_checkpoint_is_refused() {
+    let site = Site::start();
+    site.put_log_list(&[("a", "usable")]);
+    site.script(|it, usual| if it.path.ends_with("checkpoint") { endless(200) } else { usual });
+    assert_ends(&fetch(0, "ct-le", &site.url("")), 1, "checkpoint: it has over 1048576 bytes");
+}
+
+#[test]
+fn endless_answers_of_rdap_are_refused() {
+    let (sandbox, site) = (Sandbox::new(), Site::start());
+    sandbox.write("names", "example.com\n");
+    sandbox.ingest("--source whoisds --date 2026-10-26 names").ok();
+    sandbox.query("compact").ok();
+    site.put("dns.json", json!({"services": [[["com"], [site.url("v1/")]]]}).to_string());
+
+    let line = format!("fetch --store corpus --threads 2 --source rdap --url {}", site.url(""));
+    for (path, code, text) in [
+        ("/dns.json", 1, "dns.json: it has over 4194304 bytes"),
+        ("/v1/", 0, "example.com: it has over 1048576 bytes"),
+    ] {
+        site.script(move |it, usual| if it.path.starts_with(path) { endless(200) } else { usual });
+        assert_ends(&run(&mut capped(&sandbox, USUAL, &line)), code, text);
+    }
 }
 
 #[test]

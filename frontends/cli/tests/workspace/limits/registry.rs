@@ -3,7 +3,7 @@
 use dpk_testkit::{Exchange, Response, Route, StandIn};
 use serde_json::Value;
 
-use super::caps::{USUAL, assert_ends, capped};
+use super::caps::{MIB, USUAL, assert_ends, capped};
 use super::endless;
 use crate::fixture::{Sandbox, run};
 
@@ -28,10 +28,12 @@ fn padded(manifest: &mut Value) {
     manifest["padding"] = "a".repeat(1 << 20).into();
 }
 
-fn one_more_page(exchange: &Exchange<'_>) -> Response {
+/// A page with one new tag of `len` bytes, or with none.
+fn one_more_page(exchange: &Exchange<'_>, len: Option<usize>) -> Response {
     let last = exchange.request.query.get("last").map_or(0, |it| it.parse().unwrap());
     let link = format!("<{}?last={}>; rel=\"next\"", exchange.request.path, last + 1);
-    Response::new(200).header("link", link).body(r#"{"tags":[]}"#)
+    let tag = len.map_or_else(String::new, |len| format!("\"{last}{}\"", "a".repeat(len)));
+    Response::new(200).header("link", link).body(format!(r#"{{"tags":[{tag}]}}"#))
 }
 
 #[test]
@@ -46,7 +48,7 @@ fn no_answer_is_read_past_its_limit() {
         (Route::Manifest, |_| endless(200), lookup, "over 4194304 bytes"),
         (Route::Manifest, |_| endless(400), lookup, "answered 400"),
         (Route::Tags, |_| endless(200), listing, "over 4194304 bytes"),
-        (Route::Tags, one_more_page, listing, "over 10000 pages"),
+        (Route::Tags, |it| one_more_page(it, None), listing, "over 10000 pages"),
         (Route::SignedUrl, |_| endless(200), lookup, "more bytes than"),
         (
             Route::Manifest,
@@ -77,4 +79,16 @@ fn no_answer_is_read_past_its_limit() {
     // A guest needs no token for what is public.
     registry.make_private();
     try_out((Route::Token, |_| endless(200), lookup, "over 65536 bytes"));
+}
+
+#[test]
+fn a_list_of_tags_is_held_only_up_to_its_limit() {
+    let (sandbox, registry) = (Sandbox::new(), StandIn::start());
+    let store = format!("--store {}", registry.address());
+    sandbox.write("names", "www.example.com\n");
+    sandbox.logged_in(&format!("ingest {store} --psl short.dat names")).ok();
+
+    registry.fail(Route::Tags, usize::MAX, |it| one_more_page(it, Some(3 * MIB)));
+    let line = format!("status --root 2026-10-02 {store} --no-cache --timeout 10m");
+    assert_ends(&run(&mut capped(&sandbox, USUAL + 512 * MIB, &line)), 1, "or 512 MiB");
 }
