@@ -119,6 +119,13 @@ fn an_endless_listing_is_refused() {
 }
 
 #[test]
+fn a_page_of_too_many_zones_is_refused() {
+    let page = String::from_iter((0..100_000).map(|n| format!("<a href=\"z{n}.txt\">")));
+    let site = answering(Response::new(200).body(page));
+    assert_ends(&fetch(0, "zone-walks", &site.url("")), 1, "it names 100000 lists, not 1 to 200");
+}
+
+#[test]
 fn a_broker_that_states_a_vast_answer_is_refused() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
