@@ -6,6 +6,7 @@ mod commit;
 mod outcome;
 mod packs;
 mod recorder;
+#[cfg(any(unix, windows))]
 mod sorted;
 
 use alloc::collections::BTreeMap;
@@ -24,8 +25,11 @@ pub use outcome::{Change, Ingested, IngestedPack, Progress};
 
 use self::batch::Intake;
 use self::recorder::InputFile;
-pub(crate) use self::recorder::Recorder;
-pub(crate) use self::sorted::{Segment, Sorted};
+#[cfg(any(unix, windows))]
+pub(crate) use self::{
+    recorder::Recorder,
+    sorted::{Segment, Sorted},
+};
 use crate::{Sorter, Workspace};
 
 /// Adds one source's names to a corpus, as a segment of `names` and one of `domains` for each day or

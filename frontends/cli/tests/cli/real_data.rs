@@ -47,7 +47,7 @@ fn each_wild_list_gives_its_names_or_names_the_flag() {
         if unaided.code == Some(0) {
             assert!(sandbox.files("unaided") == sandbox.files("corpus"), "{file}");
         } else {
-            unaided.fails(1, &flag);
+            unaided.fails(1, &format!("set the format to {kind} (see --input)"));
         }
     }
 }
