@@ -134,8 +134,13 @@ impl<'a> Row<'a> {
     /// The evidence, strongest tier first. Only `domains` has any.
     #[inline]
     pub fn evidence(self) -> impl Iterator<Item = Evidence> + Clone + 'a {
-        let mut rest = if self.dataset == Dataset::Domains { self.body } else { &[] };
-        let count = body::skip_sightings(&mut rest).and_then(|()| varint::take(&mut rest));
+        let mut rest = self.body;
+        let count = match self.dataset {
+            Dataset::Domains => {
+                body::skip_sightings(&mut rest).and_then(|()| varint::take(&mut rest))
+            }
+            _ => None,
+        };
         (0..count.unwrap_or(0)).map_while(move |_| body::take_evidence(&mut rest))
     }
 
