@@ -10,6 +10,8 @@ use dpk_reader::{Cursor, Order, Paging};
 use crate::fixtures::CORPUS;
 
 const QUERIES: u8 = 7;
+/// Their cursors carry a month, and one that the corpus lacks is answered as if it had been asked for.
+const PAIRS: [u8; 2] = [1, 2];
 /// Its version and its root.
 const START_LEN: usize = 33;
 
@@ -59,9 +61,20 @@ pub(crate) fn check(input: &[u8]) -> bool {
     match next_cursor(query, Some(cursor.clone())) {
         Ok(next) => assert_ne!(next, Some(cursor), "a cursor advances"),
         Err(error) => {
-            assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
+            let lacks_month =
+                error.kind() == ErrorKind::NotFound && PAIRS.contains(&(query % QUERIES));
+            assert!(lacks_month || error.kind() == ErrorKind::InvalidArgument, "{error}");
             return false;
         }
     }
     true
+}
+
+#[test]
+fn a_cursor_of_a_month_that_the_corpus_lacks_is_refused() {
+    let mut input = seeds().swap_remove(PAIRS[0].into());
+    assert!(check(&input));
+    // The window now starts in the first month of all.
+    input[1..9].fill(0);
+    assert!(!check(&input));
 }

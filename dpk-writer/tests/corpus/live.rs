@@ -209,6 +209,31 @@ fn a_proposal_must_name_stored_segments_of_its_own_source() -> Result<()> {
     Ok(())
 }
 
+/// Its cursor is a text of so many bytes.
+struct Wordy(usize);
+
+impl Adapter for Wordy {
+    type Cursor = String;
+
+    fn source(&self) -> Result<SourceId> {
+        "whoisds".parse()
+    }
+
+    fn fetch(&self, _: String, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
+        run.advance(&"a".repeat(self.0))
+    }
+}
+
+#[test]
+fn a_cursor_past_its_limit_fails_the_source_and_is_not_kept() -> Result<()> {
+    let store = seeded()?;
+    run(&store, &Wordy(4094))?;
+    let outcome = fetch().advance(&store, &[fetch().propose(&Wordy(4095), &store)?])?;
+    assert!(outcome.reports[0].failures[0].contains("4097 bytes, over 4 KiB"), "{outcome:?}");
+    assert_eq!(State::read(&store)?.cursor("whoisds").as_str().map(str::len), Some(4094));
+    Ok(())
+}
+
 fn put_state(store: &MemoryStore, state: &Value) -> Result<()> {
     let (file, time) = (Bytes::from(format!("{state}\n")), day(19).start());
     let manifest =

@@ -1,4 +1,4 @@
-//! Manifests that state a vast size for a layer that is read whole.
+//! Stores whose manifests and roots ask a reader to hold too much.
 
 use std::fs;
 
@@ -78,4 +78,25 @@ fn a_layer_is_refused_by_its_stated_size() {
         assert_ends(&outcome, 1, &format!("{title} has {VAST} bytes"));
         assert_ends(&outcome, 1, &format!(" {limit}"));
     }
+}
+
+#[test]
+fn an_hour_without_a_time_copy_is_sorted_only_up_to_the_limit() {
+    let (sandbox, labels) = (Sandbox::new(), [&*"0".repeat(63); 3].join("."));
+    let names = (0..520_000).map(|n| format!("{n}.{labels}.example.com\n"));
+    sandbox.write("names", String::from_iter(names));
+    sandbox.ingest("--date 2026-10-26 names").ok();
+    sandbox.query("compact --no-dumps").ok();
+    // Only an hour may lack the copy, and `compact` never leaves it out.
+    rewrite(&sandbox, &|text| {
+        let mut root = serde_json::from_str::<Value>(text).unwrap_or_default();
+        let entry = root.pointer_mut("/datasets/new-name/0").and_then(Value::as_object_mut);
+        let Some(entry) = entry.filter(|it| it.contains_key("time")) else { return text.into() };
+        entry.remove("time");
+        (entry["tag"], entry["tier"]) = ("new-name-h-2026102600".into(), "h".into());
+        entry["span"]["end"] = "2026-10-26T01:00:00Z".into();
+        root.to_string()
+    });
+    let line = "new --kind name --since 2026-10-26 --store corpus --reset-trust";
+    assert_ends(&run(&mut capped(&sandbox, 2 * USUAL, line)), 1, "the limit of 134217728");
 }

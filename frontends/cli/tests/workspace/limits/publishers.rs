@@ -75,6 +75,14 @@ fn a_zip_that_expands_too_far_is_refused() {
 }
 
 #[test]
+fn an_address_too_long_for_an_annotation_is_refused() {
+    let rows = json!([{"domainname": "a.com", "firstseen": "2026-10-26"}]);
+    let site = answering(Response::new(200).body(gzip(rows.to_string())));
+    let outcome = fetch(0, "isc-new --from 2026-10-26", &site.url(&"a".repeat(1500)));
+    assert_ends(&outcome, 1, "1 to 1,024 UTF-16 units long");
+}
+
+#[test]
 fn an_endless_checkpoint_is_refused() {
     let site = Site::start();
     site.put_log_list(&[("a", "usable")]);
