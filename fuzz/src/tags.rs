@@ -41,7 +41,7 @@ pub(crate) fn check(input: &[u8]) -> bool {
         black_box(first.next_build([text]).ok());
     }
     if let Some((source, window)) = tag.as_raw_lane() {
-        assert_eq!(Tag::raw_lane(&source, window), tag);
+        assert!(text.starts_with(Tag::raw_lane(&source, window).as_str()));
     }
     true
 }

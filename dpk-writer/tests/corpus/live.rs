@@ -343,5 +343,7 @@ fn a_raw_lanes_tag_says_its_window() -> Result<()> {
     let (source, window) = ("oi-nrd".parse()?, Span::new(now(), now().saturating_add(61)).unwrap());
     assert_eq!(Tag::raw_lane(&source, window).as_raw_lane(), Some((source.clone(), window)));
     assert_eq!(Tag::window_segment(&source, window, Dataset::Names).as_raw_lane(), None);
+    let without_seconds: Tag = "raw-oi-cs.20270210t1000z.20270210t101200z".parse()?;
+    assert_eq!(without_seconds.as_raw_lane(), None);
     Ok(())
 }

@@ -65,7 +65,11 @@ impl Tag {
     pub fn as_raw_lane(&self) -> Option<(SourceId, Span)> {
         let mut parts = self.0.strip_prefix("raw-")?.split('.');
         let source = parts.next()?.parse().ok()?;
-        let mut time = || Timestamp::from_civil(parts.next()?.strip_suffix('z')?.parse().ok()?);
+        let mut time = || {
+            let text = parts.next()?;
+            Timestamp::from_civil(text.strip_suffix('z')?.parse().ok()?)
+                .filter(|&it| stamp(it) == text)
+        };
         Some((source, Span::new(time()?, time()?)?))
     }
 
