@@ -7,6 +7,7 @@ pub struct DayCount {
     /// The day.
     pub date: Day,
     /// Its rows, suspect ones included.
+    #[serde(rename = "new_registrable")]
     pub new: u64,
     /// Those of them that are probably not new.
     pub suspect: u64,

@@ -1,9 +1,8 @@
 //! What is new.
 
+use dpk::Span;
 use dpk::record::Confidence;
 use dpk::store::Store;
-use dpk::{Day, Span};
-use dpk_reader::answer::DayCount;
 use dpk_reader::{FeedQuery, Inclusion, Paging};
 
 use super::Outcome;
@@ -57,16 +56,9 @@ pub(super) async fn suffixes<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
 }
 
 pub(super) async fn days<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
-    #[derive(serde::Serialize)]
-    struct Row {
-        date: Day,
-        new_registrable: u64,
-        suspect: u64,
-    }
     let query = in_window(call, whole_days(call)?);
     let answer = call.suffix().await?.iter().fold(query, FeedQuery::suffix).count_by_day().await?;
-    let row = |it: &DayCount| Row { date: it.date, new_registrable: it.new, suspect: it.suspect };
-    Ok(reply::answer(&Vec::from_iter(answer.data.iter().map(row)), &answer.meta))
+    Ok(reply::answer(&answer.data, &answer.meta))
 }
 
 fn in_window<S: Store>(call: &Call<'_, S>, window: Span) -> FeedQuery<S> {

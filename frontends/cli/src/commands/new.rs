@@ -106,15 +106,20 @@ struct Counts;
 
 impl View for Counts {
     type Row = (String, SuffixCount);
-    const COLUMNS: &[&str] = &["suffix", "new", "suspect", "by_source"];
+    const COLUMNS: &[&str] = &["suffix", "new_registrable", "suspect", "by_source"];
 
     fn text((suffix, count): &Self::Row, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{}\t{}", count.new, suffix.escape_debug())
     }
 
     fn json((suffix, count): &Self::Row) -> impl Serialize {
-        let SuffixCount { new, suspect, by_source, .. } = count;
-        serde_json::json!({ "suffix": suffix, "new": new, "suspect": suspect, "by_source": by_source })
+        #[derive(Serialize)]
+        struct Row<'a> {
+            suffix: &'a str,
+            #[serde(flatten)]
+            count: &'a SuffixCount,
+        }
+        Row { suffix, count }
     }
 
     fn cells((suffix, count): &Self::Row) -> Vec<String> {

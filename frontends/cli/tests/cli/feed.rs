@@ -61,7 +61,7 @@ fn each_filter_and_format_reaches_the_rows() {
     let counts = new("--count --suffix xyz --format ndjson").ndjson();
     assert_eq!(
         counts,
-        [json!({"suffix": "xyz", "new": 1, "suspect": 0, "by_source": {"scan": 1}})]
+        [json!({"suffix": "xyz", "new_registrable": 1, "suspect": 0, "by_source": {"scan": 1}})]
     );
     new("--source nobody").fails(2, "it has crawl, scan");
     new("--min-confidence 0").fails(2, "1..=10");
