@@ -7,18 +7,32 @@ use super::{Alias, Arrival, Domain, Host, HostDetails, Resolution, Seen, Subdoma
 
 /// A row as the cells of a table. None holds a comma, a quote or a line end.
 ///
+/// Only this crate implements it. A later release may add columns at the end.
+///
 /// ```
 /// use dpk_reader::answer::{Alias, Tabular};
 ///
 /// assert_eq!(Alias::COLUMNS.join(","), "domain,target,wild");
 /// ```
-pub trait Tabular {
+pub trait Tabular: Sealed {
     /// The headings.
     const COLUMNS: &[&str];
 
     /// Gives its cells to `take`, in that order. A list has spaces between its items.
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T;
 }
+
+#[doc(hidden)]
+pub trait Sealed {}
+
+impl Sealed for Alias {}
+impl Sealed for Arrival {}
+impl Sealed for Domain {}
+impl Sealed for Dump {}
+impl Sealed for Host {}
+impl Sealed for HostDetails {}
+impl Sealed for Resolution {}
+impl Sealed for Subdomain<'_> {}
 
 impl Tabular for Host {
     const COLUMNS: &[&str] =
