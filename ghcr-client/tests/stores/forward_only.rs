@@ -39,6 +39,24 @@ fn a_replayed_root_is_refused_until_a_reset() -> Result<()> {
     })
 }
 
+/// Users have this file, so its name and its content are for good.
+#[test]
+fn the_memory_that_the_first_release_wrote_still_holds() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let file =
+        folder.path().join("root-7692c3ad3540bb803c020b3aee66cd8887123234ea0c6e7143c0add73ff431ed");
+    std::fs::write(&file, "2                   \n")?;
+    let live = |roots| {
+        block_on(async {
+            live_sequence(&ForwardOnly::new(with_roots(roots).await?, folder.path(), "one")).await
+        })
+    };
+    assert_eq!(kind(live(1)), STALE);
+    assert_eq!(live(3)?, 3);
+    assert_eq!(std::fs::read_to_string(file)?, "3                   \n");
+    Ok(())
+}
+
 #[test]
 fn a_store_that_is_begun_again_starts_a_new_count() -> Result<()> {
     let folder = tempfile::tempdir()?;
