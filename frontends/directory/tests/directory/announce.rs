@@ -32,6 +32,27 @@ fn it_renews_follows_the_address_and_outlasts_a_clock_that_is_ahead() {
 }
 
 #[test]
+fn a_bad_address_is_fatal_at_first_and_tried_again_later() {
+    let (clock, port) = (TestClock::new(), Cell::new(0));
+    let server = Server::builder()
+        .allow([key(1).public()])
+        .start("127.0.0.1:0", MemoryStore::new(clock.clone()))
+        .unwrap();
+    assert_eq!(kind(events(client(&server), &clock, &port, |_| true)), Err(ErrorKind::Malformed));
+
+    port.set(1);
+    let script = |count| {
+        port.set(if count == 1 { 0 } else { 2 });
+        clock.pass(1);
+        count < 3
+    };
+    assert_eq!(
+        events(client(&server), &clock, &port, script).unwrap(),
+        [Ok(1), Err(ErrorKind::Malformed), Ok(2)]
+    );
+}
+
+#[test]
 fn a_lost_state_or_a_key_that_is_not_enrolled_is_fatal() {
     let clock = TestClock::new();
     clock.pass(30);

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use dpk_directory::{Client, ErrorKind};
-use dpk_testkit::Served;
+use dpk_testkit::{Served, Site};
 use serde_json::Value;
 
 use crate::fixture::{command, key, kind, record, run, soon};
@@ -59,6 +59,15 @@ fn a_publisher_that_moves_is_found_again() {
     assert_eq!(run(&format!("{announce} --port 81 --state lost")).0, 1);
     assert_eq!(run(&format!("{announce} --port 81 --ttl 61m")).0, 2);
     assert_eq!(run(&format!("{announce} --address 0.0.0.0:81")).0, 2);
+}
+
+#[test]
+fn the_404_of_another_server_does_not_say_that_the_key_is_unknown() {
+    let (folder, site) = (tempfile::tempdir().unwrap(), Site::start());
+    let (status, said) =
+        run(folder.path(), &format!("resolve {} --directory {}", key(1).public(), site.url("")));
+    assert_eq!(status, 1);
+    assert!(said.contains("it does not answer as a directory does"), "{said}");
 }
 
 #[test]

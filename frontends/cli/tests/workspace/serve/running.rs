@@ -63,6 +63,27 @@ fn a_failing_store_leaves_the_last_good_root_and_says_so() {
 }
 
 #[test]
+fn a_cursor_is_not_blamed_for_a_store_that_has_lost_its_roots() {
+    let (sandbox, registry) = with_many_packs(2);
+    let flags = format!("--store {} --no-cache --interval 20ms", registry.address());
+    let path = "/v1/subdomains/example.com?format=txt&limit=1";
+    let first = get(serve(&sandbox, &flags).origin(), path);
+    let rest = format!("{path}&cursor={}", first.header("x-domains-next-cursor").unwrap());
+    sandbox.write("more.txt", "z.example.com\n");
+    sandbox.logged_in(&format!("ingest --store {} more.txt", registry.address())).ok();
+
+    let server = serve(&sandbox, &flags);
+    assert_eq!(get(server.origin(), path).status, 200);
+    registry.script(|_| Response::new(404));
+    server.log_until("the latest root cannot be read");
+    assert_eq!(get(server.origin(), &rest).problem(), "502 source-unavailable");
+
+    registry.behave(Duration::ZERO);
+    server.log_until("serving");
+    assert_eq!(get(server.origin(), &rest).text(), "d2026-01-02.example.com\n");
+}
+
+#[test]
 fn health_needs_a_root_of_six_hours_at_most() {
     // Its second root is dated a second after the first.
     let sandbox = Sandbox::with_corpus();
