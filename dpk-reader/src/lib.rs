@@ -93,6 +93,7 @@ mod join;
 mod lock;
 mod options;
 pub mod pack;
+mod progress;
 pub mod verify;
 
 pub use dpk;
@@ -113,6 +114,7 @@ pub use crate::corpus::{
     TimeBasis, WhichRoot,
 };
 pub use crate::options::Options;
+pub use crate::progress::{Progress, Stage};
 
 #[cfg(all(doctest, feature = "reqwest"))]
 #[doc = include_str!("../README.md")]

@@ -70,6 +70,7 @@ pub use dpk_reader as reader;
 pub use dpk_reader::RegistryStore;
 #[cfg(feature = "fs")]
 pub use dpk_reader::{FolderStore, MemoryStore};
+pub use dpk_reader::{Progress, Stage};
 
 pub use crate::next_root::{NextRoot, Rollback};
 pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
@@ -77,8 +78,7 @@ pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
 pub use crate::{
     compaction::{Built, Compacted, Compaction, Split},
     ingest::{
-        Change, DayBatch, Ingest, IngestBuilder, Ingested, IngestedPack, Observation, Progress,
-        WindowBatch,
+        Change, DayBatch, Ingest, IngestBuilder, Ingested, IngestedPack, Observation, WindowBatch,
     },
     roll_back::{RolledBack, roll_back},
     sort::Sorter,

@@ -6,7 +6,6 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::num::NonZeroUsize;
-use core::sync::atomic::{AtomicU64, Ordering};
 
 use dpk::feed::Facts;
 use dpk::manifest::{self, Kind, Manifest};
@@ -128,25 +127,14 @@ impl<S: Store> Placer<'_, S> {
     }
 
     async fn verify(&self, manifest: &Manifest, pack: impl PackSource) -> Result<Report> {
-        let (checked, total) = (AtomicU64::new(0), manifest.bytes()?);
-        let report = self.progress;
-        let progress = |bytes| {
-            report(Progress::Verifying {
-                done: checked.fetch_add(bytes, Ordering::Relaxed) + bytes,
-                total,
-            });
-        };
         let verifier = Verifier::new()
             .manifest(manifest)
             .suffix_list(self.suffix_list)
             .registry(&self.registry)
             .require(Verifier::BEFORE_PUBLISHING)
             .threads(self.threads)
-            .on_progress(&progress);
-        let checks = verifier.verify(pack, None).await?;
-        // The verifier counts blocks, and not the headers and index around them.
-        report(Progress::Verifying { done: total, total });
-        Ok(checks)
+            .on_progress(self.progress);
+        verifier.verify(pack, None).await
     }
 }
 

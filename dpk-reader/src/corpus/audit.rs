@@ -13,7 +13,7 @@ use dpk::{Dataset, Error, ErrorKind, Result, Sha256, SuffixList, Tag};
 use super::Corpus;
 use crate::pack::{Pack, StoredPack};
 use crate::verify::{Check, Report, Verifier, damage};
-use crate::{Options, fetch};
+use crate::{Options, Progress, fetch};
 
 /// A check of every byte that a root names, one pack at a time, from [`Corpus::audit`].
 ///
@@ -27,7 +27,9 @@ pub struct Audit<'a, S> {
     entries: Vec<(Dataset, &'a Entry)>,
     suffix_lists: BTreeMap<Sha256, Result<SuffixList>>,
     threads: NonZeroUsize,
-    progress: &'a (dyn Fn(u64) + Sync),
+    progress: &'a (dyn Fn(Progress) + Sync),
+    bytes_done: u64,
+    bytes_left: u64,
 }
 
 /// The report on one live pack.
@@ -63,6 +65,8 @@ impl<S: Store> Corpus<S> {
         entries.reverse();
         Audit {
             corpus: self,
+            bytes_done: 0,
+            bytes_left: bytes_of(&entries),
             entries,
             suffix_lists: BTreeMap::new(),
             threads: NonZeroUsize::MIN,
@@ -80,12 +84,8 @@ impl<'a, S: Store> Audit<'a, S> {
     pub fn datasets(mut self, datasets: &[Dataset]) -> Result<Self> {
         datasets.iter().try_for_each(|&dataset| self.corpus.meta(dataset).map(drop))?;
         self.entries.retain(|(dataset, _)| datasets.contains(dataset));
+        self.bytes_left = bytes_of(&self.entries);
         Ok(self)
-    }
-
-    /// The packs that are still to be checked, in their order.
-    pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {
-        self.entries.iter().rev().map(|&(_, entry)| entry)
     }
 
     /// Decodes blocks on this many threads, for which the calling one waits.
@@ -94,8 +94,8 @@ impl<'a, S: Store> Audit<'a, S> {
         Self { threads, ..self }
     }
 
-    /// Calls `progress` now and then with the bytes of packs checked since the last call.
-    pub fn on_progress(self, progress: &'a (dyn Fn(u64) + Sync)) -> Self {
+    /// Calls `progress` now and then with the bytes checked, of all the packs together.
+    pub fn on_progress(self, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
         Self { progress, ..self }
     }
 
@@ -107,6 +107,14 @@ impl<'a, S: Store> Audit<'a, S> {
     /// with the pack after.
     pub async fn next(&mut self) -> Result<Option<PackReport>> {
         let Some((dataset, entry)) = self.entries.pop() else { return Ok(None) };
+        let (before, bytes) = (self.bytes_done, bytes_of(&[(dataset, entry)]));
+        let total = before.saturating_add(self.bytes_left);
+        self.bytes_done = before.saturating_add(bytes);
+        self.bytes_left = self.bytes_left.saturating_sub(bytes);
+        let tell = self.progress;
+        let progress =
+            |it: Progress| tell(Progress::new(it.stage, before.saturating_add(it.done), total));
+
         let (corpus, store) = (self.corpus, &self.corpus.handle.store);
         if let btree_map::Entry::Vacant(slot) = self.suffix_lists.entry(entry.psl()) {
             slot.insert(damage(fetch::suffix_list(store, entry.psl()).await)?);
@@ -118,7 +126,7 @@ impl<'a, S: Store> Audit<'a, S> {
             .registry(corpus.snapshot().registry())
             .require(Verifier::BEFORE_PUBLISHING)
             .options(Options::clone(&corpus.handle.options))
-            .on_progress(self.progress);
+            .on_progress(&progress);
         verifier.threads = self.threads;
         if let Ok(manifest) = &manifest {
             verifier = verifier.manifest(manifest);
@@ -182,6 +190,11 @@ impl<'a, S: Store> Audit<'a, S> {
         }
         Ok(())
     }
+}
+
+fn bytes_of(entries: &[(Dataset, &Entry)]) -> u64 {
+    let copies = entries.iter().flat_map(|(_, it)| it.time_copy().into_iter().chain([it.layers()]));
+    copies.map(|layers| layers.bytes()).fold(0, u64::saturating_add)
 }
 
 impl<S> fmt::Debug for Audit<'_, S> {

@@ -4,7 +4,7 @@ use dpk::{Error, ErrorKind, Result};
 
 use super::Cursor;
 use crate::answer::{Answer, Meta};
-use crate::pack::{Progress, is_budget};
+use crate::pack::{Advance, is_budget};
 
 /// How much one [page](super::Query::page) may hold and cost, and where it starts.
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct Paging {
 pub(super) trait Pageable {
     type Row: Clone;
 
-    async fn advance(&mut self) -> Result<Progress>;
+    async fn advance(&mut self) -> Result<Advance>;
     fn row(&self) -> Option<&Self::Row>;
     fn meta(&self) -> Meta;
 }
@@ -51,9 +51,9 @@ impl Paging {
         let (mut data, mut shortage) = (Vec::new(), None);
         while data.len() < limit && shortage.is_none() {
             match rows.advance().await {
-                Ok(Progress::Row) => data.extend(rows.row().cloned()),
-                Ok(Progress::Over) => break,
-                Ok(Progress::OutOfBudget) => {
+                Ok(Advance::Row) => data.extend(rows.row().cloned()),
+                Ok(Advance::Over) => break,
+                Ok(Advance::OutOfBudget) => {
                     let packs = rows.meta().tiers_read.len();
                     let message =
                         format_args!("a budget of {blocks} blocks is too small for {packs} packs");

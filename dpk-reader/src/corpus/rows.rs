@@ -14,7 +14,7 @@ use super::filter::{Filter, wanted_sources, window};
 use super::paging::Pageable;
 use super::{Corpus, Cursor, LiveSource};
 use crate::answer::{Host, Meta, Seen};
-use crate::pack::{MergedScan, Progress, is_budget};
+use crate::pack::{Advance, MergedScan, is_budget};
 
 /// The rows of a [`Query`](super::Query). Each is lent from a buffer that the next one reuses.
 #[derive(Debug)]
@@ -138,7 +138,7 @@ impl<S: Store> Rows<S> {
         self.scan = None;
     }
 
-    async fn try_advance(&mut self) -> Result<Progress> {
+    async fn try_advance(&mut self) -> Result<Advance> {
         while !self.ranges.is_empty() {
             let Some(scan) = &mut self.scan else {
                 self.prefetch().await?;
@@ -153,10 +153,10 @@ impl<S: Store> Rows<S> {
                 continue;
             };
             match (scan.advance().await?, scan.row()) {
-                (Progress::OutOfBudget, _) => return Ok(Progress::OutOfBudget),
-                (Progress::Row, Some(row)) => {
+                (Advance::OutOfBudget, _) => return Ok(Advance::OutOfBudget),
+                (Advance::Row, Some(row)) => {
                     if self.sieve.take(row, self.corpus.snapshot().registry())? {
-                        return Ok(Progress::Row);
+                        return Ok(Advance::Row);
                     }
                 }
                 _ => {
@@ -168,7 +168,7 @@ impl<S: Store> Rows<S> {
                 }
             }
         }
-        Ok(Progress::Over)
+        Ok(Advance::Over)
     }
 
     async fn prefetch(&mut self) -> Result<()> {
@@ -189,12 +189,12 @@ impl<S: Store> Rows<S> {
 impl<S: Store> Pageable for Rows<S> {
     type Row = Host;
 
-    async fn advance(&mut self) -> Result<Progress> {
-        let progress = self.try_advance().await;
-        if progress.as_ref().is_err_and(|error| !is_budget(error)) {
+    async fn advance(&mut self) -> Result<Advance> {
+        let advance = self.try_advance().await;
+        if advance.as_ref().is_err_and(|error| !is_budget(error)) {
             self.give_up();
         }
-        progress
+        advance
     }
 
     fn row(&self) -> Option<&Host> {

@@ -51,19 +51,19 @@ struct Player<P> {
 
 /// How a step of a budgeted scan ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Progress {
+pub(crate) enum Advance {
     Row,
     OutOfBudget,
     Over,
 }
 
-impl Progress {
+impl Advance {
     pub(crate) fn has_row(self) -> Result<bool> {
         match self {
             Self::OutOfBudget => {
                 Err(Error::new(dpk::ErrorKind::Budget, "the budget of blocks is used up"))
             }
-            progress => Ok(progress == Self::Row),
+            advance => Ok(advance == Self::Row),
         }
     }
 }
@@ -105,21 +105,21 @@ impl<P: PackSource> MergedScan<P> {
     /// As [`Pack::get`], and [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if packs of two
     /// datasets share a key. The scan is then over.
     pub async fn next(&mut self) -> Result<Option<Row<'_>>> {
-        Ok(if self.advance().await? == Progress::Row { self.row() } else { None })
+        Ok(if self.advance().await? == Advance::Row { self.row() } else { None })
     }
 
-    pub(crate) async fn advance(&mut self) -> Result<Progress> {
-        let progress = self.try_advance().await;
-        if progress.as_ref().is_err_and(|error| !is_budget(error)) {
+    pub(crate) async fn advance(&mut self) -> Result<Advance> {
+        let advance = self.try_advance().await;
+        if advance.as_ref().is_err_and(|error| !is_budget(error)) {
             (self.unstarted, self.tournament) = (Vec::new(), Tournament::new(Vec::new()));
         }
-        progress
+        advance
     }
 
-    async fn try_advance(&mut self) -> Result<Progress> {
+    async fn try_advance(&mut self) -> Result<Advance> {
         if !self.unstarted.is_empty() {
             let Some(blocks_left) = self.blocks_left.checked_sub(self.unstarted.len()) else {
-                return Ok(Progress::OutOfBudget);
+                return Ok(Advance::OutOfBudget);
             };
             let waiting = self.unstarted.iter_mut().filter(|player| player.key().is_none());
             let loads = waiting.map(|player| player.load(self.tolerance)).collect();
@@ -131,9 +131,9 @@ impl<P: PackSource> MergedScan<P> {
         while let Some(player) = self.tournament.winner() {
             let Some(row) = player.scan.row() else {
                 if self.blocks_left == 0 {
-                    return Ok(Progress::OutOfBudget);
+                    return Ok(Advance::OutOfBudget);
                 } else if self.load_winner().await? {
-                    return Ok(Progress::Row);
+                    return Ok(Advance::Row);
                 }
                 continue;
             };
@@ -151,11 +151,11 @@ impl<P: PackSource> MergedScan<P> {
                 self.unfinished = self.tournament.replay(record.row().key());
             }
             if !self.unfinished {
-                return Ok(Progress::Row);
+                return Ok(Advance::Row);
             }
         }
         self.record = None;
-        Ok(Progress::Over)
+        Ok(Advance::Over)
     }
 
     /// Gets the winner its next block. Says whether the record is complete because the packs that

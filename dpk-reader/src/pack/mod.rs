@@ -18,8 +18,8 @@ use dpk::pack::{Head, PackLayer};
 use dpk::{Bytes, Error, ErrorKind, KeyRange, PackFault, Result};
 
 pub(crate) use fetch::run_len;
+pub(crate) use merged::Advance;
 pub use merged::MergedScan;
-pub(crate) use merged::Progress;
 pub(crate) use paced::PacedScan;
 pub use reverse::ReverseScan;
 pub use scan::Scan;

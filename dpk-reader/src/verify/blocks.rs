@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use dpk::pack::{BlockEntry, Format, PackLayer};
 use dpk::{Blob, Bytes, Error, Hasher, PackFault, Result, Sha256};
 
+use super::meter::Meter;
 use super::rows::{Findings, Job, RowRules};
 use super::threads::map_beside;
 use super::{Check, Outcome, Report, Verdict, Verifier, damage};
@@ -35,6 +36,7 @@ pub(super) async fn check<P: PackSource>(
     pack: &Pack<P>,
     rules: &RowRules<'_>,
     report: &mut Report,
+    meter: &mut Meter<'_>,
 ) -> Result<Option<Content>> {
     report.note(Check::Index, damage(check_pages(pack).await)?);
     if report.outcome(Check::Index) == Outcome::Fail {
@@ -57,7 +59,7 @@ pub(super) async fn check<P: PackSource>(
             .collect(),
         row_sum: 0,
     };
-    let content = damage(pass.run(report).await)?;
+    let content = damage(pass.run(report, meter).await)?;
     // What is left to go wrong is a layer that ends before its stated size.
     Ok(report.unless_failed(Check::Length, content))
 }
@@ -114,15 +116,20 @@ struct Pass<'a, P> {
 }
 
 impl<P: PackSource> Pass<'_, P> {
-    async fn run(mut self, report: &mut Report) -> Result<Content> {
+    async fn run(mut self, report: &mut Report, meter: &mut Meter<'_>) -> Result<Content> {
         for number in 0..self.pack.head().pages() {
-            self.check_page(number, report).await?;
+            self.check_page(number, report, meter).await?;
         }
         hash_all(&mut self.identity, &mut self.unhashed);
         self.finish(report).await
     }
 
-    async fn check_page(&mut self, number: u32, report: &mut Report) -> Result<()> {
+    async fn check_page(
+        &mut self,
+        number: u32,
+        report: &mut Report,
+        meter: &mut Meter<'_>,
+    ) -> Result<()> {
         let page = self.pack.page(number).await?;
         let mut entries = page.entries();
         while let Some(run) =
@@ -155,9 +162,7 @@ impl<P: PackSource> Pass<'_, P> {
                 }
                 self.row_sum = self.row_sum.wrapping_add(row_sum);
             }
-            if let Some(progress) = self.verifier.progress {
-                progress(jobs.iter().map(|job| job.compressed.len() as u64).sum());
-            }
+            meter.advance(jobs.iter().map(|job| job.compressed.len() as u64).sum());
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod claims;
+mod meter;
 mod report;
 mod rows;
 mod threads;
@@ -16,9 +17,10 @@ use dpk::{Dataset, Error, ErrorKind, Normalizer, Result, SuffixList};
 
 pub use report::{Check, Outcome, Report, Verdict};
 
+use self::meter::Meter;
 use self::rows::RowRules;
 use crate::pack::{Pack, PackSource};
-use crate::{Cache, Options};
+use crate::{Cache, Options, Progress};
 
 const PAGE_CACHE_BYTES: usize = 16 << 20;
 
@@ -50,7 +52,7 @@ pub struct Verifier<'a> {
     required: Vec<Check>,
     pub(crate) threads: NonZeroUsize,
     options: Options,
-    progress: Option<&'a (dyn Fn(u64) + Sync)>,
+    progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 impl<'a> Verifier<'a> {
@@ -76,7 +78,7 @@ impl<'a> Verifier<'a> {
             required: Vec::new(),
             threads: NonZeroUsize::MIN,
             options: Options::new(),
-            progress: None,
+            progress: &drop,
         }
     }
 
@@ -117,9 +119,9 @@ impl<'a> Verifier<'a> {
         Self { options, ..self }
     }
 
-    /// Calls `progress` now and then with the bytes checked since the last call.
-    pub fn on_progress(self, progress: &'a (dyn Fn(u64) + Sync)) -> Self {
-        Self { progress: Some(progress), ..self }
+    /// Calls `progress` now and then with the bytes checked, of the pack and its time copy together.
+    pub fn on_progress(self, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
+        Self { progress, ..self }
     }
 
     /// Verifies `pack`, and its time copy if it has one.
@@ -129,6 +131,18 @@ impl<'a> Verifier<'a> {
     /// Only what says nothing of the pack: [`Io`](ErrorKind::Io), [`Limit`](ErrorKind::Limit),
     /// [`Denied`](ErrorKind::Denied) and [`Budget`](ErrorKind::Budget). Damage is in the report.
     pub async fn verify<P: PackSource>(&self, pack: P, time_copy: Option<P>) -> Result<Report> {
+        let mut meter = Meter::new(self.progress, &pack, time_copy.as_ref());
+        let report = self.check(pack, time_copy, &mut meter).await?;
+        meter.finish();
+        Ok(report)
+    }
+
+    async fn check<P: PackSource>(
+        &self,
+        pack: P,
+        time_copy: Option<P>,
+        meter: &mut Meter<'_>,
+    ) -> Result<Report> {
         let mut required = self.required.clone();
         if self.manifest.is_some_and(|manifest| manifest.layer("time.idx").is_some()) {
             required.push(Check::Time);
@@ -147,14 +161,14 @@ impl<'a> Verifier<'a> {
                 .map(|(manifest, registry)| claims::provenance(manifest, registry, &mut report)),
             sum_rows: time_copy.is_some(),
         };
-        let Some(content) = blocks::check(self, &pack, &rules, &mut report).await? else {
+        let Some(content) = blocks::check(self, &pack, &rules, &mut report, meter).await? else {
             return Ok(report);
         };
         if let Some(manifest) = self.manifest {
             claims::check_content(self, manifest, &pack, content.identity, &mut report);
         }
         if let Some(time_copy) = time_copy {
-            let result = self.check_time_copy(time_copy, &pack, content.row_sum).await?;
+            let result = self.check_time_copy(time_copy, &pack, content.row_sum, meter).await?;
             report.note(Check::Time, result);
         }
         Ok(report)
@@ -171,6 +185,7 @@ impl<'a> Verifier<'a> {
         copy: P,
         pack: &Pack<P>,
         row_sum: u128,
+        meter: &mut Meter<'_>,
     ) -> Result<Result<()>> {
         let mut report = Report::new(Vec::new());
         let Some(copy) = self.open(copy, &mut report).await? else {
@@ -182,7 +197,7 @@ impl<'a> Verifier<'a> {
             return Ok(Err(error));
         }
         let rules = RowRules { names: None, provenance: None, sum_rows: true };
-        let content = blocks::check(self, &copy, &rules, &mut report).await?;
+        let content = blocks::check(self, &copy, &rules, &mut report, meter).await?;
         Ok(report.ensure_sound().and_then(|()| {
             let same_rows = content.is_some_and(|content| content.row_sum == row_sum);
             ensure(same_rows, "the time copy holds other rows than the pack")

@@ -28,7 +28,7 @@ use self::shelf::Shelf;
 pub use self::split::Split;
 use self::work::{Ready, Work};
 use crate::plan::{Plan, Policy, Unit, Waiting};
-use crate::{Workspace, dumps, publish};
+use crate::{Progress, Workspace, dumps, publish};
 
 /// A root that moves, or a damaged pack, costs only a new plan, since what was built is kept.
 const MAX_PLANS: usize = 10;
@@ -66,7 +66,7 @@ pub struct Compaction<'a> {
     dumps: bool,
     compression: Compression,
     workspace: Workspace,
-    progress: &'a (dyn Fn(Unit, u64, u64) + Sync),
+    progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 /// What a [`Compaction`] did.
@@ -113,7 +113,7 @@ impl<'a> Compaction<'a> {
             dumps: true,
             compression: Compression::default(),
             workspace: Workspace::new().memory(256 << 20),
-            progress: &|_, _, _| {},
+            progress: &drop,
         }
     }
 
@@ -149,8 +149,8 @@ impl<'a> Compaction<'a> {
         Self { workspace, ..self }
     }
 
-    /// Calls `progress` as work on a unit begins, with the bytes of input done and to do in all.
-    pub fn on_progress(self, progress: &'a (dyn Fn(Unit, u64, u64) + Sync)) -> Self {
+    /// Calls `progress` as work on each pack begins.
+    pub fn on_progress(self, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
         Self { progress, ..self }
     }
 

@@ -15,7 +15,7 @@ use super::hours::NewDelta;
 use super::shelf::Shelf;
 use super::{Built, Compaction};
 use crate::plan::{Node, Origin, Plan, Task, Unit, in_order};
-use crate::{PackOptions, PackWriter, Spool, Workspace, WrittenPack};
+use crate::{PackOptions, PackWriter, Progress, Spool, Stage, Workspace, WrittenPack};
 
 /// What all the packs that are read side by side may fetch ahead.
 const READ_AHEAD_BYTES: u64 = 8 << 20;
@@ -105,7 +105,8 @@ impl<S: WritableStore + Sync> Work<'_, S> {
         let (mut done, mut delta) = (0, None);
         for task in &plan.tasks {
             let outputs = task.outputs();
-            (self.settings.progress)(outputs[0].unit(), done, total);
+            let stage = Stage::Building(outputs[0].unit().tag()?);
+            (self.settings.progress)(Progress::new(stage, done, total));
             done = outputs.iter().map(|node| node.bytes).fold(done, u64::saturating_add);
             self.workspace = self.workspace.fresh();
             let run = self.run_task(task, shelf, ready);

@@ -11,11 +11,11 @@ use dpk::{Bytes, Dataset, Error, ErrorKind, Result, Span, Tier};
 use dpk_reader::fetch;
 
 use super::batch::bit_of;
-use super::{Change, Ingested, IngestedPack, Pending, Progress, Settings, invalid, packs};
-use crate::NextRoot;
+use super::{Change, Ingested, IngestedPack, Pending, Settings, invalid, packs};
 use crate::plan::make_room;
 use crate::publish::{self, Upload};
 use crate::segment::{Draft, Placer, RawFiles, check_raw_files, facts_layer, facts_of, raw_files};
+use crate::{NextRoot, Progress, Stage};
 
 /// The packs of `names` and of `domains`, among which the segments go.
 type Neighbours = BTreeMap<Dataset, Vec<Entry>>;
@@ -29,7 +29,7 @@ pub(super) async fn run<S: WritableStore>(
     if pending.is_empty() {
         return Err(invalid("the ingest was given no day and no window"));
     }
-    progress(Progress::Waiting);
+    progress(Stage::Waiting.into());
     let writer = store.writer().await?;
     let live = publish::live_root(store).await?;
     let (id, list, now) = (settings.source.id(), &settings.suffix_list, settings.now()?);
@@ -84,7 +84,7 @@ pub(super) async fn run<S: WritableStore>(
     let created = publish::free_root_time(store, next.earliest_created(now)).await?;
     let (root, root_seq, changed) = match (next.build(created)?, &live) {
         (Some(snapshot), _) => {
-            progress(Progress::Storing);
+            progress(Stage::Storing.into());
             uploads.extend(Upload::of_suffix_list(store, list, now).await?);
             let from = live.as_ref().map(|&(digest, _)| digest);
             (

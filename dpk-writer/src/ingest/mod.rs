@@ -21,7 +21,7 @@ use dpk::{Dataset, Day, Error, ErrorKind, Precision, Result, Span, SuffixList, T
 
 pub use batch::{DayBatch, Observation, WindowBatch};
 pub use builder::IngestBuilder;
-pub use outcome::{Change, Ingested, IngestedPack, Progress};
+pub use outcome::{Change, Ingested, IngestedPack};
 
 use self::batch::Intake;
 use self::recorder::InputFile;
@@ -30,7 +30,7 @@ pub(crate) use self::{
     recorder::Recorder,
     sorted::{Segment, Sorted},
 };
-use crate::{Sorter, Workspace};
+use crate::{Progress, Sorter, Workspace};
 
 /// Adds one source's names to a corpus, as a segment of `names` and one of `domains` for each day or
 /// window. All of them arrive in one new root, or none does.

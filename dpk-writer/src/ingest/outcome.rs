@@ -60,27 +60,3 @@ pub enum Change {
     /// It takes the place of a damaged one with the same records.
     Repaired,
 }
-
-/// How far a commit is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Progress {
-    /// Asking for the right to write, which another writer may hold.
-    Waiting,
-    /// Merging and compressing a segment. Repeated names make it end short of the total.
-    Writing {
-        /// The rows written.
-        done: u64,
-        /// The rows taken in.
-        total: u64,
-    },
-    /// Reading a segment back.
-    Verifying {
-        /// The bytes checked.
-        done: u64,
-        /// The segment's bytes.
-        total: u64,
-    },
-    /// Putting blobs and the root into the store.
-    Storing,
-}

@@ -11,8 +11,8 @@ use dpk_reader::pack::{Pack, StoredPack};
 use dpk_reader::{Cache, Options};
 
 use super::batch::{bit_of, usual_evidence};
-use super::{Pending, Progress, Settings};
-use crate::{PackOptions, PackWriter, Sorter, Spool, WrittenPack};
+use super::{Pending, Settings};
+use crate::{PackOptions, PackWriter, Progress, Sorter, Spool, Stage, WrittenPack};
 
 const PROGRESS_ROWS: u64 = 1 << 16;
 
@@ -87,7 +87,7 @@ fn write_one(
     let moved = settings.source.bit() != Some(bit);
     rows.try_for_each(|row| {
         if done % PROGRESS_ROWS == 0 {
-            progress(Progress::Writing { done, total });
+            progress(Progress::new(Stage::Writing, done, total));
         }
         done += 1;
         also(row)?;

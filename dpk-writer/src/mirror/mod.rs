@@ -14,6 +14,7 @@ use dpk_reader::blocking::wait;
 use dpk_reader::{Corpus, fetch};
 
 use self::transfer::{Object, Transfer};
+use crate::Progress;
 use crate::live::State;
 use crate::publish::{self, side_by_side};
 
@@ -43,7 +44,7 @@ pub struct Mirror<'a> {
     force: bool,
     state: bool,
     temp_dir: PathBuf,
-    progress: &'a (dyn Fn(u64, u64) + Sync),
+    progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 /// What a [`Mirror`] did.
@@ -71,7 +72,7 @@ impl<'a> Mirror<'a> {
             force: false,
             state: false,
             temp_dir: std::env::temp_dir(),
-            progress: &|_, _| {},
+            progress: &drop,
         }
     }
 
@@ -98,8 +99,8 @@ impl<'a> Mirror<'a> {
         Self { temp_dir: folder.into(), ..self }
     }
 
-    /// Calls `progress` now and then with the bytes done, and the bytes to do in all.
-    pub fn on_progress(self, progress: &'a (dyn Fn(u64, u64) + Sync)) -> Self {
+    /// Calls `progress` now and then with the bytes that the destination has.
+    pub fn on_progress(self, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
         Self { progress, ..self }
     }
 

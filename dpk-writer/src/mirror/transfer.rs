@@ -13,6 +13,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{Mirror, in_destination};
 use crate::publish::{WRITES_AT_ONCE, empty_config, side_by_side};
+use crate::{Progress, Stage};
 
 /// A blob of up to this size is held in memory, and a larger one is read in pieces of it.
 const PIECE: u64 = 4 << 20;
@@ -150,6 +151,7 @@ impl<'a, S: Store, D: WritableStore> Transfer<'a, S, D> {
     }
 
     fn advance(&self, bytes: u64) {
-        (self.mirror.progress)(self.done.fetch_add(bytes, Relaxed) + bytes, self.total);
+        let done = self.done.fetch_add(bytes, Relaxed) + bytes;
+        (self.mirror.progress)(Progress::new(Stage::Copying, done, self.total));
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use dpk::manifest::Manifest;
 use dpk::root::Entry;
@@ -11,7 +12,7 @@ use dpk::store::{Store, WritableStore};
 use dpk::{Dataset, Day, ErrorKind, Name, Result, Span, SuffixList, Timestamp};
 use dpk_reader::blocking::{Corpus, wait};
 use dpk_reader::{Options, fetch};
-use dpk_writer::{FolderStore, Ingest, IngestBuilder, Ingested, Observation};
+use dpk_writer::{FolderStore, Ingest, IngestBuilder, Ingested, Observation, Progress};
 use tempfile::TempDir;
 
 /// The day of every ingest, unless a test sets another clock.
@@ -140,11 +141,14 @@ pub(crate) fn names_under(corpus: &Corpus<impl Store>, parent: &str) -> Result<V
 
 /// The first failure that an audit finds.
 pub(crate) fn audit(store: impl Store) -> Result<()> {
-    let corpus = open(store)?;
-    let mut audit = corpus.as_async().audit();
+    let (corpus, steps) = (open(store)?, Mutex::new(Vec::new()));
+    let note = |it: Progress| steps.lock().unwrap().push((it.done, it.total));
+    let mut audit = corpus.as_async().audit().on_progress(&note);
     while let Some(pack) = wait(audit.next())? {
         pack.report.ensure_sound()?;
     }
+    let steps = steps.lock().unwrap();
+    assert!(steps.is_sorted() && steps.last().is_none_or(|it| it.0 == it.1), "{steps:?}");
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use dpk::store::{Store, WritableStore};
 use dpk::{Dataset, ErrorKind, Result, RootFault};
 use dpk_reader::WhichRoot::Number;
-use dpk_writer::{MemoryStore, Mirror, Mirrored};
+use dpk_writer::{MemoryStore, Mirror, Mirrored, Progress};
 
 use crate::fixture::{
     assert_fails, audit, builder, day, first_pack, hosts, ingest, name, names_under,
@@ -83,7 +83,7 @@ fn a_large_blob_goes_through_a_file_and_only_once() -> Result<()> {
     assert_fails(nowhere, ErrorKind::Io, "a temporary file in no/such/folder");
 
     let last = Mutex::new((0, 1));
-    let progress = |done, total| *last.lock().unwrap() = (done, total);
+    let progress = |it: Progress| *last.lock().unwrap() = (it.done, it.total);
     for number in 0.. {
         let copy = MemoryStore::default();
         assert!(mirror(&store, &Remote::new(&copy, Fault::Refuses(number))).is_err());

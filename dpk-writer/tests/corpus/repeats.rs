@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use dpk::store::{Package, Store};
 use dpk::{Dataset, Result};
 use dpk_reader::blocking::wait;
-use dpk_writer::{Change, Compression, Ingested, MemoryStore, Progress, Workspace};
+use dpk_writer::{Change, Compression, Ingested, MemoryStore, Progress, Stage, Workspace};
 
 use crate::fixture::{
     add_file, at, audit, builder, files, first_pack, hosts, ingest, ingest_window, names_under,
@@ -145,9 +145,9 @@ fn progress_runs_from_waiting_to_storing() -> Result<()> {
     let bytes =
         ingest.commit_with_progress(&|step| steps.lock().unwrap().push(step))?.packs[0].bytes;
     let steps = steps.into_inner().unwrap();
-    assert_eq!(steps[..2], [Progress::Waiting, Progress::Writing { done: 0, total: 3 }]);
+    assert_eq!(steps[..2], [Stage::Waiting.into(), Progress::new(Stage::Writing, 0, 3)]);
     assert!(
-        steps.ends_with(&[Progress::Verifying { done: bytes, total: bytes }, Progress::Storing]),
+        steps.ends_with(&[Progress::new(Stage::Verifying, bytes, bytes), Stage::Storing.into()]),
         "{steps:?}"
     );
     Ok(())

@@ -3,13 +3,14 @@
 //! `refind` is the exception. It guards the search code, and no pack that passes the other checks
 //! can fail it.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Mutex;
 
 use dpk::manifest::{Builder, Kind, Manifest};
 use dpk::pack::{Head, PackLayer};
 use dpk::record::{self, Basis, Confidence, Evidence, FeedFlags, KeyFlags, Record};
 use dpk::source::Registry;
 use dpk::{Blob, Dataset, Error, ErrorKind, Result, Sha256, Tick, Timestamp};
+use dpk_reader::Progress;
 use dpk_reader::pack::PackSource;
 use dpk_reader::verify::{Check, Outcome, Report, Verdict, Verifier};
 use pollster::block_on;
@@ -344,9 +345,11 @@ fn a_blob_that_ends_early_is_damage_but_an_outage_is_an_error() {
 }
 
 #[test]
-fn progress_adds_up_to_the_bytes_of_the_blocks() {
-    let (files, total) = (letters().files(), AtomicU64::new(0));
-    let count = |bytes| _ = total.fetch_add(bytes, Ordering::Relaxed);
-    assert_fails(&verify(&Verifier::new().on_progress(&count), files.source()), &[]);
-    assert_eq!(total.into_inner(), files.parts[0].len() as u64 - 16);
+fn progress_counts_the_blocks_and_ends_at_the_size_of_the_pack() {
+    let (files, steps) = (letters().files(), Mutex::new(Vec::new()));
+    let note = |it: Progress| steps.lock().unwrap().push((it.done, it.total));
+    assert_fails(&verify(&Verifier::new().on_progress(&note), files.source()), &[]);
+    let (part, steps) = (files.parts[0].len() as u64, steps.into_inner().unwrap());
+    let total = part + files.idx.len() as u64;
+    assert!(steps.ends_with(&[(part - 16, total), (total, total)]), "{steps:?}");
 }

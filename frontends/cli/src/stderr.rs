@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use dpk_reader::Progress;
 use dpk_reader::answer::Meta;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -89,6 +90,17 @@ pub(crate) fn start_stage(bar: &ProgressBar, label: impl Into<String>, total: Op
     // Without this the bar freezes while stdin is silent or another ingest holds the store.
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
+    }
+}
+
+/// A callback that has `bar` follow a job.
+pub(crate) fn shown_on(bar: &ProgressBar) -> impl Fn(Progress) + Sync {
+    |Progress { stage, done, total, .. }| {
+        let (label, total) = (stage.to_string(), (total > 0).then_some(total));
+        if bar.message() != label || total.is_some_and(|total| bar.length() != Some(total)) {
+            start_stage(bar, label, total);
+        }
+        bar.set_position(done);
     }
 }
 

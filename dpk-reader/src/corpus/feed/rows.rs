@@ -14,7 +14,7 @@ use crate::answer::{Arrival, FeedWindow, Meta};
 use crate::corpus::paging::Pageable;
 use crate::corpus::{Corpus, Cursor};
 use crate::join;
-use crate::pack::{Progress, is_budget};
+use crate::pack::{Advance, is_budget};
 
 /// The rows of a [`FeedQuery`](super::FeedQuery).
 #[derive(Debug)]
@@ -112,23 +112,23 @@ impl<S: Store> FeedRows<S> {
         Meta { next_cursor: (!self.packs.is_empty()).then(cursor), ..meta }
     }
 
-    async fn try_advance(&mut self) -> Result<Progress> {
+    async fn try_advance(&mut self) -> Result<Advance> {
         while let Some(&at) = self.packs.front() {
             let read = self.read(at).await;
             let entry = &self.corpus.snapshot().root().entries(self.sieve.filter.dataset)[at];
             let name = self.corpus.state.slot(entry).source.label();
             match self.meta.unless_lost(name, self.corpus.handle.tolerance.sort(read)?) {
-                Some(Progress::Over) | None => self.sieve.pass(entry.span()),
-                Some(progress) => return Ok(progress),
+                Some(Advance::Over) | None => self.sieve.pass(entry.span()),
+                Some(advance) => return Ok(advance),
             }
             (self.reading, self.opened) = (None, self.opened.saturating_sub(1));
             self.packs.pop_front();
         }
-        Ok(Progress::Over)
+        Ok(Advance::Over)
     }
 
     /// Advances within one pack.
-    async fn read(&mut self, at: usize) -> Result<Progress> {
+    async fn read(&mut self, at: usize) -> Result<Advance> {
         if self.reading.is_none() {
             self.open_ahead().await;
             let (snapshot, filter) = (self.corpus.snapshot(), &self.sieve.filter);
@@ -138,7 +138,7 @@ impl<S: Store> FeedRows<S> {
             self.reading =
                 Reading::open(&self.corpus, (entry, filter), times, &mut self.allowance).await?;
         }
-        let Some(reading) = &mut self.reading else { return Ok(Progress::OutOfBudget) };
+        let Some(reading) = &mut self.reading else { return Ok(Advance::OutOfBudget) };
         let registry = self.corpus.snapshot().registry();
         loop {
             let terms = (self.sieve.filter.order, self.allowance);
@@ -146,10 +146,10 @@ impl<S: Store> FeedRows<S> {
                 Step::Row(false) => {}
                 Step::Row(true) => {
                     self.allowance.rows = self.allowance.rows.saturating_sub(1).max(1);
-                    return Ok(Progress::Row);
+                    return Ok(Advance::Row);
                 }
-                Step::Over => return Ok(Progress::Over),
-                Step::NeedsBlock if self.allowance.blocks == 0 => return Ok(Progress::OutOfBudget),
+                Step::Over => return Ok(Advance::Over),
+                Step::NeedsBlock if self.allowance.blocks == 0 => return Ok(Advance::OutOfBudget),
                 Step::NeedsBlock => {
                     reading.load().await?;
                     self.allowance.blocks -= 1;
@@ -192,13 +192,13 @@ impl<S: Store> FeedRows<S> {
 impl<S: Store> Pageable for FeedRows<S> {
     type Row = Arrival;
 
-    async fn advance(&mut self) -> Result<Progress> {
+    async fn advance(&mut self) -> Result<Advance> {
         if self.has_failed {
-            return Ok(Progress::Over);
+            return Ok(Advance::Over);
         }
-        let progress = self.try_advance().await;
-        self.has_failed = progress.as_ref().is_err_and(|error| !is_budget(error));
-        progress
+        let advance = self.try_advance().await;
+        self.has_failed = advance.as_ref().is_err_and(|error| !is_budget(error));
+        advance
     }
 
     fn row(&self) -> Option<&Arrival> {

@@ -10,7 +10,7 @@ use super::PairQuery;
 use crate::answer::{Meta, PairRow};
 use crate::corpus::paging::Pageable;
 use crate::corpus::{Cursor, LiveSource};
-use crate::pack::{MergedScan, Progress, Tolerance, is_budget};
+use crate::pack::{Advance, MergedScan, Tolerance, is_budget};
 
 /// The rows of a [`PairQuery`].
 #[derive(Debug)]
@@ -99,7 +99,7 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
         Meta { next_cursor, ..self.meta.clone() }
     }
 
-    async fn try_advance(&mut self) -> Result<Progress> {
+    async fn try_advance(&mut self) -> Result<Advance> {
         let corpus = &self.query.corpus;
         let list =
             if R::DATASET == Dataset::RevPairs { Some(corpus.suffix_list().await?) } else { None };
@@ -113,13 +113,13 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
             }
         };
         loop {
-            let (progress, row) = (scan.advance().await?, scan.row());
-            let Some(row) = row.filter(|_| progress == Progress::Row) else { return Ok(progress) };
+            let (advance, row) = (scan.advance().await?, scan.row());
+            let Some(row) = row.filter(|_| advance == Advance::Row) else { return Ok(advance) };
             if row.pair().is_none_or(|pair| self.query.filter.keeps(pair)) {
                 self.row = Some(R::read(row, list)?);
                 self.resume_at.clear();
                 self.resume_at.extend(row.key().iter().chain(&[0]));
-                return Ok(progress);
+                return Ok(advance);
             }
         }
     }
@@ -128,13 +128,13 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
 impl<S: Store, R: PairRow> Pageable for PairRows<S, R> {
     type Row = R;
 
-    async fn advance(&mut self) -> Result<Progress> {
+    async fn advance(&mut self) -> Result<Advance> {
         if self.has_failed {
-            return Ok(Progress::Over);
+            return Ok(Advance::Over);
         }
-        let progress = self.try_advance().await;
-        self.has_failed = progress.as_ref().is_err_and(|error| !is_budget(error));
-        progress
+        let advance = self.try_advance().await;
+        self.has_failed = advance.as_ref().is_err_and(|error| !is_budget(error));
+        advance
     }
 
     fn row(&self) -> Option<&R> {

@@ -44,7 +44,7 @@ fn after_a_failure_at_any_write_the_next_run_builds_only_the_rest() -> Result<()
 #[test]
 fn an_ingest_during_a_compaction_is_taken_in() -> Result<()> {
     let (store, calls) = (two_days()?, AtomicUsize::new(0));
-    let meddle = |_, _, _| {
+    let meddle = |_| {
         if calls.fetch_add(1, Ordering::Relaxed) == 1 {
             ingest(&store, "whoisds", 5, &["d11.com"]).unwrap();
         }

@@ -45,14 +45,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
     let bar = stderr::progress_bar();
     stderr::start_stage(&bar, "Comparing", None);
-    let progress = |done, total| {
-        if bar.length() != Some(total) {
-            stderr::start_stage(&bar, "Copying", Some(total));
-        }
-        bar.set_position(done);
-    };
     let Mirrored { changed, packs, packs_copied, bytes_copied, has_unknown_parts, .. } =
-        mirror.on_progress(&progress).copy(corpus.as_async(), &destination)?;
+        mirror.on_progress(&stderr::shown_on(&bar)).copy(corpus.as_async(), &destination)?;
     bar.finish_and_clear();
 
     if has_unknown_parts {

@@ -67,9 +67,8 @@ fn verify(args: &VerifyArgs) -> Result<Exit> {
     let time_copy = LocalPack::time_copy_from_folder(&args.folder)?;
 
     let bar = stderr::progress_bar();
-    stderr::start_stage(&bar, "Verifying", None);
-    let advance = |bytes| bar.inc(bytes);
-    let mut verifier = Verifier::new().threads(args.threads.count()).on_progress(&advance);
+    let progress = stderr::shown_on(&bar);
+    let mut verifier = Verifier::new().threads(args.threads.count()).on_progress(&progress);
     if let Some(manifest) = &manifest {
         verifier = verifier.manifest(manifest);
     }

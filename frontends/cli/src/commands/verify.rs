@@ -28,23 +28,14 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     if let Some(datasets) = args.datasets.chosen() {
         audit = audit.datasets(datasets)?;
     }
-    // Where the bar stands after each pack. The audit counts only blocks, not headers or indexes.
-    let ends = Vec::from_iter(audit.entries().scan(0, |end: &mut u64, entry| {
-        let time_copy = entry.time_copy().map_or(0, |layers| layers.bytes());
-        *end = end.saturating_add(entry.bytes()).saturating_add(time_copy);
-        Some(*end)
-    }));
     let bar = stderr::progress_bar();
-    stderr::start_stage(&bar, "Verifying", ends.last().copied());
-    let mut ends = ends.into_iter();
-    let advance = |bytes| bar.inc(bytes);
-    let mut audit = audit.on_progress(&advance);
+    let progress = stderr::shown_on(&bar);
+    let mut audit = audit.on_progress(&progress);
 
     let mut table = Table::<views::PackReports>::new(args.output.format, Stdout::for_report())?;
     let (mut packs, mut unsound) = (0, 0);
     while let Some(pack) = wait(audit.next())? {
         packs += 1;
-        bar.set_position(ends.next().unwrap_or(u64::MAX));
         unsound += u64::from(pack.report.ensure_sound().is_err());
         bar.suspend(|| table.push(&pack).and_then(|()| table.flush()))?;
     }

@@ -151,14 +151,7 @@ impl CommonArgs {
     ) -> Result<()> {
         let bar = stderr::progress_bar();
         stderr::start_stage(&bar, "Planning", None);
-        let progress = |unit, done, total| {
-            if bar.length() != Some(total) {
-                stderr::start_stage(&bar, "", Some(total));
-            }
-            bar.set_message(format!("Building {unit}"));
-            bar.set_position(done);
-        };
-        let outcome = run(compaction.on_progress(&progress))?;
+        let outcome = run(compaction.on_progress(&stderr::shown_on(&bar)))?;
         bar.finish_and_clear();
         report::of_outcome(&outcome, self.output.format)
     }

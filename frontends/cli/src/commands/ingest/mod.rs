@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use dpk::source::SourceId;
 use dpk::{Day, Result};
 use dpk_sources::list::{self, Column, List, Tally};
-use dpk_writer::{Ingest, IngestBuilder, Progress};
+use dpk_writer::{Ingest, IngestBuilder};
 use indicatif::ProgressBar;
 
 use self::refused::RefusedFile;
@@ -72,7 +72,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     refused.map_or(Ok(()), RefusedFile::finish)?;
 
     let (source, bar) = (ingest.source().clone(), stderr::progress_bar());
-    let outcome = ingest.commit_with_progress(&|progress| show(&bar, progress))?;
+    let outcome = ingest.commit_with_progress(&stderr::shown_on(&bar))?;
     bar.finish_and_clear();
     summary::of_commit(&source, &outcome);
     Ok(Exit::Success)
@@ -142,20 +142,6 @@ impl Args {
 
 fn check_exists(path: &Path) -> Result<()> {
     if input::is_stdin(path) { Ok(()) } else { path.metadata().map(drop).map_err(input::at(path)) }
-}
-
-fn show(bar: &ProgressBar, progress: Progress) {
-    let (label, steps) = match progress {
-        Progress::Waiting => ("Waiting for the store", None),
-        Progress::Writing { done, total } => ("Writing", Some((done, total))),
-        Progress::Verifying { done, total } => ("Verifying", Some((done, total))),
-        _ => ("Storing", None),
-    };
-    let (done, total) = steps.unzip();
-    if bar.message() != label || total.is_some_and(|total| bar.length() != Some(total)) {
-        stderr::start_stage(bar, label, total);
-    }
-    bar.set_position(done.unwrap_or(0));
 }
 
 fn date(text: &str) -> Result<Date> {
