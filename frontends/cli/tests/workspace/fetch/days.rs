@@ -1,8 +1,8 @@
 //! Three days of the workflows' own commands, with all that can go wrong, beside three without.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
+use std::{fs, thread};
 
 use dpk_sources::publishers::Publisher;
 use dpk_testkit::kafka::{self, Codec, MockCluster, StandInBroker};
@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::killer::Killer;
 use super::workflows::{command, lanes};
-use crate::fixture::{DPK, Run, Sandbox, gzip};
+use crate::fixture::{DPK, Run, Sandbox, gzip, run};
 
 const TOPIC: &str = "newly_registered_domain";
 const ON_THE_WEB: [&str; 7] = ["thc-ct", "isc-new", "whoisds", "dotgov", "ct-le", "ct-logs", "psl"];
@@ -21,7 +21,7 @@ struct Operator<'a> {
     store: String,
     site: Site,
     broker: String,
-    killer: &'a Killer,
+    killer: Option<&'a Killer>,
     now: String,
 }
 
@@ -99,7 +99,11 @@ impl Operator<'_> {
             .env("DPK_NOW", &self.now)
             .env("DPK_SKIP", Vec::from_iter(others).join(","))
             .env("DPK_URLS", urls);
-        self.killer.run(bash.envs(variables.iter().copied()))
+        bash.envs(variables.iter().copied());
+        match self.killer {
+            Some(killer) => killer.run(&mut bash),
+            None => run(&mut bash),
+        }
     }
 
     /// What its jobs printed and whether they passed, unless one was killed.
@@ -171,7 +175,8 @@ impl Operator<'_> {
 fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
     let (registry, cluster) = (DockerRegistry::open(), MockCluster::start());
     let killer = &Killer::before(registry.host());
-    let [mut calm, mut troubled] = ["corpus".into(), killer.store()].map(|store| Operator {
+    let stores = [("corpus".into(), None), (killer.store(), Some(killer))];
+    let [mut calm, mut troubled] = stores.map(|(store, killer)| Operator {
         sandbox: Sandbox::new(),
         store,
         site: Site::start(),
@@ -195,8 +200,6 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
             let message = json!({"domain": domain + ".", "timestamp": time, "submission_timestamp": time - time % 7 * 200_000});
             cluster.produce(TOPIC, &kafka::batch(&[(time, message.to_string())], Codec::None));
         }
-        let (said, passed) = calm.tick();
-        assert!(passed && !said.contains("warning"), "{said}");
 
         match (day, hour) {
             (26, _) => killer.arm(),
@@ -217,7 +220,13 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
             }
             _ => {}
         }
-        let (said, passed) = troubled.tick();
+        let (said, passed) = thread::scope(|scope| {
+            scope.spawn(|| {
+                let (said, passed) = calm.tick();
+                assert!(passed && !said.contains("warning"), "{said}");
+            });
+            troubled.tick()
+        });
         assert_eq!(passed, !matches!((day, hour), (27, 15 | 17)), "{said}");
         assert_eq!(said.contains("2026-10-27 is quarantined"), (day, hour) == (28, 15), "{said}");
         kills.extend(killer.disarm());
