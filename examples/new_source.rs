@@ -38,7 +38,8 @@ impl Adapter for Scanner<'_> {
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (scanner, store) = (Scanner(folder.path()), FolderStore::new(folder.path().join("corpus")));
+    let scanner = Scanner(folder.path());
+    let store = FolderStore::new(folder.path().join("corpus"));
     fs::write(folder.path().join("2026-10-26.txt"), "www.example.com\nmail.example.com\n")?;
 
     for now in ["2026-10-27T06:00:00Z", "2026-10-27T07:00:00Z", "2026-10-28T06:00:00Z"] {

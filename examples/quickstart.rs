@@ -7,7 +7,8 @@ use dpk_writer::{Compaction, Ingest};
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let store = FolderStore::new(folder.path());
-    let (monday, tuesday): (Day, Day) = ("2026-10-26".parse()?, "2026-10-27".parse()?);
+    let monday: Day = "2026-10-26".parse()?;
+    let tuesday: Day = "2026-10-27".parse()?;
 
     ingest(&store, monday, &["example.com", "WWW.example.com", "*.api.example.com", "co.uk"])?;
     ingest(&store, tuesday, &["www.example.com", "bücher.example.com", "example.org"])?;

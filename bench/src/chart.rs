@@ -16,9 +16,11 @@ pub struct Race {
 }
 
 pub fn draw(races: &[Race]) -> String {
-    let (width, height) = (2 * WIDTH, races.len().div_ceil(2) * HEIGHT);
+    let width = 2 * WIDTH;
+    let height = races.len().div_ceil(2) * HEIGHT;
     let panels = String::from_iter(races.iter().enumerate().map(|(at, race)| {
-        let (x, y) = (at % 2 * WIDTH, at / 2 * HEIGHT);
+        let x = at % 2 * WIDTH;
+        let y = at / 2 * HEIGHT;
         format!("<g transform='translate({x} {y})'>\n{}</g>\n", panel(race))
     }));
     format!(
@@ -30,9 +32,12 @@ pub fn draw(races: &[Race]) -> String {
 fn panel(Race { title, unit, times }: &Race) -> String {
     let longest = times.iter().map(|it| it.1).fold(0.0, f64::max);
     let bars = times.iter().enumerate().map(|(row, (name, time))| {
-        let (top, length) = (28 + 24 * row, time / longest * LONGEST_BAR);
-        let (line, end) = (top + 13, NAMES_WIDTH as f64 + length + 6.0);
-        let (class, digits) = (if row == 0 { "dpk" } else { "peer" }, if *time < 10.0 { 2 } else { 0 });
+        let top = 28 + 24 * row;
+        let length = time / longest * LONGEST_BAR;
+        let line = top + 13;
+        let end = NAMES_WIDTH as f64 + length + 6.0;
+        let class = if row == 0 { "dpk" } else { "peer" };
+        let digits = if *time < 10.0 { 2 } else { 0 };
         format!(
             "<text y='{line}'>{name}</text>\
              <rect class='{class}' x='{NAMES_WIDTH}' y='{top}' width='{length:.0}' height='17' rx='2'/>\

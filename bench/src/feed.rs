@@ -25,7 +25,8 @@ pub fn run(args: &Args) -> Result<()> {
 /// A corpus whose first day has `names`.
 fn first_day(names: impl Iterator<Item = String>) -> Result<(MemoryStore, Day)> {
     // A Tuesday, so that no week is ever due.
-    let (store, day) = (MemoryStore::default(), "2026-10-06".parse()?);
+    let store = MemoryStore::default();
+    let day = "2026-10-06".parse()?;
     subjects::ingest(&store, day, names)?;
     Compaction::new().now(day.start()).dumps(false).run(&store)?;
     Ok((store, day))
@@ -52,8 +53,8 @@ fn joins(rounds: u8, names: &[Name], copies: usize) -> Result<Vec<[String; 4]>> 
     let (store, first) = first_day(subjects::multiplied(names, copies))?;
     let ledger = Corpus::open(&store)?;
     let entry = &ledger.snapshot().root().entries(Dataset::Names)[0];
-    let (counted, day) =
-        (Counting::new(&store, entry.layers().parts()[0]), first.saturating_add(1));
+    let counted = Counting::new(&store, entry.layers().parts()[0]);
+    let day = first.saturating_add(1);
     let mut random = fastrand::Rng::with_seed(1);
 
     let measure = |count: usize| {
@@ -61,10 +62,8 @@ fn joins(rounds: u8, names: &[Name], copies: usize) -> Result<Vec<[String; 4]>> 
         let mut join = || {
             dpk_writer::roll_back(&store, ledger.digest(), day.start())?;
             let mut name = |number: usize| {
-                let (name, ending) = (
-                    &names[random.usize(..names.len())],
-                    subjects::ENDINGS[random.usize(..copies)],
-                );
+                let name = &names[random.usize(..names.len())];
+                let ending = subjects::ENDINGS[random.usize(..copies)];
                 format!("{}{name}{ending}", ["", "fresh."][number % 2])
             };
             subjects::ingest(&store, day, (0..count).map(&mut name))?;

@@ -21,7 +21,8 @@ const DUCKDB_QUERY: &str = "COPY (
 const SORT_SCRIPT: &str = r#"gzip -dc "$LIST" | LC_ALL=C sort -u | gzip > names.gz"#;
 
 pub fn run(args: &Args) -> Result<Race> {
-    let (folder, list) = (tempfile::tempdir()?, args.list.canonicalize()?);
+    let folder = tempfile::tempdir()?;
+    let list = args.list.canonicalize()?;
     let peer = |program: &str, script: &str| {
         process(Command::new(program).args(["-c", script]).env("LIST", &list).current_dir(&folder))
     };
@@ -34,7 +35,8 @@ pub fn run(args: &Args) -> Result<Race> {
     )?;
 
     let row = |name: &str, runs: &Runs| {
-        let (cpu, peak) = (runs.median().cpu_seconds, runs.peak_mib());
+        let cpu = runs.median().cpu_seconds;
+        let peak = runs.peak_mib();
         [
             name.into(),
             runs.spread(1.0, "s"),

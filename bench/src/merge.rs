@@ -29,7 +29,8 @@ const DUCKDB_MERGE: &str = "COPY (
 ) TO 'week.parquet' (FORMAT parquet, COMPRESSION zstd)";
 
 pub fn run(args: &Args) -> Result<Race> {
-    let (folder, names) = (tempfile::tempdir()?, subjects::names(&args.list)?);
+    let folder = tempfile::tempdir()?;
+    let names = subjects::names(&args.list)?;
     let folder = folder.path();
     let duckdb =
         |script: &str| process(Command::new("duckdb").args(["-c", script]).current_dir(folder));
@@ -51,8 +52,8 @@ pub fn run(args: &Args) -> Result<Race> {
     let [large] = race(args.rounds.min(3), [&mut || week(args, &tenfold, folder)])?;
 
     let row = |name: &str, runs: &Runs, days: &Corpus<FolderStore>| {
-        let (records, Cost { seconds, cpu_seconds, .. }) =
-            (days.snapshot().root().counts(Dataset::Names).records(), runs.median());
+        let records = days.snapshot().root().counts(Dataset::Names).records();
+        let Cost { seconds, cpu_seconds, .. } = runs.median();
         [
             format!("{name}, {:.1} million records", records as f64 / 1e6),
             runs.spread(1.0, "s"),

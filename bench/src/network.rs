@@ -28,7 +28,8 @@ pub fn run(args: &Args) -> Result<()> {
 fn queries(args: &Args, published: &Published, names: &[Name]) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let measure = |words: &[&str], is_cold: bool| -> Result<(Runs, Traffic)> {
-        let (home, mut traffic) = (folder.path().join("home"), Traffic::default());
+        let home = folder.path().join("home");
+        let mut traffic = Traffic::default();
         let mut run = || {
             if is_cold && home.exists() {
                 fs::remove_dir_all(&home)?;
@@ -60,7 +61,8 @@ fn queries(args: &Args, published: &Published, names: &[Name]) -> Result<()> {
         ]
     };
     let snapshot = published.local.snapshot();
-    let (entries, root_size) = (snapshot.root().all_entries().count(), snapshot.layers()[0].len());
+    let entries = snapshot.root().all_entries().count();
+    let root_size = snapshot.layers()[0].len();
     let title = format!(
         "{} of {entries} packs, a root of {} KB",
         published.entries().len(),
@@ -74,8 +76,8 @@ fn queries(args: &Args, published: &Published, names: &[Name]) -> Result<()> {
             row(&format!("`dpk name` with {LOOKUPS} names, cold"), &batch),
         ],
     );
-    let (Traffic { most_pages, most_blocks, .. }, Traffic { blocks, repeated_blocks, .. }) =
-        (cold.1, batch.1);
+    let Traffic { most_pages, most_blocks, .. } = cold.1;
+    let Traffic { blocks, repeated_blocks, .. } = batch.1;
     println!("\nThe list read at most {most_pages} pages and {most_blocks} blocks of a pack.");
     println!("The lookups read {blocks} blocks, {repeated_blocks} of them twice.");
     ensure!(
@@ -86,7 +88,8 @@ fn queries(args: &Args, published: &Published, names: &[Name]) -> Result<()> {
 
 fn whole_scan(rounds: u8, published: &Published, count: usize) -> Result<()> {
     let entry = &published.entries()[0];
-    let (idx, part) = (entry.layers().index(), entry.layers().parts()[0]);
+    let idx = entry.layers().index();
+    let part = entry.layers().parts()[0];
     let index = wait(published.local.as_async().store().read(Package::Obs, idx, 0..idx.size()))?;
     let downloaded = || {
         let bytes = wait(published.new_client()?.read(Package::Obs, part, 0..part.size()))?;

@@ -30,12 +30,15 @@ const LIKE_FOR_LIKE: &str = "SELECT DISTINCT
 const AS_TEXT: &str = "FROM pairs ORDER BY ALL";
 
 pub fn run(args: &Args) -> Result<()> {
-    let (folder, names) = (tempfile::tempdir()?, subjects::names(&args.list)?);
+    let folder = tempfile::tempdir()?;
+    let names = subjects::names(&args.list)?;
     let [list, work] = ["rdns.csv.gz", "work"].map(|name| folder.path().join(name));
-    let (mut rows, mut first) = (Vec::new(), None::<f64>);
+    let mut rows = Vec::new();
+    let mut first = None::<f64>;
     for (count, rounds) in [(5_000_000, args.rounds), (50_000_000, args.rounds.min(3))] {
         write_month(&list, &names, count)?;
-        let (mut disks, mut pack) = ([0; 3], (0, 0));
+        let mut disks = [0; 3];
+        let mut pack = (0, 0);
         let [dpk_disk, same_disk, text_disk] = &mut disks;
         let mut ingest = || {
             let mut command = measure::dpk(args, &work);
@@ -75,7 +78,8 @@ pub fn run(args: &Args) -> Result<()> {
                 .zip(runs.iter().zip(disks))
                 .map(row),
         );
-        let (seconds, gzip) = (runs[0].median().seconds, list.metadata()?.len());
+        let seconds = runs[0].median().seconds;
+        let gzip = list.metadata()?.len();
         println!(
             "\n{count} rows in {gzip} bytes of gzip gave {} pairs in {} bytes, in {:.2}× the first's time.",
             pack.0,
@@ -107,7 +111,8 @@ fn watched(command: &mut Command, folder: &Path, peak: &mut u64) -> Result<Cost>
     fs::create_dir(folder)?;
     rustix::fs::sync();
     let free = || rustix::fs::statvfs(folder).map_or(0, |disk| disk.f_bfree * disk.f_frsize);
-    let (before, is_over) = (free(), AtomicBool::new(false));
+    let before = free();
+    let is_over = AtomicBool::new(false);
     thread::scope(|scope| {
         scope.spawn(|| {
             while !is_over.load(Ordering::Relaxed) {
@@ -125,17 +130,18 @@ fn watched(command: &mut Command, folder: &Path, peak: &mut u64) -> Result<Cost>
 /// that providers generate and the rest with hosted ones, and one in 250 of IPv6.
 fn write_month(path: &Path, names: &[Name], count: usize) -> Result<()> {
     let mut out = BufWriter::new(GzEncoder::new(File::create(path)?, Compression::new(4)));
-    let (mut random, mut left) = (fastrand::Rng::with_seed(1), count);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut left = count;
     while left > 0 {
-        let (run, block, kind) = (
-            random.usize(1..=2000).min(left),
-            random.u32(1 << 24..224 << 24) & !0xfff,
-            random.u8(..250),
-        );
-        let (provider, hosted) = (block >> 18, random.usize(..names.len() - 8000));
+        let run = random.usize(1..=2000).min(left);
+        let block = random.u32(1 << 24..224 << 24) & !0xfff;
+        let kind = random.u8(..250);
+        let provider = block >> 18;
+        let hosted = random.usize(..names.len() - 8000);
         for _ in 0..run {
             let address = Ipv4Addr::from_bits(block | random.u32(..0x1000));
-            let ([a, b, c, d], name) = (address.octets(), &names[hosted + random.usize(..8000)]);
+            let [a, b, c, d] = address.octets();
+            let name = &names[hosted + random.usize(..8000)];
             match kind {
                 0 => writeln!(
                     out,

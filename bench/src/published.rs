@@ -44,7 +44,8 @@ pub struct Traffic {
 impl Published {
     /// One `names` and one `domains` pack for each of `days`.
     pub fn new(days: impl IntoIterator<Item: IntoIterator<Item: AsRef<str>>>) -> Result<Self> {
-        let (store, registry) = (MemoryStore::default(), StandIn::start());
+        let store = MemoryStore::default();
+        let registry = StandIn::start();
         let now: dpk::Timestamp = "2026-12-01T00:00:00Z".parse()?;
         let mut ingest = Ingest::builder("local".parse()?).now(now).start(&store)?;
         for (day, names) in (0..).map_while(Day::from_number).zip(days) {
@@ -53,7 +54,8 @@ impl Published {
         }
         ingest.commit()?;
 
-        let (local, login) = (Corpus::open(store)?, Credentials::password(USER, PASSWORD));
+        let local = Corpus::open(store)?;
+        let login = Credentials::password(USER, PASSWORD);
         let owner = AnyStore::open(registry.address(), |it| it.credentials(login))?;
         Mirror::new().copy(local.as_async(), &owner)?;
         registry.behave(LATENCY);
@@ -73,7 +75,8 @@ impl Published {
     }
 
     fn survey(&mut self, entry: &Entry) -> Result<()> {
-        let (idx, parts) = (entry.layers().index(), entry.layers().parts());
+        let idx = entry.layers().index();
+        let parts = entry.layers().parts();
         let index = wait(self.local.as_async().store().read(Package::Obs, idx, 0..idx.size()))?;
         let head = Head::parse(&index)?;
         let mut note = |blob: dpk::Blob, range| {

@@ -31,7 +31,8 @@ struct Subjects {
 pub fn run(args: &Args) -> Result<[Race; 2]> {
     let keys = subjects::keys(&args.list)?;
     let pack = subjects::pack(&keys, Compression::default())?;
-    let (blocks, sstable) = (subjects::blocks(&pack)?, subjects::sstable(&keys)?);
+    let blocks = subjects::blocks(&pack)?;
+    let sstable = subjects::sstable(&keys)?;
     let subjects = Subjects { fst: fst::Set::from_iter(&keys)?, keys, pack, blocks, sstable };
     subjects.sizes()?;
     let races = [subjects.scans(args.rounds)?, subjects.cached_lookups(args.rounds)?];
@@ -69,14 +70,16 @@ impl Subjects {
             Ok(bytes)
         };
         let scan_sstable = || {
-            let (mut stream, mut bytes) = (self.sstable.stream()?, 0);
+            let mut stream = self.sstable.stream()?;
+            let mut bytes = 0;
             while stream.advance() {
                 bytes += black_box(stream.key()).len();
             }
             Ok(bytes)
         };
         let scan_fst = || {
-            let (mut stream, mut bytes) = (self.fst.stream(), 0);
+            let mut stream = self.fst.stream();
+            let mut bytes = 0;
             while let Some(key) = stream.next() {
                 bytes += black_box(key).len();
             }
@@ -105,21 +108,24 @@ impl Subjects {
     }
 
     fn cached_lookups(&self, rounds: u8) -> Result<Race> {
-        let (keys, pack) = (self.sample(CACHED_LOOKUPS), self.open(Cache::new(256 << 20))?);
+        let keys = self.sample(CACHED_LOOKUPS);
+        let pack = self.open(Cache::new(256 << 20))?;
         look_up(&pack, &keys)?;
         let in_fst = || Ok(keys.iter().filter(|key| self.fst.contains(key)).count());
         let [dpk, fst] = race(
             rounds,
             [&mut || call(keys.len(), || look_up(&pack, &keys)), &mut || call(keys.len(), in_fst)],
         )?;
-        let (runs, scale) = ([("dpk", &dpk), ("fst", &fst)], 1e6 / keys.len() as f64);
+        let runs = [("dpk", &dpk), ("fst", &fst)];
+        let scale = 1e6 / keys.len() as f64;
         compare(["Lookup, block cached", "A lookup"], &runs, scale, "µs");
         let times = runs.map(|(name, runs)| (name, runs.time(scale))).into();
         Ok(Race { title: "A lookup in a cached block", unit: "µs", times })
     }
 
     fn uncached_lookups(&self, rounds: u8) -> Result<()> {
-        let (keys, pack) = (self.sample(UNCACHED_LOOKUPS), self.open(Cache::new(0))?);
+        let keys = self.sample(UNCACHED_LOOKUPS);
+        let pack = self.open(Cache::new(0))?;
         let block_of =
             |key| &self.blocks[self.blocks.partition_point(|it| it.first_key <= key) - 1];
         let blocks: Vec<_> = keys.iter().cloned().map(block_of).collect();
@@ -157,7 +163,8 @@ fn look_up(pack: &Pack<LocalPack>, keys: &[Vec<u8>]) -> Result<usize> {
 }
 
 fn inflate<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Result<usize> {
-    let (mut inflater, mut raw) = (Decompressor::new(), vec![0; 1 << 20]);
+    let mut inflater = Decompressor::new();
+    let mut raw = vec![0; 1 << 20];
     blocks
         .into_iter()
         .map(|block| Ok(inflater.deflate_decompress(&block.compressed, &mut raw)?))

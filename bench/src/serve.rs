@@ -17,7 +17,8 @@ use crate::{Args, subjects};
 const STREAM_ROWS: usize = 5_000_000;
 
 pub fn run(args: &Args) -> Result<()> {
-    let (folder, names) = (tempfile::tempdir()?, subjects::names(&args.list)?);
+    let folder = tempfile::tempdir()?;
+    let names = subjects::names(&args.list)?;
     let start = |store: &str| {
         let mut command = Command::new(&args.dpk);
         Served::start(
@@ -87,7 +88,8 @@ pub fn run(args: &Args) -> Result<()> {
     )?;
     let clients = [("Fast", Duration::ZERO), ("Slow", Duration::from_millis(4))];
     let rows = clients.map(|(client, pause)| {
-        let (server, begin) = (start("big"), Instant::now());
+        let server = start("big");
+        let begin = Instant::now();
         let bytes = read_csv(&server, pause)?;
         Ok([
             client.into(),
@@ -123,7 +125,9 @@ fn wrk(server: &Served, script: Option<&Path>, connections: u32, seconds: u32) -
 fn read_csv(server: &Served, pause: Duration) -> Result<usize> {
     let url = format!("{}/v1/subdomains/big.test?format=csv&limit={STREAM_ROWS}", server.origin());
     let mut body = ureq::get(url).config().proxy(None).build().call()?.into_body().into_reader();
-    let (mut piece, mut bytes, mut lines) = (Vec::new(), 0, 0);
+    let mut piece = Vec::new();
+    let mut bytes = 0;
+    let mut lines = 0;
     while (&mut body).take(64 << 10).read_to_end(&mut piece)? > 0 {
         bytes += piece.len();
         lines += piece.drain(..).filter(|&byte| byte == b'\n').count();

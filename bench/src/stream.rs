@@ -24,7 +24,8 @@ struct Needed<'a> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (mut names, mut random) = (subjects::names(&args.list)?, fastrand::Rng::with_seed(1));
+    let mut names = subjects::names(&args.list)?;
+    let mut random = fastrand::Rng::with_seed(1);
     random.shuffle(&mut names);
     let start = dpk_testkit::unix("2026-10-26T08:00:00Z");
     let message = |(number, name): (usize, &dpk::Name)| {
@@ -42,7 +43,8 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let messages = Vec::from_iter(names.iter().take(MESSAGES).enumerate().map(message));
 
-    let (broker, mut blocks) = (StandInBroker::start(), Vec::new());
+    let broker = StandInBroker::start();
+    let mut blocks = Vec::new();
     for batch in messages.chunks(BATCH) {
         broker.produce(TOPIC, kafka::batch(batch, Codec::Snappy));
         for third in batch.chunks(BATCH.div_ceil(3)) {
@@ -68,8 +70,10 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let whole = |line: &str| Ok(serde_json::from_str(line).map(|it: Value| drop(black_box(it)))?);
     let mut fetch = || {
-        let (folder, url) = (tempfile::tempdir()?, broker.address());
-        let (mut command, store) = (dpk(args, folder.path()), folder.path().join("corpus"));
+        let folder = tempfile::tempdir()?;
+        let url = broker.address();
+        let mut command = dpk(args, folder.path());
+        let store = folder.path().join("corpus");
         command
             .env("DPK_NOW", "2026-10-26T08:11:00Z")
             .args(["fetch", "--source", "oi-cs", "--url", &url, "--store"]);

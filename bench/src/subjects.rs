@@ -43,7 +43,8 @@ pub fn ingest(
 /// The distinct keys of `list`, in order.
 pub fn keys(list: &Path) -> Result<Vec<Vec<u8>>> {
     let suffixes = bundled_suffix_list();
-    let (mut normalizer, mut keys) = (Normalizer::new(&suffixes), Vec::new());
+    let mut normalizer = Normalizer::new(&suffixes);
+    let mut keys = Vec::new();
     for line in BufReader::new(MultiGzDecoder::new(File::open(list)?)).split(b'\n') {
         keys.extend(normalizer.key(line?.trim_ascii()).map(|(key, _)| key.to_vec()));
     }
@@ -71,7 +72,8 @@ pub fn blocks(pack: &WrittenPack) -> Result<Vec<Block>> {
         let content = pack.contents().find(|(layer, ..)| *layer == wanted).map(|(.., bytes)| bytes);
         Ok(content.ok_or_else(|| anyhow::anyhow!("there is no {wanted}"))?.read_range(range)?)
     };
-    let (head, mut blocks) = (pack.head(), Vec::new());
+    let head = pack.head();
+    let mut blocks = Vec::new();
     for number in 0..head.pages() {
         let bytes = read(PackLayer::Index, head.page_bytes(number).unwrap_or_default())?;
         for entry in Page::parse(head, number, &bytes)?.entries() {

@@ -82,7 +82,8 @@ pub fn run(args: &Args) -> Result<()> {
 
     let sixty = Published::new(published::days(&names, 60))?;
     // The stand-ins for the caches would keep their bytes in the same process.
-    let (worker, mut rows) = (start(&sixty, &["CACHE=off", "R2=off"]), Vec::new());
+    let worker = start(&sixty, &["CACHE=off", "R2=off"]);
+    let mut rows = Vec::new();
     get(&worker, "/v1/index/latest")?;
     let idle = mib(workerd_id(&worker)?, "VmRSS")?;
     for path in ["/v1/subdomains/eff.org?limit=10000", "/v1/names?under=com&since=2026-06-01"] {

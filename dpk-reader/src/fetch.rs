@@ -38,7 +38,9 @@ pub async fn manifest(
 ///
 /// [`NotFound`](ErrorKind::NotFound) if the store has lost it, and as [`manifest`].
 pub async fn manifest_of(store: &impl Store, entry: &Entry) -> Result<Manifest> {
-    let (package, tag, digest) = (entry.package(), entry.tag(), entry.manifest());
+    let package = entry.package();
+    let tag = entry.tag();
+    let digest = entry.manifest();
     manifest(store, package, digest.into()).await?.ok_or_else(|| {
         Error::new(
             ErrorKind::NotFound,
@@ -149,7 +151,8 @@ async fn blob(store: &impl Store, package: Package, blob: Blob) -> Result<Bytes>
 ///
 /// [`Corrupt`](ErrorKind::Corrupt) if it has other bytes, and whatever the store fails with.
 pub async fn check_blob(store: &impl Store, package: Package, blob: Blob, step: u64) -> Result<()> {
-    let (mut hasher, mut start) = (Hasher::default(), 0);
+    let mut hasher = Hasher::default();
+    let mut start = 0;
     while start < blob.size() {
         let end = blob.size().min(start.saturating_add(step.max(1)));
         hasher.update(&store.read(package, blob, start..end).await?);

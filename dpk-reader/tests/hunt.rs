@@ -119,7 +119,8 @@ fn a_brand_given_as_a_domain_spares_that_domain() {
 
 #[test]
 fn every_single_edit_of_a_long_brand_is_found() {
-    let (brand, hunt) = ("quokkas", Hunt::builder().like("quokkas").unwrap().build().unwrap());
+    let brand = "quokkas";
+    let hunt = Hunt::builder().like("quokkas").unwrap().build().unwrap();
     for at in 0..brand.len() {
         let (head, tail) = brand.split_at(at);
         let swapped =

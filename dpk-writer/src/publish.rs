@@ -142,7 +142,8 @@ pub(crate) async fn root(
     from: Option<Digest>,
 ) -> Result<Digest> {
     let manifest = snapshot.manifest();
-    let (digest, tag) = (manifest.digest(), Tag::root(snapshot.root().created()));
+    let digest = manifest.digest();
+    let tag = Tag::root(snapshot.root().created());
     let layers = snapshot.layers().iter().map(in_memory).collect();
     let root = Upload::new(Package::Root, tag, manifest, layers);
 

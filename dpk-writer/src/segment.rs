@@ -151,7 +151,8 @@ impl Draft<'_> {
     }
 
     fn tag(&self, attempt: u32) -> Tag {
-        let (id, dataset) = (self.source.id(), self.pack.head().dataset());
+        let id = self.source.id();
+        let dataset = self.pack.head().dataset();
         let hash = match (attempt, self.source.precision()) {
             (0, Precision::Second) => return Tag::window_segment(id, self.span, dataset),
             (0, Precision::Day) => self.hash,
@@ -231,7 +232,8 @@ pub(crate) fn facts_layer(facts: &Facts) -> Result<Option<Bytes>> {
 
 /// The facts of a stored pack. Most have none.
 pub(crate) async fn facts_of(store: &impl Store, entry: &Entry) -> Result<Facts> {
-    let (manifest, package) = (fetch::manifest_of(store, entry).await?, entry.package());
+    let manifest = fetch::manifest_of(store, entry).await?;
+    let package = entry.package();
     let layer = fetch::layer(store, package, &manifest, Facts::TITLE, Facts::MAX_BYTES).await;
     let facts = layer.and_then(|layer| layer.map_or(Ok(Facts::default()), |it| Facts::parse(&it)));
     facts.map_err(|error| error.context(entry.tag()))

@@ -248,7 +248,8 @@ impl Content for Sealed {
         const PIECE: u64 = SPOOL_PIECE_BYTES as u64;
         let mut pieces = Vec::new();
         while start < end {
-            let (from, len) = ((start % PIECE) as usize, (end - start).min(PIECE - start % PIECE));
+            let from = (start % PIECE) as usize;
+            let len = (end - start).min(PIECE - start % PIECE);
             let within = from..from + len as usize;
             let piece =
                 self.0.get((start / PIECE) as usize).filter(|piece| within.end <= piece.len());

@@ -144,7 +144,8 @@ fn a_hole_within_a_stream_stays_an_error_unless_gaps_are_given() {
 #[test]
 fn a_list_and_a_stream_are_bridged_whichever_comes_first() {
     for (listed, bridges) in [(1, &[1, 5][..]), (4, &[5]), (5, &[]), (6, &[5]), (7, &[5, 7])] {
-        let (list, stream) = (segment(Names, "a", day(listed)), window(5, 7200));
+        let list = segment(Names, "a", day(listed));
+        let stream = window(5, 7200);
         for (first, second) in [(&list, &stream), (&stream, &list)] {
             let live = commit(after(&empty()).add(Names, first.clone())).unwrap().unwrap();
             let next = after(&live).add(Names, second.clone());
@@ -216,7 +217,8 @@ fn a_root_read_as_a_reader_is_not_built_on() {
 
 #[test]
 fn only_a_rerun_passes_over_a_compacted_pack() {
-    let (live, old) = (corpus(&[("a", 1)]), segment(Names, "a", day(1)));
+    let live = corpus(&[("a", 1)]);
+    let old = segment(Names, "a", day(1));
     let pack = entry(Names, Tier::Day, day(1).span(), &["a"]);
     let live =
         commit(after(&live).replace(Names, &[old.manifest()], pack.clone())).unwrap().unwrap();
@@ -231,7 +233,8 @@ fn only_a_rerun_passes_over_a_compacted_pack() {
 fn a_rollback_withdraws_what_came_since_for_31_days() {
     let target = corpus(&[("a", 1)]);
     let between = ingest(&target, "a", 3);
-    let (first, undone) = (segment(Names, "a", day(1)), segment(Names, "a", day(3)));
+    let first = segment(Names, "a", day(1));
+    let undone = segment(Names, "a", day(3));
     let pack = entry(Names, Tier::Day, day(3).span(), &["a"]);
     let live = after(&between).replace(Names, &[undone.manifest()], pack.clone());
     let live = commit(live).unwrap().unwrap();
@@ -268,8 +271,8 @@ fn a_rollback_withdraws_what_came_since_for_31_days() {
 type Arrival = (&'static str, Dataset, i64);
 
 fn arrivals() -> impl Strategy<Value = Vec<Arrival>> {
-    let (source, dataset) =
-        (prop::sample::select(&SOURCES), prop::sample::select(&[Names, Domains]));
+    let source = prop::sample::select(&SOURCES);
+    let dataset = prop::sample::select(&[Names, Domains]);
     prop::collection::btree_set((source, dataset, 0..16_i64), 1..20)
         .prop_map(Vec::from_iter)
         .prop_shuffle()
@@ -299,7 +302,8 @@ proptest! {
 
     #[test]
     fn scattered_days_in_any_order_give_a_valid_root(arrivals in arrivals(), batch in 1..4_usize) {
-        let (mut live, mut landed) = (empty(), Vec::new());
+        let mut live = empty();
+        let mut landed = Vec::new();
         for batch in arrivals.chunks(batch) {
             let add = |live| {
                 commit(batch.iter().fold(after(live), |next, &(source, dataset, number)| {

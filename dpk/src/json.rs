@@ -107,7 +107,8 @@ impl<'a> Json<'a> {
 
     /// The same text without the white space between tokens.
     pub(crate) fn compact(self) -> Box<RawValue> {
-        let (mut in_string, mut escaped) = (false, false);
+        let mut in_string = false;
+        let mut escaped = false;
         let mut text = String::from(self.0.get());
         text.retain(|character| {
             in_string ^= character == '"' && !escaped;

@@ -37,7 +37,8 @@ pub(crate) fn append_end(out: &mut Vec<u8>, key: &[u8], from: usize) {
     if !(LANE..=SPAN).contains(&key.len()) {
         return out.extend_from_slice(&key[from..]);
     }
-    let (mut padded, end) = ([0; 2 * SPAN], out.len() + key.len() - from);
+    let mut padded = [0; 2 * SPAN];
+    let end = out.len() + key.len() - from;
     for_each(key, |at, lane| padded[at..][..LANE].copy_from_slice(&lane));
     out.extend_from_slice(&padded[from..][..SPAN]);
     out.truncate(end);

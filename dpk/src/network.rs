@@ -43,8 +43,9 @@ impl Network {
 
     /// The keys of its addresses in `rev-pairs`.
     pub fn keys(self) -> KeyRange {
-        let ([first, last], mut start, mut end) =
-            (edges(self.first, self.prefix), Vec::new(), Vec::new());
+        let [first, last] = edges(self.first, self.prefix);
+        let mut start = Vec::new();
+        let mut end = Vec::new();
         Pair::Address { address: first, name: &[] }.write_key(&mut start);
         // Names are ASCII.
         Pair::Address { address: last, name: &[u8::MAX] }.write_key(&mut end);

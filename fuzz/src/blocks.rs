@@ -29,7 +29,8 @@ pub(crate) fn check(input: &[u8]) -> bool {
     let Some(dataset) = input.first().copied().and_then(Dataset::from_id) else { return false };
     let raw = Bytes::copy_from_slice(&input[1..]);
     let open = || BlockCursor::new(dataset, raw.clone());
-    let (records, block) = (open().and_then(step_through), open().and_then(Block::new));
+    let records = open().and_then(step_through);
+    let block = open().and_then(Block::new);
     assert_eq!(records.as_ref().ok(), open().and_then(walk_through).as_ref().ok());
     let (Ok(records), Ok(block)) = (records, block) else { return false };
 
@@ -71,7 +72,8 @@ fn walk_through(mut cursor: BlockCursor) -> Result<Vec<Record>> {
 
 /// Gives two in three keys their neighbour's fields as well, and merges those by the list and by the record.
 fn merges_agree(records: &[Record]) {
-    let (mut lists, mut expected) = (vec![RowList::default(); 2], records.to_vec());
+    let mut lists = vec![RowList::default(); 2];
+    let mut expected = records.to_vec();
     for (at, record) in expected.iter_mut().enumerate() {
         let own = records[at].row();
         lists[at % 2].push(own);

@@ -16,7 +16,8 @@ const PAIRS: [u8; 2] = [1, 2];
 const START_LEN: usize = 33;
 
 fn next_cursor(query: u8, cursor: Option<Cursor>) -> Result<Option<Cursor>> {
-    let (paging, test) = (Paging::limit(1).cursor(cursor), Name::parse("test").unwrap());
+    let paging = Paging::limit(1).cursor(cursor);
+    let test = Name::parse("test").unwrap();
     let meta = match query % QUERIES {
         0 => CORPUS.names_under(&test).page(paging)?.meta,
         1 => CORPUS.ip("192.0.2.0/24".parse::<dpk::Network>()?).page(paging)?.meta,

@@ -41,7 +41,8 @@ pub(crate) fn check(input: &[u8]) -> bool {
 /// Each way is tried, even if another fails.
 async fn read_each_way(source: LocalPack) -> Result<[Vec<Record>; 3]> {
     let pack = Pack::open(source, Options::new()).await?;
-    let (mut forward, mut backward) = (Vec::new(), Vec::new());
+    let mut forward = Vec::new();
+    let mut backward = Vec::new();
     let scanned = pack.scan(KeyRange::all()).try_for_each(|row| {
         forward.push(row.to_record());
         Result::Ok(())

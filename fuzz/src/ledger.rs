@@ -16,7 +16,8 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
 }
 
 pub(crate) fn check(input: &[u8]) -> bool {
-    let (mut bytes, crcs) = (input.to_vec(), if input.starts_with(b"DLBF") { 28 } else { 24 });
+    let mut bytes = input.to_vec();
+    let crcs = if input.starts_with(b"DLBF") { 28 } else { 24 };
     if bytes.len() >= crcs + 8 {
         let body = crc32fast::hash(&bytes[crcs + 8..]);
         bytes[crcs..][..4].copy_from_slice(&body.to_le_bytes());

@@ -32,7 +32,8 @@ pub(crate) fn check(input: &[u8]) -> bool {
     if choice & WITH_COLUMN != 0 {
         list = list.column(["2", "a.names"][usize::from(choice >> 4 & 1)].parse().unwrap());
     }
-    let (mut kept, mut refused) = (0, 0);
+    let mut kept = 0;
+    let mut refused = 0;
     let mut keep = |name: &[u8]| Ok(Name::parse(&String::from_utf8_lossy(name)).map(|_| kept += 1));
     let refuse = |line: &dpk_sources::list::RefusedLine<'_>| {
         assert!(!line.to_string().contains(char::is_control), "a message is safe to print");

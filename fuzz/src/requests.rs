@@ -23,7 +23,8 @@ pub(crate) fn seeds() -> Vec<Vec<u8>> {
 
 pub(crate) fn check(input: &[u8]) -> bool {
     let mut parts = input.splitn(2, |&byte| byte == b'\n');
-    let (target, body) = (parts.next().unwrap_or_default(), parts.next());
+    let target = parts.next().unwrap_or_default();
+    let body = parts.next();
     let request =
         Request::builder().method(if body.is_some() { "POST" } else { "GET" }).uri(target);
     let Ok(request) = request.body(body.unwrap_or_default()) else { return false };

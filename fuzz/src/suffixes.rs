@@ -14,7 +14,8 @@ pub(crate) fn check(input: &[u8]) -> bool {
     let rules = String::from_utf8_lossy(input).replace(['*', '!'], "x");
     let names = rules.lines().flat_map(|rule| [rule.into(), format!("b.a.{rule}")]);
     for name in names.filter_map(|text| Name::parse(&text).ok()) {
-        let (suffix, domain) = (list.suffix(&name), list.domain(&name));
+        let suffix = list.suffix(&name);
+        let domain = list.domain(&name);
         assert!(name.as_str().ends_with(suffix.as_str()));
         assert_eq!(
             domain.as_ref().map(|it| it.as_str().split_once('.').unwrap().1),

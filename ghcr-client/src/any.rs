@@ -59,7 +59,8 @@ impl AnyStore {
         place: impl AsRef<OsStr>,
         configure: impl FnOnce(RegistryBuilder) -> RegistryBuilder,
     ) -> Result<Self> {
-        let (path, text) = (Path::new(&place), place.as_ref().to_string_lossy());
+        let path = Path::new(&place);
+        let text = place.as_ref().to_string_lossy();
         if text.contains("://") {
             return Ok(Self::Registry(configure(RegistryStore::builder(text.parse()?)).build()));
         } else if starts_with_host(&text) && !path.exists() {

@@ -44,7 +44,8 @@ struct Repository {
 
 impl Ghcr {
     pub(crate) fn answer(&mut self, request: &Request) -> Response {
-        let (route, name) = (request.route(), repository_of(request));
+        let route = request.route();
+        let name = repository_of(request);
         match route {
             Route::Token => return self.token(request),
             Route::SignedUrl => return self.signed_blob(request),
@@ -105,7 +106,8 @@ impl Ghcr {
     }
 
     fn signed_url(&self, name: &str, digest: &str) -> String {
-        let (origin, expiry) = (&self.blob_origin, Timestamp::now() + SIGNED_FOR);
+        let origin = &self.blob_origin;
+        let expiry = Timestamp::now() + SIGNED_FOR;
         format!("{origin}/signed/{name}/blobs/{digest}?se={expiry:.0}&sig={}", self.signature())
     }
 
@@ -122,7 +124,9 @@ impl Ghcr {
             None => Response::new(200).body(blob.clone()),
             Some(range) if range.start >= blob.len() => Response::new(416),
             Some(range) => {
-                let (start, end, size) = (range.start, range.end.min(blob.len()), blob.len());
+                let start = range.start;
+                let end = range.end.min(blob.len());
+                let size = blob.len();
                 Response::new(206)
                     .header("content-range", format_args!("bytes {start}-{}/{size}", end - 1))
                     .body(blob.slice(start..end))

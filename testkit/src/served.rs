@@ -17,8 +17,8 @@ impl Served {
     pub fn start(command: &mut Command) -> Self {
         let mut process =
             command.args(["--listen", "127.0.0.1:0"]).stderr(Stdio::piped()).spawn().unwrap();
-        let (lines, (sender, log)) =
-            (BufReader::new(process.stderr.take().unwrap()).lines(), mpsc::channel());
+        let lines = BufReader::new(process.stderr.take().unwrap()).lines();
+        let (sender, log) = mpsc::channel();
         std::thread::spawn(move || {
             lines.map_while(Result::ok).try_for_each(|line| sender.send(line))
         });

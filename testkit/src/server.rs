@@ -26,7 +26,8 @@ impl Server {
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self { address: listener.local_addr().unwrap(), is_over: Arc::default() };
-        let (converse, is_over) = (Arc::new(converse), server.is_over.clone());
+        let converse = Arc::new(converse);
+        let is_over = server.is_over.clone();
         thread::spawn(move || {
             let connections = listener.incoming().take_while(|_| !is_over.load(Ordering::SeqCst));
             for connection in connections.flatten() {

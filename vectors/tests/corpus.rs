@@ -44,7 +44,8 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 #[test]
 fn the_readers_corpus_is_current() -> Result<()> {
-    let (scratch, now) = (tempfile::tempdir()?, "2026-10-28T06:00:00Z".parse::<dpk::Timestamp>()?);
+    let scratch = tempfile::tempdir()?;
+    let now = "2026-10-28T06:00:00Z".parse::<dpk::Timestamp>()?;
     let mut ingest = Ingest::builder("synthetic".parse()?)
         .suffix_list(SuffixList::parse(SUFFIX_LIST)?)
         .compression(Compression::Zlib)
@@ -66,7 +67,8 @@ fn the_readers_corpus_is_current() -> Result<()> {
 
 #[test]
 fn the_readers_pairs_are_current() -> Result<()> {
-    let (scratch, now) = (tempfile::tempdir()?, "2026-10-28T06:00:00Z".parse::<dpk::Timestamp>()?);
+    let scratch = tempfile::tempdir()?;
+    let now = "2026-10-28T06:00:00Z".parse::<dpk::Timestamp>()?;
     let store = FolderStore::new(scratch.path());
     let mut ingest = PairIngest::builder("synthetic".parse()?, "2026-10".parse()?)
         .suffix_list(SuffixList::parse(SUFFIX_LIST)?)

@@ -42,7 +42,8 @@ fn source(files: &Files) -> LocalPack {
 
 fn read(files: &Files) -> Result<Vec<Record>> {
     let pack = block_on(Pack::open(source(files), Options::new()))?;
-    let (mut scan, mut records) = (pack.scan(KeyRange::all()), Vec::new());
+    let mut scan = pack.scan(KeyRange::all());
+    let mut records = Vec::new();
     while let Some(row) = block_on(scan.next())? {
         records.push(row.to_record());
     }
@@ -104,9 +105,11 @@ fn every_fault_dataset_and_codec_has_a_case() {
 
 #[test]
 fn the_files_are_current() -> Result<()> {
-    let (mut all, mut index) = (Named::new(), Vec::new());
+    let mut all = Named::new();
+    let mut index = Vec::new();
     for valid::Case { name, records, pack, time_copy } in valid::cases() {
-        let (folder, head) = (format!("valid/{name}"), pack.head());
+        let folder = format!("valid/{name}");
+        let head = pack.head();
         index.push(json!({
             "folder": folder,
             "reader": "ok",

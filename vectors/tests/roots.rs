@@ -27,7 +27,8 @@ fn code(fault: Option<RootFault>) -> &'static str {
 
 /// Edits of the `sources.json` that goes with the base root.
 fn source_layers() -> impl Iterator<Item = (&'static str, Vec<u8>, Option<RootFault>)> {
-    let (sources, schema) = (Some(RootFault::Sources), Some(RootFault::Schema));
+    let sources = Some(RootFault::Sources);
+    let schema = Some(RootFault::Schema);
     let rows = to_value(&snapshot(base()).layers()[1])["sources"].take();
     let and = |row: Value| Some(json!([rows[0], rows[1], row]));
     let cases = [
@@ -104,7 +105,8 @@ fn every_fault_has_a_case() {
 
 #[test]
 fn the_files_are_current() {
-    let (mut files, mut index) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut index = Vec::new();
     let mut list = |file: String, bytes: Vec<u8>, mut verdicts: Value| {
         verdicts["file"] = json!(file);
         index.extend(line(verdicts));

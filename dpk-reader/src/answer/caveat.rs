@@ -29,8 +29,10 @@ impl Meta {
     /// and days lack is in [`window`](Self::window) itself.
     pub fn caveats(&self) -> Vec<Caveat> {
         let Some(window) = &self.window else { return Vec::new() };
-        let (since, until) = (window.span.start(), window.span.end());
-        let (first, end) = (self.corpus_since, self.as_of);
+        let since = window.span.start();
+        let until = window.span.end();
+        let first = self.corpus_since;
+        let end = self.as_of;
         let at_the_end = if since >= end {
             Some(Caveat::AfterCorpus(end))
         } else {

@@ -70,8 +70,9 @@ impl Host {
     }
 
     pub(crate) fn with_details(self, list: &SuffixList) -> HostDetails {
-        let (suffix, domain, site) =
-            (list.suffix(&self.name), list.domain(&self.name), list.site(&self.name));
+        let suffix = list.suffix(&self.name);
+        let domain = list.domain(&self.name);
+        let site = list.site(&self.name);
         HostDetails { host: self, suffix, domain, site }
     }
 
@@ -87,8 +88,8 @@ pub struct Subdomain<'a>(pub(super) &'a Host);
 
 impl serde::Serialize for Subdomain<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (Host { name, seen, wild, censored, matched, .. }, mut map) =
-            (self.0, serializer.serialize_map(None)?);
+        let Host { name, seen, wild, censored, matched, .. } = self.0;
+        let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("subdomain", name)?;
         map.serialize_entry("last_seen_on", &seen.last.day())?;
         map.serialize_entry("first_seen_on", &seen.first.day())?;

@@ -128,7 +128,8 @@ impl Meta {
         dataset: Dataset,
         now: Timestamp,
     ) -> Option<Self> {
-        let (since, as_of) = (corpus_since(snapshot.root(), dataset)?, as_of(snapshot.root())?);
+        let since = corpus_since(snapshot.root(), dataset)?;
+        let as_of = as_of(snapshot.root())?;
         let sources = snapshot.registry().iter().filter(|source| source.feeds(dataset));
         let failed = sources.filter_map(|source| {
             let status =

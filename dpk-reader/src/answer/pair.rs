@@ -80,7 +80,8 @@ impl Sealed for Resolution {
         let (Some(Pair::Address { address, .. }), Some(list)) = (row.pair(), list) else {
             return Err(no_pair(row));
         };
-        let (name, wild) = (row.name()?, row.flags().contains(KeyFlags::WILDCARD));
+        let name = row.name()?;
+        let wild = row.flags().contains(KeyFlags::WILDCARD);
         Ok(Self { domain: list.domain(&name), suffix: list.suffix(&name), name, address, wild })
     }
 }

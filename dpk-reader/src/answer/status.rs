@@ -72,7 +72,8 @@ impl Status {
         let root = snapshot.root();
         let age = |time: Timestamp| (now.seconds() - time.seconds()).try_into().unwrap_or(0);
         let dataset_status = |dataset| {
-            let (since, counts) = (corpus_since(root, dataset)?, root.counts(dataset));
+            let since = corpus_since(root, dataset)?;
+            let counts = root.counts(dataset);
             Some(DatasetStatus {
                 dataset,
                 corpus_since: since.day(),

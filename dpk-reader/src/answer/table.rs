@@ -67,7 +67,8 @@ impl Tabular for HostDetails {
 
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
         let Self { host: Host { name, seen, wild, censored, .. }, suffix, domain, site } = self;
-        let (domain, site) = (Spaced(|| domain), Spaced(|| site));
+        let domain = Spaced(|| domain);
+        let site = Spaced(|| site);
         take(&[
             name,
             &seen.first,
@@ -130,8 +131,9 @@ impl Tabular for Arrival {
 
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
         let Self { name, first_seen, bases, sources, class, .. } = self;
-        let (bases, sources, flags) =
-            (Spaced(|| bases), Spaced(|| sources), Spaced(|| self.flag_names()));
+        let bases = Spaced(|| bases);
+        let sources = Spaced(|| sources);
+        let flags = Spaced(|| self.flag_names());
         take(&[
             name,
             first_seen,

@@ -107,7 +107,8 @@ impl<'a, S: Store> Audit<'a, S> {
     /// with the pack after.
     pub async fn next(&mut self) -> Result<Option<PackReport>> {
         let Some((dataset, entry)) = self.entries.pop() else { return Ok(None) };
-        let (before, bytes) = (self.bytes_done, bytes_of(&[(dataset, entry)]));
+        let before = self.bytes_done;
+        let bytes = bytes_of(&[(dataset, entry)]);
         let total = before.saturating_add(self.bytes_left);
         self.bytes_done = before.saturating_add(bytes);
         self.bytes_left = self.bytes_left.saturating_sub(bytes);
@@ -115,7 +116,8 @@ impl<'a, S: Store> Audit<'a, S> {
         let progress =
             |it: Progress| tell(Progress::new(it.stage, before.saturating_add(it.done), total));
 
-        let (corpus, store) = (self.corpus, &self.corpus.handle.store);
+        let corpus = self.corpus;
+        let store = &self.corpus.handle.store;
         if let btree_map::Entry::Vacant(slot) = self.suffix_lists.entry(entry.psl()) {
             slot.insert(damage(fetch::suffix_list(store, entry.psl()).await)?);
         }
@@ -180,8 +182,8 @@ impl<'a, S: Store> Audit<'a, S> {
         let copies = entry.time_copy().into_iter().chain([entry.layers()]);
         let verified: Vec<_> =
             copies.flat_map(|layers| layers.iter()).map(|(_, blob)| blob).collect();
-        let (store, step) =
-            (&self.corpus.handle.store, self.corpus.handle.options.max_request_bytes);
+        let store = &self.corpus.handle.store;
+        let step = self.corpus.handle.options.max_request_bytes;
         for layer in manifest.layers() {
             if !verified.contains(&layer.blob()) {
                 let checked = fetch::check_blob(store, entry.package(), layer.blob(), step).await;

@@ -63,7 +63,8 @@ impl FromStr for Cursor {
             let (&start, rest) = rest.split_first_chunk()?;
             let (&end, rest) = rest.split_first_chunk()?;
             let [start, end] = [start, end].map(i64::from_be_bytes).map(Timestamp::from_seconds);
-            let (window, (&check, key)) = (Span::new(start?, end?)?, rest.split_first_chunk()?);
+            let window = Span::new(start?, end?)?;
+            let (&check, key) = rest.split_first_chunk()?;
             Some(Self { root: Sha256::from_bytes(root).into(), window, check, key: key.to_vec() })
         };
         read().ok_or_else(|| {

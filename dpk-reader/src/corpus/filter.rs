@@ -95,7 +95,8 @@ impl Filter {
 
 /// The time from `since` to `until`, either of which may be open.
 pub(super) fn window(since: Option<Timestamp>, until: Option<Timestamp>) -> Result<Span> {
-    let (since, until) = (since.unwrap_or(Timestamp::MIN), until.unwrap_or(Timestamp::MAX));
+    let since = since.unwrap_or(Timestamp::MIN);
+    let until = until.unwrap_or(Timestamp::MAX);
     Span::new(since, until).ok_or_else(|| {
         let cause = format_args!("the window is empty: {since} is not before {until}, its end");
         Error::new(ErrorKind::InvalidArgument, cause)

@@ -79,7 +79,8 @@ impl<S: Store> Corpus<S> {
         let root = root.into();
         let found = self.handle.find(&root, Some(self)).await?;
         if root == WhichRoot::Latest && found.seq() < self.seq() {
-            let (found, seen) = (found.seq(), self.seq());
+            let found = found.seq();
+            let seen = self.seq();
             let message =
                 format_args!("the latest root is number {found}, but {seen} has been seen");
             return Err(Error::new(RootFault::Stale, message));
@@ -150,7 +151,8 @@ impl<S: Store> Corpus<S> {
 
     async fn back_to_time(mut self, time: Timestamp) -> Result<Option<Self>> {
         if self.snapshot().root().created() > time {
-            let (tags, then) = (self.older_tags().await?, Tag::root(time));
+            let tags = self.older_tags().await?;
+            let then = Tag::root(time);
             if let Some(start) = tags.get(tags.partition_point(|tag| *tag <= then) + LOOKAHEAD) {
                 self = self.handle.load(start.clone().into(), Some(&self)).await?.unwrap_or(self);
             }

@@ -114,7 +114,8 @@ impl<S: Store> Corpus<S> {
         wanted: impl Fn(&Entry) -> bool,
         meta: &mut Meta,
     ) -> Result<Vec<Pack<LiveSource<S>>>> {
-        let (mut names, mut opening) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut opening = Vec::new();
         for entry in self.snapshot().root().entries(dataset) {
             let name = self.state.slot(entry).source.label();
             if wanted(entry) && !meta.lacks(name) {
@@ -166,13 +167,15 @@ impl<S: Store> Corpus<S> {
         dataset: Dataset,
         entry: &Entry,
     ) -> Result<Option<Pack<LiveSource<S>>>> {
-        let (slot, store) = (self.state.slot(entry), self.handle.store.clone());
+        let slot = self.state.slot(entry);
+        let store = self.handle.store.clone();
         let Some(source) = StoredPack::time_copy_of(store, entry) else { return Ok(None) };
         let pack = match slot.time_index.get() {
             Some(index) => Pack::reopen(source, index.clone()),
             None => Pack::open(source, Options::clone(&self.handle.options)).await?,
         };
-        let (head, span) = (pack.head(), entry.span());
+        let head = pack.head();
+        let span = entry.span();
         let is_inside = |(min, max): (&[u8], &[u8])| {
             *min >= time_key(span.start())[..] && *max < time_key(span.end())[..]
         };

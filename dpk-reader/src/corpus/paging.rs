@@ -48,7 +48,8 @@ impl Paging {
             return Err(Error::new(ErrorKind::InvalidArgument, cause));
         }
         let start = rows.meta().next_cursor;
-        let (mut data, mut shortage) = (Vec::new(), None);
+        let mut data = Vec::new();
+        let mut shortage = None;
         while data.len() < limit && shortage.is_none() {
             match rows.advance().await {
                 Ok(Advance::Row) => data.extend(rows.row().cloned()),

@@ -52,7 +52,8 @@ struct Sieve {
 impl<S: Store> Rows<S> {
     pub(super) fn new(corpus: Corpus<S>, filter: Filter, start: &[u8]) -> Result<Self> {
         let meta = corpus.meta(Dataset::Names)?;
-        let (ranges, window) = (filter.ranges(start).into(), window(filter.since, filter.until)?);
+        let ranges = filter.ranges(start).into();
+        let window = window(filter.since, filter.until)?;
         let sieve = Sieve {
             wanted: wanted_sources(&filter.sources, corpus.snapshot().registry())?,
             filter,

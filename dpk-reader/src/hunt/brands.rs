@@ -66,7 +66,8 @@ impl Brand {
         let own_domain = own_domain
             .as_ref()
             .and_then(|name| parents(name.as_str()).find(|it| it.matches('.').count() == depth));
-        let (label, own_domain) = (labels[depth], own_domain.map(str::parse).transpose()?);
+        let label = labels[depth];
+        let own_domain = own_domain.map(str::parse).transpose()?;
         let word = String::from_iter(
             label.chars().filter(|it| !it.is_ascii() || it.is_ascii_alphanumeric()),
         );

@@ -51,7 +51,8 @@ pub(super) fn shape<'a>(text: &[u8], buffer: &'a mut [u8; 128]) -> &'a [u8] {
 }
 
 static SHAPES: [([u8; 2], u8); 256] = {
-    let (mut shapes, mut byte) = ([([0; 2], 0); 256], 0);
+    let mut shapes = [([0; 2], 0); 256];
+    let mut byte = 0;
     while byte < 256 {
         shapes[byte] = match byte as u8 {
             b'-' | b'_' => ([0; 2], 0),

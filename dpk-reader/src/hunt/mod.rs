@@ -95,7 +95,8 @@ impl HuntBuilder {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) if no name could match it, and
     /// [`Limit`](ErrorKind::Limit) past [`Hunt::MAX_RULES`].
     pub fn matching(mut self, pattern: &str) -> Result<Self> {
-        let (rule, text) = (pattern.trim().into(), typed(pattern, "*?", self.keywords.len())?);
+        let rule = pattern.trim().into();
+        let text = typed(pattern, "*?", self.keywords.len())?;
         self.keywords.insert(text.clone(), Keyword::new(rule, &text)?);
         Ok(self)
     }
@@ -109,7 +110,8 @@ impl HuntBuilder {
     ///
     /// As [`matching`](Self::matching).
     pub fn like(mut self, brand: &str) -> Result<Self> {
-        let (rule, text) = (brand.trim().into(), typed(brand, " &'", self.brands.len())?);
+        let rule = brand.trim().into();
+        let text = typed(brand, " &'", self.brands.len())?;
         self.brands.insert(text.clone(), Brand::new(rule, &text)?);
         Ok(self)
     }

@@ -70,20 +70,23 @@ impl Cuts {
     /// `label` is ASCII, of at most 63 bytes.
     #[inline]
     pub(super) fn of(label: &str, may_have_lure: bool) -> Self {
-        let (mut marks, mut digits) = (0_u64, 0_u64);
+        let mut marks = 0_u64;
+        let mut digits = 0_u64;
         for (at, byte) in label.bytes().enumerate() {
             marks |= u64::from(matches!(byte, b'-' | b'_')) << at;
             digits |= u64::from(byte.is_ascii_digit()) << at;
         }
-        let (mut lure_starts, mut lure_ends) = (0, 0);
+        let mut lure_starts = 0;
+        let mut lure_ends = 0;
         if may_have_lure {
             for lure in LURE_FINDER.find_iter(label) {
                 lure_starts |= 1 << lure.start();
                 lure_ends |= 1 << lure.end();
             }
         }
-        let (first, last, numbers) =
-            (marks << 1 | 1, marks | 1 << label.len(), digits ^ digits << 1);
+        let first = marks << 1 | 1;
+        let last = marks | 1 << label.len();
+        let numbers = digits ^ digits << 1;
         let my = u64::from(label.starts_with("my")) << 2;
         Self {
             starts: (first | numbers | lure_ends | my) & !last,

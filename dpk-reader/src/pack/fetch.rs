@@ -34,7 +34,8 @@ pub(crate) fn run_len<'a>(
     entries: impl IntoIterator<Item = &'a BlockEntry>,
     max_bytes: u64,
 ) -> usize {
-    let (mut bytes, mut previous) = (0, None::<&BlockEntry>);
+    let mut bytes = 0;
+    let mut previous = None::<&BlockEntry>;
     let joins = |entry: &&'a BlockEntry| {
         bytes += entry.bytes().end - entry.bytes().start;
         previous.replace(entry).is_none_or(|previous| {
@@ -102,7 +103,8 @@ impl<P: PackSource> Pack<P> {
     pub(crate) async fn read_run(&self, run: &[BlockEntry]) -> Result<Vec<Bytes>> {
         let Some((first, last)) = run.first().zip(run.last()) else { return Ok(Vec::new()) };
         for entry in run {
-            let (len, limit) = (entry.raw_len() as u64, self.options().max_block_bytes);
+            let len = entry.raw_len() as u64;
+            let limit = self.options().max_block_bytes;
             check_limit(format_args!("block {}", entry.number()), len, limit)
                 .map_err(|error| self.blame(error))?;
         }

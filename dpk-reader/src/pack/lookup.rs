@@ -55,7 +55,8 @@ impl<P: PackSource> Pack<P> {
             join::in_order(by_page.map(|keys| self.locate(keys)).collect(), concurrency).await?;
 
         let mut records = vec![None; keys.len()];
-        let (mut entries, mut groups) = (Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut groups = Vec::new();
         for (entry, keys) in located.into_iter().flatten() {
             if let Some(block) = self.cached_block(&entry) {
                 for &(key, place) in keys {
@@ -67,7 +68,9 @@ impl<P: PackSource> Pack<P> {
             }
         }
 
-        let (mut entries, mut groups, mut runs) = (&entries[..], &groups[..], Vec::new());
+        let mut entries = &entries[..];
+        let mut groups = &groups[..];
+        let mut runs = Vec::new();
         while !entries.is_empty() {
             let len = run_len(entries, self.options().max_request_bytes);
             runs.push(self.search_run(&entries[..len], &groups[..len]));

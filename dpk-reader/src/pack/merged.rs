@@ -84,7 +84,8 @@ impl<P: PackSource> MergedScan<P> {
         let scans = packs.iter().map(|pack| pack.scan(range.clone())).filter(Scan::needs_block);
         let mut unstarted: Vec<_> = scans.map(|scan| Player { scan, failure: None }).collect();
         let sizes = unstarted.iter().map(|player| u64::from(player.scan.walk.pack.head().blocks()));
-        let (scans, all_blocks) = (unstarted.len(), sizes.sum());
+        let scans = unstarted.len();
+        let all_blocks = sizes.sum();
         unstarted.iter_mut().for_each(|player| player.scan.walk.share(scans, all_blocks, blocks));
         Self {
             unstarted,
@@ -161,7 +162,8 @@ impl<P: PackSource> MergedScan<P> {
     /// Gets the winner its next block. Says whether the record is complete because the packs that
     /// were still to add to it are lost.
     async fn load_winner(&mut self) -> Result<bool> {
-        let (tolerance, was_unfinished) = (self.tolerance, self.unfinished);
+        let tolerance = self.tolerance;
+        let was_unfinished = self.unfinished;
         if self.tournament.winner().is_some_and(|winner| winner.scan.walk.is_dry()) {
             let players = self.tournament.inputs_mut().iter_mut();
             let mut low: Vec<_> =

@@ -18,7 +18,8 @@ impl<P: PackSource> Pack<P> {
     /// As [`get`](Self::get).
     #[doc(hidden)]
     pub async fn landmarks(&self, range: &KeyRange) -> Result<Vec<(Vec<u8>, u64)>> {
-        let (head, pages) = (self.head(), self.head().pages_of(range));
+        let head = self.head();
+        let pages = self.head().pages_of(range);
         let mark = |key: &[u8], records| range.contains(key).then(|| (key.into(), records));
         if !(1..=MAX_PAGES_READ).contains(&pages.len()) {
             let records = head.records() / u64::from(head.pages().max(1));
@@ -35,7 +36,8 @@ impl<P: PackSource> Pack<P> {
         if pages.is_empty() {
             return Ok(0);
         }
-        let (low, high) = (self.page(pages.start).await?, self.page(pages.end - 1).await?);
+        let low = self.page(pages.start).await?;
+        let high = self.page(pages.end - 1).await?;
         let first = low.entry_for(range.start()).or(low.entries().first());
         let last = high.entries().iter().rfind(|entry| !range.ends_before(entry.first_key()));
         let count =

@@ -58,7 +58,8 @@ impl<S> StoredPack<S> {
 
     /// The time copy of a root's entry, if it has one.
     pub fn time_copy_of(store: S, entry: &Entry) -> Option<Self> {
-        let (package, layers) = (entry.package(), entry.time_copy()?.clone());
+        let package = entry.package();
+        let layers = entry.time_copy()?.clone();
         Some(Self::new(
             format_args!("{package}:{} (time copy)", entry.tag()),
             store,

@@ -130,14 +130,16 @@ impl<P: PackSource> Walk<P> {
 
     /// Fetches the next run, in requests that go side by side.
     pub(super) async fn read_ahead(&mut self) -> Result<()> {
-        let (run, had) = (self.next_run.min(self.max_run), self.fetched.len());
+        let run = self.next_run.min(self.max_run);
+        let had = self.fetched.len();
         while self.entries.len() < had + run && !self.unread_pages.is_empty() {
             self.read_pages(run).await?;
         }
         if had == 0 && self.cached_next().is_some() {
             return Ok(());
         }
-        let (options, ahead) = (self.pack.options(), &self.entries.make_contiguous()[had..]);
+        let options = self.pack.options();
+        let ahead = &self.entries.make_contiguous()[had..];
         let mut ahead = &ahead[..run_len(ahead.iter().take(run), self.max_run_bytes)];
         let mut requests = Vec::new();
         while let Some(blocks) = ahead.split_off(..run_len(ahead, options.max_request_bytes))

@@ -67,7 +67,8 @@ pub(super) async fn check<P: PackSource>(
 /// Each page checks its own blocks; only the seams between pages are left.
 async fn check_pages(pack: &Pack<impl PackSource>) -> Result<()> {
     let mut previous: Option<BlockEntry> = None;
-    let (pages, step) = (pack.head().pages(), pack.pages_within(INDEX_READ));
+    let pages = pack.head().pages();
+    let step = pack.pages_within(INDEX_READ);
     for start in (0..pages).step_by(step as usize) {
         for page in pack.pages(start..pages.min(start.saturating_add(step))).await? {
             if let Some((previous, first)) = previous.zip(page.entries().first())
@@ -136,7 +137,8 @@ impl<P: PackSource> Pass<'_, P> {
             entries.split_off(..self.batch_len(entries)).filter(|run| !run.is_empty())
         {
             let blocks = self.pack.read_run(run).await?;
-            let (head, samples) = (self.pack.head(), &self.samples[..]);
+            let head = self.pack.head();
+            let samples = &self.samples[..];
             let jobs: Vec<_> = (run.iter().zip(blocks))
                 .map(|(entry, compressed)| Job {
                     head,
@@ -214,7 +216,8 @@ async fn hash_index(pack: &Pack<impl PackSource>) -> Result<Option<Hasher>> {
     if pack.source().digest(PackLayer::Index).is_none() {
         return Ok(None);
     }
-    let (mut hasher, size) = (Hasher::default(), pack.head().index_size());
+    let mut hasher = Hasher::default();
+    let size = pack.head().index_size();
     for start in (0..size).step_by(INDEX_READ as usize) {
         hasher.update(&pack.read(PackLayer::Index, start..size.min(start + INDEX_READ)).await?);
     }

@@ -88,7 +88,9 @@ impl RowRules<'_> {
     ) -> Vec<Record> {
         let start = u64::from(job.entry.number()) * u64::from(job.head.format().block_records());
         let mut samples = &job.samples[job.samples.partition_point(|&sample| sample < start)..];
-        let (mut sampled, mut checked_body, mut rows) = (Vec::new(), Vec::new(), 0);
+        let mut sampled = Vec::new();
+        let mut checked_body = Vec::new();
+        let mut rows = 0;
         let walked = cursor.walk(|row| {
             if samples.first() == Some(&(start + rows)) {
                 sampled.push(row.to_record());

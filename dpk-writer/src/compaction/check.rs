@@ -76,7 +76,8 @@ impl Check {
     fn meet(&mut self, output: &RowList, input: &RowList, trail: &[u32]) -> Result<()> {
         let mut trail = trail.iter().map(|&number| number as usize);
         // Neighbours mostly have the same fields.
-        let (mut body, mut theirs) = (&[][..], Vec::new());
+        let mut body = &[][..];
+        let mut theirs = Vec::new();
         for row in input.iter() {
             let has_key =
                 |&number: &usize| output.get(number).is_some_and(|it| it.key() == row.key());
@@ -268,7 +269,8 @@ mod tests {
             [Record::feed(Dataset::Feed, "com.a", KeyFlags::empty(), verdict.with_flags(flags))
                 .unwrap()]
         };
-        let (provisional, exact) = (FeedFlags::PROVISIONAL, FeedFlags::empty());
+        let provisional = FeedFlags::PROVISIONAL;
+        let exact = FeedFlags::empty();
         let inputs: [&[_]; 2] = [&row(5, 1, provisional), &row(9, 2, exact)];
         assert_eq!(check(&inputs, &row(5, 3, exact)), Ok(()));
         for wrong in [row(5, 3, provisional), row(9, 3, exact), row(5, 1, exact), row(5, 7, exact)]

@@ -21,7 +21,9 @@ pub(super) async fn run<S: WritableStore + Sync>(
     planned_on: Digest,
     delta: Option<NewDelta>,
 ) -> Result<Option<Compacted>> {
-    let (store, live, now) = (work.store, work.snapshot, work.settings.time()?);
+    let store = work.store;
+    let live = work.snapshot;
+    let now = work.settings.time()?;
     let suffix_list = &fetch::suffix_list(store, live.root().psl()).await?;
     let writer = store.writer().await?;
     let latest = store.manifest(Package::Root, &Tag::latest().into()).await?;
@@ -29,7 +31,8 @@ pub(super) async fn run<S: WritableStore + Sync>(
         return Ok(None);
     }
 
-    let (threads, registry) = (work.workspace.thread_count(), live.registry().clone());
+    let threads = work.workspace.thread_count();
+    let registry = live.registry().clone();
     let mut placer = Placer {
         store,
         suffix_list,
@@ -39,8 +42,8 @@ pub(super) async fn run<S: WritableStore + Sync>(
         now,
         progress: &drop,
     };
-    let (mut next, mut uploads) =
-        (NextRoot::after(live, planned_on).gaps(plan.gaps.clone()), Vec::new());
+    let mut next = NextRoot::after(live, planned_on).gaps(plan.gaps.clone());
+    let mut uploads = Vec::new();
     for (&dataset, nodes) in &plan.packs {
         let mut packs = work.entries_of(nodes);
         // No two packs of a feed may overlap, so its bridges fill the holes instead of bordering them.
@@ -58,7 +61,8 @@ pub(super) async fn run<S: WritableStore + Sync>(
     next = placer.bridge_holes(next, &mut uploads).await?;
 
     let created = publish::free_root_time(store, next.earliest_created(now)).await?;
-    let (mut root, mut root_seq) = (planned_on, live.root().seq());
+    let mut root = planned_on;
+    let mut root_seq = live.root().seq();
     if let Some(next) = next.build(created)? {
         (root, root_seq) =
             match publish::root(store, &writer, uploads, &next, Some(planned_on)).await {

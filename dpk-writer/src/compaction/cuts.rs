@@ -19,11 +19,15 @@ pub(super) fn cut(
     landmarks.sort_unstable();
     let records =
         |marks: &[(Vec<u8>, u64)]| marks.iter().map(|it| it.1).fold(0, u64::saturating_add);
-    let (total, count) = (u128::from(records(&landmarks)), u128::from(count(records(&landmarks))));
+    let total = u128::from(records(&landmarks));
+    let count = u128::from(count(records(&landmarks)));
 
-    let (mut ranges, mut rest, mut before) = (Vec::new(), range.clone(), 0);
+    let mut ranges = Vec::new();
+    let mut rest = range.clone();
+    let mut before = 0;
     for together in landmarks.chunk_by(|a, b| a.0 == b.0) {
-        let (key, number) = (&together[0].0, ranges.len() as u128 + 1);
+        let key = &together[0].0;
+        let number = ranges.len() as u128 + 1;
         if number < count && before > 0 && before * count >= total * number {
             ranges.push(KeyRange::new(..key.clone()).within(&rest));
             rest = rest.starting_at(key);

@@ -88,8 +88,8 @@ impl<S: WritableStore + Sync> Work<'_, S> {
             }
             return Ok((filter, tag));
         }
-        let (history, registry) =
-            (self.open(&self.earlier(ledger, day.start()), 1)?, self.snapshot.registry());
+        let history = self.open(&self.earlier(ledger, day.start()), 1)?;
+        let registry = self.snapshot.registry();
         let for_each_key = |visit: &mut dyn FnMut(&[u8])| {
             for_each_row(history.clone(), |row| {
                 is_before(row, day.start(), registry).then(|| visit(row.key()));
@@ -120,7 +120,8 @@ impl NewDelta {
         writer: &impl StoreWriter,
         made: Timestamp,
     ) -> Result<()> {
-        let (Self(delta, filter), moving) = (self, Tag::ledger_delta(None));
+        let Self(delta, filter) = self;
+        let moving = Tag::ledger_delta(None);
         let layer = (Delta::TITLE, delta.to_bytes());
         let (upload, to) = upload(Tag::ledger_delta(Some(made)), layer, made, ("filter", &filter))?;
         publish::put_all(writer, [upload].into()).await?;

@@ -47,8 +47,8 @@ impl<'a, S: Store + Sync> Work<'a, S> {
         ledger: &[Node],
         range: &KeyRange,
     ) -> Result<Vec<WrittenPack>> {
-        let (since, start) =
-            (ledger.iter().flat_map(|node| node.days.keys()).min(), days[0].span.start());
+        let since = ledger.iter().flat_map(|node| node.days.keys()).min();
+        let start = days[0].span.start();
         let history = self.open(&self.earlier(ledger, start), 1)?;
         let mut outputs = Vec::new();
         for day in days {
@@ -112,7 +112,8 @@ impl<'a, S: Store + Sync> Work<'a, S> {
 
 /// The next keys, each with the record of its first day, unless all of that was quarantined.
 async fn next_batch(lanes: &mut Tournament<Lane<impl PackSource>>) -> Result<Vec<Candidate>> {
-    let (mut batch, mut best) = (Vec::new(), None::<(Record, (usize, bool))>);
+    let mut batch = Vec::new();
+    let mut best = None::<(Record, (usize, bool))>;
     while batch.len() < BATCH
         && let Some(lane) = lanes.winner()
         && let Some(row) = lane.rows.row()

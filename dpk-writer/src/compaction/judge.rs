@@ -17,7 +17,8 @@ use crate::segment::facts_of;
 impl<'a, S: Store + Sync> Work<'a, S> {
     /// The judge of a planned pack of a feed, all of whose rows get `flags`.
     pub(super) fn judge(&self, node: &Node, flags: FeedFlags) -> Result<Judge<'a>> {
-        let (mut old_certificates, mut old_registrations) = (Vec::new(), BTreeSet::new());
+        let mut old_certificates = Vec::new();
+        let mut old_registrations = BTreeSet::new();
         for input in
             node.inputs().iter().filter(|it| it.quarantined.is_empty() && self.has_stream(it))
         {
@@ -28,7 +29,9 @@ impl<'a, S: Store + Sync> Work<'a, S> {
             old_registrations.extend(facts.old_registrations().map(|key| key.as_bytes().into()));
             old_certificates.extend((!keys.is_empty()).then_some((input.span, keys)));
         }
-        let (registry, dataset, span) = (self.snapshot.registry(), node.dataset, node.span);
+        let registry = self.snapshot.registry();
+        let dataset = node.dataset;
+        let span = node.span;
         Ok(Judge {
             registry,
             dataset,
@@ -48,7 +51,8 @@ impl<'a, S: Store + Sync> Work<'a, S> {
     }
 
     pub(super) fn facts(&self, node: &Node) -> Result<feed::Facts> {
-        let (entries, mut all) = (self.entries(node), feed::Facts::default());
+        let entries = self.entries(node);
+        let mut all = feed::Facts::default();
         for entry in &entries {
             all.merge(&wait(facts_of(self.store, entry))?, |_| true);
         }

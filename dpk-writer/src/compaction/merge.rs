@@ -34,8 +34,10 @@ struct Slice {
 impl<S: Store + Sync> Work<'_, S> {
     /// The keys `range` of a planned merge, checked against its inputs.
     pub(super) fn merge(&self, node: &Node, range: &KeyRange) -> Result<WrittenPack> {
-        let (packs, admits) = (self.open(&self.entries_of(node.inputs()), 1)?, self.admits(node));
-        let (mut writer, mut checked) = (self.writer(node.dataset), Checksum::default());
+        let packs = self.open(&self.entries_of(node.inputs()), 1)?;
+        let admits = self.admits(node);
+        let mut writer = self.writer(node.dataset);
+        let mut checked = Checksum::default();
         let threads = self.workspace.thread_count().get().min(self.workspace.max_slices());
         let mut slices = Vec::from_iter((0..threads).map(|_| Slice::default()));
 

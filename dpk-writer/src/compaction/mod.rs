@@ -180,7 +180,8 @@ impl<'a> Compaction<'a> {
         policy: &Policy,
         ready: Ready<'_, S>,
     ) -> Result<Compacted> {
-        let (mut shelf, mut policy) = (Shelf::default(), policy.clone());
+        let mut shelf = Shelf::default();
+        let mut policy = policy.clone();
         for _ in 0..MAX_PLANS {
             let (digest, snapshot) = live(store)?;
             let plan = wait(Plan::new(store, &snapshot, &policy))?;

@@ -37,7 +37,8 @@ impl Shelf {
         work: &mut Work<'_, S>,
         node: &Node,
     ) -> Result<bool> {
-        let (tag, inputs) = (node.unit().tag()?, Blob::of(&work.inputs_file(node)?));
+        let tag = node.unit().tag()?;
+        let inputs = Blob::of(&work.inputs_file(node)?);
         let key = (tag.clone(), inputs.digest(), node.psl);
         if !self.known.contains_key(&key)
             && let last @ 1.. = wait(self.last_build(work.store, node))?
@@ -58,9 +59,11 @@ impl Shelf {
         node: &Node,
         pack: WrittenPack,
     ) -> Result<()> {
-        let (sides, package, bare) =
-            (work.sides(node, &pack)?, package_of(node), node.unit().tag()?);
-        let (draft, copy) = (describe(work, node, &pack, &sides), sides.time_copy.as_ref());
+        let sides = work.sides(node, &pack)?;
+        let package = package_of(node);
+        let bare = node.unit().tag()?;
+        let draft = describe(work, node, &pack, &sides);
+        let copy = sides.time_copy.as_ref();
         let sources = (pack.to_source(), copy.map(WrittenPack::to_source));
         wait(verify(work, node, &draft.clone().build()?, sources))?.ensure_sound()?;
 
@@ -73,7 +76,8 @@ impl Shelf {
             // A withdrawn manifest may have these very bytes otherwise.
             let manifest =
                 if number > 1 { draft.annotation("attempt", number) } else { draft }.build()?;
-            let (tag, time_head) = (bare.rebuild(number)?, copy.map(WrittenPack::head));
+            let tag = bare.rebuild(number)?;
+            let time_head = copy.map(WrittenPack::head);
             let (_, entry) =
                 Entry::from_manifest(tag.clone(), manifest.as_ref(), pack.head(), time_head)?;
 
@@ -84,7 +88,8 @@ impl Shelf {
             self.last_builds.entry(package).or_default().insert(bare.clone(), number);
             Ok::<_, dpk::Error>(entry)
         })?;
-        let (built, inputs) = (described(node, entry, false), Digest::of(&work.inputs_file(node)?));
+        let built = described(node, entry, false);
+        let inputs = Digest::of(&work.inputs_file(node)?);
         self.known.insert((bare, inputs, node.psl), built.clone());
         work.built.insert(node.step(), built);
         Ok(())
@@ -115,7 +120,8 @@ fn package_of(node: &Node) -> Package {
 }
 
 fn described(node: &Node, entry: Entry, was_stored: bool) -> (Entry, Built) {
-    let (unit, tag) = (node.unit(), entry.tag().clone());
+    let unit = node.unit();
+    let tag = entry.tag().clone();
     let built = Built { unit, tag, records: entry.count(), bytes: entry.bytes(), was_stored };
     (entry, built)
 }
@@ -158,14 +164,16 @@ async fn stored<S: Store + Sync>(
     tag: Tag,
     inputs: Blob,
 ) -> Result<Option<Entry>> {
-    let (store, package) = (work.store, package_of(node));
+    let store = work.store;
+    let package = package_of(node);
     let Some(manifest) = fetch::manifest(store, package, tag.clone().into()).await?.filter(|it| {
         it.layer(Inputs::TITLE).map(Layer::blob) == Some(inputs) && it.psl() == Ok(node.psl)
     }) else {
         return Ok(None);
     };
     let source = |layers| StoredPack::new(&tag, store, package, layers);
-    let (pack, copy) = (source(manifest.pack_layers()?), manifest.time_copy_layers()?.map(source));
+    let pack = source(manifest.pack_layers()?);
+    let copy = manifest.time_copy_layers()?.map(source);
     if verify(work, node, &manifest, (pack.clone(), copy.clone())).await?.ensure_sound().is_err() {
         return Ok(None);
     }

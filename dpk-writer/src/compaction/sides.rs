@@ -53,8 +53,8 @@ impl<S: Store + Sync> Work<'_, S> {
         pack: &WrittenPack,
         mut summary: Option<&mut Summary>,
     ) -> Result<WrittenPack> {
-        let (mut sorter, registry) =
-            (Sorter::new(dataset, &self.workspace), self.snapshot.registry());
+        let mut sorter = Sorter::new(dataset, &self.workspace);
+        let registry = self.snapshot.registry();
         let take = |row: Row<'_>| {
             let Some(verdict) = row.verdict() else { return Ok(()) };
             if let Some(summary) = &mut summary {
@@ -76,7 +76,8 @@ impl<S: Store + Sync> Work<'_, S> {
     }
 
     fn merged_facts(&self, node: &Node) -> Result<Option<Bytes>> {
-        let (mut facts, admits) = (Facts::default(), self.admits(node));
+        let mut facts = Facts::default();
+        let admits = self.admits(node);
         for input in node.inputs().iter().filter(|input| self.has_stream(input)) {
             facts.merge(&self.facts(input)?, &admits);
         }

@@ -132,12 +132,13 @@ impl Compaction<'_> {
     ///
     /// As [`plan`](Self::plan), and [`InvalidArgument`](ErrorKind::InvalidArgument) with a retraction.
     pub fn split(&self, store: &(impl Store + Sync), range_bytes: u64) -> Result<Split> {
-        let ((root, snapshot), policy) = (live(store)?, self.policy()?);
+        let (root, snapshot) = live(store)?;
+        let policy = self.policy()?;
         if !policy.retracted.is_empty() {
             return Err(Error::new(ErrorKind::InvalidArgument, "a retraction cannot be split"));
         }
-        let (plan, work) =
-            (wait(Plan::new(store, &snapshot, &policy))?, Work::new(self, store, &snapshot));
+        let plan = wait(Plan::new(store, &snapshot, &policy))?;
+        let work = Work::new(self, store, &snapshot);
         let reads = |(node, ledger): (&Node, Option<&[Node]>)| {
             let history = work.earlier(ledger.unwrap_or_default(), node.span.start());
             [work.entries_of(node.inputs()), history].concat()
@@ -156,9 +157,9 @@ impl Compaction<'_> {
 
         let mut ranges = Vec::new();
         for (job, size) in divisible(&plan).zip(sizes).filter(|&(_, size)| count(size, each) > 0) {
-            let (pack, recipe, text) = (job.0.unit().tag()?, recipe(job.0), |key: &[u8]| {
-                String::from_utf8_lossy(key).into_owned()
-            });
+            let pack = job.0.unit().tag()?;
+            let recipe = recipe(job.0);
+            let text = |key: &[u8]| String::from_utf8_lossy(key).into_owned();
             let shares = cut(&work.open(&reads(job), 1)?, &KeyRange::all(), |_| count(size, each))?;
             let range = |keys: &KeyRange| Range {
                 pack: pack.clone(),
@@ -191,7 +192,8 @@ impl Compaction<'_> {
         number: usize,
         scratch: &impl WritableStore,
     ) -> Result<u64> {
-        let (policy, count) = (split.policy()?, split.ranges());
+        let policy = split.policy()?;
+        let count = split.ranges();
         let range = (split.ranges.get(number)).ok_or_else(|| {
             refuse(format_args!(
                 "the plan has {count} ranges, counted from 0, and no range {number}"
@@ -263,7 +265,8 @@ impl Compaction<'_> {
             .map(|(at, it)| wait(manifest_of(it, scratch)).map_err(place(at)));
         let manifests = manifests.collect::<Result<Vec<_>>>()?;
         let ready = |work: &Work<'_, S>, node: &Node| -> Result<Option<WrittenPack>> {
-            let (recipe, mut writer) = (recipe(node), None);
+            let recipe = recipe(node);
+            let mut writer = None;
             for (at, range) in split.ranges.iter().enumerate().filter(|(_, it)| it.recipe == recipe)
             {
                 let writer = writer.get_or_insert_with(|| work.writer(node.dataset));

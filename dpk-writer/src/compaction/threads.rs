@@ -8,7 +8,8 @@ pub(super) fn each<T: Send, R: Send>(
     shares: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let (mut shares, work) = (Vec::from_iter(shares), &work);
+    let mut shares = Vec::from_iter(shares);
+    let work = &work;
     let Some(own) = shares.pop() else { return Ok(Vec::new()) };
     thread::scope(|scope| {
         let others = Vec::from_iter(shares.into_iter().map(|it| scope.spawn(move || work(it))));

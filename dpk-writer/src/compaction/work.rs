@@ -37,7 +37,8 @@ pub(super) struct Work<'a, S> {
 
 impl<'a, S: Store + Sync> Work<'a, S> {
     pub(super) fn new(settings: &'a Compaction<'a>, store: &'a S, snapshot: &'a Snapshot) -> Self {
-        let ((built, damaged, lists), workspace) = (Default::default(), settings.workspace.fresh());
+        let (built, damaged, lists) = Default::default();
+        let workspace = settings.workspace.fresh();
         Self { settings, store, snapshot, workspace, built, damaged, lists }
     }
 
@@ -102,7 +103,8 @@ impl<S: WritableStore + Sync> Work<'_, S> {
         ready: Ready<'_, S>,
     ) -> Result<Option<NewDelta>> {
         let total = plan.steps().iter().map(|step| step.bytes).fold(0, u64::saturating_add);
-        let (mut done, mut delta) = (0, None);
+        let mut done = 0;
+        let mut delta = None;
         for task in &plan.tasks {
             let outputs = task.outputs();
             let stage = Stage::Building(outputs[0].unit().tag()?);

@@ -31,8 +31,8 @@ pub(super) struct GzipLines {
 
 impl GzipLines {
     pub(super) fn new(workspace: &Workspace) -> Result<Self> {
-        let (deflating, out) =
-            (Pipeline::new(workspace.thread_count()), Pieces::new(workspace.clone()));
+        let deflating = Pipeline::new(workspace.thread_count());
+        let out = Pieces::new(workspace.clone());
         let (text, lines, crc, hasher) = Default::default();
         let mut file = Self { text, lines, crc, deflating, hasher, out };
         file.write(&HEADER).map(|()| file)

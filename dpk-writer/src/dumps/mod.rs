@@ -44,14 +44,16 @@ pub(crate) fn update<S: WritableStore + Sync>(
         .map(|it| wait(fetch::listing(store, Package::Dumps, it)))
         .transpose()?
         .unwrap_or_default();
-    let (mut listing, mut tree) = (before.clone(), Tree::new(store));
+    let mut listing = before.clone();
+    let mut tree = Tree::new(store);
 
     for (dataset, kinds) in [
         (Dataset::Names, &[DumpKind::Names, DumpKind::NamesBySource][..]),
         (Dataset::Feed, &[DumpKind::New]),
     ] {
         let packs = wait(tree.load(dataset, corpus.snapshot().root().entries(dataset)))?;
-        let (stamps, days) = (listing.stamps.entry(dataset).or_default(), days_of(&packs));
+        let stamps = listing.stamps.entry(dataset).or_default();
+        let days = days_of(&packs);
         stamps.retain(|day, _| days.contains_key(day));
         listing.dumps.retain(|dump| !kinds.contains(&dump.kind) || days.contains_key(&dump.date));
         for (&day, &stamp) in &days {
@@ -106,7 +108,9 @@ async fn put(store: &impl WritableStore, day: Day, file: File) -> Result<Dump> {
 
     let stem = source.map_or(format!("{kind}"), |id| format!("{kind}-{id}"));
     let first = format!("{stem}-{}", format!("{day}").replace('-', ""));
-    let (writer, mut tag, mut version) = (store.writer().await?, first.parse::<Tag>()?, 1_u64);
+    let writer = store.writer().await?;
+    let mut tag = first.parse::<Tag>()?;
+    let mut version = 1_u64;
     while fetch::manifest(store, Package::Dumps, tag.clone().into())
         .await?
         .is_some_and(|it| it != manifest)
@@ -134,7 +138,8 @@ async fn put_index(
     let manifest = Manifest::builder(Kind::Dump, root.root().created())
         .layer(Listing::TITLE, layer.0)
         .build()?;
-    let (digest, writer) = (manifest.digest(), store.writer().await?);
+    let digest = manifest.digest();
+    let writer = store.writer().await?;
     let tag = format!("index-{}", digest.sha256().short()).parse()?;
     publish::put_all(&writer, [Upload::new(Package::Dumps, tag, manifest, [layer].into())].into())
         .await?;

@@ -22,10 +22,11 @@ const ORDERED_AS: Dataset = Dataset::RevPairs;
 
 pub(super) fn of_day(corpus: &Corpus<impl Store>, day: Day, workspace: &Workspace) -> Result<File> {
     let query = corpus.new_domains().since(day.start()).until(day.span().end());
-    let (mut rows, mut lines) =
-        (query.suspect(Inclusion::Include).rows()?, Sorter::new(ORDERED_AS, workspace));
+    let mut rows = query.suspect(Inclusion::Include).rows()?;
+    let mut lines = Sorter::new(ORDERED_AS, workspace);
     while let Some(row) = wait(rows.next())? {
-        let (name, time) = (&row.name, row.first_seen);
+        let name = &row.name;
+        let time = row.first_seen;
         let bases = Vec::from_iter(row.bases.iter().map(|basis| basis.as_str())).join(",");
         let sources = Vec::from_iter(row.sources.iter().map(SourceId::as_str)).join(",");
         let flags = Vec::from_iter(row.flag_names()).join(",");

@@ -90,7 +90,8 @@ pub(super) struct Intake<'a> {
 
 impl<'a> Intake<'a> {
     pub(super) fn new(settings: &'a Settings, pending: &'a mut Pending) -> Result<Self> {
-        let (list, bit) = (&settings.suffix_list, bit_of(&settings.source)?);
+        let list = &settings.suffix_list;
+        let bit = bit_of(&settings.source)?;
         Ok(Self {
             settings,
             bit,
@@ -106,7 +107,8 @@ impl<'a> Intake<'a> {
         claim: Option<(Basis, Confidence)>,
         registered: Option<Tick>,
     ) -> Result<Records> {
-        let (source, bit) = (&self.settings.source, self.bit);
+        let source = &self.settings.source;
+        let bit = self.bit;
         let at = moment.tick().filter(|_| self.pending.span.covers(moment.span()));
         let at =
             at.ok_or_else(|| invalid(format_args!("{moment} is outside {}", self.pending.span)))?;
@@ -194,7 +196,8 @@ impl<'a> DayBatch<'a> {
         let settings = self.intake.settings;
         let mut file = Recorder::new(file, settings.keeps_raw.then(|| settings.workspace.clone()));
         let outcome = read(&mut file, self)?;
-        let (pending, file) = (&mut self.intake.pending, file.finish()?);
+        let pending = &mut self.intake.pending;
+        let file = file.finish()?;
         if pending.files.iter().all(|known| known.blob != file.blob) {
             pending.files.push(file);
         }
@@ -219,7 +222,8 @@ impl<'a> WindowBatch<'a> {
         name: impl AsRef<[u8]>,
         seen: Observation,
     ) -> Result<Result<(), Refusal>> {
-        let (age, seen) = (seen.certificate_age, Observation { certificate_age: None, ..seen });
+        let age = seen.certificate_age;
+        let seen = Observation { certificate_age: None, ..seen };
         let (_, records) = match &mut self.last {
             Some(last) if last.0 == seen => last,
             last => {

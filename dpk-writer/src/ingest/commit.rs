@@ -32,7 +32,9 @@ pub(super) async fn run<S: WritableStore>(
     progress(Stage::Waiting.into());
     let writer = store.writer().await?;
     let live = publish::live_root(store).await?;
-    let (id, list, now) = (settings.source.id(), &settings.suffix_list, settings.now()?);
+    let id = settings.source.id();
+    let list = &settings.suffix_list;
+    let now = settings.now()?;
     let live_root = live.as_ref().map(|(_, live)| live.root());
     let unpinned = live_root.map(Root::psl).filter(|&psl| psl != list.sha256());
     if unpinned.is_some() && !settings.pins_suffix_list {
@@ -47,8 +49,8 @@ pub(super) async fn run<S: WritableStore>(
     let registered = registry.get(id.as_str()).is_none();
     let source = registry.register(id)?.clone();
 
-    let (spans, mut neighbours) =
-        (Vec::from_iter(pending.iter().map(|it| it.span)), Neighbours::new());
+    let spans = Vec::from_iter(pending.iter().map(|it| it.span));
+    let mut neighbours = Neighbours::new();
     for dataset in [Dataset::Names, Dataset::Domains] {
         let packs = live_root.map_or(&[][..], |root| root.entries(dataset));
         neighbours.insert(dataset, make_room(store, dataset, packs, id, &spans).await?);
@@ -57,7 +59,8 @@ pub(super) async fn run<S: WritableStore>(
     let threads = settings.workspace.thread_count();
     let mut placer =
         Placer { store, suffix_list: list, threads, registry, live: live_root, now, progress };
-    let (mut segments, mut uploads) = (Vec::new(), Vec::new());
+    let mut segments = Vec::new();
+    let mut uploads = Vec::new();
     for pending in pending {
         for Placed { dataset, entry, old, change, upload } in
             place_span(&placer, (settings, &source), &neighbours, pending).await?
@@ -197,7 +200,8 @@ async fn place_span<'a, S: Store>(
         let (entry, upload) = match old {
             Some(old) if change == Change::Unchanged => (old.clone(), None),
             _ => {
-                let (repairs, origin) = (change == Change::Repaired, Default::default());
+                let repairs = change == Change::Repaired;
+                let origin = Default::default();
                 placer
                     .place(&Draft {
                         source,
@@ -228,7 +232,8 @@ async fn merged_facts<S: Store>(
         Some(old) => facts_of(placer.store, old).await?,
         None => Facts::default(),
     };
-    let (mut all, names) = (new.clone(), dpk::Normalizer::new(placer.suffix_list));
+    let mut all = new.clone();
+    let names = dpk::Normalizer::new(placer.suffix_list);
     all.merge(&known, |key| names.check_key(key).is_ok());
     Ok((facts_layer(&all)?, all != known))
 }

@@ -121,7 +121,8 @@ impl<S: WritableStore> Ingest<S> {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) if the source dates by the second, or the day
     /// is before 2026 or in the future.
     pub fn check_day(&self, day: Day) -> Result<()> {
-        let (id, today) = (self.source().id(), self.settings.now()?.day());
+        let id = self.source().id();
+        let today = self.settings.now()?.day();
         if self.source().precision() != Precision::Day {
             return Err(invalid(format_args!(
                 "{id} dates each name to the second, which a day's list cannot; \

@@ -42,7 +42,8 @@ pub struct IngestedPack {
 
 impl IngestedPack {
     pub(crate) fn of(dataset: Dataset, entry: &Entry, change: Change) -> Self {
-        let (span, tag) = (entry.span(), entry.tag().clone());
+        let span = entry.span();
+        let tag = entry.tag().clone();
         Self { dataset, span, tag, records: entry.count(), bytes: entry.bytes(), change }
     }
 }

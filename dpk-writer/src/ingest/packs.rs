@@ -34,7 +34,8 @@ pub(super) async fn reread(
         None => Ok(()),
     };
     // Whoever wrote the segment may have given the source another bit, or evidence that is not its to give.
-    let (bit, bases) = (bit_of(&settings.source)?, settings.source.bases());
+    let bit = bit_of(&settings.source)?;
+    let bases = settings.source.bases();
     let is_its_own =
         |it: Evidence| it.source() == bit && it.basis().is_some_and(|it| bases.contains(&it));
     let take = |row: Row<'_>| {
@@ -54,7 +55,8 @@ pub(super) fn write(
     (names, mut domains): (Sorter, Sorter),
     progress: &dyn Fn(Progress),
 ) -> Result<Vec<WrittenPack>> {
-    let (source, mut packs) = (&settings.source, Vec::new());
+    let source = &settings.source;
+    let mut packs = Vec::new();
     if source.feeds(Dataset::Names) {
         let mut deriver = source.feeds(Dataset::Domains).then(|| Deriver::new(settings, bit));
         let derive = |row: Row<'_>| {
@@ -82,7 +84,8 @@ fn write_one(
     progress: &dyn Fn(Progress),
 ) -> Result<WrittenPack> {
     let mut writer = writer(settings, dataset);
-    let (mut done, total) = (0, rows.pushed());
+    let mut done = 0;
+    let total = rows.pushed();
     // Another ingest took the bit that this source's rows were given.
     let moved = settings.source.bit() != Some(bit);
     rows.try_for_each(|row| {

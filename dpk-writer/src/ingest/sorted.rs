@@ -124,8 +124,9 @@ impl Sorted {
             let dataset = pack.head().dataset();
             let facts = if dataset == Dataset::Domains { facts_layer(&self.facts)? } else { None };
             // The first dataset's segment takes the files.
-            let (source, raw, origin) =
-                (&self.source, core::mem::take(&mut self.raw), self.origin.clone());
+            let source = &self.source;
+            let raw = core::mem::take(&mut self.raw);
+            let origin = self.origin.clone();
             let draft =
                 Draft { source, span, pack, raw, facts, hash, quarantined, repairs: false, origin };
             segments.push(

@@ -56,8 +56,9 @@ pub(super) fn run(
     proposals: &[Proposal],
 ) -> Result<Advanced> {
     let writer = wait(store.writer())?;
-    let (now, before, live) =
-        (fetch.time()?, State::read(store)?, wait(publish::live_root(store))?);
+    let now = fetch.time()?;
+    let before = State::read(store)?;
+    let live = wait(publish::live_root(store))?;
     let root = live.as_ref().map(|(_, live)| live.root());
     let mut books = Books { store, root, now, state: before.clone(), lots: BTreeMap::new() };
     books.reopen()?;
@@ -66,7 +67,8 @@ pub(super) fn run(
     let first =
         books.lots.values().flat_map(|lot| &lot.segments).map(|(_, it)| it.entry.psl()).next();
     let psl = accepted.iter().filter_map(|it| it.psl).next_back().or(root.map(Root::psl)).or(first);
-    let (mut next, mut uploads) = (None, Vec::new());
+    let mut next = None;
+    let mut uploads = Vec::new();
     if let Some(psl) = psl {
         let list = wait(fetch::suffix_list(store, psl))?;
         let mut promotion = Promotion::new(fetch, store, live.as_ref(), &list, now);

@@ -32,7 +32,8 @@ impl<'a, S: WritableStore> Run<'a, S> {
     ) -> Result<T> {
         let ingest = self.ingest()?;
         let outcome = fill(&mut ingest.day(day)?)?;
-        let (mut sorted, band) = (ingest.sort()?, ingest.source().band());
+        let mut sorted = ingest.sort()?;
+        let band = ingest.source().band();
         sorted.origin.url = Some(url.into());
 
         let source = self.source().clone();
@@ -41,7 +42,8 @@ impl<'a, S: WritableStore> Run<'a, S> {
         let Some(band) = band.filter(|_| !is_accepted) else {
             return self.put(sorted, Vec::new()).map(|()| outcome);
         };
-        let (metric, count) = (band.metric(), sorted.volume(band.metric()));
+        let metric = band.metric();
+        let count = sorted.volume(band.metric());
         let assessment = band.assess(day, count, history);
         let volume = DayVolume { count, day, quarantined: assessment.quarantines() };
         sorted.quarantined = volume.quarantined;
@@ -87,7 +89,9 @@ impl<'a, S: WritableStore> Run<'a, S> {
             .unit(start)
             .and_then(|hour| Span::new(start, hour.end()))
             .ok_or_else(outside)?;
-        let (store, now, ingest) = (self.store, self.now, self.ingest()?);
+        let store = self.store;
+        let now = self.now;
+        let ingest = self.ingest()?;
         let Some(end) = fill(&mut ingest.window(longest)?, &mut raw)? else { return Ok(None) };
 
         let mut sorted = ingest.sort()?;
@@ -112,7 +116,8 @@ impl<'a, S: WritableStore> Run<'a, S> {
             ));
         }
         for (tag, span) in windows {
-            let (store, ingest) = (self.store, self.ingest()?);
+            let store = self.store;
+            let ingest = self.ingest()?;
             let raw = lane::read(store, &tag, span);
             raw.and_then(|raw| read(&raw, &mut ingest.window(span)?))
                 .map_err(|error| error.context(&tag))?;
@@ -124,7 +129,8 @@ impl<'a, S: WritableStore> Run<'a, S> {
     }
 
     pub(super) fn release(&mut self, day: Day) -> Result<()> {
-        let (source, mut members) = (self.source().clone(), Vec::new());
+        let source = self.source().clone();
+        let mut members = Vec::new();
         for dataset in [Dataset::Names, Dataset::Domains] {
             let live = self.root().map_or(&[][..], |root| root.entries(dataset));
             let mut packs = wait(make_room(self.store, dataset, live, &source, &[day.span()]))?;
@@ -149,8 +155,8 @@ impl<'a, S: WritableStore> Run<'a, S> {
         let mut ingest = match self.ingest.take() {
             Some(ingest) => ingest,
             None => {
-                let (builder, pinned) =
-                    (self.fetch.ingest(self.source(), self.now), self.root().map(Root::psl));
+                let builder = self.fetch.ingest(self.source(), self.now);
+                let pinned = self.root().map(Root::psl);
                 builder.start_in(self.store, &mut self.registry, pinned)?
             }
         };
@@ -160,7 +166,9 @@ impl<'a, S: WritableStore> Run<'a, S> {
 
     /// Verifies and stores `sorted`, after the `earlier` objects that it names.
     pub(super) fn put(&mut self, sorted: Sorted, mut earlier: Vec<Upload>) -> Result<()> {
-        let (store, now, list) = (self.store, self.now, self.ingest()?.suffix_list().clone());
+        let store = self.store;
+        let now = self.now;
+        let list = self.ingest()?.suffix_list().clone();
         let placer = Placer {
             store,
             suffix_list: &list,

@@ -77,7 +77,8 @@ impl Adapter for Coverage {
 
 /// For each dataset, the packs that hold `day` and no other, if there are any and they can be had.
 fn packs_of(store: &impl Store, live: &Snapshot, day: Day) -> Result<Option<Vec<Vec<Entry>>>> {
-    let (mut all, mut tree) = (Vec::new(), Tree::new(store));
+    let mut all = Vec::new();
+    let mut tree = Tree::new(store);
     for dataset in DATASETS {
         let is_of_day = |span: Span| span.overlaps(day.span());
         let entries = live.root().entries(dataset).iter().filter(|it| is_of_day(it.span()));
@@ -98,7 +99,8 @@ fn count(store: &impl Store, live: &Snapshot, day: Day, entries: &[Entry]) -> Re
         |bit| live.registry().by_bit(bit).is_some_and(|it| it.precision() == Precision::Second);
     wait(async {
         let packs = in_order(entries.iter().map(open).collect()).await?;
-        let (mut rows, mut counts) = (MergedScan::new(packs, KeyRange::all()), Counts::new());
+        let mut rows = MergedScan::new(packs, KeyRange::all());
+        let mut counts = Counts::new();
         while let Some(row) = rows.next().await? {
             let at_noon = row
                 .sightings()
@@ -124,8 +126,8 @@ fn compare((a, b): (&Source, &Source), level: Dataset, counts: &Counts) -> Vec<V
             .sum::<u64>()
     };
     let row = |window: &str, in_a: &dyn Fn(u64, u64) -> bool| {
-        let (a_count, both) =
-            (sum(in_a), sum(&|all, at_noon| in_a(all, at_noon) && has(all, b.bit())));
+        let a_count = sum(in_a);
+        let both = sum(&|all, at_noon| in_a(all, at_noon) && has(all, b.bit()));
         let share = (a_count > 0).then(|| (both * 10_000 / a_count) as f64 / 10_000.0);
         json!({
             "a": a.id(), "b": b.id(), "level": level, "window": window, "same_family": a.family() == b.family(),

@@ -70,8 +70,8 @@ impl<S: WritableStore> Run<'_, S> {
     /// The store's.
     #[doc(hidden)]
     pub fn keep_log_list(&self, file: &Bytes, made: Timestamp, url: &str) -> Result<Blob> {
-        let (blob, manifest) =
-            (Blob::of(file), Manifest::builder(Kind::Ref, made).annotation("url", url));
+        let blob = Blob::of(file);
+        let manifest = Manifest::builder(Kind::Ref, made).annotation("url", url);
         self.put_file((Package::Ref, log_list_tag(blob)?), manifest, (LOG_LIST, file)).map(|_| blob)
     }
 

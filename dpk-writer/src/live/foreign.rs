@@ -56,7 +56,8 @@ pub fn offers(
     snapshot: &Snapshot,
     keep: impl Fn(&Entry) -> bool,
 ) -> Result<Vec<(Offer, Manifest)>> {
-    let (mut tree, mut entries) = (Tree::new(store), Vec::new());
+    let mut tree = Tree::new(store);
+    let mut entries = Vec::new();
     for dataset in [Dataset::Names, Dataset::Domains] {
         let live =
             Vec::from_iter(snapshot.root().entries(dataset).iter().filter(|it| keep(it)).cloned());
@@ -73,7 +74,8 @@ pub fn offers(
     let manifests =
         wait(in_order(entries.iter().map(|entry| fetch::manifest_of(store, entry)).collect()))?;
     let offer = |(entry, manifest): (&Entry, Manifest)| {
-        let (source, tag) = (entry.sources()[0].clone(), entry.tag().clone());
+        let source = entry.sources()[0].clone();
+        let tag = entry.tag().clone();
         let bit = snapshot
             .registry()
             .get(source.as_str())
@@ -85,7 +87,8 @@ pub fn offers(
                 format_args!("the store lacks the segments of {tag}"),
             )
         })?;
-        let (day, bytes) = (entry.span().start().day(), bytes_of(&manifest));
+        let day = entry.span().start().day();
+        let bytes = bytes_of(&manifest);
         Ok((
             Offer {
                 source,
@@ -124,13 +127,15 @@ impl<S: WritableStore> Run<'_, S> {
         mut open: impl FnMut(Blob) -> Result<R>,
     ) -> Result<()> {
         let mut held = Held { workspace: self.fetch.workspace.fresh(), blobs: BTreeMap::new() };
-        let (ingest, mut spans) = (self.ingest()?, BTreeMap::<_, Vec<_>>::new());
+        let ingest = self.ingest()?;
+        let mut spans = BTreeMap::<_, Vec<_>>::new();
         for offer in offers {
             let segment = held
                 .download(offer, &mut open)
                 .and_then(|manifest| wait(held.verify(offer, &manifest, ingest.source())));
             let segment = segment.map_err(|error| error.context(&offer.tag))?;
-            let (span, day) = (segment.entry.span(), segment.entry.span().start().day());
+            let span = segment.entry.span();
+            let day = segment.entry.span().start().day();
             match ingest.source().precision() {
                 Precision::Day if span == day.span() => ingest.check_day(day),
                 _ => ingest.check_window(span),
@@ -190,7 +195,8 @@ impl Held {
     }
 
     async fn verify(&self, offer: &Offer, manifest: &Manifest, source: &Source) -> Result<Segment> {
-        let (id, sources) = (source.id(), manifest.sources()?);
+        let id = source.id();
+        let sources = manifest.sources()?;
         if sources != core::slice::from_ref(id) {
             let sources = Vec::from_iter(sources.iter().map(ToString::to_string)).join(", ");
             return Err(refuse(&format!("it is of {sources}, not of {id}")));

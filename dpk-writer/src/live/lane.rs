@@ -85,8 +85,11 @@ impl RawLane {
         url: &str,
         now: Timestamp,
     ) -> Result<(Tag, Option<Upload>)> {
-        let (id, blob, count) = (source.id(), self.whole.finish(), self.members.len());
-        let (hash, mut tag) = (blob.digest().sha256(), Tag::raw_lane(id, span));
+        let id = source.id();
+        let blob = self.whole.finish();
+        let count = self.members.len();
+        let hash = blob.digest().sha256();
+        let mut tag = Tag::raw_lane(id, span);
         let stored = |tag: &Tag| wait(fetch::manifest(store, Package::Obs, tag.clone().into()));
         let mut held = stored(&tag)?;
         if held.as_ref().is_some_and(|it| it.identity() != Ok(hash)) {
@@ -97,7 +100,8 @@ impl RawLane {
             return Ok((tag, None));
         }
 
-        let (start, end) = (span.start(), span.end());
+        let start = span.start();
+        let end = span.end();
         let index = json!({"end": end, "format": FORMAT, "members": self.members, "source": id, "start": start});
         let mut layers = Vec::from([(INDEX, in_memory(&format!("{index}\n").into()))]);
         if self.len > 0 {

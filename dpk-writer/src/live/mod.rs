@@ -241,7 +241,8 @@ impl Fetch {
     /// Not in `backfill`, since the clock may be fixed after that.
     fn refuse_the_future(&self) -> Result<()> {
         let (Task::Backfill(days) | Task::Reread(days)) = self.task else { return Ok(()) };
-        let (last, today) = (days.end().saturating_add(-1).day(), self.time()?.day());
+        let last = days.end().saturating_add(-1).day();
+        let today = self.time()?.day();
         if last > today {
             let cause =
                 format_args!("{last} is in the future; days are in UTC, where today is {today}");

@@ -53,7 +53,8 @@ impl<'a, S: WritableStore> Promotion<'a, S> {
         let next = live
             .map_or(NextRoot::first(psl), |(digest, live)| NextRoot::after(live, *digest).psl(psl));
         let registry = live.map(|(_, live)| live.registry().clone()).unwrap_or_default();
-        let (live, threads) = (live.map(|(_, live)| live.root()), fetch.workspace.thread_count());
+        let live = live.map(|(_, live)| live.root());
+        let threads = fetch.workspace.thread_count();
         let packs_of =
             |dataset| (dataset, live.map_or(&[][..], |root| root.entries(dataset)).into());
         Self {
@@ -80,7 +81,9 @@ impl<'a, S: WritableStore> Promotion<'a, S> {
         }
         let mut placer = Placer { registry: self.placer.registry.clone(), ..self.placer };
         let source = placer.registry.register(id)?.clone();
-        let (mut next, mut uploads, mut new) = (self.next.clone(), Vec::new(), Vec::new());
+        let mut next = self.next.clone();
+        let mut uploads = Vec::new();
+        let mut new = Vec::new();
         for cluster in &clusters {
             for segment in self.settle(&placer, &source, cluster, &mut uploads)? {
                 let old = cluster.live.iter().filter(|it| it.dataset == segment.dataset);
@@ -223,7 +226,8 @@ impl<'a, S: WritableStore> Promotion<'a, S> {
 
     /// The packs among which `new` can go, and the gaps that are then left.
     fn room_for(&self, source: &Source, new: &[Segment]) -> Result<(Packs, Gaps)> {
-        let (id, mut gaps) = (source.id(), self.gaps.clone());
+        let id = source.id();
+        let mut gaps = self.gaps.clone();
         let mut spans = Vec::from_iter(new.iter().map(|it| it.entry.span()));
         if source.precision() == Precision::Day || source.is_sample() {
             return Ok((self.unfolded(id, &spans)?, gaps));
@@ -237,7 +241,8 @@ impl<'a, S: WritableStore> Promotion<'a, S> {
         days.retain(|day| !refilled.contains(day));
         spans.extend(refilled.iter().map(|day| day.span()));
 
-        let (packs, dataset) = (self.unfolded(id, &spans)?, new[0].dataset);
+        let packs = self.unfolded(id, &spans)?;
+        let dataset = new[0].dataset;
         let own = packs[&dataset].iter().filter(|entry| entry.sources().contains(id));
         let new = new.iter().filter(|it| it.dataset == dataset).map(|it| &it.entry);
         days.extend(holes(own.chain(new)).iter().flat_map(|hole| hole.span().days()));

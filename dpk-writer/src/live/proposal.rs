@@ -60,7 +60,9 @@ impl Report {
 impl Proposal {
     pub(super) fn new(source: SourceId, cursor_name: String, cursor: Value) -> Self {
         let (segments, volumes, psl, coverage) = Default::default();
-        let (report, before, after) = (Report::new(source), cursor.clone(), cursor);
+        let report = Report::new(source);
+        let before = cursor.clone();
+        let after = cursor;
         Self { report, cursor_name, before, after, segments, volumes, psl, coverage }
     }
 

@@ -39,7 +39,8 @@ impl<'a, S: WritableStore> Run<'a, S> {
         source: SourceId,
         cursor_name: Option<&str>,
     ) -> Result<Self> {
-        let (now, state) = (fetch.time()?, State::read(store)?);
+        let now = fetch.time()?;
+        let state = State::read(store)?;
         let live = wait(publish::live_root(store))?.map(|(_, live)| live);
         let registry = live.as_ref().map(|live| live.registry().clone()).unwrap_or_default();
         let name = String::from(cursor_name.unwrap_or(source.as_str()));

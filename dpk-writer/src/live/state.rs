@@ -76,7 +76,8 @@ impl State {
         let Some(manifest) = fetch::manifest(store, Package::State, Tag::latest().into()).await?
         else {
             let (cursors, history, moved, owed, digest) = Default::default();
-            let (format, updated) = (FORMAT.into(), Timestamp::MIN);
+            let format = FORMAT.into();
+            let updated = Timestamp::MIN;
             return Ok(Self { cursors, format, history, moved, owed, updated, digest });
         };
         let corrupt = |cause: &dyn core::fmt::Display| {
@@ -152,7 +153,8 @@ impl State {
         let manifest = Manifest::builder(Kind::State, self.updated);
         let upload =
             Upload::of_file((Package::State, Tag::state(self.updated)), manifest, (TITLE, &bytes))?;
-        let (manifest, first) = (upload.manifest().clone(), Tag::first_state(self.updated.day()));
+        let manifest = upload.manifest().clone();
+        let first = Tag::first_state(self.updated.day());
         publish::put_all(writer, [upload].into()).await?;
         writer.move_tag(Package::State, &Tag::latest(), self.digest, manifest.digest()).await?;
         if store.manifest(Package::State, &first.clone().into()).await?.is_none() {
@@ -174,8 +176,11 @@ pub(super) fn check_cursor(cursor: &Value) -> Result<()> {
 
 impl Owed {
     pub(super) fn new(Segment { dataset, entry }: &Segment, since: Timestamp) -> Self {
-        let (span, reference) = (entry.span(), format!("{}:{}", entry.package(), entry.tag()));
-        let (dataset, digest, tier) = (*dataset, entry.manifest(), entry.tier());
+        let span = entry.span();
+        let reference = format!("{}:{}", entry.package(), entry.tag());
+        let dataset = *dataset;
+        let digest = entry.manifest();
+        let tier = entry.tier();
         Self { dataset, digest, end: span.end(), reference, since, start: span.start(), tier }
     }
 

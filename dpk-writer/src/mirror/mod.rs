@@ -117,7 +117,9 @@ impl<'a> Mirror<'a> {
     }
 
     async fn run(&self, corpus: &Corpus<impl Store>, to: &impl WritableStore) -> Result<Mirrored> {
-        let (from, digest, snapshot) = (corpus.store(), corpus.digest(), corpus.snapshot());
+        let from = corpus.store();
+        let digest = corpus.digest();
+        let snapshot = corpus.snapshot();
         let entries = self.entries(snapshot.root())?;
         let writer = to.writer().await.map_err(in_destination)?;
         let live = fetch::manifest(to, Package::Root, Tag::latest().into()).await;
@@ -167,7 +169,8 @@ impl<'a> Mirror<'a> {
         if let Some((_, digest)) = state {
             let held =
                 to.manifest(Package::State, &Tag::latest().into()).await.map_err(in_destination)?;
-            let (tag, held) = (Tag::latest(), held.map(|it| Digest::of(&it)));
+            let tag = Tag::latest();
+            let held = held.map(|it| Digest::of(&it));
             writer.move_tag(Package::State, &tag, held, digest).await.map_err(in_destination)?;
         }
         Ok(Mirrored {

@@ -133,7 +133,8 @@ impl<'a, S: Store, D: WritableStore> Transfer<'a, S, D> {
             |start: u64| self.from.read(package, blob, start..blob.size().min(start + PIECE));
         let starts = (0..blob.size()).step_by(PIECE as usize);
         let mut pieces = stream::iter(starts).map(read).buffered(PIECES_AT_ONCE);
-        let (mut hasher, mut only_piece) = (Hasher::default(), Bytes::new());
+        let mut hasher = Hasher::default();
+        let mut only_piece = Bytes::new();
         while let Some(piece) = pieces.try_next().await? {
             hasher.update(&piece);
             self.read.fetch_add(piece.len() as u64, Relaxed);

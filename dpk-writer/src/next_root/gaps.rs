@@ -83,7 +83,8 @@ pub(super) fn missing_bridges(packs: &LiveSet<'_>, gaps: &Gaps) -> Vec<(Dataset,
                 continue;
             }
             let span = hole.span();
-            let (first, last) = (span.start().saturating_add(-1).day(), span.end().day());
+            let first = span.start().saturating_add(-1).day();
+            let last = span.end().day();
             // Where the two days meet, no hole is left to border.
             let stays_open = first.span().end() < last.start();
             for (side, day) in [(hole.before(), first), (hole.after(), last)] {

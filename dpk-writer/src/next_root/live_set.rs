@@ -80,7 +80,8 @@ impl<'a> LiveSet<'a> {
                     "{manifest} is not live in {dataset}, or is replaced twice"
                 ));
             };
-            let (tag, span) = (old.tag(), old.span());
+            let tag = old.tag();
+            let span = old.span();
             if !entry.span().covers(span) {
                 return refuse(&format_args!("it replaces {tag}, but does not cover {span}"));
             }

@@ -57,7 +57,8 @@ impl Rollback<'_> {
     /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if it was not read as a writer must.
     pub fn step_back(mut self, earlier: Snapshot, manifest: Digest) -> Result<Self> {
         guards::check_mode(&earlier)?;
-        let (root, later) = (earlier.root(), self.target().root());
+        let root = earlier.root();
+        let later = self.target().root();
         if later.previous() != Some(manifest) || root.seq() >= later.seq() {
             let cause = format_args!("{manifest} is not the root before root {}", later.seq());
             return Err(Error::new(RootFault::Stale, cause));

@@ -134,7 +134,9 @@ impl PairIngestBuilder {
     }
 
     fn writer<S: Store>(mut self, store: &S) -> Result<MonthWriter<'_, S>> {
-        let (id, month, this_month) = (&self.source, self.month, self.time()?.day().month());
+        let id = &self.source;
+        let month = self.month;
+        let this_month = self.time()?.day().month();
         if !(Day::EPOCH.month()..=this_month).contains(&month) {
             let cause = format_args!(
                 "{month} is not a month from 2026-01, where a corpus begins, to {this_month}"

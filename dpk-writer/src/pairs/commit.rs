@@ -46,7 +46,8 @@ pub(super) fn run<S: WritableStore>(
         };
         // Another ingest of the month has landed meanwhile.
         drop(lock);
-        let (own, dataset) = (writer.source_of(&behind.pack)?, behind.pack.head().dataset());
+        let own = writer.source_of(&behind.pack)?;
+        let dataset = behind.pack.head().dataset();
         let is_withdrawn =
             |old: &Entry| live.iter().any(|(_, it)| it.root().is_withdrawn(old.manifest()));
         if behind.old.as_ref().is_some_and(is_withdrawn) {
@@ -89,7 +90,9 @@ async fn promote<S: Store>(
     drafts: Vec<Draft>,
 ) -> Result<Ingested> {
     let MonthWriter { store, settings, suffix_list } = writer;
-    let (now, mut uploads, mut packs) = (settings.time()?, Vec::new(), Vec::new());
+    let now = settings.time()?;
+    let mut uploads = Vec::new();
+    let mut packs = Vec::new();
     let mut next = match &live {
         Some((digest, live)) => NextRoot::after(live, *digest),
         None => NextRoot::first(suffix_list.sha256()),
@@ -140,7 +143,8 @@ async fn promote<S: Store>(
             from.ok_or_else(|| Error::new(ErrorKind::Corrupt, "the first root came out empty"))?
         }
     };
-    let (changed, before) = (Some((root, root_seq)) != from, live.as_ref().map(|(_, live)| live));
+    let changed = Some((root, root_seq)) != from;
+    let before = live.as_ref().map(|(_, live)| live);
     let was_known = before.is_some_and(|it| it.registry().get(settings.source.as_str()).is_some());
     let unpinned = before
         .map(|it| it.root().psl())
@@ -151,7 +155,8 @@ async fn promote<S: Store>(
 /// Whether `old` says all that `draft` does. One that is to be replaced may be damaged, and then only
 /// its very blobs will do, since writing the draft has mended those.
 async fn is_present(store: &impl Store, draft: &Draft, old: &Entry) -> Result<bool> {
-    let (own, stored) = (draft.manifest.clone().build()?, fetch::manifest_of(store, old).await?);
+    let own = draft.manifest.clone().build()?;
+    let stored = fetch::manifest_of(store, old).await?;
     Ok(own.is_present_as(&stored, None)
         && own.layer(Listing::TITLE) == stored.layer(Listing::TITLE)
         && (draft.old.is_some() || old.layers() == draft.pack.layers()))

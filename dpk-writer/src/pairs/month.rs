@@ -112,7 +112,8 @@ impl<S: WritableStore> MonthWriter<'_, S> {
                 None => fresh.try_for_each(|row| writer.push(row)),
             })?;
 
-        let (mut sources, mut raw) = (BTreeSet::from([&self.settings.source]), raw.to_vec());
+        let mut sources = BTreeSet::from([&self.settings.source]);
+        let mut raw = raw.to_vec();
         if let Some(old) = &old {
             let manifest = wait(fetch::manifest_of(self.store, old))?;
             raw.extend(wait(fetch::listing(self.store, Package::Rev, &manifest))?.dumps);

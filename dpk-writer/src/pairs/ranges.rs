@@ -100,7 +100,9 @@ pub(super) fn assemble<S: WritableStore>(
 ) -> Result<Ingested> {
     let shares =
         (0..count.max(1)).map(|number| Share::new(number, count)).collect::<Result<Vec<_>>>()?;
-    let (mut fresh, mut raw, mut first_input) = (Vec::new(), Vec::new(), None);
+    let mut fresh = Vec::new();
+    let mut raw = Vec::new();
+    let mut first_input = None;
     for dataset in DATASETS {
         let mut runs = Vec::new();
         for &share in shares.iter().filter(|share| share.has(dataset)) {
@@ -142,14 +144,16 @@ fn read(
 }
 
 fn id<S>(writer: &MonthWriter<'_, S>, Share { number, count }: Share, dataset: Dataset) -> Sha256 {
-    let (source, month, list) =
-        (&writer.settings.source, writer.settings.month, writer.suffix_list.sha256());
+    let source = &writer.settings.source;
+    let month = writer.settings.month;
+    let list = writer.suffix_list.sha256();
     Sha256::of(format!("{dataset} {source} {month} {list} {number} {count}").as_bytes())
 }
 
 /// The next free tag of a range, and its last run. One is run again when a month is republished.
 async fn last_run(scratch: &impl Store, id: Sha256) -> Result<(Tag, Option<(Tag, Manifest)>)> {
-    let (mut last, mut run) = (None, 1_u64);
+    let mut last = None;
+    let mut run = 1_u64;
     loop {
         let tag: Tag = format!("range-{id}.{run}").parse()?;
         match fetch::manifest(scratch, Package::State, tag.clone().into()).await? {

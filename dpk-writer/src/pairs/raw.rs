@@ -89,7 +89,9 @@ pub(super) fn store(
     file: Blob,
     chunks: &[Blob],
 ) -> Result<Dump> {
-    let (source, span, hash) = (&settings.source, settings.month.span(), file.digest().sha256());
+    let source = &settings.source;
+    let span = settings.month.span();
+    let hash = file.digest().sha256();
     let manifest = Manifest::builder(Kind::RawChunk, span.end())
         .annotation("source", source)
         .annotation("span.start", span.start())

@@ -138,7 +138,9 @@ impl<S: Store> Planner<'_, S> {
     /// The provisional packs of a day that waits: its hours in order, up to the first that waits too.
     fn hours(&mut self, day: Day, ledger: &Ledger<'_>, live: &[Node]) -> Vec<Node> {
         let history = ledger.stamps.range(..day).next_back().map_or_else(no_history, |it| *it.1);
-        let (mut earlier, mut hours, mut stamp) = (Vec::new(), Vec::new(), history);
+        let mut earlier = Vec::new();
+        let mut hours = Vec::new();
+        let mut stamp = history;
         let is_window = |node: &&Node| day.span().covers(node.span) && node.span != day.span();
         let windows =
             ledger.packs.iter().filter(is_window).filter(|node| node.quarantined.is_empty());

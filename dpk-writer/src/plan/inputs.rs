@@ -65,7 +65,8 @@ pub(crate) fn merged<'a>(packs: impl IntoIterator<Item = &'a Days>) -> Days {
     for (day, note) in packs.into_iter().flatten() {
         let add = |sum: &mut DayNote| {
             sum.sources.extend(note.sources.iter().cloned());
-            let (a, b) = (sum.stamp.as_bytes(), note.stamp.as_bytes());
+            let a = sum.stamp.as_bytes();
+            let b = note.stamp.as_bytes();
             sum.stamp = Sha256::from_bytes(core::array::from_fn(|at| a[at] ^ b[at]));
         };
         all.entry(*day).and_modify(add).or_insert_with(|| note.clone());

@@ -236,7 +236,8 @@ impl<S: Store> Planner<'_, S> {
         inputs: Vec<Node>,
         stamp: Option<dpk::Sha256>,
     ) -> Node {
-        let (count, pinned) = (inputs.len(), self.snapshot.root().psl());
+        let count = inputs.len();
+        let pinned = self.snapshot.root().psl();
         let node = Node::planned(unit, self.plan.steps.len(), inputs, stamp, pinned);
         self.plan.steps.push(Step { unit, method, inputs: count, bytes: node.bytes });
         node

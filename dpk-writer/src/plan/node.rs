@@ -68,7 +68,10 @@ impl Node {
             }
             None => (own_days(entry), entry.tier() != Tier::Segment, Vec::new()),
         };
-        let (tier, span, psl, bytes) = (entry.tier(), entry.span(), entry.psl(), entry.bytes());
+        let tier = entry.tier();
+        let span = entry.span();
+        let psl = entry.psl();
+        let bytes = entry.bytes();
         let origin = Origin::Stored { entry: entry.clone().into(), parts };
         let fields = Fields {
             dataset,

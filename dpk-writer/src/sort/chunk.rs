@@ -60,8 +60,8 @@ struct Bucket {
 impl Chunk {
     /// A chunk that is full at about `limit` bytes, the handles for sorting it included.
     pub(super) fn new(dataset: Dataset, limit: usize) -> Self {
-        let ((batch, arena, bounds, spread), buckets) =
-            (Default::default(), vec![Bucket::default()]);
+        let (batch, arena, bounds, spread) = Default::default();
+        let buckets = vec![Bucket::default()];
         Self {
             dataset,
             limit,
@@ -145,7 +145,8 @@ impl Chunk {
 
     /// The buckets in order, as groups that are each worth a thread.
     pub(super) fn shares(&self) -> impl Iterator<Item = Range<usize>> {
-        let (mut start, mut rows) = (0, 0);
+        let mut start = 0;
+        let mut rows = 0;
         (1..).zip(&self.buckets).filter_map(move |(end, bucket)| {
             rows += bucket.rows;
             (rows >= SHARE_ROWS || end == self.buckets.len()).then(|| {
@@ -157,8 +158,8 @@ impl Chunk {
 
     /// The rows of one bucket, in key order.
     pub(super) fn sort(&self, bucket: usize) -> Vec<Handle> {
-        let (rows, mut handles) =
-            (Rows(&self.arena), Vec::with_capacity(self.buckets[bucket].rows));
+        let rows = Rows(&self.arena);
+        let mut handles = Vec::with_capacity(self.buckets[bucket].rows);
         self.fetch(bucket);
         self.buckets[bucket].pages().for_each(|page| handles.extend(rows.handles(page)));
         rows.sort(&mut handles);
@@ -184,7 +185,8 @@ impl Chunk {
     #[cold]
     fn set_bounds(&mut self) -> Result<()> {
         let sample = core::mem::replace(self, self.another());
-        let (sorted, rows) = (sample.sort(0), Rows(&sample.arena));
+        let sorted = sample.sort(0);
+        let rows = Rows(&sample.arena);
         self.bound_by(sample.rows, |at| prefix_of(rows.key(sorted[at])));
         sample.read(&sorted, |row| self.push(row))
     }

@@ -146,7 +146,8 @@ impl Sorter {
     fn end_run(&mut self) -> Result<()> {
         self.has_runs = true;
         let next = self.catch_up()?.unwrap_or_else(|| self.chunk.another());
-        let (full, workspace) = (core::mem::replace(&mut self.chunk, next), self.workspace.clone());
+        let full = core::mem::replace(&mut self.chunk, next);
+        let workspace = self.workspace.clone();
         let job = move || into_run(full, &workspace);
         let done = match &mut self.behind {
             Some(behind) => behind.submit(job)?,
@@ -168,7 +169,8 @@ impl Sorter {
 }
 
 fn into_run(chunk: Chunk, workspace: &Workspace) -> Result<(Run, Chunk)> {
-    let (dataset, own) = (chunk.dataset(), workspace.clone());
+    let dataset = chunk.dataset();
+    let own = workspace.clone();
     let write = move |chunk: &Chunk, share: Range<usize>| {
         let mut writer = RunWriter::new(dataset, &own);
         for bucket in share {
@@ -193,9 +195,11 @@ fn drain<T: Send + 'static>(
     mut take: impl FnMut(&Chunk, T) -> Result<()>,
 ) -> Result<Chunk> {
     chunk.deal();
-    let (chunk, mut pipeline) = (Arc::new(chunk), Pipeline::new(workspace.thread_count()));
+    let chunk = Arc::new(chunk);
+    let mut pipeline = Pipeline::new(workspace.thread_count());
     for share in chunk.shares() {
-        let (work, own) = (work.clone(), chunk.clone());
+        let work = work.clone();
+        let own = chunk.clone();
         if let Some(done) = pipeline.submit(move || work(&own, share))? {
             take(&chunk, done)?;
         }
@@ -212,7 +216,8 @@ fn merge(
 ) -> Result<()> {
     let readers = runs.into_iter().map(RunReader::new).collect::<Result<Vec<_>>>()?;
     let mut tournament = Tournament::new(readers);
-    let (mut merged, mut repeats) = (None::<Record>, false);
+    let mut merged = None::<Record>;
+    let mut repeats = false;
     while let Some(reader) = tournament.winner()
         && let Some(row) = reader.row()
     {

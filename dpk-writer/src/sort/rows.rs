@@ -49,7 +49,8 @@ impl<'a> Rows<'a> {
     /// Adds `row`, whose body is under 16 MiB, to `out`.
     #[inline]
     pub(super) fn append(row: Row<'_>, out: &mut Vec<u8>) {
-        let (key, body) = (row.key(), row.body());
+        let key = row.key();
+        let body = row.body();
         let header =
             key.len() as u64 | u64::from(row.flags().bits()) << 16 | (body.len() as u64) << 24;
         out.extend_from_slice(&header.to_le_bytes()[..HEADER]);

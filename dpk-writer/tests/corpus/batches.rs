@@ -49,7 +49,8 @@ fn dossiers_keep_the_order_of_the_question() -> Result<()> {
 #[test]
 fn an_extended_meta_lists_each_source_and_pack_once() -> Result<()> {
     let corpus = corpus()?;
-    let (one, two) = (corpus.name(&name("a.com"))?.meta, corpus.name(&name("x.b.org"))?.meta);
+    let one = corpus.name(&name("a.com"))?.meta;
+    let two = corpus.name(&name("x.b.org"))?.meta;
     let mut expected = two.clone();
     expected.sources_used = vec!["one".parse()?, "two".parse()?];
     expected.tiers_read = [&two.tiers_read[..], &one.tiers_read].concat();

@@ -14,12 +14,15 @@ fn pages_within_any_budget_give_every_row_once_or_say_that_it_is_too_small() -> 
     let all = union(&overlapping_days(&store, 3, 30_000)?);
     let store = Remote::new(&store, Fault::None);
     for budget in [0, 5, 6, 7, 10] {
-        let (mut found, mut cursor, mut partial_pages) = (Vec::new(), None, 0);
+        let mut found = Vec::new();
+        let mut cursor = None;
+        let mut partial_pages = 0;
         loop {
             // Each page starts cold, as in a Worker.
             let options = Options::new().cache(Cache::new(0)).read_ahead_bytes(64 << 10);
             let corpus = Corpus::open_with(&store, options)?.with_request_budget(budget);
-            let (query, before) = (corpus.subdomains(&name("example.com")), store.reads());
+            let query = corpus.subdomains(&name("example.com"));
+            let before = store.reads();
             let page = query.page(Paging::limit(usize::MAX).cursor(cursor));
             assert!(store.reads() - before <= budget);
             if budget < 2 * 3 {

@@ -17,7 +17,8 @@ use crate::fixture::{
 
 /// Each answer on its own, so that one error does not hide another's wrong answer.
 fn answers(store: impl Store) -> Result<[Result<String>; 3]> {
-    let (corpus, www) = (open(store)?, name("www.example.com"));
+    let corpus = open(store)?;
+    let www = name("www.example.com");
     let rows =
         corpus.names_under(&name("com")).rows().and_then(Iterator::collect::<Result<Vec<_>>>);
     Ok([
@@ -54,7 +55,8 @@ fn live_blobs(store: &FolderStore) -> Result<BTreeSet<String>> {
 fn a_flipped_cut_or_missing_file_is_an_error_or_harmless_and_an_audit_finds_it() -> Result<()> {
     let (_scratch, store) = new_folder_store()?;
     ingest(&store, "thc-ct", 1, &["www.example.com", "*.example.com", "example.org"])?;
-    let (right, live) = (answers(&store)?, live_blobs(&store)?);
+    let right = answers(&store)?;
+    let live = live_blobs(&store)?;
     assert!(right.iter().all(Result::is_ok) && live.len() == 13);
     audit(&store)?;
 
@@ -125,7 +127,8 @@ impl Store for Garbling<'_> {
 fn the_reader_trusts_no_store_to_have_checked_a_digest() -> Result<()> {
     let inner = &MemoryStore::default();
     ingest(inner, "thc-ct", 1, &["www.example.com"])?;
-    let (corpus, (entry, manifest)) = (open(inner)?, first_pack(inner, Dataset::Names)?);
+    let corpus = open(inner)?;
+    let (entry, manifest) = first_pack(inner, Dataset::Names)?;
     let layers = corpus.snapshot().layers().iter().map(|layer| Digest::of(layer));
     let raw = manifest.layer("raw").unwrap().blob().digest();
     // Each stays well-formed with a space after it.
@@ -138,7 +141,8 @@ fn the_reader_trusts_no_store_to_have_checked_a_digest() -> Result<()> {
 
 #[test]
 fn a_bad_block_ends_the_rows_with_an_error_and_leaves_a_cursor_to_it() -> Result<()> {
-    let (inner, hosts) = (&MemoryStore::default(), hosts(5000));
+    let inner = &MemoryStore::default();
+    let hosts = hosts(5000);
     ingest(inner, "local", 1, &hosts)?;
     let part = first_pack(inner, Dataset::Names)?.0.layers().parts()[0];
     let garble = |bytes: &mut Vec<u8>, start: u64| {

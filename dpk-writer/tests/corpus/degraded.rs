@@ -12,13 +12,14 @@ use crate::stores::{Fault, Remote};
 
 #[test]
 fn whatever_is_lost_the_other_packs_give_every_row_once_and_the_lost_are_named() -> Result<()> {
-    let (store, mut random) = (MemoryStore::default(), Random(7));
+    let store = MemoryStore::default();
+    let mut random = Random(7);
     let days = overlapping_days(&store, 3, 30_000)?;
     let all = BTreeSet::from_iter(union(&days));
     let entries = open(&store)?.snapshot().root().entries(Dataset::Names).to_vec();
     for case in 1..16 {
-        let (remote, is_lost) =
-            (Remote::new(&store, Fault::None), |at| (case % 7 + 1) >> at & 1 == 1);
+        let remote = Remote::new(&store, Fault::None);
+        let is_lost = |at| (case % 7 + 1) >> at & 1 == 1;
         let mut lost = BTreeSet::new();
         for (_, entry) in entries.iter().enumerate().filter(|&(at, _)| is_lost(at)) {
             let (_, blob) = random.pick(&Vec::from_iter(entry.layers().iter()));

@@ -149,7 +149,8 @@ fn a_store_that_has_lost_its_live_root_is_not_started_over() -> Result<()> {
     let (_scratch, store) = new_folder_store()?;
     ingest(&store, "local", 1, &["a.com"])?;
     ingest(&store, "local", 2, &["b.com"])?;
-    let (first, newest) = (Tag::root(now()), Tag::root(now().saturating_add(1)));
+    let first = Tag::root(now());
+    let newest = Tag::root(now().saturating_add(1));
     fs::remove_file(store.path().join("root/index.json"))?;
     assert_fails(ingest(&store, "local", 3, &["c.com"]), ErrorKind::Corrupt, newest.as_str());
 
@@ -196,7 +197,8 @@ fn a_failed_temporary_file_fails_the_commit_too() -> Result<()> {
     let (scratch, store) = new_folder_store()?;
     let workspace = Workspace::new().memory(0).temp_dir(scratch.path().join("missing"));
     let mut ingest = builder("local").workspace(workspace).start(&store)?;
-    let (mut batch, label) = (ingest.day(day(1))?, "x".repeat(60));
+    let mut batch = ingest.day(day(1))?;
+    let label = "x".repeat(60);
     let add =
         |number| batch.add(format!("{label}.{label}.{label}.{number}.com")).map(Result::unwrap);
     assert_fails((0..20_000).try_for_each(add), ErrorKind::Io, "a temporary file in");

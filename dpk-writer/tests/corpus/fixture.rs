@@ -141,7 +141,8 @@ pub(crate) fn names_under(corpus: &Corpus<impl Store>, parent: &str) -> Result<V
 
 /// The first failure that an audit finds.
 pub(crate) fn audit(store: impl Store) -> Result<()> {
-    let (corpus, steps) = (open(store)?, Mutex::new(Vec::new()));
+    let corpus = open(store)?;
+    let steps = Mutex::new(Vec::new());
     let note = |it: Progress| steps.lock().unwrap().push((it.done, it.total));
     let mut audit = corpus.as_async().audit().on_progress(&note);
     while let Some(pack) = wait(audit.next())? {

@@ -22,8 +22,10 @@ struct Service {
 
 impl Service {
     fn new() -> Self {
-        let (store, seconds) = (MemoryStore::default(), Arc::<AtomicI64>::default());
-        let (remote, clock) = (Remote::new(&store, Fault::None), seconds.clone());
+        let store = MemoryStore::default();
+        let seconds = Arc::<AtomicI64>::default();
+        let remote = Remote::new(&store, Fault::None);
+        let clock = seconds.clone();
         let options = Options::new().clock(move || now().saturating_add(clock.load(SeqCst)));
         Self { follower: Follower::new(remote.clone(), options), store, remote, seconds }
     }

@@ -10,7 +10,8 @@ use crate::stores::{Fault, Remote};
 
 #[test]
 fn every_root_answers_as_it_did_however_it_is_named() -> Result<()> {
-    let (store, hosts) = (MemoryStore::default(), hosts(6));
+    let store = MemoryStore::default();
+    let hosts = hosts(6);
     let mut roots = Vec::new();
     for (number, host) in (1..).zip(&hosts) {
         roots.push(ingest_at(&store, at(number, 100), number, host)?.root);
@@ -58,7 +59,8 @@ fn a_revision_says_what_came_and_went() -> Result<()> {
     let first = second.previous()?.unwrap();
     assert!(first.previous()?.is_none());
 
-    let (old, new) = (first.revision(None), second.revision(Some(&first)));
+    let old = first.revision(None);
+    let new = second.revision(Some(&first));
     assert_eq!((old.root_seq, old.packs, old.added.len(), old.removed.len()), (1, 2, 2, 0));
     assert!(new.added.contains(&merged.packs[0].tag) && new.removed.contains(&old.added[0]));
     assert_eq!((new.root, new.packs, new.withdrawn.len()), (merged.root, 2, 0));

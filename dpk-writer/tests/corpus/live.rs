@@ -105,7 +105,8 @@ fn the_band_follows_its_worked_cases() -> Result<()> {
 
 #[test]
 fn a_quarantined_day_is_served_but_new_only_once_it_is_released() -> Result<()> {
-    let (store, id) = (seeded()?, "whoisds".parse::<SourceId>()?);
+    let store = seeded()?;
+    let id = "whoisds".parse::<SourceId>()?;
     run(&store, &Told("whoisds", 1, 10))?;
     assert_eq!(
         run(&store, &Told("whoisds", 2, 4))?,
@@ -235,7 +236,8 @@ fn a_cursor_past_its_limit_fails_the_source_and_is_not_kept() -> Result<()> {
 }
 
 fn put_state(store: &MemoryStore, state: &Value) -> Result<()> {
-    let (file, time) = (Bytes::from(format!("{state}\n")), day(19).start());
+    let file = Bytes::from(format!("{state}\n"));
+    let time = day(19).start();
     let manifest =
         Manifest::builder(Kind::State, time).layer("state.json", Blob::of(&file)).build()?;
     wait(async {
@@ -250,14 +252,14 @@ fn put_state(store: &MemoryStore, state: &Value) -> Result<()> {
 
 #[test]
 fn another_writers_state_is_taken_over_on_a_mirror_and_handed_back_in_its_shape() -> Result<()> {
-    let (store, copy, time) = (seeded()?, MemoryStore::default(), day(19).start());
+    let store = seeded()?;
+    let copy = MemoryStore::default();
+    let time = day(19).start();
     let mut owed = json!(fetch().propose(&Told("oi-cs", 1, 3), &store)?)["segments"].take();
     let hour = json!({"dataset": "feed", "digest": dpk::Digest::of(b""), "end": time, "ref": "feed:feed-h-2026012000", "since": time, "start": time, "tier": "h"});
     owed.as_array_mut().unwrap().push(hour);
-    let (cursors, moved) = (
-        json!({"whoisds": 7, "other": {"z": [1]}}),
-        json!({"whoisds": {"at": time, "run": "4"}, "other": {"at": time, "run": "local"}}),
-    );
+    let cursors = json!({"whoisds": 7, "other": {"z": [1]}});
+    let moved = json!({"whoisds": {"at": time, "run": "4"}, "other": {"at": time, "run": "local"}});
     let history = json!({"whoisds": [{"count": 100, "day": day(1), "quarantined": false}]});
     put_state(
         &store,
@@ -291,7 +293,8 @@ fn another_writers_state_is_taken_over_on_a_mirror_and_handed_back_in_its_shape(
 
 #[test]
 fn what_cannot_be_made_live_stays_owed_for_a_week_and_holds_up_nobody() -> Result<()> {
-    let (store, time) = (seeded()?, day(19).start());
+    let store = seeded()?;
+    let time = day(19).start();
     let lost = json!({"dataset": "domains", "digest": dpk::Digest::of(b""), "end": time, "ref": "obs:isc-new.lost", "since": time, "start": time, "tier": "seg"});
     put_state(
         &store,
@@ -340,7 +343,8 @@ fn the_coverage_table_counts_each_ordered_pair_and_follows_corrections() -> Resu
 
 #[test]
 fn a_raw_lanes_tag_says_its_window() -> Result<()> {
-    let (source, window) = ("oi-nrd".parse()?, Span::new(now(), now().saturating_add(61)).unwrap());
+    let source = "oi-nrd".parse()?;
+    let window = Span::new(now(), now().saturating_add(61)).unwrap();
     assert_eq!(Tag::raw_lane(&source, window).as_raw_lane(), Some((source.clone(), window)));
     assert_eq!(Tag::window_segment(&source, window, Dataset::Names).as_raw_lane(), None);
     let without_seconds: Tag = "raw-oi-cs.20270210t1000z.20270210t101200z".parse()?;

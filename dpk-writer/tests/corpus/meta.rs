@@ -20,7 +20,8 @@ fn a_store_without_a_root_is_not_an_empty_corpus() {
 
 #[test]
 fn a_query_on_a_dataset_that_no_source_fed_is_an_error() -> Result<()> {
-    let (store, domain) = (MemoryStore::default(), name("example.com"));
+    let store = MemoryStore::default();
+    let domain = name("example.com");
     ingest(&store, "whoisds", 1, &["www.example.com"])?;
     let corpus = open(&store)?;
     assert_fails(corpus.name(&domain), ErrorKind::MissingDataset(dpk::Dataset::Names), "no names");
@@ -45,7 +46,8 @@ fn a_query_on_a_dataset_that_no_source_fed_is_an_error() -> Result<()> {
 fn a_question_that_can_have_no_answer_is_refused() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "local", 1, &["www.example.com"])?;
-    let (corpus, invalid) = (open(&store)?, ErrorKind::InvalidArgument);
+    let corpus = open(&store)?;
+    let invalid = ErrorKind::InvalidArgument;
     let query = || corpus.subdomains(&name("example.com"));
     assert_fails(query().since(at(1, 0)).until(at(1, 0)).rows(), invalid, "window is empty");
     assert_fails(query().sources(["other".parse()?]).rows(), invalid, "it has local");
@@ -55,7 +57,8 @@ fn a_question_that_can_have_no_answer_is_refused() -> Result<()> {
 
 #[test]
 fn confidence_is_full_from_ninety_days_of_the_dataset() -> Result<()> {
-    let (store, any) = (MemoryStore::default(), name("example.com"));
+    let store = MemoryStore::default();
+    let any = name("example.com");
     let confidence = || -> Result<_> {
         let corpus = open(&store)?;
         Ok((corpus.domain(&any)?.meta.confidence, corpus.name(&any)?.meta.confidence))
@@ -85,7 +88,8 @@ fn names_first_seen_in_the_first_two_hundred_days_are_censored() -> Result<()> {
 
 #[test]
 fn a_publisher_is_late_and_then_down_but_an_own_source_never() -> Result<()> {
-    let (store, any) = (MemoryStore::default(), name("example.com"));
+    let store = MemoryStore::default();
+    let any = name("example.com");
     for source in ["thc-ct", "whoisds", "local"] {
         ingest(&store, source, 1, &["example.com"])?;
     }

@@ -28,7 +28,8 @@ fn with_days(count: usize) -> Result<MemoryStore> {
 
 #[test]
 fn a_second_run_copies_only_what_is_new() -> Result<()> {
-    let (store, (_scratch, copy)) = (with_days(2)?, new_folder_store()?);
+    let store = with_days(2)?;
+    let (_scratch, copy) = new_folder_store()?;
     let check = |changed, packs, copied| {
         let counted = Remote::new(&copy, Fault::None);
         let outcome = mirror(&store, &counted)?;
@@ -54,7 +55,8 @@ fn a_second_run_copies_only_what_is_new() -> Result<()> {
 #[test]
 fn a_copy_that_fails_at_any_write_stays_whole_and_goes_on_from_there() -> Result<()> {
     let store = with_days(3)?;
-    let (first, mut least_copied) = (open(&store)?.at(Number(1))?, usize::MAX);
+    let first = open(&store)?.at(Number(1))?;
+    let mut least_copied = usize::MAX;
     for fault in (0..).flat_map(|number| [Fault::Refuses(number), Fault::LosesReply(number)]) {
         let copy = MemoryStore::default();
         Mirror::new().copy(first.as_async(), &copy)?;
@@ -72,7 +74,9 @@ fn a_copy_that_fails_at_any_write_stays_whole_and_goes_on_from_there() -> Result
 
 #[test]
 fn a_large_blob_goes_through_a_file_and_only_once() -> Result<()> {
-    let (store, copy, size) = (MemoryStore::default(), MemoryStore::default(), 9 << 20);
+    let store = MemoryStore::default();
+    let copy = MemoryStore::default();
+    let size = 9 << 20;
     let raw = Vec::from_iter((0..size).map(|at| (at % 251) as u8));
     let mut ingest = builder("thc-ct").start(&store)?;
     assert_eq!(ingest.day(day(1))?.add_file(&raw[..], |_, batch| batch.add("a.com"))?, Ok(()));
@@ -98,7 +102,8 @@ fn a_large_blob_goes_through_a_file_and_only_once() -> Result<()> {
 
 #[test]
 fn one_dataset_answers_its_own_queries_and_the_rest_can_follow() -> Result<()> {
-    let (store, copy) = (with_days(2)?, MemoryStore::default());
+    let store = with_days(2)?;
+    let copy = MemoryStore::default();
     let only = |dataset| Mirror::new().datasets([dataset]).copy(open(&store)?.as_async(), &copy);
     assert_fails(
         only(Dataset::Feed),
@@ -115,7 +120,8 @@ fn one_dataset_answers_its_own_queries_and_the_rest_can_follow() -> Result<()> {
 
 #[test]
 fn another_corpus_is_replaced_only_by_force_and_a_newer_root_never() -> Result<()> {
-    let (store, other) = (with_days(2)?, MemoryStore::default());
+    let store = with_days(2)?;
+    let other = MemoryStore::default();
     ingest(&other, "local", 9, &["other.org"])?;
     assert_fails(mirror(&store, &other), ErrorKind::Conflict, "another corpus");
     assert_eq!(names_under(&open(&other)?, "org")?, ["other.org"]);
@@ -140,7 +146,8 @@ fn a_destination_that_has_lost_its_live_root_is_not_taken_for_empty() -> Result<
 
 #[test]
 fn a_damaged_blob_is_not_copied() -> Result<()> {
-    let ((_scratch, store), copy) = (new_folder_store()?, MemoryStore::default());
+    let (_scratch, store) = new_folder_store()?;
+    let copy = MemoryStore::default();
     ingest(&store, "local", 1, &["a.com"])?;
     let (entry, _) = first_pack(&store, Dataset::Names)?;
     let part = entry.layers().parts()[0];

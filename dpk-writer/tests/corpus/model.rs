@@ -41,7 +41,8 @@ pub(crate) fn deliveries(random: &mut Random, sources: usize, bulk: usize) -> Ve
     random.shuffle(&mut chosen[1..]);
     let mut deliveries = Vec::new();
     for &source in &chosen[..sources] {
-        let (home, hour) = (random.below(DAYS) as i64, random.below(24) as i64);
+        let home = random.below(DAYS) as i64;
+        let hour = random.below(24) as i64;
         for turn in 0..2 + random.below(2) as i64 {
             let span = match precision(source) {
                 Precision::Second => ten_minutes(at(home, hour * 3600 + turn % 2 * 600)),
@@ -74,7 +75,8 @@ fn precision(source: &str) -> Precision {
 
 /// Ingests the deliveries in a random order, several of one source at once where they meet.
 pub(crate) fn store_of(random: &mut Random, deliveries: &[Delivery]) -> Result<MemoryStore> {
-    let (store, mut deliveries) = (MemoryStore::default(), Vec::from_iter(deliveries));
+    let store = MemoryStore::default();
+    let mut deliveries = Vec::from_iter(deliveries);
     random.shuffle(&mut deliveries);
     for together in deliveries.chunk_by(|a, b| a.source == b.source) {
         let mut ingest = builder(together[0].source).start(&store)?;
@@ -117,8 +119,8 @@ impl Known {
     /// Of a day and a second that tie, the second says more.
     pub(crate) fn sighting(&self, which: TimeBasis) -> Moment {
         let is_day = |moment: &Moment| matches!(moment, Moment::Day(_));
-        let (firsts, lasts) =
-            (self.sources.values().map(|s| s.0), self.sources.values().map(|s| s.1));
+        let firsts = self.sources.values().map(|s| s.0);
+        let lasts = self.sources.values().map(|s| s.1);
         match which {
             TimeBasis::First => firsts.min_by_key(|first| (first.span().start(), is_day(first))),
             _ => lasts.max_by_key(|last| (last.span().end(), !is_day(last))),
@@ -167,7 +169,8 @@ pub(crate) fn domain_of(name: &str) -> String {
 
 impl Model {
     pub(crate) fn of(deliveries: &[Delivery]) -> Self {
-        let (mut model, mut registry) = (Self::default(), Registry::default());
+        let mut model = Self::default();
+        let mut registry = Registry::default();
         for &Delivery { source: id, span, ref names } in deliveries {
             let source = registry.register(&id.parse().unwrap()).unwrap();
             model.sources.insert(id);
@@ -218,7 +221,8 @@ impl Model {
             let edge = random.pick(&[span.start(), span.end()]);
             Some(edge.saturating_add(random.pick(&[-1, 0, 1]))).filter(|_| random.below(3) == 0)
         };
-        let (since, until) = (time(), time());
+        let since = time();
+        let until = time();
         let labels = random.pick(&[0, 0, 1, 1, 2]);
         Question {
             parent: name(&random_name(random, labels)),

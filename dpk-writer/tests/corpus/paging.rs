@@ -12,7 +12,10 @@ use crate::model::{Model, Question, Row, deliveries, row_of, store_of};
 
 /// The rows of all pages, and how many of those ran out of budget.
 fn all_pages(query: &Query<impl Store>, limit: usize, blocks: usize) -> Result<(Vec<Row>, usize)> {
-    let (mut rows, mut partial, mut cursor, mut visited) = (Vec::new(), 0, None, HashSet::new());
+    let mut rows = Vec::new();
+    let mut partial = 0;
+    let mut cursor = None;
+    let mut visited = HashSet::new();
     loop {
         let page = query.page(Paging::limit(limit).block_budget(blocks).cursor(cursor))?;
         rows.extend(page.data.iter().map(row_of));
@@ -38,7 +41,8 @@ fn pages_of_any_limit_and_budget_add_up_to_the_model() -> Result<()> {
     for seed in 0..8 {
         let random = &mut Random(seed);
         let deliveries = deliveries(random, 1 + seed as usize % 5, 0);
-        let (corpus, model) = (open(store_of(random, &deliveries)?)?, Model::of(&deliveries));
+        let corpus = open(store_of(random, &deliveries)?)?;
+        let model = Model::of(&deliveries);
         for _ in 0..20 {
             let question = model.question(random);
             let limit = random.pick(&[1, 2, 3, 7, usize::MAX]);
@@ -54,8 +58,10 @@ fn pages_of_any_limit_and_budget_add_up_to_the_model() -> Result<()> {
 fn a_budget_splits_packs_of_several_blocks_without_losing_a_row() -> Result<()> {
     let random = &mut Random(2);
     let deliveries = deliveries(random, 1, 10_000);
-    let (corpus, model) = (open(store_of(random, &deliveries)?)?, Model::of(&deliveries));
-    let (packs, all) = (live_packs(&corpus), Question::all_under("a.com"));
+    let corpus = open(store_of(random, &deliveries)?)?;
+    let model = Model::of(&deliveries);
+    let packs = live_packs(&corpus);
+    let all = Question::all_under("a.com");
     assert!(packs > 1);
     let few = Question {
         wildcards: Inclusion::Only,
@@ -73,7 +79,8 @@ fn a_budget_splits_packs_of_several_blocks_without_losing_a_row() -> Result<()> 
 
 #[test]
 fn a_page_may_end_on_either_side_of_a_key_that_starts_one_packs_block() -> Result<()> {
-    let (store, hosts) = (MemoryStore::default(), hosts(4100));
+    let store = MemoryStore::default();
+    let hosts = hosts(4100);
     ingest(&store, "local", 1, &hosts)?;
     ingest(&store, "local", 2, &hosts[4090..])?;
     let query = open(&store)?.subdomains(&name("example.com"));
@@ -94,7 +101,8 @@ fn first_cursor(store: &MemoryStore) -> Result<Cursor> {
 #[test]
 fn a_cursor_goes_on_in_its_own_root() -> Result<()> {
     let store = MemoryStore::default();
-    let (cursor, old) = (first_cursor(&store)?, open(&store)?);
+    let cursor = first_cursor(&store)?;
+    let old = open(&store)?;
     ingest(&store, "local", 1, &["d.example.com"])?;
 
     let query = open(&store)?.subdomains(&name("example.com"));
@@ -114,8 +122,9 @@ fn a_cursor_goes_on_in_its_own_root() -> Result<()> {
 #[test]
 fn a_cursor_is_refused_for_another_query_or_store() -> Result<()> {
     let store = MemoryStore::default();
-    let (cursor, corpus, domain) =
-        (first_cursor(&store)?, open(store.clone())?, name("example.com"));
+    let cursor = first_cursor(&store)?;
+    let corpus = open(store.clone())?;
+    let domain = name("example.com");
     let query = corpus.subdomains(&domain);
     for other in [
         corpus.subdomains(&name("com")),

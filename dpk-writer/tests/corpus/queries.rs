@@ -85,7 +85,8 @@ fn domains_and_dossiers_match_the_model() -> Result<()> {
         assert_eq!(batch.len(), names.len());
         for (name, found) in names.iter().zip(batch) {
             let domain = domain_of(name.as_str());
-            let (alone, known) = (corpus.domain(name)?, model.domains.get(&domain));
+            let alone = corpus.domain(name)?;
+            let known = model.domains.get(&domain);
             assert_eq!(alone.data, found);
             assert_used(&alone.meta, known);
             let normalised = alone.meta.input_normalised_to.map(String::from);
@@ -128,7 +129,8 @@ fn a_dossier_counts_ten_thousand_names_at_most() -> Result<()> {
 #[test]
 fn a_corpus_begins_and_ends_with_its_data() -> Result<()> {
     for_each_corpus(24..32, |corpus, model, _| {
-        let (any, status) = (name("a.com"), corpus.status());
+        let any = name("a.com");
+        let status = corpus.status();
         let as_of = model.spans.values().flatten().map(|span| span.end()).max();
         let metas = [
             (Dataset::Names, corpus.name(&any)?.meta),
@@ -171,7 +173,8 @@ fn the_order_of_arrival_changes_no_answer() -> Result<()> {
         let random = &mut Random(seed);
         let deliveries = deliveries(random, 8 - 2 * seed as usize, 0);
         let model = Model::of(&deliveries);
-        let (one, other) = (store_of(random, &deliveries)?, store_of(random, &deliveries)?);
+        let one = store_of(random, &deliveries)?;
+        let other = store_of(random, &deliveries)?;
         let [said, said_too] = [&one, &other].map(|store| everything(&open(store)?, &model));
         assert!(said? == said_too?, "seed {seed}");
         audit(&other)?;

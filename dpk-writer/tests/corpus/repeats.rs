@@ -34,7 +34,8 @@ fn the_same_ingest_again_changes_no_byte() -> Result<()> {
             ingest.commit()
         };
         for (done, each) in ingests.iter().enumerate() {
-            let (first, before) = (run(each, builder(source))?, files(store.path()));
+            let first = run(each, builder(source))?;
+            let before = files(store.path());
             assert!(first.changed);
             for earlier in &ingests[..=done] {
                 let later = builder(source).now(now().saturating_add(999));
@@ -81,7 +82,8 @@ fn a_window_that_comes_again_is_merged_or_changes_nothing() -> Result<()> {
 
 /// The titles of a segment's raw layers, and their sorted contents.
 fn raw_layers(store: &MemoryStore, dataset: Dataset) -> Result<(Vec<String>, Vec<dpk::Bytes>)> {
-    let (mut titles, mut contents) = (Vec::new(), Vec::new());
+    let mut titles = Vec::new();
+    let mut contents = Vec::new();
     for layer in first_pack(store, dataset)?.1.layers() {
         if layer.title().starts_with("raw") {
             titles.push(layer.title().to_owned());

@@ -38,7 +38,8 @@ fn opening_takes_two_round_trips_and_a_list_two_more_whatever_the_packs() -> Res
 
 #[test]
 fn a_lookup_fetches_the_suffix_list_beside_the_packs() -> Result<()> {
-    let (store, names) = (remote()?, Vec::from_iter(hosts(3).iter().map(|host| name(host))));
+    let store = remote()?;
+    let names = Vec::from_iter(hosts(3).iter().map(|host| name(host)));
     let corpus = block_on(Corpus::open(&store))?;
     let (found, cost) = store.measure(corpus.names(&names));
     assert_eq!((found?.data.iter().flatten().count(), cost), (3, (2, 2 * 5 + 2)));
@@ -68,7 +69,8 @@ fn dropping_a_pending_row_loses_none() -> Result<()> {
 
 /// Asks every kind of question, and counts what it is told.
 async fn ask_everything(store: impl Store) -> Result<usize> {
-    let (corpus, domain) = (Corpus::open(store).await?, name("example.com"));
+    let corpus = Corpus::open(store).await?;
+    let domain = name("example.com");
     let corpus = corpus.at(dpk::Tag::latest()).await?;
     let query = corpus.subdomains(&domain);
     let cursor = query.page(Paging::limit(1)).await?.meta.next_cursor.unwrap();

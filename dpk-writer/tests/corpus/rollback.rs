@@ -78,7 +78,8 @@ fn a_rollback_that_fails_at_any_write_completes_when_run_again() -> Result<()> {
 
 #[test]
 fn a_mirror_that_lacks_a_root_in_between_says_so() -> Result<()> {
-    let (store, copy) = (three_roots()?, MemoryStore::default());
+    let store = three_roots()?;
+    let copy = MemoryStore::default();
     for number in [1, 3] {
         Mirror::new().copy(open(&store)?.at(Number(number))?.as_async(), &copy)?;
     }

@@ -16,8 +16,8 @@ fn workspace(threads: usize, memory: usize) -> Workspace {
 fn record(dataset: Dataset, key: &[u8], random: &mut Random) -> Record {
     let bit = SourceBit::new(random.pick(&[0, 0, 0, 22, 63])).unwrap();
     let at = Tick::new(random.pick(&[1, 1, 1, 300, 1 << 24])).unwrap();
-    let (seen, flags) =
-        ([Sighting::new(bit, at)], random.pick(&[KeyFlags::EXACT, KeyFlags::WILDCARD]));
+    let seen = [Sighting::new(bit, at)];
+    let flags = random.pick(&[KeyFlags::EXACT, KeyFlags::WILDCARD]);
     let evidence = Evidence::new(Basis::Zone, bit, at, Confidence::UNSTATED);
     match dataset {
         Dataset::Names => Record::name(key, flags, seen),
@@ -51,7 +51,8 @@ fn expected(records: &[Record]) -> Vec<Record> {
 }
 
 fn sorted(dataset: Dataset, records: &[Record], workspace: &Workspace) -> Result<Vec<Record>> {
-    let (mut sorter, mut sorted) = (Sorter::new(dataset, workspace), Vec::new());
+    let mut sorter = Sorter::new(dataset, workspace);
+    let mut sorted = Vec::new();
     records.iter().try_for_each(|record| sorter.push(record.row()))?;
     sorter.try_for_each(|row| {
         sorted.push(row.to_record());
@@ -135,7 +136,8 @@ fn keys_may_be_as_long_as_the_format_allows() -> Result<()> {
 
 #[test]
 fn sorters_can_share_a_workspace_and_its_file() -> Result<()> {
-    let (records, shared) = (many_records(Dataset::Names), workspace(1, 0));
+    let records = many_records(Dataset::Names);
+    let shared = workspace(1, 0);
     std::thread::scope(|scope| {
         for half in records.chunks(records.len() / 2) {
             scope.spawn(|| {
@@ -148,7 +150,8 @@ fn sorters_can_share_a_workspace_and_its_file() -> Result<()> {
 
 #[test]
 fn an_unusable_temporary_folder_is_an_error_and_never_a_short_output() -> Result<()> {
-    let (scratch, records) = (tempfile::tempdir()?, many_records(Dataset::Names));
+    let scratch = tempfile::tempdir()?;
+    let records = many_records(Dataset::Names);
     let missing = scratch.path().join("missing");
     let says = format!("a temporary file in {}", missing.display());
     for threads in [1, 3] {
@@ -173,7 +176,8 @@ fn an_unusable_temporary_folder_is_an_error_and_never_a_short_output() -> Result
 
 #[test]
 fn a_row_of_another_dataset_is_left_out_and_the_visitors_error_ends_the_sort() -> Result<()> {
-    let (random, mut sorter) = (&mut Random(1), Sorter::new(Dataset::Names, &Workspace::new()));
+    let random = &mut Random(1);
+    let mut sorter = Sorter::new(Dataset::Names, &Workspace::new());
     assert_fails(
         sorter.push(record(Dataset::Domains, b"a", random).row()),
         ErrorKind::InvalidArgument,

@@ -69,7 +69,8 @@ impl<S> Remote<S> {
     /// Runs `future`, and gives its round trips and its requests too. Reads are answered only once
     /// it has asked for all that it can.
     pub(crate) fn measure<T>(&self, future: impl Future<Output = T>) -> (T, (usize, usize)) {
-        let (mut future, mut context) = (pin!(future), Context::from_waker(Waker::noop()));
+        let mut future = pin!(future);
+        let mut context = Context::from_waker(Waker::noop());
         let before = self.counts.reads.load(SeqCst);
         loop {
             let round = self.counts.round.fetch_add(1, SeqCst);
@@ -85,7 +86,8 @@ impl<S> Remote<S> {
 
     async fn travel(&self) -> Result<()> {
         self.counts.reads.fetch_add(1, SeqCst);
-        let (sent, mut has_left) = (self.counts.round.load(SeqCst), false);
+        let sent = self.counts.round.load(SeqCst);
+        let mut has_left = false;
         poll_fn(|context| {
             if has_left && (sent == 0 || sent < self.counts.round.load(SeqCst)) {
                 return Poll::Ready(());

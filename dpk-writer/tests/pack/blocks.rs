@@ -42,13 +42,14 @@ impl Decoded {
 fn mutate(random: &mut Random, records: &[Vec<u8>]) -> Vec<u8> {
     let mut records = records.to_vec();
     for _ in 0..random.within(1..=2) {
-        let (number, other) = (random.within(0..=records.len() - 1), random.pick(&records));
+        let number = random.within(0..=records.len() - 1);
+        let other = random.pick(&records);
         let previous_len = records[number.saturating_sub(1)].len();
         let record = &mut records[number];
         let Some(last) = record.len().checked_sub(1) else { continue };
         let at = random.within(0..=last);
-        let (early, late) =
-            (random.within(0..=2).min(last), last.saturating_sub(random.within(0..=5)));
+        let early = random.within(0..=2).min(last);
+        let late = last.saturating_sub(random.within(0..=5));
         let at = random.pick(&[at, early, late]);
         match random.within(0..=9) {
             0 | 1 => record[at] ^= 1 << random.within(0..=7),
@@ -82,7 +83,8 @@ fn check_cursor(dataset: Dataset, raw: &[u8]) -> Option<Fault> {
         }
     };
     let block = pack::Block::new(cursor.clone());
-    let (mut outcome, mut previous) = (Ok(()), &[][..]);
+    let mut outcome = Ok(());
+    let mut previous = &[][..];
     for record in &records {
         assert_eq!(cursor.row().map(fields), Some(record.fields()), "{raw:02x?}");
         let shared = common_prefix(std::mem::replace(&mut previous, &record.key), &record.key);
@@ -189,7 +191,8 @@ fn blocks_of_rev_are_unsupported() -> Result<()> {
 
 /// Two bodies that keep to the claims: bit 5 counts seconds, and bit 9 days.
 fn honest_bodies(dataset: Dataset) -> [Vec<u8>; 2] {
-    let (day, second) = (forge::varint(DAY), forge::varint(SECOND));
+    let day = forge::varint(DAY);
+    let second = forge::varint(SECOND);
     let by_day = [&[0x80, 0x04][..], &day, &[0]].concat();
     let by_both = [&[0xa0, 0x04][..], &second, &[9], &day, &[0]].concat();
     match dataset {
@@ -220,8 +223,11 @@ fn checks_failed_by(record: &Decoded, names: &Normalizer<'_>) -> impl Iterator<I
 
 #[test]
 fn a_mutated_block_under_a_sound_crc_fails_exactly_the_checks_that_it_breaks() -> Result<()> {
-    let (mut random, list, registry) = (Random(10), suffix_list(), registry());
-    let (names, mut seen) = (Normalizer::new(&list), BTreeSet::new());
+    let mut random = Random(10);
+    let list = suffix_list();
+    let registry = registry();
+    let names = Normalizer::new(&list);
+    let mut seen = BTreeSet::new();
     for dataset in [&DATASETS[..4]; 15].concat() {
         let mut keys: BTreeSet<_> = (0..30).map(|_| random.key(Keys::Names)).collect();
         // A public suffix among its own descendants, or just after other names.

@@ -71,7 +71,8 @@ impl Files {
 
     pub(crate) fn raw_blocks(&self) -> Vec<Vec<u8>> {
         let inflate = |entry: &BlockEntry| {
-            let (part, range) = (&self.parts[usize::from(entry.part())], entry.bytes());
+            let part = &self.parts[usize::from(entry.part())];
+            let range = entry.bytes();
             entry.open(&part[range.start as usize..range.end as usize]).unwrap().raw().to_vec()
         };
         self.entries().iter().map(inflate).collect()
@@ -86,7 +87,8 @@ pub(crate) fn open<P: PackSource>(source: P) -> Result<Pack<P>> {
 macro_rules! drain {
     ($scan:expr) => {
         pollster::block_on(async {
-            let (mut scan, mut records) = ($scan, Vec::new());
+            let mut scan = $scan;
+            let mut records = Vec::new();
             while let Some(row) = scan.next().await? {
                 records.push(row.to_record());
             }

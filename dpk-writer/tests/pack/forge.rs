@@ -56,13 +56,15 @@ impl Block {
             stored.extend([len, !len].map(u16::to_le_bytes).as_flattened());
             stored.extend(piece);
         }
-        let (first_key, raw_len) = (first_key.as_ref().to_vec(), raw.len() as u32);
+        let first_key = first_key.as_ref().to_vec();
+        let raw_len = raw.len() as u32;
         Self { first_key, stored, raw_len, records, crc: crc32(raw), gap: 0 }
     }
 
     /// Records of `names` with these keys, in whatever order they come.
     pub(crate) fn of_names(keys: &[&str]) -> Self {
-        let (mut raw, mut previous) = (Vec::new(), "");
+        let mut raw = Vec::new();
+        let mut previous = "";
         for &key in keys {
             let shared = previous.bytes().zip(key.bytes()).take_while(|(a, b)| a == b).count();
             raw.extend(record(shared, &key[shared..], 1, SEEN));
@@ -82,14 +84,16 @@ impl Forge {
 
     /// A pack of this block alone.
     pub(crate) fn single(dataset: u8, block: Block, last_key: impl AsRef<[u8]>) -> Self {
-        let (block_records, last_key) = (block.records, last_key.as_ref().to_vec());
+        let block_records = block.records;
+        let last_key = last_key.as_ref().to_vec();
         Self { dataset, codec: 1, block_records, page_entries: 2, blocks: vec![block], last_key }
     }
 
     pub(crate) fn files(&self) -> Files {
         let opening = [&[1, self.dataset][..], &self.block_records.to_le_bytes()].concat();
         let mut part = [b"DPK1", &opening[..], &[0, 0, self.codec], &[0; 5]].concat();
-        let (mut top_level, mut second_level) = (Vec::new(), Vec::new());
+        let mut top_level = Vec::new();
+        let mut second_level = Vec::new();
         let pages = self.blocks.chunks(self.page_entries.into());
         for blocks in pages.clone() {
             let page = blocks.iter().map(|block| place(block, &mut part)).collect::<Vec<_>>();

@@ -32,7 +32,9 @@ fn within<T>(polls: usize, future: impl Future<Output = T>) -> Option<T> {
 /// Drains a scan, and drops many a call on the way.
 macro_rules! drain_impatiently {
     ($scan:expr, $random:expr) => {{
-        let (mut scan, mut records, mut dropped) = ($scan, Vec::<Record>::new(), 0);
+        let mut scan = $scan;
+        let mut records = Vec::<Record>::new();
+        let mut dropped = 0;
         loop {
             // Requests that go side by side need many polls.
             let polls = if dropped % 20 == 19 { 500 } else { $random.pick(&[1, 1, 2, 3]) };
@@ -52,7 +54,8 @@ fn a_dropped_future_loses_no_row() -> Result<()> {
     let mut random = Random(6);
     // Long keys put pages beyond the first read, and short ones make packs overlap.
     for (keys, count) in [(Keys::LongPrefix, 600), (Keys::Short, 150)] {
-        let (mut models, mut packs) = (Vec::new(), Vec::new());
+        let mut models = Vec::new();
+        let mut packs = Vec::new();
         for block_records in [1, 2, 3] {
             let model = random.model(Dataset::Names, keys, count);
             let files = Files::of(&write(layout(Dataset::Names, block_records, 4), model.values()));

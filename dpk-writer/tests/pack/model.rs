@@ -81,7 +81,8 @@ fn scans_give_the_models_ranges_both_ways() -> Result<()> {
         assert_eq!(scan(&pack, KeyRange::all())?, Vec::from_iter(model.values().cloned()));
         for _ in 0..8 {
             let bounds = random.bounds(&Vec::from_iter(model.keys()));
-            let (range, expected) = (key_range(&bounds), select(&model, &bounds));
+            let range = key_range(&bounds);
+            let expected = select(&model, &bounds);
             assert_eq!(scan(&pack, range.clone())?, expected, "{bounds:?}");
             assert_eq!(scan_back(&pack, range.clone())?, expected, "{bounds:?}");
 
@@ -107,7 +108,8 @@ fn scans_give_the_models_ranges_both_ways() -> Result<()> {
 #[test]
 fn merging_gives_the_union_of_the_models() -> Result<()> {
     for_each_case(3, |random, dataset, keys| {
-        let (mut union, mut packs) = (Model::new(), Vec::new());
+        let mut union = Model::new();
+        let mut packs = Vec::new();
         for _ in 0..random.within(0..=5) {
             let (model, pack) = any_pack(random, dataset, keys)?;
             for (key, record) in model {

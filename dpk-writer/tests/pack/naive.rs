@@ -36,7 +36,8 @@ pub(crate) fn decode(dataset: u8, mut raw: &[u8]) -> (Vec<Decoded>, Option<Fault
 }
 
 fn record(dataset: u8, previous: &[u8], input: &mut &[u8]) -> Result<Decoded, Fault> {
-    let (shared, lengths) = (number(input)? as usize, number(input)? as usize);
+    let shared = number(input)? as usize;
+    let lengths = number(input)? as usize;
     let suffix = input.split_off(..lengths >> 2).ok_or(Fault::Malformed)?;
     let key = [previous.get(..shared).ok_or(Fault::Malformed)?, suffix].concat();
     require(suffix.is_empty() || suffix.first() != previous.get(shared))?;
@@ -79,7 +80,8 @@ fn evidence(record: &mut Decoded, input: &mut &[u8]) -> Result<(), Fault> {
     let mut previous = None;
     for _ in 0..number(input)? {
         let triple @ (tier, basis, bit) = (byte(input)?, byte(input)?, byte(input)?);
-        let (at, confidence) = (number(input)?, byte(input)?);
+        let at = number(input)?;
+        let confidence = byte(input)?;
         require(bit < 64 && confidence <= 10 && previous.replace(triple) < Some(triple))?;
         record.sources |= 1 << bit;
         record.times.extend((basis != 1).then_some((Some(bit), at)));
@@ -90,7 +92,9 @@ fn evidence(record: &mut Decoded, input: &mut &[u8]) -> Result<(), Fault> {
 
 fn verdict(record: &mut Decoded, input: &mut &[u8]) -> Result<(), Fault> {
     record.sources = mask(input)?;
-    let (bases, confidence, flags) = (number(input)?, byte(input)?, byte(input)?);
+    let bases = number(input)?;
+    let confidence = byte(input)?;
+    let flags = byte(input)?;
     record.breaks_writers_rules =
         bases >= 1 << 5 || flags >= 1 << 6 || (flags & 0x02 != 0) != (flags & 0x30 != 0);
     require(confidence <= 10)

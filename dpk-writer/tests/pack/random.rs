@@ -93,7 +93,8 @@ impl Random {
     pub(crate) fn model(&mut self, dataset: Dataset, keys: Keys, count: usize) -> Model {
         let mut keys: Vec<_> = (0..count).map(|_| self.key(keys)).collect();
         keys.sort();
-        let (run, mut seed) = (self.pick(&[1, 3, 50]), self.bits());
+        let run = self.pick(&[1, 3, 50]);
+        let mut seed = self.bits();
         let records = keys.iter().map(|key| {
             if self.one_in(run) {
                 seed = self.bits();

@@ -73,7 +73,8 @@ fn a_head_over_64_kib_takes_a_second_request() -> Result<()> {
 
     let records: Vec<_> = (0..400).map(wide_key).map(name).collect();
     let files = Files::of(&write(layout(Dataset::Names, 1, 1), &records));
-    let (probe, head_len) = (Probe::new(&files), Head::len_from(&files.idx)?);
+    let probe = Probe::new(&files);
+    let head_len = Head::len_from(&files.idx)?;
     let pack = open(probe.clone())?;
     let reads = [0..FIRST_READ, FIRST_READ..head_len].map(|range| (PackLayer::Index, range));
     assert_eq!(probe.requests(), reads);

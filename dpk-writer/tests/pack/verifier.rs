@@ -76,7 +76,9 @@ fn full_report(
     time_copy: Option<&Files>,
     volumes: &[u64],
 ) -> Report {
-    let (manifest, list, registry) = (claims.build().unwrap(), suffix_list(), registry());
+    let manifest = claims.build().unwrap();
+    let list = suffix_list();
+    let registry = registry();
     let verifier = Verifier::new().manifest(&manifest).suffix_list(&list).registry(&registry);
     let verifier = verifier.accepted_volumes(volumes).require(Verifier::BEFORE_PUBLISHING);
     report(verifier, files.source(), time_copy.map(Files::source))
@@ -207,7 +209,8 @@ fn each_flaw_of_a_row_fails_its_check() -> Result<()> {
     let exact = KeyFlags::EXACT;
     let sighted = |sighting| Record::name("com.n00020.a", exact, [sighting]);
     let judged = |basis, bit, at| {
-        let (source, at) = (seen(bit, at).source(), seen(bit, at).first());
+        let source = seen(bit, at).source();
+        let at = seen(bit, at).first();
         let evidence = Evidence::new(basis, source, at, Confidence::UNSTATED);
         Record::domain("com.a", exact, [seen(0, DAY)], [evidence])
     };
@@ -346,10 +349,12 @@ fn a_blob_that_ends_early_is_damage_but_an_outage_is_an_error() {
 
 #[test]
 fn progress_counts_the_blocks_and_ends_at_the_size_of_the_pack() {
-    let (files, steps) = (letters().files(), Mutex::new(Vec::new()));
+    let files = letters().files();
+    let steps = Mutex::new(Vec::new());
     let note = |it: Progress| steps.lock().unwrap().push((it.done, it.total));
     assert_fails(&verify(&Verifier::new().on_progress(&note), files.source()), &[]);
-    let (part, steps) = (files.parts[0].len() as u64, steps.into_inner().unwrap());
+    let part = files.parts[0].len() as u64;
+    let steps = steps.into_inner().unwrap();
     let total = part + files.idx.len() as u64;
     assert!(steps.ends_with(&[(part - 16, total), (total, total)]), "{steps:?}");
 }

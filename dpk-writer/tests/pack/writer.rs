@@ -97,7 +97,8 @@ fn an_empty_pack_is_one_header_and_an_index_of_no_blocks() {
 
 #[test]
 fn the_identity_depends_on_the_rows_and_the_block_size_alone() -> Result<()> {
-    let (records, base) = (numbered(300), layout(Dataset::Names, 100, 64));
+    let records = numbered(300);
+    let base = layout(Dataset::Names, 100, 64);
     let identity = Sha256::of(&Files::of(&write(base, &records)).raw_blocks().concat());
     for &compression in Compression::ALL {
         for &codec in Codec::ALL {
@@ -113,7 +114,8 @@ fn the_identity_depends_on_the_rows_and_the_block_size_alone() -> Result<()> {
 
 #[test]
 fn a_part_takes_every_block_that_fits() {
-    let (records, options) = (numbered(12), layout(Dataset::Names, 2, 64));
+    let records = numbered(12);
+    let options = layout(Dataset::Names, 2, 64);
     let third_ends_at = Files::of(&write(options, &records)).entries()[2].bytes().end;
     for (limit, in_first_part) in [(third_ends_at, 3), (third_ends_at - 1, 2), (0, 1)] {
         let pack = write(options.max_part_bytes(limit), &records);
@@ -126,7 +128,8 @@ fn a_part_takes_every_block_that_fits() {
 
 #[test]
 fn the_bytes_do_not_depend_on_the_number_of_threads() -> Result<()> {
-    let (records, options) = (bulky(), layout(Dataset::Names, 16, 4).max_part_bytes(10_000));
+    let records = bulky();
+    let options = layout(Dataset::Names, 16, 4).max_part_bytes(10_000);
     let alone = write(options, &records);
     assert!(alone.layers().parts().len() > 2);
     assert!(scan(&open(alone.to_source())?, KeyRange::all())? == records);

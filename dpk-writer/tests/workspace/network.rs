@@ -27,7 +27,8 @@ fn a_scan_loses_and_repeats_no_row_on_a_bad_line() -> Result<()> {
     let all = union(&overlapping_days(&store_in(&registry), 3, 25_000)?);
     registry.make_private();
     for seed in 0..2 {
-        let (random, faults) = (Mutex::new(Random(seed)), AtomicUsize::new(0));
+        let random = Mutex::new(Random(seed));
+        let faults = AtomicUsize::new(0);
         registry.script(move |it| {
             let response = it.usual();
             let fault = random.lock().unwrap().below(16);
@@ -55,7 +56,8 @@ fn a_scan_loses_and_repeats_no_row_on_a_bad_line() -> Result<()> {
 
 #[test]
 fn other_bytes_under_the_right_range_fail_the_query_and_do_not_stay_in_the_cache() -> Result<()> {
-    let (registry, folder) = (StandIn::start(), tempfile::tempdir()?);
+    let registry = StandIn::start();
+    let folder = tempfile::tempdir()?;
     let all = union(&overlapping_days(&store_in(&registry), 1, 20_000)?);
     let query = || {
         let store = CachedStore::new(store_in(&registry), DiskCache::new(folder.path()));
@@ -97,7 +99,8 @@ fn a_batch_of_lookups_fetches_no_byte_twice() -> Result<()> {
 fn of_two_writers_the_second_is_told_and_its_next_run_adds_to_the_first() -> Result<()> {
     let registry = StandIn::start();
     ingest_at(&store_in(&registry), at(1, 0), 1, "a.com")?;
-    let (rival, calls) = (store_in(&registry), AtomicUsize::new(0));
+    let rival = store_in(&registry);
+    let calls = AtomicUsize::new(0);
     registry.script(move |it| {
         if it.request.route() == Route::Upload && calls.fetch_add(1, SeqCst) == 0 {
             ingest_at(&rival, at(2, 0), 2, "b.com").unwrap();
@@ -139,7 +142,8 @@ fn a_segment_that_an_interrupted_run_left_is_known_by_its_rows_and_not_sent_agai
 
 #[test]
 fn a_registry_that_keeps_a_damaged_blob_is_repaired_only_by_other_bytes() -> Result<()> {
-    let (registry, names) = (StandIn::start(), hosts(3000));
+    let registry = StandIn::start();
+    let names = hosts(3000);
     let store = store_in(&registry);
     let root = ingest(&store, "local", 1, &names)?.root;
     let part = first_pack(&store, Dataset::Names)?.0.layers().parts()[0].digest().to_string();

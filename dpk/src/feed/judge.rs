@@ -117,7 +117,8 @@ pub fn is_corroborated(row: Row<'_>, registry: &Registry) -> bool {
 /// [`Corrupt`](ErrorKind::Corrupt) for a row of no feed, an unknown source, or a time of day that
 /// none of its sources could give.
 pub fn first_seen(row: Row<'_>, registry: &Registry) -> Result<Moment> {
-    let (mut by_day, mut by_second) = (false, false);
+    let mut by_day = false;
+    let mut by_second = false;
     for bit in row.sources().iter() {
         let is_daily = source(bit, row, registry)?.precision() == Precision::Day;
         (by_day, by_second) = (by_day | is_daily, by_second | !is_daily);

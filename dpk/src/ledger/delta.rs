@@ -35,7 +35,8 @@ impl Delta {
         let read = || {
             let (fields, body) = unframe::<18>(MAGIC, bytes)?;
             let mut fields = &fields[..];
-            let (zero, count) = (fields.get_u16_le(), fields.get_u32_le());
+            let zero = fields.get_u16_le();
+            let count = fields.get_u32_le();
             let hashes = body.as_chunks().0.iter().copied().map(u64::from_le_bytes);
             let named = (time(fields.get_u64_le())?, fields.get_u32_le());
             if zero != 0 || u64::from(count) * 8 != body.len() as u64 {

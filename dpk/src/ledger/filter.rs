@@ -56,14 +56,16 @@ impl Filter {
         let read = || {
             let (fields, bits) = unframe::<22>(MAGIC, bytes)?;
             let mut fields = &fields[..];
-            let (partitions, zero, partition_bits) =
-                (fields.get_u8(), fields.get_u8(), fields.get_u32_le());
+            let partitions = fields.get_u8();
+            let zero = fields.get_u8();
+            let partition_bits = fields.get_u32_le();
             let has_shape = (1..=32).contains(&partitions) && partition_bits.is_multiple_of(64);
             let size = u64::from(partition_bits / 8) * u64::from(partitions);
             if !has_shape || zero != 0 || size == 0 || size != bits.len() as u64 {
                 return Err(corrupt("its header does not fit its bits"));
             }
-            let (keys, as_of) = (fields.get_u64_le(), time(fields.get_u64_le())?);
+            let keys = fields.get_u64_le();
+            let as_of = time(fields.get_u64_le())?;
             Ok(Self { partitions, partition_bits, keys, as_of, bits: bits.into() })
         };
         read().map_err(|error: Error| error.context(Self::TITLE))
@@ -104,7 +106,9 @@ impl Filter {
     }
 
     fn places(&self, hash: u64) -> impl Iterator<Item = (usize, u8)> + use<> {
-        let (low, high, size) = (hash & 0xffff_ffff, hash >> 32, u64::from(self.partition_bits));
+        let low = hash & 0xffff_ffff;
+        let high = hash >> 32;
+        let size = u64::from(self.partition_bits);
         (0..u64::from(self.partitions)).map(move |partition| {
             let bit = partition * size + (low + partition * high) % size;
             ((bit / 8) as usize, 1 << (bit % 8))

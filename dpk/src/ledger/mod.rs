@@ -40,7 +40,8 @@ fn unframe<'a, const N: usize>(magic: &[u8; 4], bytes: &'a [u8]) -> Result<([u8;
         return Err(corrupt("it ends within its header"));
     };
     let mut crcs = &head[6 + N..];
-    let (body_crc, head_crc) = (crcs.get_u32_le(), crcs.get_u32_le());
+    let body_crc = crcs.get_u32_le();
+    let head_crc = crcs.get_u32_le();
     if !head.starts_with(magic) {
         Err(corrupt("its magic is wrong"))
     } else if head[4..6] != VERSIONS {

@@ -34,7 +34,8 @@ impl Manifest {
     }
 
     fn layers_after(&self, prefix: &str) -> Result<Option<PackLayers>> {
-        let (mut indexes, mut parts) = (Vec::new(), Vec::new());
+        let mut indexes = Vec::new();
+        let mut parts = Vec::new();
         for Layer { title, blob, .. } in &self.layers {
             match title.strip_prefix(prefix) {
                 Some("idx") => indexes.push(*blob),

@@ -27,7 +27,8 @@ impl<'a> Short<'a> {
         if !(1..=MAX_LEN).contains(&text.len()) {
             return None;
         }
-        let (mut dots, mut allowed) = (0, u8x16::splat(u8::MAX));
+        let mut dots = 0;
+        let mut allowed = u8x16::splat(u8::MAX);
         for_each_lane(text, |start, lane| {
             let lane = u8x16::from(lane);
             dots |= u64::from(within(lane, b'.', b'.').to_bitmask()) << start;
@@ -47,7 +48,8 @@ impl<'a> Short<'a> {
         for_each_lane(text, |start, lane| padded[start..][..LANE].copy_from_slice(&lane));
         let mut end = text.len();
         loop {
-            let (start, at) = (COPY - dots.leading_zeros() as usize, text.len() - end);
+            let start = COPY - dots.leading_zeros() as usize;
+            let at = text.len() - end;
             // The next label overwrites the excess.
             out[at..][..COPY].copy_from_slice(&padded[start..][..COPY]);
             out[text.len() - start] = b'.';

@@ -50,7 +50,8 @@ impl Block {
         let mut signposts = Vec::with_capacity(cursor.promised_records() / STRIDE * POST_BYTES);
         let mut landmarks = Vec::with_capacity(signposts.capacity() / STRIDE);
         let mut mark = |place: Place, key: &[u8]| {
-            let (body, offset) = (place.body_start..place.body_end, signposts.len());
+            let body = place.body_start..place.body_end;
+            let offset = signposts.len();
             Post { key, flags: place.flags, body, offset }.write(&mut signposts);
             if place.records % (STRIDE * STRIDE) == 1 {
                 landmarks.extend_from_slice(&signposts[offset..]);

@@ -64,7 +64,8 @@ impl BlockBuilder {
             return Err(self.misfit(row));
         }
         let shared = if self.records == 0 { 0 } else { common };
-        let (start, suffix) = (self.bytes.len(), &row.key[shared..]);
+        let start = self.bytes.len();
+        let suffix = &row.key[shared..];
         varint::put(&mut self.bytes, shared as u64);
         varint::put(&mut self.bytes, (suffix.len() as u64) << 2 | u64::from(row.flags.bits()));
         lanes::append_end(&mut self.bytes, row.key, shared);
@@ -102,7 +103,9 @@ impl BlockBuilder {
 
     #[cold]
     fn misfit(&self, row: Row<'_>) -> Error {
-        let (key, last, dataset) = (Quoted(row.key), Quoted(&self.last_key), self.format.dataset());
+        let key = Quoted(row.key);
+        let last = Quoted(&self.last_key);
+        let dataset = self.format.dataset();
         if row.dataset == dataset {
             Error::new(PackFault::Order, format_args!("keys must ascend, but {key} follows {last}"))
         } else {

@@ -136,7 +136,8 @@ impl Compressor {
         let len = (self.deflate_into(&raw, &mut bytes))
             .ok_or_else(|| Error::new(ErrorKind::Limit, format_args!("{self} overran a block")))?;
         bytes.truncate(len);
-        let (raw_len, crc) = (raw.len() as u32, crc32fast::hash(&raw));
+        let raw_len = raw.len() as u32;
+        let crc = crc32fast::hash(&raw);
         Ok(CompressedBlock { bytes, first_key, last_key, raw_len, records, crc })
     }
 

@@ -58,7 +58,8 @@ impl BlockCursor {
     pub(super) fn for_entry(entry: &BlockEntry, raw: Bytes) -> Result<Self> {
         let mut cursor = Self::new(entry.format.dataset(), raw)?;
         if *cursor.key() != entry.first_key {
-            let (found, listed) = (Quoted(cursor.key()), Quoted(&entry.first_key));
+            let found = Quoted(cursor.key());
+            let listed = Quoted(&entry.first_key);
             let message = format_args!("it starts at {found}, but the index says {listed}");
             return Err(Error::new(PackFault::Order, message));
         }
@@ -69,7 +70,8 @@ impl BlockCursor {
     pub(super) fn resume(dataset: Dataset, raw: Bytes, key: &[u8], place: Place) -> Self {
         let mut buffer = vec![0; key.len().max(MIN_KEY_BUFFER)];
         buffer[..key.len()].copy_from_slice(key);
-        let (place, known_body) = (Place { key_len: key.len(), ..place }, KnownBody::NONE);
+        let place = Place { key_len: key.len(), ..place };
+        let known_body = KnownBody::NONE;
         Self { dataset, raw, key: buffer, place, known_body, promised: None, repeated_key: false }
     }
 
@@ -167,8 +169,10 @@ impl BlockCursor {
         dataset: Dataset,
         visit: &mut impl FnMut(Place, Row<'_>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        let (raw, key) = (&self.raw[..], &mut self.key[..]);
-        let (mut place, mut known_body) = (self.place, self.known_body);
+        let raw = &self.raw[..];
+        let key = &mut self.key[..];
+        let mut place = self.place;
+        let mut known_body = self.known_body;
         let mut flow = visit(place, place.row(dataset, raw, key));
         while flow.is_continue()
             && let Some(next) = place.step(dataset, raw, key, &mut known_body)

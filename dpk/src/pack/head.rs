@@ -85,13 +85,18 @@ impl Head {
 
     fn read_tables(header: Header, fields: &mut Fields) -> Option<Self> {
         let mut part = || {
-            let (size, first, count) = (fields.u64()?, fields.u32()?, fields.u32()?);
+            let size = fields.u64()?;
+            let first = fields.u32()?;
+            let count = fields.u32()?;
             Some(PartEntry { size, blocks: first..first.checked_add(count)? })
         };
         let parts = (0..header.parts).map(|_| part()).collect::<Option<_>>()?;
-        let (min_key, max_key) = (fields.key()?, fields.key()?);
+        let min_key = fields.key()?;
+        let max_key = fields.key()?;
         let mut page = || {
-            let (first_key, offset, len) = (fields.key()?, fields.u64()?, fields.u32()?);
+            let first_key = fields.key()?;
+            let offset = fields.u64()?;
+            let len = fields.u32()?;
             Some(PageEntry {
                 first_key,
                 bytes: offset..offset + u64::from(len),
@@ -242,11 +247,13 @@ impl Head {
             Err(Error::new(fault, format_args!("the time copy {cause}")))
         };
         if key_head.dataset().time_copy() != Some(self.dataset()) {
-            let (own, other) = (self.dataset(), key_head.dataset());
+            let own = self.dataset();
+            let other = key_head.dataset();
             return fault(PackFault::Dataset, &format_args!("of {other} is a pack of {own}"));
         }
         if self.records() != key_head.records() {
-            let (own, other) = (self.records(), key_head.records());
+            let own = self.records();
+            let other = key_head.records();
             return fault(PackFault::Count, &format_args!("has {own} records for {other}"));
         }
         let seconds = span.start().seconds()..span.end().seconds();

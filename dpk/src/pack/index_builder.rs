@@ -70,7 +70,8 @@ impl IndexBuilder {
             self.pages.push((block.first_key.clone(), self.second_level.len()));
         }
         let number = self.parts.len() - 1;
-        let (part, out) = (&mut self.parts[number], &mut self.second_level);
+        let part = &mut self.parts[number];
+        let out = &mut self.second_level;
         put_key(out, &block.first_key);
         out.put_u16_le(number as u16);
         out.put_u64_le(part.size);

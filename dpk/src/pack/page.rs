@@ -93,10 +93,15 @@ impl Page {
 
 impl BlockEntry {
     fn read(head: &Head, number: u32, fields: &mut Fields) -> Option<Self> {
-        let (first_key, part, offset) = (fields.key()?, fields.u16()?, fields.u64()?);
+        let first_key = fields.key()?;
+        let part = fields.u16()?;
+        let offset = fields.u64()?;
         let bytes = offset..offset + u64::from(fields.u32()?);
-        let (raw_len, records, crc) = (fields.u32()?, fields.u16()?, fields.u32()?);
-        let (format, end) = (head.format(), BlockEnd::At(head.max_key.clone()));
+        let raw_len = fields.u32()?;
+        let records = fields.u16()?;
+        let crc = fields.u32()?;
+        let format = head.format();
+        let end = BlockEnd::At(head.max_key.clone());
         Some(Self { number, part, bytes, raw_len, crc, format, records, first_key, end })
     }
 

@@ -53,7 +53,8 @@ impl KnownBody {
 impl Place {
     #[inline(always)]
     pub(super) fn row<'a>(&self, dataset: Dataset, raw: &'a [u8], key: &'a [u8]) -> Row<'a> {
-        let (key, body) = (&key[..self.key_len], &raw[self.body_start..self.body_end]);
+        let key = &key[..self.key_len];
+        let body = &raw[self.body_start..self.body_end];
         Row { dataset, key, flags: KeyFlags::from_bits_retain(self.flags), body }
     }
 
@@ -72,7 +73,8 @@ impl Place {
         if shared >= 0x80 || lengths >= 0x80 {
             return None;
         }
-        let (suffix_len, flags) = (lengths >> 2, lengths as u8 & 3);
+        let suffix_len = lengths >> 2;
+        let flags = lengths as u8 & 3;
         let key: &mut [u8; MIN_KEY_BUFFER] = key.first_chunk_mut()?;
         // Past the last key's end, any byte ascends. Which case holds is too irregular to predict.
         let least_byte = usize::from(shared < self.key_len) * (usize::from(key[shared]) + 1);
@@ -102,7 +104,8 @@ impl Place {
         body: core::ops::Range<usize>,
     ) -> Self {
         let key_len = shared + suffix_len;
-        let (records, key_bytes) = (self.records + 1, self.key_bytes + key_len as u64);
+        let records = self.records + 1;
+        let key_bytes = self.key_bytes + key_len as u64;
         Self {
             shared,
             key_len,

@@ -96,7 +96,8 @@ pub(super) fn merge_sightings<'a>(
     mut a: &'a [u8],
     mut b: &'a [u8],
 ) -> Option<()> {
-    let (in_a, in_b) = (take_sources(&mut a)?, take_sources(&mut b)?);
+    let in_a = take_sources(&mut a)?;
+    let in_b = take_sources(&mut b)?;
     varint::put(out, in_a.union(in_b).mask());
     for source in in_a.union(in_b).iter() {
         let mut seen = take_sighting(source, if in_a.contains(source) { &mut a } else { &mut b })?;

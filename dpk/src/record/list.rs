@@ -42,11 +42,13 @@ impl RowList {
     /// Adds the key and flags of `row`, with the body that `put_body` appends.
     #[inline(always)]
     pub(super) fn push_with(&mut self, row: Row<'_>, put_body: impl FnOnce(&mut Vec<u8>)) {
-        let (Row { dataset, key, flags, .. }, start) = (row, self.bytes.len());
+        let Row { dataset, key, flags, .. } = row;
+        let start = self.bytes.len();
         lanes::append(&mut self.bytes, key);
         put_body(&mut self.bytes);
         // A key has at most 65,535 bytes, and a body's fields come to less than 64 MiB.
-        let (key_len, body_len) = (key.len() as u16, (self.bytes.len() - start - key.len()) as u32);
+        let key_len = key.len() as u16;
+        let body_len = (self.bytes.len() - start - key.len()) as u32;
         self.places.push(Place { start, body_len, key_len, flags, dataset });
     }
 

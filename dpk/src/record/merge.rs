@@ -20,7 +20,8 @@ impl RowList {
     ///
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if rows of two datasets share a key.
     pub fn merge(&mut self, inputs: &[Self], mut note: impl FnMut(usize, usize)) -> Result<()> {
-        let (mut heads, mut merger) = (Heads::new(inputs), Merger::new());
+        let mut heads = Heads::new(inputs);
+        let mut merger = Merger::new();
         let mut room = vec![0; inputs.len()];
         while let Some((mut merged, holders)) = heads.least(&mut room) {
             for &input in holders {
@@ -54,7 +55,8 @@ struct Head<'a> {
 
 impl<'a> Heads<'a> {
     fn new(inputs: &'a [RowList]) -> Self {
-        let (flags, dataset) = (super::KeyFlags::empty(), crate::Dataset::Names);
+        let flags = super::KeyFlags::empty();
+        let dataset = crate::Dataset::Names;
         let none = Row { dataset, key: &[], flags, body: &[] };
         let head = |list: &'a RowList| Head { list, number: 0, row: list.get(0).unwrap_or(none) };
         let code = |list: &RowList| list.get(0).map_or(Code::OVER, |row| Code::new(row.key, 0));
@@ -66,7 +68,8 @@ impl<'a> Heads<'a> {
     fn least<'r>(&mut self, room: &'r mut [usize]) -> Option<(Row<'a>, &'r [usize])> {
         let code = self.codes.iter().copied().min().filter(|&code| code != Code::OVER)?;
         let tied = self.find(code, room);
-        let (known, mut least) = (code.shared(), self.heads[tied[0]].row);
+        let known = code.shared();
+        let mut least = self.heads[tied[0]].row;
         // The first is mostly the least. If not, all are compared again with the one that beat it.
         let mut rest = tied.iter();
         while let Some(&input) = rest.next() {

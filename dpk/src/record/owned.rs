@@ -139,7 +139,8 @@ impl Record {
         }
         if own.body != other.body {
             // The old body steps aside, and for all but the longest that needs no allocation.
-            let (mut short, long) = ([0; 64], (own.body.len() > 64).then(|| own.body.to_vec()));
+            let mut short = [0; 64];
+            let long = (own.body.len() > 64).then(|| own.body.to_vec());
             let body = long.as_deref().unwrap_or_else(|| {
                 short[..own.body.len()].copy_from_slice(own.body);
                 &short[..own.body.len()]

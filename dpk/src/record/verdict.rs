@@ -24,7 +24,8 @@ pub struct Verdict {
 impl Verdict {
     /// `sources` first saw it at `first_seen`, which counts seconds whatever their precision.
     pub const fn new(first_seen: Tick, sources: SourceSet) -> Self {
-        let (confidence, flags) = (Confidence::UNSTATED, FeedFlags::empty());
+        let confidence = Confidence::UNSTATED;
+        let flags = FeedFlags::empty();
         Self { first_seen, sources, bases: 0, confidence, flags }
     }
 

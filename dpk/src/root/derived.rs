@@ -79,7 +79,8 @@ pub(super) fn check(root: &Root, document: &Object<'_>, skipped_a_dataset: bool)
     if skipped_a_dataset {
         return Ok(());
     }
-    let (stated, derived) = (&root.derived, Derived::of(root.datasets.values().flatten()));
+    let stated = &root.derived;
+    let derived = Derived::of(root.datasets.values().flatten());
     same("as_of", &stated.as_of, &derived.as_of)?;
     same("psl_live", &stated.psl_live, &derived.psl_live)?;
     same_map(&stated.through, &derived.through).map_err(|error| error.context("through"))

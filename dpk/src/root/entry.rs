@@ -139,7 +139,8 @@ impl Entry {
             self.check_unit(dataset)?;
         }
         check_layers(&self.layers, 1, 1)?;
-        let (bytes, sum) = (self.bytes, self.layers.bytes());
+        let bytes = self.bytes;
+        let sum = self.layers.bytes();
         ensure(bytes == sum, format_args!("pack: bytes is {bytes}, but idx and parts have {sum}"))?;
         self.check_time_copy(dataset, mode).map_err(|error| error.context("time"))?;
         self.check_key_bounds(dataset)

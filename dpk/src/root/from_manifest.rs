@@ -35,11 +35,15 @@ fn entry_of(
     head: &Head,
     time_head: Option<&Head>,
 ) -> Result<(Dataset, Entry)> {
-    let (dataset, tier, span) = (manifest.dataset()?, manifest.tier()?, manifest.span()?);
+    let dataset = manifest.dataset()?;
+    let tier = manifest.tier()?;
+    let span = manifest.span()?;
     let kind = if tier == Tier::Segment { Kind::Segment } else { Kind::Pack };
     ensure(manifest.kind() == kind, format_args!("tier {tier} needs a manifest of kind {kind}"))?;
 
-    let (count, indexed, records) = (manifest.count()?, head.dataset(), head.records());
+    let count = manifest.count()?;
+    let indexed = head.dataset();
+    let records = head.records();
     ensure(dataset == indexed, format_args!("dataset is {dataset}, but the index says {indexed}"))?;
     ensure(count == records, format_args!("count is {count}, but the index says {records}"))?;
     let layers = manifest.pack_layers()?;
@@ -77,7 +81,8 @@ fn entry_of(
 }
 
 fn check_part_sizes(layers: &PackLayers, head: &Head) -> Result<()> {
-    let (listed, indexed) = (layers.parts().len(), head.part_sizes().len());
+    let listed = layers.parts().len();
+    let indexed = head.part_sizes().len();
     ensure(listed == indexed, format_args!("{listed} parts, but the index has {indexed}"))?;
     let sizes = layers.parts().iter().map(Blob::size).zip(head.part_sizes());
     sizes.enumerate().try_for_each(|(at, (listed, indexed))| {

@@ -135,7 +135,9 @@ impl<'a> Sweep<'a> {
 }
 
 fn unexcused(hole: &Hole<'_>) -> Error {
-    let (span, before, after) = (hole.span, &hole.before[0].tag, &hole.after[0].tag);
+    let span = hole.span;
+    let before = &hole.before[0].tag;
+    let after = &hole.after[0].tag;
     let place = format_args!("no pack covers {span}, between {before} and {after}");
     match hole.bordered_by().next() {
         Some(id) => fault(format_args!("{place}, and gaps does not list all its days for {id}")),

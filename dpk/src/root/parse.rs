@@ -198,7 +198,8 @@ fn read_true(json: Json<'_>) -> Result<()> {
 fn read_span(json: Json<'_>) -> Result<Span> {
     let span = json.object()?;
     let time = |name| span.field(name, Json::time).or_fault(RootFault::Schema);
-    let (start, end) = (time("start")?, time("end")?);
+    let start = time("start")?;
+    let end = time("end")?;
     Span::new(start, end).ok_or_else(|| {
         Error::new(RootFault::Pack, format_args!("the end, {end}, is not after the start, {start}"))
     })

@@ -129,7 +129,8 @@ impl Registry {
             Some(at) => at,
             None => self.insert(self.describe(id)?.to_row()?),
         };
-        let (row, bit) = (&self.rows[at], self.rows[at].stored().bit);
+        let row = &self.rows[at];
+        let bit = self.rows[at].stored().bit;
         if let Some(bit) = bit.filter(|bit| self.holders[usize::from(bit.get())] == Holder::Several)
         {
             return Err(fault(format_args!("{id} shares bit {bit} with another source")));

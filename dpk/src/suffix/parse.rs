@@ -21,7 +21,8 @@ pub(super) fn rules(file: &[u8]) -> Result<(Rules, Rules)> {
         return Err(invalid(format_args!("it is over {} bytes", SuffixList::MAX_BYTES)));
     }
     let text = core::str::from_utf8(file).map_err(invalid)?;
-    let (mut icann, mut all) = (Rules::default(), Rules::default());
+    let mut icann = Rules::default();
+    let mut all = Rules::default();
     let mut scratch = KeyScratch::new();
     let mut markers_seen = 0;
     for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {

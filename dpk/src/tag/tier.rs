@@ -57,8 +57,10 @@ impl Tier {
 
     /// How a tag spells the unit that starts at `start`.
     fn label(self, start: Timestamp) -> Option<String> {
-        let (day, [hour, ..]) = (start.day(), start.clock());
-        let (year, week) = (day.date().year(), day.date().iso_week_date());
+        let day = start.day();
+        let [hour, ..] = start.clock();
+        let year = day.date().year();
+        let week = day.date().iso_week_date();
         let label = match self {
             Self::Segment => return None,
             Self::Hour => format!("{}{hour:02}", date(day)),

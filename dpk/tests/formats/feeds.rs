@@ -52,7 +52,8 @@ fn each_kind_of_record_gives_its_row() -> Result<()> {
     use Class::{Corroborated, RegisteredConfirmed, Single};
     use Precision::{Day, Second};
 
-    let (none, midnight) = (FeedFlags::empty(), ("oi-nrd", T, NrdList, 0));
+    let none = FeedFlags::empty();
+    let midnight = ("oi-nrd", T, NrdList, 0);
     let confirmed = |basis, level| vec![("oi-nrd-confirmed", T + 60, basis, level)];
     for (seen, flags, row, unit, class) in [
         (vec![THC], none, (T, 16, 0, 0), Day, Single),
@@ -123,7 +124,8 @@ fn corroboration_takes_two_families_within_48_hours_of_whole_days() {
 
 #[test]
 fn the_side_files_have_their_published_bytes() -> Result<()> {
-    let (mut facts, mut summary) = (Facts::default(), Summary::default());
+    let mut facts = Facts::default();
+    let mut summary = Summary::default();
     facts.note_certificate("com.example", bit("oi-nrd"), 3_456_789);
     summary.count("com.np", false, [&"oi-nrd".parse()?]);
     let facts_text =

@@ -72,9 +72,11 @@ fn a_name_and_its_descendants_leave_out_its_look_alikes() {
     let names = strings(b"-.0a", 5).into_iter().filter_map(|key| Name::from_key(&key).ok());
     let names = Vec::from_iter(names);
     for parent in names.iter().filter(|name| name.as_str().len() <= 3) {
-        let (itself, below) = (KeyRange::only(parent.key()), KeyRange::below(parent));
+        let itself = KeyRange::only(parent.key());
+        let below = KeyRange::below(parent);
         for name in &names {
-            let (key, descends) = (name.key(), name.as_str().ends_with(&format!(".{parent}")));
+            let key = name.key();
+            let descends = name.as_str().ends_with(&format!(".{parent}"));
             assert_eq!(itself.contains(&key), name == parent);
             assert_eq!(below.contains(&key), descends, "{name} below {parent}");
             assert!(KeyRange::all().contains(&key));

@@ -31,10 +31,11 @@ fn both_files_are_the_same_to_the_byte() -> Result<()> {
 
 #[test]
 fn the_hash_is_murmur3_at_every_length() -> Result<()> {
-    let (filter, mut random) = (filter_of(&["com.example"])?, Random::new(1));
+    let filter = filter_of(&["com.example"])?;
+    let mut random = Random::new(1);
     for len in 0..80 {
-        let (key, mut delta) =
-            (random.several(len..=len, |it| it.bits() as u8), Delta::new(&filter));
+        let key = random.several(len..=len, |it| it.bits() as u8);
+        let mut delta = Delta::new(&filter);
         delta.insert(&key);
         let theirs = murmur3::murmur3_x86_128(&mut &key[..], 0).unwrap() as u64;
         assert!(delta.to_bytes().ends_with(&theirs.to_le_bytes()), "{len}");
@@ -54,7 +55,8 @@ fn a_filter_forgets_no_key_and_mistakes_under_one_in_a_hundred() -> Result<()> {
 
 #[test]
 fn a_delta_holds_only_with_its_filter_and_moves_on_to_the_next() -> Result<()> {
-    let (old, new) = (filter_of(&["com.a"])?, filter_of(&["com.a", "com.b"])?);
+    let old = filter_of(&["com.a"])?;
+    let new = filter_of(&["com.a", "com.b"])?;
     let mut delta = Delta::new(&old);
     assert!(delta.insert(b"com.b") && delta.insert(b"com.c"));
     assert!(

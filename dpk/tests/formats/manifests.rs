@@ -92,7 +92,8 @@ fn pack(dataset: Dataset, second: u64) -> (Head, PackLayers) {
     let block = compressor.compress(block.take().unwrap()).unwrap();
     let mut index = IndexBuilder::new(format, NonZeroU16::MIN, u64::MAX);
     index.push(&block).unwrap();
-    let (index, part) = (index.finish().unwrap(), [&format.part_header(0), block.bytes()].concat());
+    let index = index.finish().unwrap();
+    let part = [&format.part_header(0), block.bytes()].concat();
     (Head::parse(&index).unwrap(), PackLayers::new(Blob::of(&index), vec![Blob::of(&part)]))
 }
 
@@ -111,13 +112,15 @@ fn feed_day(kind: Kind) -> Builder {
 }
 
 fn entry(manifest: Builder, time_head: Option<&Head>) -> dpk::Result<(Dataset, Entry)> {
-    let (tag, head) = ("feed-d-20260101".parse()?, pack(Dataset::Feed, 5).0);
+    let tag = "feed-d-20260101".parse()?;
+    let head = pack(Dataset::Feed, 5).0;
     Entry::from_manifest(tag, &manifest.build()?.to_bytes(), &head, time_head)
 }
 
 #[test]
 fn an_entry_takes_its_fields_from_the_manifest_and_the_head() {
-    let ((_, layers), (time_head, copy)) = (pack(Dataset::Feed, 5), pack(Dataset::FeedByTime, 5));
+    let (_, layers) = pack(Dataset::Feed, 5);
+    let (time_head, copy) = pack(Dataset::FeedByTime, 5);
     let manifest = feed_day(Kind::Pack).pack_layers(&layers).time_copy_layers(&copy);
     let manifest = manifest.layer("summary.json", Blob::of(b"{}"));
     let (dataset, entry) = entry(manifest.clone(), Some(&time_head)).unwrap();
@@ -131,7 +134,8 @@ fn an_entry_takes_its_fields_from_the_manifest_and_the_head() {
 
 #[test]
 fn a_manifest_that_disagrees_with_its_heads_makes_no_entry() {
-    let ((_, layers), (time_head, copy)) = (pack(Dataset::Feed, 5), pack(Dataset::FeedByTime, 5));
+    let (_, layers) = pack(Dataset::Feed, 5);
+    let (time_head, copy) = pack(Dataset::FeedByTime, 5);
     let (late_head, late_copy) = pack(Dataset::FeedByTime, 86_400);
     let with = |layers| feed_day(Kind::Pack).pack_layers(layers);
     let valid = || with(&layers).time_copy_layers(&copy);

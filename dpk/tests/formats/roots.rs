@@ -8,9 +8,11 @@ use crate::real_data;
 
 /// A synthetic root with a segment on each of `days`, written without the crate's serialiser.
 fn text_of(days: &[Day], gaps: &[Day]) -> String {
-    let (hash, count) = (Sha256::of(b"synthetic"), days.len());
+    let hash = Sha256::of(b"synthetic");
+    let count = days.len();
     let entries = days.iter().map(|day| {
-        let (start, end) = (day.start(), day.span().end());
+        let start = day.start();
+        let end = day.span().end();
         let manifest = Digest::of(&day.number().to_le_bytes());
         format!(
             r#"{{"repo":"pkgforge-dev/domains.pkgforge.dev/obs","tag":"a.{day}","tier":"seg",
@@ -20,8 +22,10 @@ fn text_of(days: &[Day], gaps: &[Day]) -> String {
             "key_max":"test.b","sources":["a"],"psl":"{hash}","quarantine":true}}"#
         )
     });
-    let (entries, gaps) = (Vec::from_iter(entries).join(","), serde_json::json!(gaps));
-    let (start, end) = (days[0].start(), days[count - 1].span().end());
+    let entries = Vec::from_iter(entries).join(",");
+    let gaps = serde_json::json!(gaps);
+    let start = days[0].start();
+    let end = days[count - 1].span().end();
     let text = format!(
         r#"{{"format":"domains.root.v1","root_seq":2,"as_of":"{end}","created":"{end}",
         "previous":"sha256:{hash}","psl":"{hash}","psl_live":["{hash}"],

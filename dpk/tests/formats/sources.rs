@@ -175,7 +175,8 @@ fn a_publisher_is_late_past_its_own_delay_and_down_30_hours_later() {
     };
     let epoch = r#""2026-01-01T00:00:00Z""#;
     for (id, hours) in [("thc-ct", 30), ("whoisds", 40), ("isc-new", 150), ("oi-nrd", 2)] {
-        let (late, down) = (hours * 3600 + 1, (hours + 30) * 3600 + 1);
+        let late = hours * 3600 + 1;
+        let down = (hours + 30) * 3600 + 1;
         let found = [-1, late - 1, late, down - 1, down].map(|lag| status(id, epoch, lag));
         assert_eq!(
             found,

@@ -12,7 +12,8 @@ fn time(text: &str) -> Timestamp {
 fn each_kind_of_object_has_its_spelling() {
     let source: SourceId = "a-stream".parse().unwrap();
     let window = Span::new(time("2027-01-02T03:40:05Z"), time("2027-01-02T03:50:00Z")).unwrap();
-    let (day, hash) = (window.start().day(), Sha256::of(b"{}"));
+    let day = window.start().day();
+    let hash = Sha256::of(b"{}");
     let stamps = "20270102t034005z.20270102t035000z";
     for (tag, text) in [
         (Tag::latest(), "latest"),

@@ -27,7 +27,8 @@ fn get(client: &Client, url: &str) -> (u16, String) {
 
 /// The names on each page, from the first to the last. `url` ends in `?` or `&`.
 fn pages(client: &Client, url: &str) -> Vec<Vec<String>> {
-    let (mut pages, mut next) = (Vec::new(), Some(url.to_owned()));
+    let mut pages = Vec::new();
+    let mut next = Some(url.to_owned());
     while let Some(page) = next {
         let (status, body) = get(client, &page);
         assert_eq!(status, 200, "{body}");

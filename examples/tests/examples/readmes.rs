@@ -110,7 +110,8 @@ mod directory {
 
     #[test]
     fn it_prints_what_was_announced() -> Result<()> {
-        let (key, store) = (SecretKey::generate()?, MemoryStore::new(SystemClock::new()?));
+        let key = SecretKey::generate()?;
+        let store = MemoryStore::new(SystemClock::new()?);
         let server = Server::builder().allow([key.public()]).start("127.0.0.1:0", store)?;
         let url = format!("http://{}", server.address());
         let endpoint = Endpoint::new().address(([192, 0, 2, 1], 80).into()).service(Service::Sync);

@@ -33,7 +33,8 @@ fn registry() -> StandIn {
 fn workerd_pages_for_concurrent_clients_and_keeps_what_they_read() {
     let registry = registry();
     let worker = Workerd::start(&registry.address(), &["CRATE=examples/worker"]);
-    let (client, origin) = (client(), worker.origin());
+    let client = client();
+    let origin = worker.origin();
     let check = |number| {
         let pages = pages(&client, &format!("{origin}/site-{}.com?", number % 4));
         assert_eq!(pages.len(), 3);

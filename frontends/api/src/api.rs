@@ -156,7 +156,8 @@ impl Api {
             Endpoint::Document(document) => return Ok(documents::serve(document, &head.headers)),
             Endpoint::Data(endpoint) => endpoint,
         };
-        let (args, now) = (Args::parse(route, &head.uri)?, (self.settings.clock)());
+        let args = Args::parse(route, &head.uri)?;
+        let now = (self.settings.clock)();
         let corpus: Corpus<S> = match self.follower.with_store(store).corpus().await {
             Ok(corpus) => corpus.with_request_budget(self.settings.requests),
             Err(error) if endpoint == table::Data::Health => return Ok(handlers::unhealthy(error)),

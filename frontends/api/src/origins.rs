@@ -72,7 +72,8 @@ impl Origins {
                     .map(|it| it.as_str()),
             )
         };
-        let (all, headers) = (names(&self.0.all), response.headers_mut());
+        let all = names(&self.0.all);
+        let headers = response.headers_mut();
         let summary = match all[..] {
             [] | ["cache"] => "hit",
             [only] => only,

@@ -92,7 +92,8 @@ impl Problem {
             #[serde(flatten)]
             extras: &'a Map<String, Value>,
         }
-        let (status, reason) = (self.reason.status(), self.reason.as_str());
+        let status = self.reason.status();
+        let reason = self.reason.as_str();
         // `http` has the phrase from before RFC 9110.
         let title = if self.reason == Reason::WorkBudget {
             "Unprocessable Content"

@@ -96,7 +96,8 @@ pub(crate) fn start_stage(bar: &ProgressBar, label: impl Into<String>, total: Op
 /// A callback that has `bar` follow a job.
 pub(crate) fn shown_on(bar: &ProgressBar) -> impl Fn(Progress) + Sync {
     |Progress { stage, done, total, .. }| {
-        let (label, total) = (stage.to_string(), (total > 0).then_some(total));
+        let label = stage.to_string();
+        let total = (total > 0).then_some(total);
         if bar.message() != label || total.is_some_and(|total| bar.length() != Some(total)) {
             start_stage(bar, label, total);
         }

@@ -136,7 +136,8 @@ impl ReadArgs {
     }
 
     fn pin<S: Store + ToString>(&self, store: S) -> Result<Corpus<S>> {
-        let (name, root) = (store.to_string(), self.root.clone().unwrap_or_default());
+        let name = store.to_string();
+        let root = self.root.clone().unwrap_or_default();
         let options = Options::new().now(now()?).concurrency(self.access.concurrency.into());
         Corpus::open_at(store, root, options).map_err(|error| error.context(name))
     }

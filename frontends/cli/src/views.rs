@@ -139,7 +139,9 @@ impl View for Domains {
         sightings(out, &domain.seen)?;
         for evidence in &domain.evidence {
             let basis = evidence.basis.map_or("an unknown basis", |basis| basis.as_str());
-            let (tier, source, at) = (evidence.tier, &evidence.source, evidence.at);
+            let tier = evidence.tier;
+            let source = &evidence.source;
+            let at = evidence.at;
             field(out, "evidence", format_args!("{basis} (tier {tier}) from {source}, {at}"))?;
         }
         if let Some(registered) = &domain.registered {

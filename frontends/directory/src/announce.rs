@@ -68,7 +68,9 @@ impl Announcer {
     ) -> Result<()> {
         let (sender, answers) = mpsc::channel();
         // The revision that is under way or acknowledged.
-        let (mut sent, mut recovery, mut has_been_sound) = (0, Recovery::None, false);
+        let mut sent = 0;
+        let mut recovery = Recovery::None;
+        let mut has_been_sound = false;
         loop {
             let next_poll = Instant::now() + self.poll;
             // A bad first endpoint is a mistake. A later one may be of a link that is down.
@@ -81,7 +83,8 @@ impl Announcer {
                 Ok(Err(error)) | Err(error) => Some(Err(error)),
                 Ok(Ok(mutation)) if sent != self.issuer.revision() => {
                     sent = self.issuer.revision();
-                    let (client, sender) = (self.client.clone(), sender.clone());
+                    let client = self.client.clone();
+                    let sender = sender.clone();
                     thread::Builder::new()
                         .spawn(move || sender.send((sent, client.publish(&mutation))))
                         .map_err(network)?;

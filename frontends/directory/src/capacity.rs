@@ -136,7 +136,8 @@ impl Run<'_> {
     /// A large or small record, or with none a delete.
     fn sign(&mut self, key: &SecretKey, is_large: Option<bool>) -> Result<Mutation> {
         self.revision += 1;
-        let (revision, issued_at) = (self.revision, self.clock.now().wall);
+        let revision = self.revision;
+        let issued_at = self.clock.now().wall;
         let stamp = |seconds| Stamp { revision, issued_at, expires_at: issued_at + seconds };
         match is_large {
             Some(is_large) => {
@@ -160,8 +161,8 @@ impl Run<'_> {
             "a new revision was taken for a retry",
         )?;
 
-        let (file, report) =
-            (self.folder.join("records.redb").metadata().map_err(storage)?, &mut self.report);
+        let file = self.folder.join("records.redb").metadata().map_err(storage)?;
+        let report = &mut self.report;
         report.logical_bytes = report.logical_bytes.max(file.len());
         report.allocated_bytes = report.allocated_bytes.max(file.blocks() * 512);
         report.large_payload_bytes =
@@ -170,7 +171,8 @@ impl Run<'_> {
     }
 
     fn check_full(&mut self, store: &FileStore) -> Result<()> {
-        let (one_more, mut is_charged) = (self.sign(&key(MAX_IDENTITIES), Some(false))?, false);
+        let one_more = self.sign(&key(MAX_IDENTITIES), Some(false))?;
+        let mut is_charged = false;
         let refusal =
             store.apply_admitted(&one_more, &mut |_| std::mem::replace(&mut is_charged, true));
         let is_refused = refusal.is_err_and(|it| it.kind() == ErrorKind::Busy)

@@ -144,7 +144,8 @@ impl Client {
 
     fn connect(&self, deadline: Instant) -> io::Result<TcpStream> {
         // The system's lookup has no timeout of its own.
-        let (url, (sender, found)) = (self.url.clone(), mpsc::channel());
+        let url = self.url.clone();
+        let (sender, found) = mpsc::channel();
         thread::Builder::new().spawn(move || sender.send(url.socket_addrs(|| None)))?;
         let addresses = found
             .recv_timeout(Socket::time_until(deadline)?)

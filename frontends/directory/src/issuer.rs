@@ -148,7 +148,8 @@ impl Issuer {
         seconds: u64,
         sign: impl FnOnce(&SecretKey, Stamp) -> Result<Mutation>,
     ) -> Result<Mutation> {
-        let (issued_at, revision) = (self.now()?, self.issued.revision.checked_add(1));
+        let issued_at = self.now()?;
+        let revision = self.issued.revision.checked_add(1);
         let revision = revision.ok_or_else(|| storage("the revisions are used up"))?;
         let mutation = sign(
             &self.key,
@@ -179,13 +180,11 @@ mod tests {
 
     #[test]
     fn a_kill_at_any_step_gives_no_revision_twice() {
-        let (key, clock) = (SecretKey::from_seed([1; 32]), || crate::Time {
-            wall: 100,
-            boot: 1,
-            continuous: Duration::ZERO,
-        });
+        let key = SecretKey::from_seed([1; 32]);
+        let clock = || crate::Time { wall: 100, boot: 1, continuous: Duration::ZERO };
         for fatal in 0..17 {
-            let (folder, steps) = (tempfile::tempdir().unwrap(), AtomicUsize::new(0));
+            let folder = tempfile::tempdir().unwrap();
+            let steps = AtomicUsize::new(0);
             let fault = move || {
                 if steps.fetch_add(1, SeqCst) < fatal {
                     Ok(())

@@ -89,9 +89,10 @@ impl Web {
             let short = |name| text_of(&response, name).filter(|text| text.len() <= 100);
             let validators =
                 Validators { etag: short(header::ETAG), modified: short(header::LAST_MODIFIED) };
-            let (link, is_unchanged) =
-                (text_of(&response, header::LINK), response.status() == StatusCode::NOT_MODIFIED);
-            let (mut body, response) = (Vec::new(), Paced::new(response, self.timeout));
+            let link = text_of(&response, header::LINK);
+            let is_unchanged = response.status() == StatusCode::NOT_MODIFIED;
+            let mut body = Vec::new();
+            let response = Paced::new(response, self.timeout);
             response.take(max_bytes + 1).read_to_end(&mut body).map_err(|error| cut(&error))?;
             if body.len() as u64 > max_bytes {
                 return Err(unusable(format_args!("it has over {max_bytes} bytes")));

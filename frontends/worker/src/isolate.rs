@@ -38,8 +38,8 @@ impl Isolate {
 
     fn new(env: &Env) -> worker::Result<Self> {
         let address: Address = setting(env, "DPK_STORE")?.ok_or("DPK_STORE is not set")?;
-        let (fixed, subrequests) =
-            (setting(env, "DPK_NOW")?, setting(env, "SUBREQUESTS")?.unwrap_or(10_000));
+        let fixed = setting(env, "DPK_NOW")?;
+        let subrequests = setting(env, "SUBREQUESTS")?.unwrap_or(10_000);
         let mut api = (Api::builder().clock(move || fixed.unwrap_or_else(now)))
             .cache_bytes(24 << 20)
             .concurrency(2 * MAX_AT_ONCE)
@@ -56,8 +56,8 @@ impl Isolate {
         {
             registry = registry.credentials(Credentials::password(user, password));
         }
-        let (r2_bytes, (usage, distrusted)) =
-            (setting(env, "R2_BYTES")?.unwrap_or(4_300_000_000), Default::default());
+        let r2_bytes = setting(env, "R2_BYTES")?.unwrap_or(4_300_000_000);
+        let (usage, distrusted) = Default::default();
         Ok(Self { api: api.build(), registry, store_id, subrequests, r2_bytes, usage, distrusted })
     }
 

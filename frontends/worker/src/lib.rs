@@ -21,7 +21,9 @@ use crate::tiered::Tiered;
 
 #[event(fetch)]
 async fn fetch(mut request: Request, env: Env, context: Context) -> worker::Result<Response> {
-    let (isolate, origins, path) = (Isolate::get(&env)?, Origins::default(), request.path());
+    let isolate = Isolate::get(&env)?;
+    let origins = Origins::default();
+    let path = request.path();
     let head = http::Request::builder()
         .method(request.inner().method().as_str())
         .uri(request.inner().url());

@@ -39,7 +39,8 @@ impl Tiered {
         origins: Origins,
     ) -> Self {
         let allowance = Allowance::new(isolate.subrequests);
-        let (bucket, registry) = (Bucket::bound(env, &allowance), isolate.registry(&allowance));
+        let bucket = Bucket::bound(env, &allowance);
+        let registry = isolate.registry(&allowance);
         Self {
             isolate,
             context,
@@ -91,8 +92,11 @@ impl Tiered {
             return;
         }
         let bucket = self.bucket().filter(|_| from == Origin::Store && seconds == A_YEAR).cloned();
-        let (url, block_key, bytes) = (self.url_of(key), self.block_key(key), bytes.clone());
-        let (isolate, allowance) = (self.isolate, self.allowance.clone());
+        let url = self.url_of(key);
+        let block_key = self.block_key(key);
+        let bytes = bytes.clone();
+        let isolate = self.isolate;
+        let allowance = self.allowance.clone();
         self.context.wait_until(async move {
             let put = async {
                 let response = ResponseBuilder::new()

@@ -50,15 +50,16 @@ pub(crate) async fn run(env: &Env) -> Result<String> {
         .iter()
         .take_while(|it| room.checked_sub(it.bytes).map(|left| room = left).is_some())
         .count();
-    let (deleted, old) = (blocks.len() - kept, blocks.split_off(kept));
+    let deleted = blocks.len() - kept;
+    let old = blocks.split_off(kept);
     delete(&bucket, old).await?;
 
     let mut used = hot.iter().chain(&blocks).map(|it| it.bytes).sum::<u64>();
     let present = HashSet::<_>::from_iter(hot.into_iter().map(|it| it.key));
     let mut copied = 0;
     let warm = async {
-        let (corpus, wanted) =
-            (corpus.as_ref().map_err(Clone::clone)?, wanted.map_err(Clone::clone)?);
+        let corpus = corpus.as_ref().map_err(Clone::clone)?;
+        let wanted = wanted.map_err(Clone::clone)?;
         let missing = wanted.into_iter().filter(|&(_, blob)| !present.contains(&hot_key(blob)));
         for (package, blob) in missing.take_while(|_| allowance.left() > RESERVE) {
             // A whole blob is checked against its digest.
@@ -101,7 +102,8 @@ fn newest(root: &Root, mut room: u64) -> Vec<(Package, Blob)> {
 
 /// The objects under `prefix`, and whether those are all.
 async fn list(bucket: &Bucket, prefix: &str) -> Result<(Vec<Object>, bool)> {
-    let (mut objects, mut cursor) = (Vec::new(), None::<String>);
+    let mut objects = Vec::new();
+    let mut cursor = None::<String>;
     loop {
         let call = cursor
             .into_iter()

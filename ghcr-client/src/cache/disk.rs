@@ -67,7 +67,8 @@ impl DiskCache {
 
     /// A crash may leave an entry cut, which its checksum shows, so nothing is synced.
     fn write(&self, key: &CacheKey, bytes: &[u8]) -> io::Result<()> {
-        let (path, cost) = (self.path(key), cost((CHECKSUM_LEN + bytes.len()) as u64));
+        let path = self.path(key);
+        let cost = cost((CHECKSUM_LEN + bytes.len()) as u64);
         if cost > self.capacity / LARGEST_SHARE {
             return Ok(());
         }

@@ -118,7 +118,8 @@ impl<T: Transport> Client<T> {
             _ => return Err(self.failure(&reply)),
         }
 
-        let (had, all) = (bytes.len(), bytes.len() + len as usize);
+        let had = bytes.len();
+        let all = bytes.len() + len as usize;
         let cause = match self.append_body(&mut reply, bytes, all).await {
             Ok(()) if bytes.len() == all => return Ok(()),
             Ok(()) => "fewer",
@@ -136,9 +137,8 @@ impl<T: Transport> Client<T> {
     /// Sends `call` to the blob's signed URL, which is first got from the registry if need be.
     async fn ask_for_blob(&self, scope: Scope, blob: Blob, call: Call) -> Attempt<Reply<T::Body>> {
         let key = (scope.package, blob.digest());
-        let (slot, shared) = (self.signed_urls.get(key), || {
-            self.settings.signed_urls.lock().unwrap_or_else(PoisonError::into_inner)
-        });
+        let slot = self.signed_urls.get(key);
+        let shared = || self.settings.signed_urls.lock().unwrap_or_else(PoisonError::into_inner);
         let redirected = |url| {
             let mut call = call.clone();
             call.url = url;

@@ -58,7 +58,8 @@ impl Credentials {
         use docker_credential::CredentialRetrievalError as Failure;
         use docker_credential::DockerCredential::{IdentityToken, UsernamePassword};
 
-        let (host, own) = (address.host(), Self::in_variables());
+        let host = address.host();
+        let own = Self::in_variables();
         let named = variable("DPK_REGISTRY_HOST");
         if let Some(own) = own.clone()
             && named.is_some_and(|named| named.trim().eq_ignore_ascii_case(host))

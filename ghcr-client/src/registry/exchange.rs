@@ -82,7 +82,8 @@ impl<T: Transport> Client<T> {
         call: &Call,
         authorization: Option<&HeaderValue>,
     ) -> Attempt<Reply<T::Body>> {
-        let (url, (content, size)) = (&call.url, call.body.clone());
+        let url = &call.url;
+        let (content, size) = call.body.clone();
         let (body, taken) = RequestBody::new(content, size);
         let mut request = http::Request::new(body);
         *request.method_mut() = call.method.clone();
@@ -91,7 +92,8 @@ impl<T: Transport> Client<T> {
         request.headers_mut().extend(authorization.map(|it| (header::AUTHORIZATION, it.clone())));
 
         let mut sending = pin!(self.transport.send(request));
-        let (mut progress, mut idle) = (0, 0);
+        let mut progress = 0;
+        let mut idle = 0;
         let response = loop {
             match self.in_time(url, &mut sending).await {
                 Ok(response) => break response.map_err(|error| from_transport(url, &error))?,

@@ -33,11 +33,14 @@ impl<T: Transport> Client<T> {
         let scope = Scope::pull(package);
         let mut url = self.address().url(package, "tags/list");
         url.set_query(Some(PAGE_TAGS));
-        let (mut tags, mut visited, mut bytes) = (BTreeSet::new(), BTreeSet::new(), 0);
+        let mut tags = BTreeSet::new();
+        let mut visited = BTreeSet::new();
+        let mut bytes = 0;
         while visited.len() < MAX_PAGES && bytes <= MAX_BYTES {
             let is_first = visited.is_empty();
             let (page, next) = self.retry(scope, || self.get_page(scope, &url, is_first)).await?;
-            let (had, listed) = (tags.len(), page.len());
+            let had = tags.len();
+            let listed = page.len();
             bytes += page.iter().map(|tag| tag.len() + TAG_OVERHEAD).sum::<usize>();
             tags.extend(page);
 

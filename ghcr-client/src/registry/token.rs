@@ -80,7 +80,8 @@ impl<T: Transport> Client<T> {
     }
 
     async fn fetch_token(&self, scope: Scope, service: TokenService) -> Attempt<Grant> {
-        let (call, asked) = (self.token_call(scope, &service)?, self.transport.now());
+        let call = self.token_call(scope, &service)?;
+        let asked = self.transport.now();
         let mut reply = self.exchange(&call, self.secret(scope).and_then(basic).as_ref()).await?;
         match reply.status.as_u16() {
             200 => {}
@@ -104,9 +105,11 @@ impl<T: Transport> Client<T> {
         scope: Scope,
         TokenService { realm, name }: &TokenService,
     ) -> Attempt<Call> {
-        let (address, secret) = (self.address(), self.secret(scope));
+        let address = self.address();
+        let secret = self.secret(scope);
         if !address.may_lead_to(realm) || (secret.is_some() && !address.may_log_in_at(realm)) {
-            let (host, realm) = (address.host(), realm.origin().ascii_serialization());
+            let host = address.host();
+            let realm = realm.origin().ascii_serialization();
             let message = format_args!("{host} asks for a login at {realm}, which is not trusted");
             return Err(Error::new(ErrorKind::Denied, message).into());
         }

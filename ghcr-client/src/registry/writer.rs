@@ -68,11 +68,14 @@ impl<T: Transport> RegistryWriter<T> {
     ) -> Result<()> {
         let turn = self.tag_turns.get((scope.package, tag.clone()));
         let _turn = turn.lock().await;
-        let (client, digest) = (&self.client, Digest::of(manifest));
+        let client = &self.client;
+        let digest = Digest::of(manifest);
         let url = client.address().url(scope.package, format_args!("manifests/{tag}"));
         let put = Call::new(Method::PUT, url).bytes(manifest::MEDIA_TYPE, manifest.clone());
 
-        let (check, put, mut attempts) = (&check, &put, 0);
+        let check = &check;
+        let put = &put;
+        let mut attempts = 0;
         let attempt = || {
             attempts += 1;
             let is_retry = attempts > 1;
@@ -102,8 +105,8 @@ impl<T: Transport> RegistryWriter<T> {
         let client = &self.client;
         let is_first = !std::mem::replace(&mut *self.was_read_back.get(package).lock().await, true);
         if is_first && client.credentials().is_ok() {
-            let (scope, reference) =
-                (Scope { package, access: Access::Anonymous }, manifest.into());
+            let scope = Scope { package, access: Access::Anonymous };
+            let reference = manifest.into();
             let read = client.retry(scope, || client.get_manifest(scope, &reference)).await;
             if read.map_or_else(|error| error.kind() == ErrorKind::Denied, |it| it.is_none()) {
                 (client.settings.on_notice)(&Notice::Private(package));
@@ -142,7 +145,9 @@ impl<T: Transport> StoreWriter for RegistryWriter<T> {
         from: Option<Digest>,
         to: Digest,
     ) -> Result<()> {
-        let (client, scope, reference) = (&self.client, Scope::push(package), to.into());
+        let client = &self.client;
+        let scope = Scope::push(package);
+        let reference = to.into();
         let is_needed = |held, is_retry| match held {
             Some(held) if held == to && is_retry => Ok(false),
             _ => contract::check_unmoved(tag, held, from).map(|()| held != Some(to)),

@@ -55,7 +55,8 @@ impl Transport for Reqwest {
             0 => Body::default(),
             _ => Body::wrap_stream(stream::iter(body)),
         });
-        let (client, request) = (self.client()?, request.try_into().map_err(failure)?);
+        let client = self.client()?;
+        let request = request.try_into().map_err(failure)?;
         let mut response =
             on_tokio(async { client.execute(request).await }).await.map_err(failure)?;
 

@@ -34,7 +34,8 @@ impl Transport for WorkerFetch {
         request: http::Request<RequestBody>,
     ) -> Result<http::Response<Self::Body>> {
         let controller = AbortController::default();
-        let (signal, connection) = (controller.signal(), AbortOnDrop(Some(controller)));
+        let signal = controller.signal();
+        let connection = AbortOnDrop(Some(controller));
         let fetch = Fetch::Request(convert(request)?);
         let mut response = fetch.send_with_signal(&signal).await.map_err(failure)?;
 

@@ -134,8 +134,10 @@ fn redirects_may_be_relative_and_several_but_not_endless() -> Result<()> {
 
 #[test]
 fn no_more_requests_are_under_way_than_allowed() -> Result<()> {
-    let (setup, most) = (Setup::new(), Arc::new(AtomicUsize::new(0)));
-    let (under_way, seen) = (AtomicUsize::new(0), most.clone());
+    let setup = Setup::new();
+    let most = Arc::new(AtomicUsize::new(0));
+    let under_way = AtomicUsize::new(0);
+    let seen = most.clone();
     setup.registry.script(move |it| {
         seen.fetch_max(under_way.fetch_add(1, SeqCst) + 1, SeqCst);
         std::thread::sleep(Duration::from_millis(30));

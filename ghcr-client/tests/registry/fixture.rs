@@ -140,7 +140,8 @@ pub(crate) fn digest(note: &str) -> Digest {
 }
 
 pub(crate) fn put_blob(store: &Client, bytes: impl Into<Bytes>) -> Result<()> {
-    let (writer, bytes) = (block_on(store.writer())?, bytes.into());
+    let writer = block_on(store.writer())?;
+    let bytes = bytes.into();
     block_on(writer.put_blob(Package::Obs, Blob::of(&bytes), Arc::new(bytes)))
 }
 

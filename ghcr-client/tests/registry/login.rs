@@ -103,14 +103,16 @@ fn the_password_goes_to_the_token_service_alone_and_nothing_to_the_blob_host() -
     setup.read(&setup.owner(), 0..10)?;
     let log = setup.registry.take_log();
     let sent = Vec::from_iter(log.iter().map(|it| (it.route(), it.header("authorization"))));
-    let (guest, token) = (Some("Bearer QQ=="), Some("Bearer secret-token-2"));
+    let guest = Some("Bearer QQ==");
+    let token = Some("Bearer secret-token-2");
     assert_eq!(sent, [(Blob, guest), (Token, Some(LOGIN)), (Blob, token), (SignedUrl, None)]);
     Ok(())
 }
 
 #[test]
 fn another_origin_gets_no_credential_even_if_it_asks() {
-    let (setup, other) = (private(), StandIn::start());
+    let setup = private();
+    let other = StandIn::start();
     let elsewhere = other.address().replace("/example/", "/v2/example/") + "/obs/manifests/a";
     setup.registry.fail(Manifest, ALWAYS, move |it| match it.usual() {
         Response { status: 200, .. } => Response::new(302).header("location", &elsewhere),

@@ -45,7 +45,8 @@ fn whichever_request_or_reply_is_lost_each_write_lands_once() -> Result<()> {
     let requests = setup.routes().len();
 
     for (lost, arrives) in (0..requests).flat_map(|lost| [(lost, true), (lost, false)]) {
-        let (setup, seen) = (Setup::new(), AtomicUsize::new(0));
+        let setup = Setup::new();
+        let seen = AtomicUsize::new(0);
         setup.registry.script(move |it| match seen.fetch_add(1, SeqCst) == lost {
             true if arrives => it.usual().delivery(Delivery::Lost),
             true => Response::new(500).delivery(Delivery::Lost),

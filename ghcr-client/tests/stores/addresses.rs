@@ -60,7 +60,8 @@ impl Transport for &Parrot {
     type Body = Empty<Result<Bytes>>;
 
     async fn send(&self, request: Request<RequestBody>) -> Result<Response<Self::Body>> {
-        let (uri, (status, name, value)) = (request.uri(), self.answer);
+        let uri = request.uri();
+        let (status, name, value) = self.answer;
         let origin = format!("{}://{}", uri.scheme().unwrap(), uri.authority().unwrap());
         self.asked.lock().unwrap().push(origin);
         Ok(Response::builder().status(status).header(name, value).body(stream::empty()).unwrap())
@@ -75,7 +76,8 @@ impl Transport for &Parrot {
 
 #[test]
 fn a_client_is_never_led_off_tls_nor_to_a_strangers_login() -> Result<()> {
-    let (redirect, login) = (|to| (307, "location", to), |at| (401, "www-authenticate", at));
+    let redirect = |to| (307, "location", to);
+    let login = |at| (401, "www-authenticate", at);
     for (origin, answer, kind) in [
         ("https://r.example", redirect("http://r.example/secret"), ErrorKind::Io),
         ("https://r.example", redirect("https://me:secret@s.example/"), ErrorKind::Io),

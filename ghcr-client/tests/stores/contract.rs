@@ -15,7 +15,8 @@ use super::fixture::{kind, put_blob, put_manifest, sorted_tags, tag, tagged};
 
 /// The least that a registry takes for a manifest, with `text` in an annotation.
 fn note(text: &str) -> Bytes {
-    let (media_type, digest) = ("application/vnd.oci.empty.v1+json", Digest::of(EMPTY_CONFIG));
+    let media_type = "application/vnd.oci.empty.v1+json";
+    let digest = Digest::of(EMPTY_CONFIG);
     let empty = json!({"mediaType": media_type, "digest": digest, "size": EMPTY_CONFIG.len()});
     let manifest = json!({
         "schemaVersion": 2, "mediaType": MEDIA_TYPE, "config": empty, "layers": [empty],

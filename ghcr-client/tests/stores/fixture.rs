@@ -124,7 +124,8 @@ pub(crate) async fn commit(store: &impl WritableStore) -> Result<u32> {
     let segment =
         put_files(&writer, Package::Obs, &segment_tag(n), manifest(Kind::Segment), &layers).await?;
 
-    let (start, end) = ("2026-10-26T00:00:00Z", "2026-10-27T00:00:00Z");
+    let start = "2026-10-26T00:00:00Z";
+    let end = "2026-10-27T00:00:00Z";
     let root = json!({
         "format": "domains.root.v1", "root_seq": n, "as_of": end, "created": created,
         "previous": previous, "psl": psl, "psl_live": [psl], "corpus_since": {"names": start},
@@ -140,7 +141,8 @@ pub(crate) async fn commit(store: &impl WritableStore) -> Result<u32> {
     });
     let sources =
         json!({"format": "domains.root-sources.v1", "sources": [{"id": "local", "through": end}]});
-    let (root, sources) = (root.to_string(), sources.to_string());
+    let root = root.to_string();
+    let sources = sources.to_string();
     let layers = [("root.json", &*root), ("sources.json", &*sources), ("coverage.json", "{}")];
     let manifest = manifest(Kind::Root).annotation("root_seq", n);
     let root = put_files(&writer, Package::Root, &root_tag(n), manifest, &layers).await?;

@@ -19,7 +19,8 @@ async fn with_roots(count: u32) -> Result<MemoryStore> {
 
 #[test]
 fn a_replayed_root_is_refused_until_a_reset() -> Result<()> {
-    let (folder, store) = (tempfile::tempdir()?, block_on(with_roots(3))?);
+    let folder = tempfile::tempdir()?;
+    let store = block_on(with_roots(3))?;
     let guarded = |name: &str| ForwardOnly::new(store.clone(), folder.path(), name);
     block_on(async {
         assert_eq!(live_sequence(&guarded("one")).await?, 3);

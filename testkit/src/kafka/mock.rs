@@ -78,7 +78,8 @@ impl MockCluster {
     }
 
     fn ask(&self, key: i16, version: i16, body: &[u8]) -> bytes::Bytes {
-        let (socket, mut request) = (TcpStream::connect(&self.address).unwrap(), Vec::new());
+        let socket = TcpStream::connect(&self.address).unwrap();
+        let mut request = Vec::new();
         request.put_i16(key);
         request.put_i16(version);
         // The correlation, and an empty client id.

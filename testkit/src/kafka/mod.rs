@@ -28,7 +28,8 @@ pub enum Codec {
 
 /// A batch of messages, each with its Unix time in seconds. Its base offset is left to the broker.
 pub fn batch(messages: &[(i64, impl AsRef<[u8]>)], codec: Codec) -> Bytes {
-    let (first, mut records) = (messages[0].0 * 1000, Vec::new());
+    let first = messages[0].0 * 1000;
+    let mut records = Vec::new();
     for (number, (time, value)) in (0..).zip(messages) {
         let mut record = vec![0];
         [time * 1000 - first, number, 0, value.as_ref().len() as i64]
@@ -107,7 +108,9 @@ struct Request {
 
 impl Request {
     fn read(mut frame: Bytes) -> Self {
-        let (key, _version, correlation) = (frame.get_i16(), frame.get_i16(), frame.split_to(4));
+        let key = frame.get_i16();
+        let _version = frame.get_i16();
+        let correlation = frame.split_to(4);
         let mut request = Self { key, correlation, body: frame };
         let _client = request.text();
         request

@@ -74,7 +74,8 @@ impl StandInBroker {
 fn converse(socket: &TcpStream, shared: &Mutex<Shared>) -> io::Result<()> {
     loop {
         let mut request = Request::read(receive(socket)?);
-        let (name, Shared { topics, script }) = (request.topic(), &mut *shared.lock().unwrap());
+        let name = request.topic();
+        let Shared { topics, script } = &mut *shared.lock().unwrap();
         let body =
             answer(request.key, &name, topics.entry(name.clone()).or_default(), request.body);
         let body = script.iter().fold(body, |body, script| script(request.key, body));
@@ -95,7 +96,8 @@ fn answer(key: i16, name: &str, topic: &Topic, mut request: Bytes) -> Vec<u8> {
         out.put_i64(if asked == -2 { topic.earliest } else { topic.latest });
         return out;
     }
-    let (mut records, max_bytes) = (Vec::new(), request.get_i32() as usize);
+    let mut records = Vec::new();
+    let max_bytes = request.get_i32() as usize;
     for (_, batch) in topic.batches.range(asked + 1..) {
         let room =
             if records.is_empty() { batch.len() } else { max_bytes.saturating_sub(records.len()) };

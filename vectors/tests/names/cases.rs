@@ -33,7 +33,8 @@ fn long_labels(last: usize) -> [String; 4] {
 /// The input, its key and its flags.
 pub(crate) fn accepted() -> Vec<(String, String, u8)> {
     let [a, b, c, d] = long_labels(61);
-    let (longest, longest_key) = (format!("{a}.{b}.{c}.{d}"), format!("{d}.{c}.{b}.{a}"));
+    let longest = format!("{a}.{b}.{c}.{d}");
+    let longest_key = format!("{d}.{c}.{b}.{a}");
     [
         ("shop.test", "test.shop", 1),
         ("One.TWO.three.Test", "test.three.two.one", 1),
@@ -72,7 +73,8 @@ pub(crate) fn accepted() -> Vec<(String, String, u8)> {
 
 /// The input and the reason.
 pub(crate) fn refused() -> impl Iterator<Item = (String, &'static str)> {
-    let (label, name) = ("a".repeat(64), long_labels(62).join("."));
+    let label = "a".repeat(64);
+    let name = long_labels(62).join(".");
     let cases: [(&str, &[&str]); 13] = [
         ("empty", &["", ".", "*.."]),
         ("charset", &["*", "*.", "*.*.shop.test", "a.*.test", "*shop.test", "＊.café.test"]),

@@ -84,7 +84,8 @@ fn records(dataset: Dataset) -> Vec<Record> {
 }
 
 fn names() -> Vec<Record> {
-    let (day, stream) = (seen(0, DAY, DAY), seen(5, SECOND + 60, SECOND + 4000));
+    let day = seen(0, DAY, DAY);
+    let stream = seen(5, SECOND + 60, SECOND + 4000);
     [
         Record::name("com.example", EXACT, [seen(0, DAY - 8, DAY)]),
         Record::name("com.example-shop", KeyFlags::WILDCARD, [stream]),

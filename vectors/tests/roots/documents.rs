@@ -45,8 +45,8 @@ fn pairs() -> dpk::root::Builder {
     let march = |dataset, min: &str, max: &str| {
         Pack::tier(dataset, Month, 1, &["beta"]).with("key_min", min).with("key_max", max)
     };
-    let (ipv4, ipv6) =
-        ("04c00002016578616d706c652e61", "0620010db8000000000000000000000001746573742e7a");
+    let ipv4 = "04c00002016578616d706c652e61";
+    let ipv6 = "0620010db8000000000000000000000001746573742e7a";
     let may = (march(RevPairs, ipv4, ipv4).with("tag", "rev-pairs-m-202605"))
         .with("span", json!({"start": "2026-05-01T00:00:00Z", "end": "2026-06-01T00:00:00Z"}))
         .with("manifest", json!(digest("may")));
@@ -100,7 +100,8 @@ struct Cases(Vec<Case>);
 
 impl Cases {
     fn raw(&mut self, fault: RootFault, name: &str, bytes: Vec<u8>, says: &'static str) {
-        let (name, fault) = (format!("invalid/{fault}-{name}"), Some(fault));
+        let name = format!("invalid/{fault}-{name}");
+        let fault = Some(fault);
         self.0.push(Case { name, bytes, reader: fault, writer: fault, says });
     }
 
@@ -109,7 +110,8 @@ impl Cases {
     }
 
     fn reader_only(&mut self, fault: RootFault, name: &str, edits: &[Edit], says: &'static str) {
-        let (name, bytes) = (format!("reader-only/{name}"), edited(edits));
+        let name = format!("reader-only/{name}");
+        let bytes = edited(edits);
         self.0.push(Case { name, bytes, reader: None, writer: Some(fault), says });
     }
 

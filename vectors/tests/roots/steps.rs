@@ -69,7 +69,9 @@ pub(crate) fn cases() -> Vec<Case> {
     let step = |change: Value| json!({"live": live, "created": LATER, "changes": [change]});
     let rollback = |history: Value| json!({"live": live, "created": LATER, "rollback": history});
     let day = |dataset, sources| Pack::tier(dataset, Day, 2, sources);
-    let (a, b, both) = (alpha_2.manifest(), beta_2.manifest(), &["alpha", "beta"][..]);
+    let a = alpha_2.manifest();
+    let b = beta_2.manifest();
+    let both = &["alpha", "beta"][..];
     let fills_the_gap = add(&Pack::segment(Names, "alpha", 3));
 
     #[rustfmt::skip]

@@ -54,7 +54,8 @@ impl<S: Store> FeedQuery<S> {
     ///
     /// As [`rows`](Self::rows) and [`Corpus::at`]. A pack that cannot be read is always an error.
     pub async fn added_since(&self, earlier: Digest) -> Result<AddedFeedRows<S>> {
-        let (mut meta, now) = (self.rows()?.meta(), self.corpus.strict());
+        let mut meta = self.rows()?.meta();
+        let now = self.corpus.strict();
         let before = now.at(earlier).await.map_err(|error| error.context("the earlier root"))?;
         let gained = self.side(&now, &before, &mut meta).await?;
         let lost = self.side(&before, &now, &mut meta).await?;
@@ -62,13 +63,14 @@ impl<S: Store> FeedQuery<S> {
     }
 
     async fn side(&self, own: &Corpus<S>, other: &Corpus<S>, meta: &mut Meta) -> Result<Side<S>> {
-        let (dataset, keys) = (self.filter.dataset, self.filter.keys());
+        let dataset = self.filter.dataset;
+        let keys = self.filter.keys();
         let shared = identities(other, dataset);
         let packs =
             own.packs(dataset, |it| it.count() > 0 && !shared.contains(&it.identity()), meta);
         // The later root knows every source that the query may name.
-        let (window, registry) =
-            (window(self.since, self.until)?, self.corpus.snapshot().registry());
+        let window = window(self.since, self.until)?;
+        let registry = self.corpus.snapshot().registry();
         let sieve = Sieve::new(self.filter.clone(), window, &[], registry)?;
         Ok(Side { corpus: own.clone(), scan: MergedScan::new(packs.await?, keys), sieve })
     }

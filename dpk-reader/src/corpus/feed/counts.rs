@@ -25,13 +25,15 @@ impl<S: Store> FeedQuery<S> {
     ///
     /// As [`rows`](Self::rows) and [`FeedRows::next`](super::FeedRows::next).
     pub async fn count_by_suffix(&self) -> Result<Answer<BTreeMap<String, SuffixCount>>> {
-        let (corpus, dataset) = (&self.corpus, self.filter.dataset);
+        let corpus = &self.corpus;
+        let dataset = self.filter.dataset;
         let query = self.clone().suspect(Inclusion::Include).order(Default::default());
         let suffixes = query.filter.suffixes.clone();
         let plain =
             FeedFilter { suspect: Inclusion::Include, suffixes, ..FeedFilter::new(Dataset::Feed) };
         let is_plain = query.filter == plain;
-        let (mut rows, window) = (query.rows()?, window(self.since, self.until)?);
+        let mut rows = query.rows()?;
+        let window = window(self.since, self.until)?;
 
         let entries = corpus.snapshot().root().entries(dataset);
         let summary_of = |&at: &usize| {
@@ -41,8 +43,9 @@ impl<S: Store> FeedQuery<S> {
             rows.packs.iter().map(summary_of).collect(),
             corpus.handle.options.concurrency,
         );
-        let (mut total, mut summed, mut unsummed) =
-            (Summary::default(), Vec::new(), VecDeque::new());
+        let mut total = Summary::default();
+        let mut summed = Vec::new();
+        let mut unsummed = VecDeque::new();
         for (summary, &at) in summaries.await?.into_iter().zip(&rows.packs) {
             match summary {
                 Ok(Some(summary)) => {
@@ -61,7 +64,8 @@ impl<S: Store> FeedQuery<S> {
             let suffix = of_name.as_ref().map_or_else(of_domain, |suffix| suffix.as_str());
             total.count(suffix, row.flags.contains(FeedFlags::SUSPECT), &row.sources);
         }
-        let (mut data, mut meta) = (total.into_counts(), rows.meta());
+        let mut data = total.into_counts();
+        let mut meta = rows.meta();
         if is_plain && !plain.suffixes.is_empty() {
             let asked = Vec::from_iter(plain.suffixes.iter().flat_map(|key| Name::from_key(key)));
             data.retain(|name, _| asked.iter().any(|suffix| suffix == name.as_str()));
@@ -112,7 +116,8 @@ impl<S: Store> FeedQuery<S> {
         }
         let store = &self.corpus.handle.store;
         let read = async {
-            let (manifest, package) = (fetch::manifest_of(store, entry).await?, entry.package());
+            let manifest = fetch::manifest_of(store, entry).await?;
+            let package = entry.package();
             let layer = fetch::layer(store, package, &manifest, Summary::TITLE, Summary::MAX_BYTES);
             match layer.await?.map(|bytes| Summary::parse(&bytes)).transpose()? {
                 Some(summary) if summary.rows() != entry.count() => {

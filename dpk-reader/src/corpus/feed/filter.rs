@@ -88,7 +88,8 @@ pub(super) struct FeedFilter {
 impl FeedFilter {
     pub(super) fn new(dataset: Dataset) -> Self {
         let (suffixes, parents, basis, sources, min_confidence, order, screen) = Default::default();
-        let (suspect, provisional) = (Inclusion::Exclude, Inclusion::Include);
+        let suspect = Inclusion::Exclude;
+        let provisional = Inclusion::Include;
         Self {
             dataset,
             suffixes,

@@ -193,7 +193,8 @@ impl<S: Store> FeedQuery<S> {
     /// As `page` and [`Corpus::names`].
     pub async fn page_in_full(&self, paging: Paging) -> Result<Answer<Vec<Arrival>>> {
         let Answer { mut data, mut meta } = self.page(paging).await?;
-        let (corpus, dataset) = (self.corpus.at(meta.root).await?, self.filter.dataset);
+        let corpus = self.corpus.at(meta.root).await?;
+        let dataset = self.filter.dataset;
         let names = Vec::from_iter(data.iter().map(|row| row.name.clone()));
         let records = corpus.records(dataset.ledger().unwrap_or(dataset), &names).await?;
         for (row, record) in data.iter_mut().zip(records.data) {

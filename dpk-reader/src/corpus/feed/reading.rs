@@ -55,8 +55,9 @@ impl<S: Store> Reading<S> {
         times: VecDeque<KeyRange>,
         allowance: &mut Allowance,
     ) -> Result<Option<Self>> {
-        let (dataset, keys, has_choice) =
-            (filter.dataset, filter.keys(), entry.time_copy().is_some());
+        let dataset = filter.dataset;
+        let keys = filter.keys();
+        let has_choice = entry.time_copy().is_some();
         if !has_choice && entry.tier() >= Tier::Day {
             let cause = format_args!("{}:{} has no time copy", entry.package(), entry.tag());
             return Err(Error::new(ErrorKind::Corrupt, cause));
@@ -114,7 +115,8 @@ impl<S: Store> Reading<S> {
 
 /// Whether `blocks` of the key copy are fewer than the time copy would need to find `rows` of theirs.
 fn is_cheaper<P>(pack: &Pack<P>, blocks: usize, rows: usize) -> bool {
-    let (head, blocks_wanted) = (pack.head(), blocks as u128);
+    let head = pack.head();
+    let blocks_wanted = blocks as u128;
     let rows_in_range = blocks_wanted * u128::from(head.format().block_records());
     blocks <= MAX_CHOSEN_BLOCKS
         && blocks_wanted * rows_in_range <= rows as u128 * u128::from(head.blocks())
@@ -125,7 +127,8 @@ async fn sort<S: Store>(
     filter: &FeedFilter,
     times: &VecDeque<KeyRange>,
 ) -> Result<Vec<Record>> {
-    let (mut records, mut bytes) = (Vec::new(), 0);
+    let mut records = Vec::new();
+    let mut bytes = 0;
     let by_time = filter.dataset.time_copy().unwrap_or(filter.dataset);
     let keep = |row: Row<'_>| {
         let Some(verdict) = row.verdict().filter(|_| filter.keeps_key(row.key())) else {

@@ -39,9 +39,11 @@ impl<S: Store> FeedRows<S> {
         window: Span,
         last: &[u8],
     ) -> Result<Self> {
-        let (dataset, keys, snapshot) = (filter.dataset, filter.keys(), corpus.snapshot());
-        let (ledger, entries) =
-            (dataset.ledger().unwrap_or(dataset), snapshot.root().entries(dataset));
+        let dataset = filter.dataset;
+        let keys = filter.keys();
+        let snapshot = corpus.snapshot();
+        let ledger = dataset.ledger().unwrap_or(dataset);
+        let entries = snapshot.root().entries(dataset);
         let mut meta = corpus.meta(ledger)?;
         if entries.is_empty() {
             let cause =
@@ -60,7 +62,8 @@ impl<S: Store> FeedRows<S> {
         if sieve.filter.order == Order::NewestFirst {
             packs.reverse();
         }
-        let (packs, allowance) = (packs.into(), Allowance { rows: usize::MAX, blocks: usize::MAX });
+        let packs = packs.into();
+        let allowance = Allowance { rows: usize::MAX, blocks: usize::MAX };
         Ok(Self {
             corpus,
             meta,
@@ -131,7 +134,8 @@ impl<S: Store> FeedRows<S> {
     async fn read(&mut self, at: usize) -> Result<Advance> {
         if self.reading.is_none() {
             self.open_ahead().await;
-            let (snapshot, filter) = (self.corpus.snapshot(), &self.sieve.filter);
+            let snapshot = self.corpus.snapshot();
+            let filter = &self.sieve.filter;
             let entry = &snapshot.root().entries(filter.dataset)[at];
             self.meta.note_read(entry.tag());
             let times = self.sieve.times_in(entry, snapshot.registry());
@@ -160,13 +164,14 @@ impl<S: Store> FeedRows<S> {
 
     /// Opens side by side the packs that the rows still wanted are likely to come from.
     async fn open_ahead(&mut self) {
-        let (corpus, filter, mut rows) =
-            (&self.corpus, &self.sieve.filter, self.allowance.rows as u64);
+        let corpus = &self.corpus;
+        let filter = &self.sieve.filter;
+        let mut rows = self.allowance.rows as u64;
         if self.opened > 0 || corpus.handle.store.has_budget() {
             return;
         }
-        let (entries, by_key) =
-            (corpus.snapshot().root().entries(filter.dataset), filter.keys() != KeyRange::all());
+        let entries = corpus.snapshot().root().entries(filter.dataset);
+        let by_key = filter.keys() != KeyRange::all();
         let mut opening = Vec::new();
         for entry in
             self.packs.iter().take(corpus.handle.options.concurrency).map(|&at| &entries[at])

@@ -38,7 +38,8 @@ impl Sieve {
         registry: &Registry,
     ) -> Result<Self> {
         let (used, suspect_hidden, arrival, fields) = Default::default();
-        let (wanted, last) = (wanted_sources(&filter.sources, registry)?, last.into());
+        let wanted = wanted_sources(&filter.sources, registry)?;
+        let last = last.into();
         Ok(Self { filter, window, wanted, used, suspect_hidden, last, arrival, fields })
     }
 
@@ -46,7 +47,8 @@ impl Sieve {
     pub(super) fn times_in(&self, entry: &Entry, registry: &Registry) -> VecDeque<KeyRange> {
         let between =
             |start: Timestamp, end: Timestamp| KeyRange::new(time_key(start)..time_key(end));
-        let (start, midnight) = (self.window.start(), self.window.start().day().start());
+        let start = self.window.start();
+        let midnight = self.window.start().day().start();
         let mut sources = entry.sources().iter().filter_map(|id| registry.get(id.as_str()));
         // A row that is dated by the day lies at its midnight, and stands for all of it.
         let whole_day = (midnight < start && sources.any(|it| it.precision() == Precision::Day))
@@ -103,7 +105,8 @@ impl Sieve {
         if is_early && !feed::first_seen(row, registry)?.span().overlaps(self.window) {
             return Ok(false);
         }
-        let (fields, flags) = (&mut self.fields, row.flags().bits());
+        let fields = &mut self.fields;
+        let flags = row.flags().bits();
         let arrival = match &mut self.arrival {
             Some(arrival) if (fields.0, fields.1, &*fields.2) == (time, flags, row.body()) => {
                 row.name_into(&mut arrival.name)?;

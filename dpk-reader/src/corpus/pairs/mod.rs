@@ -164,7 +164,8 @@ impl PairFilter {
         else {
             return self.keys.clone();
         };
-        let (mut start, mut end) = (Vec::new(), Vec::new());
+        let mut start = Vec::new();
+        let mut end = Vec::new();
         Pair::Address { address, name: first }.write_key(&mut start);
         Pair::Address { address, name: &last }.write_key(&mut end);
         KeyRange::new(start..end)
@@ -186,7 +187,8 @@ impl PairFilter {
     /// What a cursor is bound to. Cursors are kept by users, so this spelling must never change.
     fn fingerprint(&self) -> Vec<u8> {
         let range = [b"pairs", self.keys.start(), self.keys.end().unwrap_or_default()];
-        let (parents, suffixes) = (self.parents.join(&b','), self.suffixes.join(&b','));
+        let parents = self.parents.join(&b',');
+        let suffixes = self.suffixes.join(&b',');
         Vec::from_iter(range.into_iter().chain([&parents[..], &suffixes])).join(&b' ')
     }
 }

@@ -30,7 +30,8 @@ pub struct PairRows<S, R> {
 
 impl<S: Store, R: PairRow> PairRows<S, R> {
     pub(super) fn new(query: PairQuery<S, R>, start: &[u8]) -> Result<Self> {
-        let (corpus, dataset) = (&query.corpus, R::DATASET);
+        let corpus = &query.corpus;
+        let dataset = R::DATASET;
         let Some(newest) = query.months().last() else {
             let what = if dataset == Dataset::RevPairs { "addresses" } else { "CNAME records" };
             let cause =
@@ -51,7 +52,8 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
             ..corpus.meta(dataset)?
         };
         let keys = query.filter.narrowed_keys().starting_at(start);
-        let (resume_at, blocks) = (keys.start().into(), usize::MAX);
+        let resume_at = keys.start().into();
+        let blocks = usize::MAX;
         Ok(Self {
             query,
             month,
@@ -94,7 +96,8 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
             Some(scan) if scan.is_started() && !self.has_failed => scan.next_key(),
             _ => Some(&self.resume_at[..]),
         };
-        let (root, query) = (self.query.corpus.digest(), self.query.filter.fingerprint());
+        let root = self.query.corpus.digest();
+        let query = self.query.filter.fingerprint();
         let next_cursor = key.map(|key| Cursor::new(root, self.month.span(), &query, key));
         Meta { next_cursor, ..self.meta.clone() }
     }
@@ -113,7 +116,8 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
             }
         };
         loop {
-            let (advance, row) = (scan.advance().await?, scan.row());
+            let advance = scan.advance().await?;
+            let row = scan.row();
             let Some(row) = row.filter(|_| advance == Advance::Row) else { return Ok(advance) };
             if row.pair().is_none_or(|pair| self.query.filter.keeps(pair)) {
                 self.row = Some(R::read(row, list)?);

@@ -33,12 +33,14 @@ fn a_provisional_row_that_turns_exact_is_added_once() -> Result<()> {
 #[test]
 fn additions_are_the_difference_of_two_answers_after_any_history() -> Result<()> {
     for seed in 0..6 {
-        let (store, mut random) = (MemoryStore::default(), Random(seed));
+        let store = MemoryStore::default();
+        let mut random = Random(seed);
         ingest(&store, "local", 3, &["a.d0.com"])?;
         compact(&store)?;
         for _ in 0..8 {
             let before = open(&store)?;
-            let (source, number) = (random.pick(&["local", "other"]), 4 + random.below(10) as i64);
+            let source = random.pick(&["local", "other"]);
+            let number = 4 + random.below(10) as i64;
             let list = [(); 4].map(|()| format!("h{}.d{}.com", random.below(3), random.below(20)));
             ingest(&store, source, number, &list)?;
             match random.below(4) {

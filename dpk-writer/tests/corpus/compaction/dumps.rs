@@ -132,7 +132,8 @@ fn a_large_dump_is_one_member_whatever_the_threads_and_memory() -> Result<()> {
     let mut names =
         Vec::from_iter(hosts(30_000).iter().map(|it| format!("{}.{it}", "x".repeat(60))));
     let run = |threads: usize, memory| {
-        let (store, workspace) = (MemoryStore::default(), Workspace::new().memory(memory));
+        let store = MemoryStore::default();
+        let workspace = Workspace::new().memory(memory);
         ingest(&store, "local", 4, &names)?;
         let compaction = Compaction::new()
             .now(now())
@@ -140,7 +141,8 @@ fn a_large_dump_is_one_member_whatever_the_threads_and_memory() -> Result<()> {
             .workspace(workspace.threads(threads.try_into().unwrap()));
         Ok::<_, dpk::Error>((compaction.run(&store)?.dumps, texts(&store)?))
     };
-    let (one, many) = (run(1, 0)?, run(3, 1 << 30)?);
+    let one = run(1, 0)?;
+    let many = run(3, 1 << 30)?;
     names.sort_unstable();
     assert!(one == many && one.1["names-20260105"].lines().eq(&names));
     Ok(())

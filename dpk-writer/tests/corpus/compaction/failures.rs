@@ -23,7 +23,8 @@ fn two_days() -> Result<MemoryStore> {
 #[test]
 fn after_a_failure_at_any_write_the_next_run_builds_only_the_rest() -> Result<()> {
     let whole = two_days()?;
-    let (packs, mut most_found) = (compact(&whole)?.built.len(), 0);
+    let packs = compact(&whole)?.built.len();
+    let mut most_found = 0;
     for fault in (0..).flat_map(|number| [Fault::Refuses(number), Fault::LosesReply(number)]) {
         let store = two_days()?;
         if compact(&Remote::new(&store, fault)).is_ok() {
@@ -43,7 +44,8 @@ fn after_a_failure_at_any_write_the_next_run_builds_only_the_rest() -> Result<()
 
 #[test]
 fn an_ingest_during_a_compaction_is_taken_in() -> Result<()> {
-    let (store, calls) = (two_days()?, AtomicUsize::new(0));
+    let store = two_days()?;
+    let calls = AtomicUsize::new(0);
     let meddle = |_| {
         if calls.fetch_add(1, Ordering::Relaxed) == 1 {
             ingest(&store, "whoisds", 5, &["d11.com"]).unwrap();
@@ -59,7 +61,8 @@ fn an_ingest_during_a_compaction_is_taken_in() -> Result<()> {
 fn nothing_is_deleted_and_a_damaged_input_changes_nothing() -> Result<()> {
     let (_scratch, store) = new_folder_store()?;
     daily(&store, [4, 11])?;
-    let (root, entry) = (open(&store)?.digest(), first_pack(&store, Dataset::Names)?.0);
+    let root = open(&store)?.digest();
+    let entry = first_pack(&store, Dataset::Names)?.0;
     let path = store
         .path()
         .join(format!("obs/blobs/sha256/{}", entry.layers().parts()[0].digest().sha256()));

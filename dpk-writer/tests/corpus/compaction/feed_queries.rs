@@ -35,7 +35,8 @@ fn a_row_of_a_day_is_in_any_window_that_meets_the_day() -> Result<()> {
 
 #[test]
 fn bases_levels_and_sources_each_filter() -> Result<()> {
-    let (store, time) = (MemoryStore::default(), at(299, 60));
+    let store = MemoryStore::default();
+    let time = at(299, 60);
     let claim = |name, basis, level| {
         (name, time, Observation::at(time).claiming(basis, Confidence::new(level).unwrap()))
     };
@@ -98,7 +99,8 @@ fn a_suffix_is_exact_and_a_parent_ends_at_a_label() -> Result<()> {
         ["example.np", "www.example.com.np", "example.com", "example-x.com", "example2.com"];
     prepare(builder("local").suffix_list(suffix_list("com.np")), &store, 299, &hosts)?.commit()?;
     compact(&store)?;
-    let (corpus, np) = (open(&store)?, name("np"));
+    let corpus = open(&store)?;
+    let np = name("np");
     assert_eq!(names(&corpus.new_domains().suffix(&np))?, ["example.np"]);
     assert_eq!(names(&corpus.new_domains().under(&np))?, ["example.np", "example.com.np"]);
     assert_eq!(names(&corpus.new_names().suffix(&np))?, ["example.np", "www.example.com.np"]);
@@ -128,7 +130,8 @@ fn a_full_page_has_a_cursor_even_if_nothing_follows() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "local", 299, &["a.com", "a-b.com", "b.com", "c.com"])?;
     compact(&store)?;
-    let (query, mut cursor) = (open(&store)?.new_domains(), None);
+    let query = open(&store)?.new_domains();
+    let mut cursor = None;
     for expected in [&["c.com", "b.com"][..], &["a-b.com", "a.com"], &[]] {
         let page = query.page(Paging::limit(2).cursor(cursor))?;
         cursor = page.meta.next_cursor;
@@ -168,7 +171,9 @@ fn a_window_that_reaches_past_the_corpus_has_caveats() -> Result<()> {
     ingest(&store, "local", 10, &["a.com"])?;
     ingest(&store, "local", 12, &["b.com"])?;
     compact(&store)?;
-    let (corpus, first, end) = (open(&store)?, day(10), at(13, 0));
+    let corpus = open(&store)?;
+    let first = day(10);
+    let end = at(13, 0);
     let cases: [(_, &[_]); 5] = [
         ((11, 13), &[]),
         ((10, 11), &[Caveat::FirstDay(first)]),
@@ -214,7 +219,8 @@ fn a_page_reads_few_blocks_of_the_cheaper_copy_and_a_budget_never_stalls() -> Re
     ingest(&store, "isc-new", 299, &["d7.com"])?;
     compact(&store)?;
     let entry = open(&store)?.snapshot().root().entries(Dataset::Feed)[0].clone();
-    let (by_key, by_time) = (entry.layers().parts()[0], entry.time_copy().unwrap().parts()[0]);
+    let by_key = entry.layers().parts()[0];
+    let by_time = entry.time_copy().unwrap().parts()[0];
     let without = |blob, good| {
         let remote = Remote::new(&store, Fault::None);
         remote.break_blob(blob, good);
@@ -228,7 +234,9 @@ fn a_page_reads_few_blocks_of_the_cheaper_copy_and_a_budget_never_stalls() -> Re
     assert_eq!(without(by_time, 0).count_by_suffix()?.data["org"].new, 80);
 
     let rare = open(&store)?.new_domains().sources(["isc-new".parse()?]);
-    let (mut found, mut pages, mut cursor) = (Vec::new(), 0, None);
+    let mut found = Vec::new();
+    let mut pages = 0;
+    let mut cursor = None;
     while pages == 0 || cursor.is_some() {
         let page = rare.page(Paging::limit(9).block_budget(2).cursor(cursor))?;
         assert_eq!(page.meta.partial, page.meta.next_cursor.is_some());

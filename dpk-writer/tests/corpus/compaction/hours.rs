@@ -92,7 +92,8 @@ fn the_filter_and_the_delta_are_stored_for_other_writers() -> Result<()> {
 
 #[test]
 fn the_filter_follows_a_backfill_and_a_retraction() -> Result<()> {
-    let (store, time) = (MemoryStore::default(), at(299, HOUR));
+    let store = MemoryStore::default();
+    let time = at(299, HOUR);
     ingest(&store, "local", 297, &["a.com"])?;
     stream(&store, "oi-nrd", hours(0, 1), &["a.com", "b.com"].map(|it| seen(it, at(299, 5))))?;
     let provisional = || names(&open(&store)?.new_domains().provisional(Inclusion::Only));

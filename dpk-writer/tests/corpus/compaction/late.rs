@@ -67,7 +67,8 @@ fn the_same_list_again_changes_nothing_though_it_was_compacted() -> Result<()> {
 #[test]
 fn a_retraction_makes_later_sightings_the_first_and_can_be_undone() -> Result<()> {
     let store = with_a_month()?;
-    let (root, before) = (open(&store)?.digest(), feed(&store)?);
+    let root = open(&store)?.digest();
+    let before = feed(&store)?;
     assert_fails(
         retract(&store, "local", 1),
         ErrorKind::NotFound,
@@ -126,7 +127,8 @@ fn quarantined_names_are_served_and_count_as_seen_but_are_never_new() -> Result<
 fn packs_of_two_suffix_lists_are_merged_under_the_pinned_one() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "local", 4, &["shop.com", "a.shop.com", "b.com"])?;
-    let (list, names) = (suffix_list("shop.com"), ["a.shop.com", "b.com"]);
+    let list = suffix_list("shop.com");
+    let names = ["a.shop.com", "b.com"];
     for (source, number) in [("other", 4), ("local", 11)] {
         prepare(builder(source).suffix_list(list.clone()), &store, number, &names)?.commit()?;
     }
@@ -194,7 +196,8 @@ fn a_mirror_goes_on_compacting_but_cannot_take_old_packs_apart() -> Result<()> {
 #[test]
 fn a_mirrors_feed_says_which_late_days_it_cannot_take_in() -> Result<()> {
     for late in [2, 6, 10] {
-        let (store, copy) = (MemoryStore::default(), MemoryStore::default());
+        let store = MemoryStore::default();
+        let copy = MemoryStore::default();
         daily(&store, [4, 5, 10, 11])?;
         compact(&store)?;
         Mirror::new().copy(open(&store)?.as_async(), &copy)?;
@@ -219,7 +222,8 @@ fn a_mirrors_feed_says_which_late_days_it_cannot_take_in() -> Result<()> {
 /// Makes the live packs look as another writer leaves them: with no list of their inputs.
 async fn strip_inputs(store: &MemoryStore) -> Result<()> {
     let (digest, live) = fetch::root(store, Tag::latest().into(), Mode::Writer).await?.unwrap();
-    let (writer, mut next) = (store.writer().await?, NextRoot::after(&live, digest));
+    let writer = store.writer().await?;
+    let mut next = NextRoot::after(&live, digest);
     for (dataset, old) in live.root().all_entries().filter(|(_, it)| it.tier() >= dpk::Tier::Day) {
         let stored = fetch::manifest_of(store, old).await?;
         let bare = Manifest::builder(Kind::Pack, stored.created()?);
@@ -230,10 +234,8 @@ async fn strip_inputs(store: &MemoryStore) -> Result<()> {
         writer.put_manifest(old.package(), &tag, bare.to_bytes()).await?;
 
         let head = |source| wait(Pack::open(source, Default::default())).unwrap().head().clone();
-        let (keys, times) = (
-            head(StoredPack::of_entry(store, old)),
-            StoredPack::time_copy_of(store, old).map(head),
-        );
+        let keys = head(StoredPack::of_entry(store, old));
+        let times = StoredPack::time_copy_of(store, old).map(head);
         let (_, entry) = Entry::from_manifest(tag, bare.as_ref(), &keys, times.as_ref())?;
         next = next.replace(dataset, &[old.manifest()], entry);
     }

@@ -104,8 +104,9 @@ fn any_name(random: &mut Random) -> String {
 }
 
 fn ingest_list(store: &MemoryStore, model: &mut Model, random: &mut Random) -> Result<()> {
-    let (source, number, quarantine) =
-        (random.pick(&LISTS), random.pick(&DAYS), random.below(8) == 0);
+    let source = random.pick(&LISTS);
+    let number = random.pick(&DAYS);
+    let quarantine = random.below(8) == 0;
     let names = Vec::from_iter((0..1 + random.below(6)).map(|_| any_name(random)));
     for _ in 0..1 + random.below(2) {
         prepare(builder(source.0).quarantine(quarantine), store, number, &names)?.commit()?;
@@ -119,7 +120,8 @@ fn ingest_list(store: &MemoryStore, model: &mut Model, random: &mut Random) -> R
 
 /// A stream runs for 80 minutes before one midnight, and for 10 after.
 fn ingest_stream(store: &MemoryStore, model: &mut Model, random: &mut Random) -> Result<()> {
-    let (source, start) = (random.pick(&STREAMS), at(33, -4800));
+    let source = random.pick(&STREAMS);
+    let start = at(33, -4800);
     let sighting = |_| Sighting {
         source,
         when: start.saturating_add(random.below(9) as i64 * 600).into(),
@@ -144,7 +146,9 @@ fn ingest_stream(store: &MemoryStore, model: &mut Model, random: &mut Random) ->
 }
 
 fn random_history(random: &mut Random) -> Result<(MemoryStore, Model)> {
-    let (store, mut model, mut past) = (MemoryStore::default(), Model::default(), Vec::new());
+    let store = MemoryStore::default();
+    let mut model = Model::default();
+    let mut past = Vec::new();
     for step in 0..16 {
         match if step == 0 { 0 } else { random.below(16) } {
             0..8 => ingest_list(&store, &mut model, random)?,
@@ -180,7 +184,8 @@ fn random_history(random: &mut Random) -> Result<(MemoryStore, Model)> {
 }
 
 fn paged(query: &FeedQuery<impl Store>, limit: usize, blocks: usize) -> Result<Vec<Row>> {
-    let (mut rows, mut cursor) = (Vec::new(), None);
+    let mut rows = Vec::new();
+    let mut cursor = None;
     loop {
         let page = query.page(Paging::limit(limit).block_budget(blocks).cursor(cursor))?;
         rows.extend(page.data.iter().map(row));
@@ -200,10 +205,11 @@ fn check_queries(
     assert_eq!(query.rows()?.map(|it| row(&it.unwrap())).collect::<Vec<_>>(), all);
     for _ in 0..8 {
         let mut time = || at(random.pick(&DAYS), random.pick(&[0, 1, 83_400, 83_401]));
-        let (a, b): (Timestamp, _) = (time(), time());
+        let a: Timestamp = time();
+        let b = time();
         let window = dpk::Span::new(a.min(b), a.max(b).saturating_add(1)).unwrap();
-        let (under, order) =
-            (random.pick(&["", "", "com", "uk", "d1.com"]), random.pick(Order::ALL));
+        let under = random.pick(&["", "", "com", "uk", "d1.com"]);
+        let order = random.pick(Order::ALL);
         let mut query = query.clone().since(window.start()).until(window.end()).order(order);
         if !under.is_empty() {
             query = query.under(&name(under));
@@ -241,10 +247,8 @@ fn check(seed: u64) -> Result<()> {
             .sightings
             .iter()
             .filter(|other| other.name == it.name && other.source == it.source);
-        let (first, last) = (
-            own.clone().map(|it| it.when).reduce(Moment::earlier),
-            own.map(|it| it.when).reduce(Moment::later),
-        );
+        let first = own.clone().map(|it| it.when).reduce(Moment::earlier);
+        let last = own.map(|it| it.when).reduce(Moment::later);
         let host = corpus.name(&name(&it.name))?.data.unwrap().host;
         assert_eq!(host.seen.by(it.source.0).map(|by| (by.first, by.last)), first.zip(last));
     }

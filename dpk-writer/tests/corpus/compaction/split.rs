@@ -17,7 +17,8 @@ fn compaction() -> Compaction<'static> {
 
 /// A week of two days that share some names, and a day after it.
 fn corpus() -> Result<MemoryStore> {
-    let (store, hosts) = (MemoryStore::default(), hosts(20_000));
+    let store = MemoryStore::default();
+    let hosts = hosts(20_000);
     let scrambled = |step| {
         Vec::from_iter(
             hosts
@@ -42,7 +43,9 @@ fn run_all(store: &MemoryStore, scratch: &FolderStore) -> Result<Split> {
 
 #[test]
 fn ranges_make_the_very_root_that_one_process_does() -> Result<()> {
-    let (store, whole, (_folder, scratch)) = (corpus()?, corpus()?, new_folder_store()?);
+    let store = corpus()?;
+    let whole = corpus()?;
+    let (_folder, scratch) = new_folder_store()?;
     let split = run_all(&store, &scratch)?;
     let matrix: Value = serde_json::from_str(&split.matrix()).unwrap();
     for pack in ["names-w-2026w02", "new-name-d-20260107"] {
@@ -64,8 +67,10 @@ fn ranges_make_the_very_root_that_one_process_does() -> Result<()> {
 
 #[test]
 fn a_missing_repeated_or_altered_range_is_refused() -> Result<()> {
-    let (store, (_folder, scratch)) = (corpus()?, new_folder_store()?);
-    let (root, split) = (open(&store)?.digest(), run_all(&store, &scratch)?);
+    let store = corpus()?;
+    let (_folder, scratch) = new_folder_store()?;
+    let root = open(&store)?.digest();
+    let split = run_all(&store, &scratch)?;
     let assemble = |split: &Split| compaction().assemble(&store, split, &scratch);
     let edited = |edit: &dyn Fn(&mut Vec<Value>)| {
         let mut json = serde_json::to_value(&split).unwrap();
@@ -112,7 +117,9 @@ fn a_missing_repeated_or_altered_range_is_refused() -> Result<()> {
 
 #[test]
 fn a_pack_whose_inputs_changed_after_the_split_is_built_afresh() -> Result<()> {
-    let (store, whole, (_folder, scratch)) = (corpus()?, corpus()?, new_folder_store()?);
+    let store = corpus()?;
+    let whole = corpus()?;
+    let (_folder, scratch) = new_folder_store()?;
     let split = run_all(&store, &scratch)?;
     for store in [&store, &whole] {
         ingest(store, "local", 6, &["late.com"])?;

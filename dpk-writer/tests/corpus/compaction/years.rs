@@ -21,8 +21,8 @@ fn the_live_set_stays_small_and_every_day_keeps_its_rows() -> Result<()> {
     let mut most = 0;
     for &number in &days {
         // Every root is read back as a writer must, by the next ingest or compaction.
-        let (time, source) =
-            (at(number, 80_000), if number % 50 == 49 { "isc-new" } else { "whoisds" });
+        let time = at(number, 80_000);
+        let source = if number % 50 == 49 { "isc-new" } else { "whoisds" };
         let names = [format!("d{number}.com"), format!("d{}.com", days[0]), "always.com".into()];
         prepare(builder(source).now(time), &store, number, &names)?.commit()?;
         Compaction::new().dumps(false).now(time).run(&store)?;

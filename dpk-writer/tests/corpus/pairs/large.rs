@@ -16,7 +16,8 @@ use crate::stores::{Fault, Remote};
 
 #[test]
 fn one_address_with_a_million_names_pages_correctly() -> Result<()> {
-    let (store, address) = (MemoryStore::default(), [192, 0, 2, 1].into());
+    let store = MemoryStore::default();
+    let address = [192, 0, 2, 1].into();
     let builder = september("mine")
         .compression(Compression::Fast)
         .workspace(Workspace::new().memory(8 << 20));
@@ -30,7 +31,9 @@ fn one_address_with_a_million_names_pages_correctly() -> Result<()> {
     ingest.commit()?;
 
     let remote = Remote::new(&store, Fault::None);
-    let (query, mut cursor, mut next) = (open(&remote)?.ip(address.into()), None, 0);
+    let query = open(&remote)?.ip(address.into());
+    let mut cursor = None;
+    let mut next = 0;
     while next == 0 || cursor.is_some() {
         let page = query.page(Paging::limit(9_999).block_budget(4).cursor(cursor))?;
         for row in page.data {
@@ -51,7 +54,8 @@ fn chunks_and_parts_go_to_the_store_as_they_finish_and_spills_change_no_byte() -
         (0..60_000_u32)
             .map(|it| format!("h{it}.com {}", Ipv4Addr::from_bits(it.wrapping_mul(0x9e37_79b9)))),
     );
-    let (file, mut packs) = (records.concat(), Vec::new());
+    let file = records.concat();
+    let mut packs = Vec::new();
     for memory in [0, 1 << 30] {
         let store = Remote::new(&MemoryStore::default(), Fault::None);
         let builder =
@@ -65,7 +69,8 @@ fn chunks_and_parts_go_to_the_store_as_they_finish_and_spills_change_no_byte() -
         ingest.commit()?;
         audit(&store)?;
 
-        let (corpus, mut raw) = (open(&store)?, Vec::new());
+        let corpus = open(&store)?;
+        let mut raw = Vec::new();
         let dump = &corpus.dumps(&dpk_reader::DumpFilter::all())?[0];
         corpus.download(dump, &mut raw)?;
         assert!(raw == file.as_bytes() && dump.tag.as_str() == "thc-rdns.202609");
@@ -80,8 +85,8 @@ fn an_index_head_of_over_a_mebibyte_is_read() -> Result<()> {
     let options = PackOptions::new(Dataset::RevPairs)
         .block_records(NonZeroU16::MIN)
         .page_entries(NonZeroU16::MIN);
-    let (mut writer, long) =
-        (PackWriter::new(options, Vec::new()), format!("com.{0}.{0}.{0}", "a".repeat(60)));
+    let mut writer = PackWriter::new(options, Vec::new());
+    let long = format!("com.{0}.{0}.{0}", "a".repeat(60));
     for number in 0..6_000 {
         let pair =
             Pair::Address { address: Ipv4Addr::from_bits(number).into(), name: long.as_bytes() };
@@ -90,7 +95,8 @@ fn an_index_head_of_over_a_mebibyte_is_read() -> Result<()> {
     let written = writer.finish()?;
     assert!(written.head().page_bytes(0).unwrap().start > 1 << 20);
 
-    let (pack, mut rows) = (wait(Pack::open(written.to_source(), Options::new()))?, 0);
+    let pack = wait(Pack::open(written.to_source(), Options::new()))?;
+    let mut rows = 0;
     wait(pack.scan("0.0.20.0/24".parse::<Network>()?.keys()).try_for_each(|_| {
         rows += 1;
         Ok::<_, dpk::Error>(())

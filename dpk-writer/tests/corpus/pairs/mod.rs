@@ -115,9 +115,11 @@ fn a_failure_at_any_write_changes_nothing_or_all() -> Result<()> {
 
 /// A corpus whose one segment says that another writer made it.
 async fn foreign() -> Result<MemoryStore> {
-    let (own, store) = (MemoryStore::default(), MemoryStore::default());
+    let own = MemoryStore::default();
+    let store = MemoryStore::default();
     ingest(&own, "whoisds", 4, &["a.com"])?;
-    let ((old, manifest), writer) = (first_pack(&own, Dataset::Domains)?, store.writer().await?);
+    let (old, manifest) = first_pack(&own, Dataset::Domains)?;
+    let writer = store.writer().await?;
     let copy = Manifest::builder(Kind::Segment, manifest.created()?).pack_layers(old.layers());
     let copy = manifest.annotations().fold(copy, |it, (key, value)| it.annotation(key, value));
     let copy = copy.annotation("writer", "node v26.7.0").build()?;

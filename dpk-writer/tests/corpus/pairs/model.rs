@@ -34,8 +34,9 @@ fn is_under(name: &Name, parent: &Name) -> bool {
 
 /// Its rows, which must be the same by pages.
 fn rows<R: PairRow + PartialEq>(query: &PairQuery<impl Store, R>, limit: usize) -> Result<Vec<R>> {
-    let (all, mut paged, mut cursor) =
-        (query.rows()?.collect::<Result<Vec<_>>>()?, Vec::new(), None);
+    let all = query.rows()?.collect::<Result<Vec<_>>>()?;
+    let mut paged = Vec::new();
+    let mut cursor = None;
     loop {
         let page = query.page(Paging::limit(limit).block_budget(1).cursor(cursor))?;
         paged.extend(page.data);
@@ -50,12 +51,15 @@ fn rows<R: PairRow + PartialEq>(query: &PairQuery<impl Store, R>, limit: usize) 
 #[test]
 fn queries_give_what_a_set_does() -> Result<()> {
     for seed in 0..20 {
-        let (store, mut random) = (MemoryStore::default(), Random(seed));
-        let (mut addresses, mut aliases) = (BTreeSet::new(), BTreeSet::new());
+        let store = MemoryStore::default();
+        let mut random = Random(seed);
+        let mut addresses = BTreeSet::new();
+        let mut aliases = BTreeSet::new();
         for _ in 0..3 {
             let mut records = Vec::new();
             for _ in 0..12 {
-                let (owner, target) = (name(random.pick(&NAMES)), name(random.pick(&NAMES)));
+                let owner = name(random.pick(&NAMES));
+                let target = name(random.pick(&NAMES));
                 let address: IpAddr = random.pick(&ADDRESSES).parse().unwrap();
                 records.extend([format!("{owner} {address}"), format!("{owner} {target}")]);
                 addresses.insert((address, owner.key(), owner.clone()));
@@ -67,8 +71,8 @@ fn queries_give_what_a_set_does() -> Result<()> {
 
         let corpus = open(&store)?;
         for _ in 0..10 {
-            let (address, limit) =
-                (random.pick(&ADDRESSES).parse::<IpAddr>().unwrap(), 1 + random.below(4));
+            let address = random.pick(&ADDRESSES).parse::<IpAddr>().unwrap();
+            let limit = 1 + random.below(4);
             let network = Network::new(address, random.pick(&[0, 7, 23, 24, 32, 112]))
                 .unwrap_or(address.into());
             let parents = Vec::from_iter((0..random.below(3)).map(|_| name(random.pick(&NAMES))));

@@ -40,7 +40,8 @@ fn the_ranges_assemble_to_the_root_of_one_process() -> Result<()> {
 
 #[test]
 fn a_missing_stale_or_altered_range_is_refused_until_it_is_run_again() -> Result<()> {
-    let (store, (_folder, scratch)) = (MemoryStore::default(), new_folder_store()?);
+    let store = MemoryStore::default();
+    let (_folder, scratch) = new_folder_store()?;
     let assemble = || september("thc-rdns").assemble(&store, 4, &scratch);
     (0..3).try_for_each(|range| run(&store, &scratch, range, "file").map(drop))?;
     assert_fails(assemble(), ErrorKind::NotFound, "range 3 of 4: it has not been run");

@@ -41,7 +41,9 @@ fn ends_in_a_number(ascii: &str) -> bool {
 #[test]
 #[ignore = "reads DPK_TEST_DATA"]
 fn international_names_convert_as_uts_46_says() {
-    let (mut converted, mut refused, mut wrong) = (0, 0, Vec::new());
+    let mut converted = 0;
+    let mut refused = 0;
+    let mut wrong = Vec::new();
     for line in real_data::text("data/idna/IdnaTestV2.txt.gz").lines() {
         let fields = line.split('#').next().unwrap().split(';');
         let fields = Vec::from_iter(fields.map(|field| field.trim_matches(' ')));

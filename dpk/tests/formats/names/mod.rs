@@ -17,7 +17,8 @@ fn list() -> SuffixList {
 
 #[test]
 fn accepted_text_gives_its_normal_form() {
-    let (exact, wildcard) = (KeyFlags::EXACT, KeyFlags::WILDCARD);
+    let exact = KeyFlags::EXACT;
+    let wildcard = KeyFlags::WILDCARD;
     let list = list();
     let mut normalizer = Normalizer::new(&list);
     for (text, normal, flags) in [

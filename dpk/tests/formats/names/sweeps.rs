@@ -122,7 +122,8 @@ fn edge_bytes_are_judged_at_every_position_of_a_long_name() {
 
 #[test]
 fn a_byte_does_not_sway_the_verdict_on_its_neighbour() {
-    let (mut checker, base) = (Checker::new(), filler(34, 20));
+    let mut checker = Checker::new();
+    let base = filler(34, 20);
     for at in 0..33 {
         for (&left, &right) in EDGES.iter().flat_map(|left| EDGES.iter().map(move |r| (left, r))) {
             checker.check_replacing(&base, at, &[left, right]);
@@ -211,7 +212,8 @@ fn every_string_of_a_few_telling_bytes_is_judged() {
 
 #[test]
 fn random_names_with_several_faults_are_refused_for_the_first() {
-    let (mut checker, mut random) = (Checker::new(), Random::new(1));
+    let mut checker = Checker::new();
+    let mut random = Random::new(1);
     let mut outcomes = std::collections::BTreeSet::new();
     for _ in 0..12_000 {
         let most_labels = random.pick(&[3, 6, 20]);

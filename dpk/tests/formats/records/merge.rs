@@ -33,7 +33,8 @@ impl Model {
         let source = |random: &mut Random| random.pick(&[0, 1, 7, 63]);
         let confidence = |random: &mut Random| random.pick(&[0, 0, 1, 2, 10]);
         let sightings = random.several(1..=3, |random| {
-            let (a, b) = (time(random), time(random));
+            let a = time(random);
+            let b = time(random);
             (source(random), (a.min(b), a.max(b)))
         });
         let evidence = random.several(0..=5, |random| {
@@ -108,7 +109,8 @@ fn merging_follows_the_model_in_any_order_and_with_repeats() {
         for _ in 0..400 {
             let [a, b, c] = [(); 3].map(|()| Model::random(&mut random));
             let both = a.clone().merged(&b);
-            let (ab, abc) = (both.record(dataset), both.merged(&c).record(dataset));
+            let ab = both.record(dataset);
+            let abc = both.merged(&c).record(dataset);
             let [a, b, c] = [a, b, c].map(|model| model.record(dataset));
             assert_eq!(merged(&a, &b), ab);
             assert_eq!(merged(&b, &a), ab);
@@ -125,7 +127,8 @@ fn building_from_loose_parts_merges_them() {
     let mut random = Random::new(6);
     for _ in 0..400 {
         let [a, b] = [(); 2].map(|()| Model::random(&mut random).record(Dataset::Domains));
-        let (one, other) = (a.row(), b.row());
+        let one = a.row();
+        let other = b.row();
         let sightings = one.sightings().chain(other.sightings());
         let evidence = other.evidence().chain(one.evidence());
         let built = Record::domain(KEY, one.flags() | other.flags(), sightings, evidence);

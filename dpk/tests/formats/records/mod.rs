@@ -79,7 +79,8 @@ fn each_dataset_has_its_bytes() {
         (7, timed, "8104 11 03 09"),
     ];
     for (record, (id, key, body)) in samples().iter().zip(expected) {
-        let (dataset, body) = (Dataset::from_id(id).unwrap(), bytes(body));
+        let dataset = Dataset::from_id(id).unwrap();
+        let body = bytes(body);
         let read = Row::new(dataset, key, record.row().flags(), &body).unwrap();
         assert_eq!(record.row(), read);
         assert_eq!(&read.to_record(), record);
@@ -136,7 +137,8 @@ fn numbers_of_every_width_take_their_shortest_form() {
 #[test]
 fn a_body_that_is_cut_or_runs_on_is_refused() {
     for record in samples() {
-        let (dataset, body) = (record.row().dataset(), record.row().body());
+        let dataset = record.row().dataset();
+        let body = record.row().body();
         (0..body.len()).for_each(|len| assert_malformed(row(dataset, &body[..len])));
         assert_malformed(row(dataset, &[body, &[0]].concat()));
         assert_malformed(row(Rev, body));
@@ -145,8 +147,10 @@ fn a_body_that_is_cut_or_runs_on_is_refused() {
 
 #[test]
 fn each_field_is_held_to_its_range() {
-    let (max, over) = ("ffffffffffffff0f", "8080808080808010");
-    let (bit_63, bit_64) = ("80808080808080808001", "80808080808080808002");
+    let max = "ffffffffffffff0f";
+    let over = "8080808080808010";
+    let bit_63 = "80808080808080808001";
+    let bit_64 = "80808080808080808002";
     let numbers = [("00", "8000"), ("01", "818000"), (max, over), (max, bit_63)];
     let masks =
         [("01", "00"), ("01", "8100"), (bit_63, bit_64), (bit_63, "8080808080808080808001")];
@@ -190,7 +194,8 @@ fn each_field_is_held_to_its_range() {
 fn keys_and_flags_are_held_to_their_dataset() {
     let long = vec![b'a'; 65_536];
     for record in samples() {
-        let (row, dataset) = (record.row(), record.row().dataset());
+        let row = record.row();
+        let dataset = record.row().dataset();
         let allowed = if dataset.is_time_copy() { 5..=257 } else { 1..=65_535 };
         for len in [0, 1, 4, 5, 257, 258, 65_535, 65_536] {
             let is_ok = row.with_key(&long[..len], KeyFlags::EXACT).is_ok();

@@ -121,7 +121,8 @@ fn top_level_labels_of_every_length_are_told_apart() {
 #[test]
 fn the_finder_takes_any_bytes_and_gives_only_their_start() {
     let list = list_of("a.a *.b !a.b", "");
-    let (mut finder, mut random) = (DomainFinder::new(&list), Random::new(3));
+    let mut finder = DomainFinder::new(&list);
+    let mut random = Random::new(3);
     for _ in 0..5000 {
         let key = random.several(0..=8, |random| random.pick(b"ab..\0\xff"));
         let domain = finder.domain_of(&key);
@@ -186,7 +187,8 @@ fn the_lists_own_cases_pass() {
     let list = SuffixList::parse(real_data::suffix_list()).unwrap();
     let cases = real_data::text("data/psl/tests.txt");
     let cases = cases.lines().filter(|line| !line.is_empty() && !line.starts_with("//"));
-    let (mut count, mut private) = (0, Vec::new());
+    let mut count = 0;
+    let mut private = Vec::new();
     for (text, expected) in cases.map(|line| line.split_once(' ').unwrap()) {
         let expected = (expected != "null").then(|| name(expected));
         let parsed = Name::parse(text).ok();

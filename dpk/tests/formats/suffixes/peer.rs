@@ -16,7 +16,8 @@ struct Both {
 
 impl Both {
     fn of(file: String) -> Self {
-        let (icann, all) = (file.parse().unwrap(), file.parse().unwrap());
+        let icann = file.parse().unwrap();
+        let all = file.parse().unwrap();
         Self { ours: SuffixList::parse(file).unwrap(), icann, all }
     }
 
@@ -100,7 +101,8 @@ fn grouped<'a>(items: impl IntoIterator<Item = &'a String>) -> BTreeMap<Vec<&'a 
 #[ignore = "reads DPK_TEST_DATA"]
 fn names_around_each_real_rule_split_as_the_model_says() {
     let file = real_data::suffix_list();
-    let (icann, all) = (rules_of(file.split("// ===END ICANN").next().unwrap()), rules_of(&file));
+    let icann = rules_of(file.split("// ===END ICANN").next().unwrap());
+    let all = rules_of(&file);
     let list = SuffixList::parse(file).unwrap();
     // The model tries every rule that it is given, so it gets only those that could match.
     let sections = [grouped(&icann), grouped(&all)];
@@ -121,8 +123,8 @@ fn on_the_real_list_the_peer_differs_only_in_sites_where_a_wildcard_is_hidden() 
     let both = Both::of(file);
     let mut hidden = 0;
     for text in names_around(&rules) {
-        let ([domain, their_domain], [site, their_site]) =
-            (both.domains(&name(&text)), both.sites(&name(&text)));
+        let [domain, their_domain] = both.domains(&name(&text));
+        let [site, their_site] = both.sites(&name(&text));
         assert_eq!(domain, their_domain, "{text}");
         if site != their_site {
             assert!(rules.contains(&format!("*.{}", text.split_once('.').unwrap().1)), "{text}");
@@ -141,7 +143,8 @@ fn on_a_sample_of_real_hosts_the_peer_agrees() {
     let hosts = real_data::text("data/hosts.txt.gz");
     let mut count = 0;
     for name in hosts.lines().step_by(30).filter_map(|line| Name::parse(line).ok()) {
-        let ([domain, their_domain], [site, their_site]) = (both.domains(&name), both.sites(&name));
+        let [domain, their_domain] = both.domains(&name);
+        let [site, their_site] = both.sites(&name);
         assert_eq!((&domain, site), (&their_domain, their_site), "{name}");
         let found = finder.domain_of(&name.key()).map(|key| Name::from_key(key).unwrap());
         assert_eq!(found.map(String::from).unwrap_or_default(), domain);

@@ -30,7 +30,8 @@ pub(super) fn llms() -> String {
 }
 
 pub(super) fn llms_full() -> String {
-    let (mut routes, mut described) = (String::new(), Vec::<&Param>::new());
+    let mut routes = String::new();
+    let mut described = Vec::<&Param>::new();
     for route in ROUTES {
         routes += &format!("\n### {} {}\n{}.\n", route.method(), route.path, route.summary);
         let all = route.in_path.iter().chain(route.in_query).copied();

@@ -62,8 +62,9 @@ pub(super) fn index<S>(call: &Call<'_, S>) -> Response<Body<S>> {
         root_latest: String,
         root_digest: String,
     }
-    let (root, digest, place) =
-        (call.corpus.snapshot().root(), call.corpus.digest(), &call.settings.reference);
+    let root = call.corpus.snapshot().root();
+    let digest = call.corpus.digest();
+    let place = &call.settings.reference;
     let references = References {
         root_latest: format!("{place}/root:latest"),
         root_digest: format!("{place}/root@{digest}"),
@@ -95,12 +96,15 @@ pub(super) fn sources<S>(call: &Call<'_, S>) -> Response<Body<S>> {
         urls: &'a [String],
         fetched: Option<Timestamp>,
     }
-    let (all, registry) = (call.corpus.status().sources, call.corpus.snapshot().registry());
+    let all = call.corpus.status().sources;
+    let registry = call.corpus.snapshot().registry();
     let rows = all.iter().filter_map(
         |&SourceStatus { ref id, ref datasets, ref gaps, precision, status, through, .. }| {
             let it = registry.get(id.as_str())?;
-            let (family, kind, cadence, fetched) =
-                (it.family(), it.kind(), it.cadence(), it.fetched());
+            let family = it.family();
+            let kind = it.kind();
+            let cadence = it.cadence();
+            let fetched = it.fetched();
             // A user's own source has a made-up one.
             let urls = if it.is_publisher() { it.urls() } else { &[] };
             Some(Row {
@@ -145,7 +149,8 @@ pub(super) fn status<S>(call: &Call<'_, S>) -> Response<Body<S>> {
         through: it.through,
         lag_s: it.lag_s,
     });
-    let (sources, worker) = (sources.collect(), json!({ "version": crate::version() }));
+    let sources = sources.collect();
+    let worker = json!({ "version": crate::version() });
     envelope(
         call,
         &Status {

@@ -21,7 +21,8 @@ pub(super) struct RootMeta {
 
 impl RootMeta {
     pub(super) fn of<S>(call: &Call<'_, S>) -> Self {
-        let (as_of, root) = (call.corpus.as_of(), call.corpus.digest());
+        let as_of = call.corpus.as_of();
+        let root = call.corpus.digest();
         Self {
             as_of,
             root,

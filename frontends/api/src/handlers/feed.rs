@@ -15,7 +15,9 @@ use crate::table::{bad, params};
 const MAX_FULL_ROWS: usize = 100;
 
 pub(super) async fn new<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
-    let (extent, cursor, query) = (Extent::of(&call.args)?, call.cursor()?, query(call).await?);
+    let extent = Extent::of(&call.args)?;
+    let cursor = call.cursor()?;
+    let query = query(call).await?;
     let mut rows = query.rows()?;
     if let Some(cursor) = &cursor {
         rows = query.rows_from(cursor).await.map_err(|error| call.blame_cursor(error))?;
@@ -34,7 +36,8 @@ pub(super) async fn new<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
 }
 
 async fn query<S: Store>(call: &Call<'_, S>) -> Result<FeedQuery<S>, Problem> {
-    let (Call { corpus, args, .. }, window) = (call, call.window()?);
+    let Call { corpus, args, .. } = call;
+    let window = call.window()?;
     let query =
         if args.is(&params::KIND, "fqdn") { corpus.new_names() } else { corpus.new_domains() };
     let suffix = call.suffix().await?;

@@ -59,8 +59,8 @@ fn url_of(Dump { kind, source, date, tag, .. }: &Dump, chunk: &str) -> String {
 }
 
 pub(super) async fn of_day<S: Store>(call: &Call<'_, S>, kind: DumpKind) -> Outcome<S> {
-    let (date, source) =
-        (call.args.required(&params::FILE_DATE)?, call.args.one(&params::FILE_SOURCE)?);
+    let date = call.args.required(&params::FILE_DATE)?;
+    let source = call.args.one(&params::FILE_SOURCE)?;
     let (dump, chunks) =
         find(call, |it| (it.kind, it.date, &it.source) == (kind, date, &source)).await?;
     let name = format!("{}.{}.gz", dump.tag, if kind == DumpKind::New { "tsv" } else { "txt" });
@@ -97,16 +97,16 @@ pub(super) async fn raw_file<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
 }
 
 pub(super) async fn raw_chunk<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
-    let ((dump, chunks), number) =
-        (find_raw(call).await?, call.args.number(&params::CHUNK).unwrap_or_default());
+    let (dump, chunks) = find_raw(call).await?;
+    let number = call.args.number(&params::CHUNK).unwrap_or_default();
     let name = format!("{}.{number:03}", dump.tag);
     send(call, &dump, *chunks.get(number).ok_or_else(absent)?, (&name, "application/octet-stream"))
         .await
 }
 
 async fn find_raw<S: Store>(call: &Call<'_, S>) -> Result<(Dump, Vec<Blob>), Problem> {
-    let (month, tag) =
-        (call.args.required::<Month>(&params::FILE_MONTH)?, call.args.one::<Tag>(&params::TAG)?);
+    let month = call.args.required::<Month>(&params::FILE_MONTH)?;
+    let tag = call.args.one::<Tag>(&params::TAG)?;
     find(call, |it| {
         it.kind == DumpKind::Rdns
             && it.date.month() == month

@@ -116,14 +116,15 @@ fn each(
 }
 
 pub(super) async fn subdomains<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
-    let (extent, query) =
-        (Extent::of(&call.args)?, call.corpus.subdomains_of(call.args.names(&params::DOMAIN)?));
+    let extent = Extent::of(&call.args)?;
+    let query = call.corpus.subdomains_of(call.args.names(&params::DOMAIN)?);
     list::respond(call, extent, AnyRows::Subdomains(rows(call, query).await?)).await
 }
 
 pub(super) async fn in_window<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
-    let (extent, since, until) =
-        (Extent::of(&call.args)?, call.time(&params::SINCE)?, call.time(&params::UNTIL)?);
+    let extent = Extent::of(&call.args)?;
+    let since = call.time(&params::SINCE)?;
+    let until = call.time(&params::UNTIL)?;
     since.zip(until).map(|(since, until)| between(since, until)).transpose()?;
     let query = call.corpus.names_under(&call.args.names(&params::UNDER)?[0]);
     let query = since.into_iter().fold(query, Query::since);

@@ -12,8 +12,8 @@ use crate::problem::{Problem, Reason};
 use crate::table::{bad, params};
 
 pub(super) async fn ip<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
-    let (extent, network) =
-        (Extent::of(&call.args)?, call.args.required::<Network>(&params::ADDRESS)?);
+    let extent = Extent::of(&call.args)?;
+    let network = call.args.required::<Network>(&params::ADDRESS)?;
     let widest = if network.first().is_ipv4() { 8 } else { 32 };
     if network.prefix() < widest {
         return Err(bad("address", format_args!("{network} is wider than /{widest}")));
@@ -23,7 +23,8 @@ pub(super) async fn ip<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
 }
 
 pub(super) async fn cnames<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
-    let (extent, target) = (Extent::of(&call.args)?, call.args.required::<Name>(&params::TARGET)?);
+    let extent = Extent::of(&call.args)?;
+    let target = call.args.required::<Name>(&params::TARGET)?;
     let query = if call.args.is(&params::BELOW, "true") {
         call.corpus.cnames_below(&target)
     } else {

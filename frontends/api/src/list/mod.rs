@@ -34,8 +34,8 @@ pub(crate) struct Extent {
 
 impl Extent {
     pub(crate) fn of(args: &Args) -> Result<Self, Problem> {
-        let (format, limit) =
-            (args.one(&params::FORMAT)?.unwrap_or_default(), args.number(&params::LIMIT));
+        let format = args.one(&params::FORMAT)?.unwrap_or_default();
+        let limit = args.number(&params::LIMIT);
         if format == Format::Json && limit > Some(MAX_PAGE_ROWS) {
             return Err(Problem::new(
                 Reason::BadParameter,
@@ -60,8 +60,10 @@ pub(crate) async fn respond<S: Store>(
     extent: Extent,
     rows: AnyRows<S>,
 ) -> Result<Response<Body<S>>, Problem> {
-    let (format, is_page) = (extent.format, extent.limit <= MAX_PAGE_ROWS);
-    let (mut out, start) = (format.start(rows.columns()), rows.meta().next_cursor);
+    let format = extent.format;
+    let is_page = extent.limit <= MAX_PAGE_ROWS;
+    let mut out = format.start(rows.columns());
+    let start = rows.meta().next_cursor;
     let mut lister = Box::new(Lister {
         rows: rows.with_block_budget(call.settings.blocks),
         extent,

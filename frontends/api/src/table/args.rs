@@ -16,7 +16,8 @@ pub(crate) struct Args(Vec<(&'static Param, String)>);
 
 impl Args {
     pub(crate) fn parse(route: &Route, uri: &Uri) -> Result<Self, Problem> {
-        let (mut args, mut segments) = (Self(Vec::new()), Vec::new());
+        let mut args = Self(Vec::new());
+        let mut segments = Vec::new();
         route.matches(uri.path(), |segment| segments.push(segment));
         for (param, segment) in route.in_path.iter().zip(segments) {
             args.add(param, &percent_decode_str(segment).decode_utf8_lossy())?;

@@ -36,7 +36,8 @@ pub(crate) struct RollbackArgs {
 
 pub(super) fn log(args: &LogArgs) -> Result<Exit> {
     let newest = args.store.corpus()?;
-    let (root, mut next) = (newest.digest(), Some(newest));
+    let root = newest.digest();
+    let mut next = Some(newest);
     let mut table = Table::<Revisions>::new(args.output.format, Stdout::for_rows())?;
     for _ in 0..args.limit.unwrap_or(u64::MAX) {
         let Some(corpus) = next.take() else { break };
@@ -79,7 +80,9 @@ impl View for Revisions {
 
     fn text(it: &Revision, out: &mut impl Write) -> io::Result<()> {
         let Revision { root_seq, created, root, added, removed, withdrawn, .. } = it;
-        let (packs, added, removed) = (count(it.packs as u64, "pack"), added.len(), removed.len());
+        let packs = count(it.packs as u64, "pack");
+        let added = added.len();
+        let removed = removed.len();
         write!(out, "{root_seq}  {created}  {root}  {packs} (+{added} -{removed})")?;
         if !withdrawn.is_empty() {
             write!(out, ", {} withdrawn", withdrawn.len())?;
@@ -92,8 +95,9 @@ impl View for Revisions {
     }
 
     fn cells(it: &Revision) -> Vec<String> {
-        let (added, removed, withdrawn) =
-            (spaced(&it.added), spaced(&it.removed), spaced(&it.withdrawn));
+        let added = spaced(&it.added);
+        let removed = spaced(&it.removed);
+        let withdrawn = spaced(&it.withdrawn);
         let as_of = spaced(it.as_of);
         cells([
             &it.root_seq,

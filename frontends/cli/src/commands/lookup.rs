@@ -46,7 +46,9 @@ impl Args {
         let mut meta = look_up(&[])?.meta;
         stderr::warn_of_failed_sources(&meta);
         let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;
-        let (mut batch, mut found, mut admitted) = (Vec::new(), Exit::Success, Exit::Success);
+        let mut batch = Vec::new();
+        let mut found = Exit::Success;
+        let mut admitted = Exit::Success;
         let mut answer = |batch: &mut Vec<Name>| {
             let answer = look_up(batch)?;
             meta.extend(answer.meta);

@@ -52,9 +52,11 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     if has_unknown_parts {
         stderr::warn("the root has parts that this version does not know, and did not copy");
     }
-    let (packs, bytes) = (count(packs as u64, "pack"), ByteSize(bytes_copied));
+    let packs = count(packs as u64, "pack");
+    let bytes = ByteSize(bytes_copied);
     stderr::note(format_args!("Copied {packs_copied} of {packs}, {bytes}."));
-    let (seq, root) = (corpus.snapshot().root().seq(), corpus.digest());
+    let seq = corpus.snapshot().root().seq();
+    let root = corpus.digest();
     let verb = if changed { "is" } else { "stays" };
     stderr::note(format_args!("Root {seq} {verb} live in {destination}: {root}"));
     Ok(Exit::Success)

@@ -72,7 +72,8 @@ pub(super) fn export(args: &ExportArgs) -> Result<Exit> {
     let export = Export::new().sources(args.sources.iter().cloned());
     let export = args.since.into_iter().fold(export, Export::since);
     let done = export.write(args.store.open()?, &key, &args.folder)?;
-    let (segments, bytes) = (count(done.segments as u64, "segment"), ByteSize(done.bytes_written));
+    let segments = count(done.segments as u64, "segment");
+    let bytes = ByteSize(done.bytes_written);
     stderr::note(format_args!(
         "Index {} of {} lists {segments}; {bytes} were new.",
         done.sequence,
@@ -104,7 +105,8 @@ pub(super) fn pull(args: &PullArgs) -> Result<Exit> {
         .allow_private(args.allow_private)
         .max_bytes(args.max_size)
         .timeout(args.store.timeout());
-    let (store, mut fetch) = (args.store.open()?, fetch_with(&args.work)?);
+    let store = args.store.open()?;
+    let mut fetch = fetch_with(&args.work)?;
     if let Some(from) = args.from {
         fetch = fetch.backfill(from, args.to.unwrap_or(from))?;
     }

@@ -31,7 +31,8 @@ impl Command {
             stderr::warn(format_args!("a writer would refuse {error}"));
         }
         let packs = root.datasets().map(|dataset| root.counts(dataset).packs()).sum();
-        let (seq, created) = (root.seq(), root.created());
+        let seq = root.seq();
+        let created = root.created();
         Stdout::for_report()
             .line(format_args!("ok: root {seq} of {created}, with {}", count(packs, "pack")))?;
         Ok(Exit::Success)

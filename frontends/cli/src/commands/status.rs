@@ -58,7 +58,8 @@ fn text(status: &Status, mut out: impl Write) -> io::Result<()> {
 
     writeln!(out, "\nDATASET\tSINCE\tCONFIDENCE\tPACKS\tRECORDS\tSIZE")?;
     for it in &status.datasets {
-        let (records, size) = (HumanCount(it.records), ByteSize(it.bytes));
+        let records = HumanCount(it.records);
+        let size = ByteSize(it.bytes);
         let row =
             cells([&it.dataset, &it.corpus_since, &it.confidence, &it.packs, &records, &size]);
         writeln!(out, "{}", row.join("\t"))?;

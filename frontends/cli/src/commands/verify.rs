@@ -33,7 +33,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let mut audit = audit.on_progress(&progress);
 
     let mut table = Table::<views::PackReports>::new(args.output.format, Stdout::for_report())?;
-    let (mut packs, mut unsound) = (0, 0);
+    let mut packs = 0;
+    let mut unsound = 0;
     while let Some(pack) = wait(audit.next())? {
         packs += 1;
         unsound += u64::from(pack.report.ensure_sound().is_err());

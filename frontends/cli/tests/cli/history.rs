@@ -12,7 +12,8 @@ fn the_log_names_roots_that_queries_can_ask() {
     let log = sandbox.query("log --format ndjson").ok().ndjson();
     let [second, first] = &log[..] else { panic!("{log:?}") };
     assert_eq!((&second["root_seq"], &second["packs"]), (&2.into(), &4.into()));
-    let (digest, created) = (first["root"].as_str().unwrap(), first["created"].as_str().unwrap());
+    let digest = first["root"].as_str().unwrap();
+    let created = first["created"].as_str().unwrap();
     assert_eq!(
         sandbox.query("log").ok().lines()[1],
         format!("1  {created}  {digest}  2 packs (+2 -0)")

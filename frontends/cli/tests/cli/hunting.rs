@@ -89,7 +89,8 @@ fn a_cursor_is_bound_to_its_rules_in_any_order() {
 
 #[test]
 fn an_rpz_leaves_out_what_it_cannot_hold_and_says_so() {
-    let (sandbox, long) = (Sandbox::new(), format!("{0}.{0}.{0}.{0}.com", "a".repeat(60)));
+    let sandbox = Sandbox::new();
+    let long = format!("{0}.{0}.{0}.{0}.com", "a".repeat(60));
     sandbox.write("list.txt", format!("{long}\nb.com\n32.1.2.0.192.rpz-ip\n"));
     sandbox.ingest("list.txt").ok();
     sandbox.query("compact").ok();

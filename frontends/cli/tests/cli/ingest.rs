@@ -80,7 +80,8 @@ fn a_second_file_for_a_day_is_merged_with_the_first() {
 
 #[test]
 fn the_store_does_not_depend_on_threads_or_memory() {
-    let (sandbox, list) = (Sandbox::new(), hosts(60_000));
+    let sandbox = Sandbox::new();
+    let list = hosts(60_000);
     sandbox.write("a.txt", &list);
     // Shows that this list does not fit in the least memory.
     sandbox.ingest("--memory 1MiB --temp-dir missing a.txt").fails(2, "missing is not a folder");

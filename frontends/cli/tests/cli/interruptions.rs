@@ -16,7 +16,8 @@ struct Attempt {
 impl Attempt {
     /// The store holds the names of `old`, or does not exist if there are none.
     fn new(old: &'static str, names: u32) -> Self {
-        let (sandbox, new) = (Sandbox::new(), hosts(names));
+        let sandbox = Sandbox::new();
+        let new = hosts(names);
         sandbox.write("new.txt", &new);
         if !old.is_empty() {
             sandbox.with_stdin(&format!("{INGEST} --date yesterday -"), old).ok();

@@ -35,7 +35,8 @@ fn data(name: &str) -> PathBuf {
 fn each_wild_list_gives_its_names_or_names_the_flag() {
     assert_eq!(fs::read_dir(data("data/wild")).unwrap().count(), WILD.len());
     for (file, kind, kept) in WILD {
-        let (sandbox, flag) = (Sandbox::new(), format!("--input {kind}"));
+        let sandbox = Sandbox::new();
+        let flag = format!("--input {kind}");
         let ingest = |options: &str| {
             let mut command = sandbox.command(&format!("ingest --store {options}"));
             run(command.arg(data("data/wild").join(file)))
@@ -71,7 +72,8 @@ fn the_reference_packs_print_their_records() {
 #[test]
 #[ignore = "needs DPK_TEST_DATA"]
 fn three_million_names_go_in_and_a_domain_of_them_comes_out() {
-    let (sandbox, path) = (Sandbox::new(), data("data/hosts.txt.gz"));
+    let sandbox = Sandbox::new();
+    let path = data("data/hosts.txt.gz");
     let mut ingest = sandbox.command("ingest --store corpus --source thc-ct --date 2026-10-26");
     run(ingest.arg(&path)).ok().says("3,335,328 names kept, 640 lines refused");
 
@@ -116,7 +118,8 @@ fn a_real_week_in_any_order_gives_the_domains_that_no_earlier_day_held() {
 #[test]
 #[ignore = "needs DPK_TEST_DATA"]
 fn thcs_own_rows_are_found_by_address() {
-    let (sandbox, file) = (Sandbox::new(), data("samples/thc-rdns/rdns-sept.lines.csv"));
+    let sandbox = Sandbox::new();
+    let file = data("samples/thc-rdns/rdns-sept.lines.csv");
     run(sandbox.command("ingest --store corpus --source thc-rdns --month 2026-09").arg(&file)).ok();
     let [ipv4, ipv6] = ["0.0.0.0/0", "::/0"]
         .map(|all| sandbox.query(&format!("ip {all} --format ndjson")).ndjson());

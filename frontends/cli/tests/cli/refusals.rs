@@ -6,7 +6,8 @@ use crate::fixture::{INGEST, Sandbox, gzip, hosts, run};
 
 #[test]
 fn a_bad_list_leaves_the_store_as_it_was() {
-    let (sandbox, whole) = (Sandbox::with_corpus(), gzip(hosts(2_000)));
+    let sandbox = Sandbox::with_corpus();
+    let whole = gzip(hosts(2_000));
     let before = sandbox.files("corpus");
     sandbox.write("good.txt", "new.example.com\n");
     sandbox.write("half.gz", &whole[..whole.len() / 2]);

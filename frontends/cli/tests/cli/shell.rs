@@ -113,7 +113,8 @@ fn quiet_hides_all_but_errors_and_answers() {
     sandbox.write("a.txt", hosts(2) + "co.uk\n");
     assert_eq!(sandbox.ingest("-q --source thc-ct --date 2026-01-01 a.txt").ok().stderr, "");
     for (line, code) in [("names --under com --limit 1", 0), ("name a.com", 3), ("verify", 0)] {
-        let (loud, quiet) = (sandbox.query(line), sandbox.query(&format!("--quiet {line}")));
+        let loud = sandbox.query(line);
+        let quiet = sandbox.query(&format!("--quiet {line}"));
         assert_ne!(loud.exits(code).stderr, "");
         assert_eq!(quiet.exits(code).stderr, "");
         assert_eq!(quiet.stdout, loud.stdout);

@@ -60,7 +60,8 @@ fn verify_holds_a_pack_to_its_manifest() {
         let pack = packs.iter().find(|it| it["dataset"] == "names" && it["records"] == records);
         blob(&sandbox.read(&format!("corpus/obs/tags/{}", pack.unwrap()["tag"].as_str().unwrap())))
     };
-    let (own, other) = (manifest_of(6), manifest_of(2));
+    let own = manifest_of(6);
+    let other = manifest_of(2);
     let manifest: serde_json::Value = serde_json::from_str(&sandbox.read(&own)).unwrap();
     for layer in manifest["layers"].as_array().unwrap() {
         let title = layer["annotations"]["org.opencontainers.image.title"].as_str().unwrap();

@@ -6,8 +6,10 @@ use crate::fixture::Sandbox;
 
 #[test]
 fn a_corpus_goes_to_a_registry_and_back_unchanged() {
-    let (sandbox, registry) = (Sandbox::with_corpus(), StandIn::start());
-    let (address, status) = (registry.address(), sandbox.query("status").stdout);
+    let sandbox = Sandbox::with_corpus();
+    let registry = StandIn::start();
+    let address = registry.address();
+    let status = sandbox.query("status").stdout;
     let up = format!("mirror --store corpus {address}");
     sandbox.dpk(&up).fails(1, "the destination").says("needs credentials");
     sandbox.logged_in(&up).ok().says("Copied 4 of 4 packs").says("Root 2 is live");
@@ -21,7 +23,8 @@ fn a_corpus_goes_to_a_registry_and_back_unchanged() {
 
 #[test]
 fn the_password_for_the_destination_is_not_shown_to_the_source() {
-    let (sandbox, [from, to]) = (Sandbox::with_corpus(), [StandIn::start(), StandIn::start()]);
+    let sandbox = Sandbox::with_corpus();
+    let [from, to] = [StandIn::start(), StandIn::start()];
     sandbox.logged_in(&format!("mirror --store corpus {}", from.address())).ok();
     from.make_private();
     from.take_log();

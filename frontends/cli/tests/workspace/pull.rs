@@ -73,13 +73,14 @@ fn resigned(sandbox: &Sandbox, change: impl FnOnce(&mut Value)) -> String {
 
 #[test]
 fn a_publisher_that_changes_port_is_found_again() {
-    let (sandbox, clock) = (publisher(), SystemClock::new().unwrap());
+    let sandbox = publisher();
+    let clock = SystemClock::new().unwrap();
     let directory = Server::builder()
         .allow([key().public()])
         .start("127.0.0.1:0", MemoryStore::new(clock))
         .unwrap();
-    let (url, mut issuer) =
-        (format!("http://{}", directory.address()), Issuer::in_memory(key(), clock));
+    let url = format!("http://{}", directory.address());
+    let mut issuer = Issuer::in_memory(key(), clock);
     let mut announce = |site: &Site, service| {
         let endpoint = Endpoint::new()
             .address(site.url("")[7..].trim_end_matches('/').parse().unwrap())
@@ -87,8 +88,8 @@ fn a_publisher_that_changes_port_is_found_again() {
         let record = issuer.record(&endpoint, Duration::from_secs(300)).unwrap();
         Client::new(&url).unwrap().publish(&record).map(|()| record).unwrap()
     };
-    let (site, line) =
-        (export(&sandbox), format!("--source scan --directory {url} --allow-private"));
+    let site = export(&sandbox);
+    let line = format!("--source scan --directory {url} --allow-private");
     pull(&sandbox, &line).fails(1, "it has no record");
     announce(&site, Service::Ping);
     pull(&sandbox, &line).fails(1, "does not offer Sync");
@@ -129,15 +130,14 @@ fn what_is_tampered_forged_replayed_or_anothers_is_refused_and_changes_nothing()
     sandbox.query("fetch --advance").ok();
     ingest(&sandbox, "scan", 30, "c.example.net");
     ingest(&sandbox, "scan", 31, "d.example.net");
-    let (site, before) = (export(&sandbox), sandbox.files("corpus"));
+    let site = export(&sandbox);
+    let before = sandbox.files("corpus");
     let refused = |rest: &str, cause| {
         pull(&sandbox, &format!("--url {} {rest}", site.url(""))).fails(1, cause);
         assert!(sandbox.files("corpus") == before, "{cause}");
     };
-    let (sound, index) = (
-        sandbox.read("public/index.json"),
-        serde_json::from_str::<Value>(&sandbox.read("public/index.json")).unwrap(),
-    );
+    let sound = sandbox.read("public/index.json");
+    let index = serde_json::from_str::<Value>(&sandbox.read("public/index.json")).unwrap();
     let last = index["index"]["segments"].as_array().unwrap().len() - 1;
     let path = |digest: &Value| format!("blobs/{}", &digest.as_str().unwrap()[7..]);
     let manifest: Value = serde_json::from_str(&sandbox.read(&format!(
@@ -149,7 +149,8 @@ fn what_is_tampered_forged_replayed_or_anothers_is_refused_and_changes_nothing()
 
     refused("--source absent", "offers no segment of absent");
     refused("--source scan --max-size 100", "may download (see --max-size)");
-    let (own, elsewhere) = (part.clone(), first.url(&part));
+    let own = part.clone();
+    let elsewhere = first.url(&part);
     site.script(
         move |request, usual| if request.path.ends_with(&own) { usual.garbled() } else { usual },
     );
@@ -219,8 +220,9 @@ fn what_is_tampered_forged_replayed_or_anothers_is_refused_and_changes_nothing()
 
 #[test]
 fn a_streams_windows_keep_their_times_and_their_evidence() {
-    let (sandbox, broker, time) =
-        (publisher(), StandInBroker::start(), unix("2026-11-01T11:02:03Z"));
+    let sandbox = publisher();
+    let broker = StandInBroker::start();
+    let time = unix("2026-11-01T11:02:03Z");
     let message =
         json!({"domain": "old.net.", "timestamp": time, "submission_timestamp": time - 999_999})
             .to_string();

@@ -6,7 +6,8 @@ use crate::fixture::{Sandbox, hosts, with_two_months};
 
 #[test]
 fn ranges_run_as_separate_processes_on_a_registry() {
-    let (sandbox, registry) = (Sandbox::new(), StandIn::start());
+    let sandbox = Sandbox::new();
+    let registry = StandIn::start();
     sandbox.write("a.txt", hosts(20_000));
     sandbox.ingest("--date 2026-10-26 a.txt").ok();
     let there = |line: &str| sandbox.logged_in(&format!("{line} --store {}", registry.address()));
@@ -35,7 +36,8 @@ fn ranges_run_as_separate_processes_on_a_registry() {
 
 #[test]
 fn ranges_are_run_apart_and_assembled_in_a_registry() {
-    let (sandbox, registry) = (with_two_months(), StandIn::start());
+    let sandbox = with_two_months();
+    let registry = StandIn::start();
     let store = format!("--store {}", registry.address());
     let ingest = |rest: &str| {
         sandbox.logged_in(&format!(

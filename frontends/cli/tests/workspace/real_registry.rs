@@ -12,8 +12,10 @@ fn oras(sandbox: &Sandbox, line: &str) -> String {
 #[test]
 #[ignore = "needs docker-registry and oras"]
 fn oras_pulls_what_we_push_to_docker_registry() {
-    let (sandbox, registry) = (Sandbox::new(), DockerRegistry::open());
-    let (address, names) = (registry.address(), hosts(100_000));
+    let sandbox = Sandbox::new();
+    let registry = DockerRegistry::open();
+    let address = registry.address();
+    let names = hosts(100_000);
     sandbox.write("a.txt", &names);
     sandbox.dpk(&format!("ingest --store {address} --source thc-ct a.txt")).ok();
     assert!(
@@ -33,7 +35,8 @@ fn oras_pulls_what_we_push_to_docker_registry() {
 #[test]
 #[ignore = "needs docker-registry and oras"]
 fn we_read_and_add_to_what_oras_pushes_to_docker_registry() {
-    let (sandbox, registry) = (Sandbox::with_corpus(), DockerRegistry::open());
+    let sandbox = Sandbox::with_corpus();
+    let registry = DockerRegistry::open();
     let address = registry.address();
     for package in ["ref", "obs", "root"] {
         let to = format!("{}/{package}", address.trim_start_matches("http://"));
@@ -53,11 +56,14 @@ fn we_read_and_add_to_what_oras_pushes_to_docker_registry() {
 #[test]
 #[ignore = "needs docker-registry and oras"]
 fn docker_registry_takes_the_login_that_oras_has_stored() {
-    let (sandbox, registry) = (Sandbox::with_corpus(), DockerRegistry::with_login());
-    let (address, host) = (registry.address(), registry.host());
+    let sandbox = Sandbox::with_corpus();
+    let registry = DockerRegistry::with_login();
+    let address = registry.address();
+    let host = registry.host();
     sandbox.query(&format!("mirror {address}")).fails(1, "none were found");
 
-    let (user, password) = (dpk_testkit::USER, dpk_testkit::PASSWORD);
+    let user = dpk_testkit::USER;
+    let password = dpk_testkit::PASSWORD;
     oras(&sandbox, &format!("login --plain-http -u {user} -p {password} {host}"));
     sandbox.query(&format!("mirror {address}")).ok().says("the package root is private");
     assert_eq!(

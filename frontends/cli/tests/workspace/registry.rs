@@ -12,7 +12,8 @@ use crate::fixture::{Run, SUBDOMAINS, Sandbox, paths_below, run};
 
 /// A corpus in a registry, and the line that asks it for [`SUBDOMAINS`].
 fn published() -> (Sandbox, StandIn, String) {
-    let (sandbox, registry) = (Sandbox::with_corpus(), StandIn::start());
+    let sandbox = Sandbox::with_corpus();
+    let registry = StandIn::start();
     sandbox.logged_in(&format!("mirror --store corpus {}", registry.address())).ok();
     registry.take_log();
     let line = format!("subdomains example.com --store {}", registry.address());
@@ -21,7 +22,8 @@ fn published() -> (Sandbox, StandIn, String) {
 
 #[test]
 fn every_command_answers_from_a_registry_as_from_a_folder() {
-    let (sandbox, registry) = (Sandbox::with_corpus(), StandIn::start());
+    let sandbox = Sandbox::with_corpus();
+    let registry = StandIn::start();
     let store = format!("--store {}", registry.address());
     for day in ["crawl --date 2026-10-26 crawl.txt", "scan --date 2026-10-27 scan.txt"] {
         let ingest = sandbox.logged_in(&format!("ingest {store} --psl short.dat --source {day}"));
@@ -36,7 +38,8 @@ fn every_command_answers_from_a_registry_as_from_a_folder() {
         "verify",
         "log",
     ] {
-        let (there, here) = (sandbox.dpk(&format!("{line} {store}")), sandbox.query(line));
+        let there = sandbox.dpk(&format!("{line} {store}"));
+        let here = sandbox.query(line);
         assert_eq!(there.ok().stdout, here.stdout, "{line}");
     }
     sandbox.logged_in(&format!("rollback 1 {store}")).ok().says("Root 3 is live");
@@ -100,7 +103,8 @@ fn credentials_come_from_the_environment_or_dockers_config_and_are_never_shown()
 
 #[test]
 fn an_ingest_warns_of_each_private_package() {
-    let (sandbox, registry) = (Sandbox::with_corpus(), StandIn::start());
+    let sandbox = Sandbox::with_corpus();
+    let registry = StandIn::start();
     registry.make_private();
     let line = format!("ingest --store {} --psl short.dat scan.txt", registry.address());
     let ingest = sandbox.logged_in(&line);

@@ -26,7 +26,8 @@ impl Head for Request {
         let mut fields = room_for(bytes);
         let mut head = httparse::Request::new(&mut fields);
         head.parse(bytes).map_err(malformed)?;
-        let (method, path) = (head.method.unwrap_or_default(), head.path.unwrap_or_default());
+        let method = head.method.unwrap_or_default();
+        let path = head.path.unwrap_or_default();
         ensure((1..=16).contains(&method.len()), "a method has 16 bytes at most")?;
         let is_plain =
             path.starts_with('/') && path.len() <= 512 && !path.contains(['?', '#', '\\']);

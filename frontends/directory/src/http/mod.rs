@@ -22,7 +22,8 @@ pub(crate) struct Body {
 }
 
 pub(crate) fn read_head<H: Head>(stream: &mut impl Read) -> Result<(H, Body)> {
-    let (mut bytes, mut piece) = (Vec::new(), [0; READ_AHEAD]);
+    let mut bytes = Vec::new();
+    let mut piece = [0; READ_AHEAD];
     let end = loop {
         if let Some(end) = end_of_head(&bytes)? {
             break end;

@@ -75,7 +75,8 @@ impl Listener {
             .map_err(|error| network(error).context("it cannot listen there"))?;
         let listener =
             Self { address: socket.local_addr().map_err(network)?, is_over: Arc::default() };
-        let (is_over, free) = (listener.is_over.clone(), Arc::new(terms.connections.into()));
+        let is_over = listener.is_over.clone();
+        let free = Arc::new(terms.connections.into());
         let accept = move || {
             for tcp in socket.incoming().take_while(|_| !is_over.load(SeqCst)) {
                 // Most likely there are no descriptors left, and some connections must end first.
@@ -83,7 +84,8 @@ impl Listener {
                     continue;
                 };
                 let Some(permit) = Permit::take(&free) else { continue };
-                let (terms, answer) = (terms.clone(), answer.clone());
+                let terms = terms.clone();
+                let answer = answer.clone();
                 thread::Builder::new()
                     .stack_size(STACK_BYTES)
                     .spawn(move || (converse(&tcp, &terms, answer), permit).0)

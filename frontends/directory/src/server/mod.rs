@@ -147,8 +147,8 @@ impl ServerBuilder {
             self.on_failure,
         ));
 
-        let (own, terms) =
-            (routes.metrics.clone(), Terms { connections: 16, tls: None, ..self.terms });
+        let own = routes.metrics.clone();
+        let terms = Terms { connections: 16, tls: None, ..self.terms };
         let metrics = self
             .metrics
             .map(|address| Listener::start(address, terms, move |request| own.answer(request)))

@@ -32,9 +32,10 @@ impl Routes {
         workers: usize,
         on_failure: Box<dyn Fn(&Error) + Send + Sync>,
     ) -> Self {
-        let (admission, metrics) =
-            (Admission::new(budgets).into(), Metrics::new(store.gauges()).into());
-        let (started, free_workers) = (Instant::now(), Arc::new(workers.into()));
+        let admission = Admission::new(budgets).into();
+        let metrics = Metrics::new(store.gauges()).into();
+        let started = Instant::now();
+        let free_workers = Arc::new(workers.into());
         Self {
             store,
             allowed,

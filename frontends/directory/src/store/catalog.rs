@@ -152,7 +152,8 @@ impl<J: Journal> RecordStore for Catalog<J> {
         admit: &mut dyn FnMut(bool) -> bool,
     ) -> Result<Accepted> {
         let stamp = mutation.verify()?;
-        let (floor, (mut books, now)) = (Floor::of(mutation, stamp)?, self.lock()?);
+        let floor = Floor::of(mutation, stamp)?;
+        let (mut books, now) = self.lock()?;
         let known = books.rows.get(&floor.key).map(|row| row.floor);
         if known == Some(floor) {
             let over = || {

@@ -62,7 +62,8 @@ impl Database {
             .is_ready
             .then(|| unseal(&folder.read(ANCHOR)?).map_err(|error| error.context(ANCHOR)))
             .transpose()?;
-        let (file, faults) = (folder.file(DATABASE)?, folder.faults.clone());
+        let file = folder.file(DATABASE)?;
+        let faults = folder.faults.clone();
         // redb would take an empty file for a new database.
         ensure(
             stored.is_none() || file.metadata().is_ok_and(|it| it.len() > 0),
@@ -183,7 +184,8 @@ mod tests {
         let mut unacknowledged_but_stored = 0;
         for is_kill in [false, true] {
             for fatal in 0.. {
-                let (folder, steps) = (tempfile::tempdir().unwrap(), Arc::new(AtomicUsize::new(0)));
+                let folder = tempfile::tempdir().unwrap();
+                let steps = Arc::new(AtomicUsize::new(0));
                 let counter = steps.clone();
                 let fault = move || match counter.fetch_add(1, SeqCst) {
                     step if step == fatal || is_kill && step > fatal => {

@@ -35,7 +35,8 @@ pub(super) struct Lease {
 impl Floor {
     pub(super) fn of(mutation: &Mutation, stamp: Stamp) -> Result<Self> {
         let digest = blake3::hash(&postcard::to_stdvec(mutation).map_err(malformed)?).into();
-        let (key, is_delete) = (mutation.envelope().key(), matches!(mutation, Mutation::Delete(_)));
+        let key = mutation.envelope().key();
+        let is_delete = matches!(mutation, Mutation::Delete(_));
         Ok(Self { key, revision: stamp.revision, is_delete, digest })
     }
 }

@@ -8,7 +8,9 @@ use crate::fixture::{TestClock, client, events, key, kind, record};
 
 #[test]
 fn it_renews_follows_the_address_and_outlasts_a_clock_that_is_ahead() {
-    let (ours, theirs, port) = (TestClock::new(), TestClock::new(), Cell::new(1));
+    let ours = TestClock::new();
+    let theirs = TestClock::new();
+    let port = Cell::new(1);
     theirs.pass(1);
     let server = Server::builder()
         .allow([key(1).public()])
@@ -33,7 +35,8 @@ fn it_renews_follows_the_address_and_outlasts_a_clock_that_is_ahead() {
 
 #[test]
 fn a_bad_address_is_fatal_at_first_and_tried_again_later() {
-    let (clock, port) = (TestClock::new(), Cell::new(0));
+    let clock = TestClock::new();
+    let port = Cell::new(0);
     let server = Server::builder()
         .allow([key(1).public()])
         .start("127.0.0.1:0", MemoryStore::new(clock.clone()))

@@ -85,10 +85,8 @@ fn state_that_cannot_be_trusted_is_refused() {
 #[test]
 fn damage_to_the_database_never_gives_an_older_revision() {
     let (outer, folder) = used();
-    let (sound, newest) = (
-        fs::read(outer.path().join("redb3")).unwrap(),
-        open(&folder).unwrap().get(&key(1).public()).unwrap(),
-    );
+    let sound = fs::read(outer.path().join("redb3")).unwrap();
+    let newest = open(&folder).unwrap().get(&key(1).public()).unwrap();
     let used_bytes = Vec::from_iter((0..sound.len()).filter(|&at| sound[at] != 0));
     let mut refusals = 0;
     for &at in used_bytes.iter().step_by(used_bytes.len() / 150) {
@@ -140,8 +138,9 @@ fn another_programs_files_are_left_alone() {
 
 #[test]
 fn an_issuer_goes_on_from_its_state_or_not_at_all() {
-    let (folder, clock, life) =
-        (tempfile::tempdir().unwrap(), TestClock::new(), Duration::from_secs(300));
+    let folder = tempfile::tempdir().unwrap();
+    let clock = TestClock::new();
+    let life = Duration::from_secs(300);
     let open = |seed| Issuer::open(key(seed), folder.path(), clock.clone());
     let first = open(1).unwrap().record(&endpoint(1), life).unwrap();
     clock.pass(99);

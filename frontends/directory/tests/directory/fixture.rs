@@ -70,7 +70,8 @@ impl Clock for TestClock {
 
 /// All that a server says to these bytes.
 pub(crate) fn exchange(address: SocketAddr, request: impl AsRef<[u8]>) -> String {
-    let (mut socket, mut response) = (TcpStream::connect(address).unwrap(), String::new());
+    let mut socket = TcpStream::connect(address).unwrap();
+    let mut response = String::new();
     socket.write_all(request.as_ref()).and_then(|()| socket.shutdown(Shutdown::Write)).ok();
     socket.read_to_string(&mut response).ok();
     response
@@ -78,7 +79,8 @@ pub(crate) fn exchange(address: SocketAddr, request: impl AsRef<[u8]>) -> String
 
 /// A client whose one request gets `response`, whatever that is.
 pub(crate) fn answered_with(response: impl Into<Vec<u8>>) -> Client {
-    let (listener, response) = (TcpListener::bind("127.0.0.1:0").unwrap(), response.into());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let response = response.into();
     let client = Client::new(&format!("http://{}", listener.local_addr().unwrap())).unwrap();
     std::thread::spawn(move || {
         let (mut socket, _) = listener.accept().unwrap();
@@ -105,7 +107,8 @@ pub(crate) fn events(
 ) -> Result<Vec<Result<u64, ErrorKind>>> {
     let announcer = Announcer::new(Issuer::in_memory(key(1), clock.clone()), client)
         .life(Duration::from_secs(30));
-    let (mut events, mut polls) = (Vec::new(), 0);
+    let mut events = Vec::new();
+    let mut polls = 0;
     let tell = |event: Event<'_>| {
         polls += 1;
         assert!(polls < 5000, "{events:?}");

@@ -89,11 +89,14 @@ fn agrees<S: RecordStore>(
     open: impl Fn(TestClock) -> S,
     seen: &mut BTreeSet<String>,
 ) {
-    let (mut random, clock, mut model) =
-        (fastrand::Rng::with_seed(seed), TestClock::new(), Model::default());
-    let (mut store, mut sent) = (open(clock.clone()), Vec::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let clock = TestClock::new();
+    let mut model = Model::default();
+    let mut store = open(clock.clone());
+    let mut sent = Vec::new();
     for step in 0..300 {
-        let (now, key) = (clock.now(), key(random.u8(..3)));
+        let now = clock.now();
+        let key = key(random.u8(..3));
         match random.u8(..20) {
             0..=3 => clock.pass(random.u64(..15)),
             4 => clock.change(|time| time.wall = time.wall + random.u64(..30) - 12),
@@ -133,8 +136,9 @@ fn agrees<S: RecordStore>(
                 };
                 sent.push((new.unwrap(), stamp));
                 let back = if choice > 16 { random.usize(..sent.len().min(5)) } else { 0 };
-                let ((mutation, stamp), admits, mut asked) =
-                    (&sent[sent.len() - 1 - back], random.u8(..10) > 0, None);
+                let (mutation, stamp) = &sent[sent.len() - 1 - back];
+                let admits = random.u8(..10) > 0;
+                let mut asked = None;
                 let got = kind(store.apply_admitted(mutation, &mut |is_known| {
                     asked.replace(is_known).is_none() && admits
                 }));

@@ -33,14 +33,10 @@ fn ask(address: std::net::SocketAddr, method: &str, path: &str, body: &Value) ->
 fn each_route_answers_as_the_wire_format_says() {
     let server = start(Server::builder());
     let ask = |method, path: &str, body: &Value| ask(server.address(), method, path, body);
-    let (path, none) = (
-        |seed| format!("/v1/records/{}", key(seed).public().to_string().to_uppercase()),
-        &Value::Null,
-    );
-    let (first, delete) = (
-        json!(record(1, 2).envelope()),
-        json!(Mutation::delete(&key(1), stamp(3)).unwrap().envelope()),
-    );
+    let path = |seed| format!("/v1/records/{}", key(seed).public().to_string().to_uppercase());
+    let none = &Value::Null;
+    let first = json!(record(1, 2).envelope());
+    let delete = json!(Mutation::delete(&key(1), stamp(3)).unwrap().envelope());
     assert_eq!(ask("GET", "/v1/health", none), (200, json!({"ok": true})));
     assert_eq!(
         [(); 2].map(|()| ask("PUT", "/v1/records", &first)),
@@ -82,7 +78,8 @@ fn one_abusive_publisher_cannot_block_anothers_renewal() {
     let mut budgets = Budgets::default();
     (budgets.shared, budgets.new_identities) = (20, 2);
     let server = start(Server::builder().budgets(budgets));
-    let (client, victims) = (client(&server), record(2, 1));
+    let client = client(&server);
+    let victims = record(2, 1);
     client.publish(&victims).unwrap();
     let admitted =
         (1..=40).filter(|&revision| client.publish(&record(1, revision)).is_ok()).count();
@@ -107,8 +104,10 @@ fn one_abusive_publisher_cannot_block_anothers_renewal() {
 
 #[test]
 fn with_no_worker_free_a_request_is_refused_and_metrics_still_answer() {
-    let (gate, clock) = (Arc::new(Barrier::new(2)), SystemClock::new().unwrap());
-    let (own, is_first) = (gate.clone(), std::sync::atomic::AtomicBool::new(true));
+    let gate = Arc::new(Barrier::new(2));
+    let clock = SystemClock::new().unwrap();
+    let own = gate.clone();
+    let is_first = std::sync::atomic::AtomicBool::new(true);
     // The first call into the store waits there, with its lock. The collector's is a second away.
     let store = MemoryStore::new(move || {
         if is_first.swap(false, std::sync::atomic::Ordering::SeqCst) {
@@ -129,10 +128,8 @@ fn with_no_worker_free_a_request_is_refused_and_metrics_still_answer() {
             scope.spawn(move || sender.send(kind(client.resolve(&key(1).public())).map(drop)));
         }
         gate.wait();
-        let (refusal, metrics) = (
-            outcomes.recv().unwrap(),
-            ask(server.metrics_address().unwrap(), "GET", "/metrics", &Value::Null).1,
-        );
+        let refusal = outcomes.recv().unwrap();
+        let metrics = ask(server.metrics_address().unwrap(), "GET", "/metrics", &Value::Null).1;
         gate.wait();
         assert_eq!([refusal, outcomes.recv().unwrap()], [Err(Busy), Err(NotFound)]);
         assert_eq!(
@@ -144,7 +141,8 @@ fn with_no_worker_free_a_request_is_refused_and_metrics_still_answer() {
 
 #[test]
 fn a_key_that_is_no_longer_allowed_is_hidden_but_keeps_its_history() {
-    let (folder, clock) = (tempfile::tempdir().unwrap(), SystemClock::new().unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let clock = SystemClock::new().unwrap();
     let serve = |allowed: u8| {
         // The last one's threads let go of the store a moment after it is dropped.
         let store = soon(|| FileStore::open(folder.path(), clock).ok());
@@ -157,7 +155,8 @@ fn a_key_that_is_no_longer_allowed_is_hidden_but_keeps_its_history() {
 
 #[test]
 fn the_collector_runs_by_itself_and_a_clock_that_goes_back_is_told_once() {
-    let (clock, (sender, failures)) = (TestClock::new(), mpsc::channel());
+    let clock = TestClock::new();
+    let (sender, failures) = mpsc::channel();
     clock.pass(30);
     let store = MemoryStore::new(clock.clone());
     let gauges = dpk_directory::RecordStore::gauges(&store);
@@ -180,7 +179,8 @@ fn the_collector_runs_by_itself_and_a_clock_that_goes_back_is_told_once() {
 fn tls_needs_a_certificate_that_the_client_trusts() {
     let [own, other] =
         [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap());
-    let (chain, secret) = (own.cert.pem(), own.signing_key.serialize_pem());
+    let chain = own.cert.pem();
+    let secret = own.signing_key.serialize_pem();
     assert!(Server::builder().tls(other.cert.pem().as_bytes(), secret.as_bytes()).is_err());
     let server = start(Server::builder().tls(chain.as_bytes(), secret.as_bytes()).unwrap());
     let secure = Client::new(&format!("https://{}", server.address())).unwrap();

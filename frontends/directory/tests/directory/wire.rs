@@ -49,9 +49,8 @@ fn payloads_are_these_bytes() {
 
 #[test]
 fn a_payload_that_breaks_a_rule_is_refused_though_it_is_signed() {
-    let (sound, verdict) = (payload(&[0, 0, 0]), |payload: &[u8]| {
-        kind(Mutation::Record(signed("record", payload)).verify())
-    });
+    let sound = payload(&[0, 0, 0]);
+    let verdict = |payload: &[u8]| kind(Mutation::Record(signed("record", payload)).verify());
     assert_eq!(verdict(&sound), Ok(STAMP));
     let addresses = |count: u8| {
         [
@@ -124,7 +123,8 @@ fn relays_are_origins_or_owned_locators() {
 
 #[test]
 fn keys_are_base32_in_either_case_and_secrets_stay_unsaid() {
-    let (public, folder) = (key(1).public(), tempfile::tempdir().unwrap());
+    let public = key(1).public();
+    let folder = tempfile::tempdir().unwrap();
     assert_eq!(
         (public.to_string().len(), public.to_string().to_uppercase().parse()),
         (52, Ok(public))

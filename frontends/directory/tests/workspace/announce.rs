@@ -9,7 +9,8 @@ use crate::fixture::{TestClock, events};
 
 #[test]
 fn it_retries_the_same_bytes_and_answers_410_with_one_successor() {
-    let (site, clock) = (Site::start(), TestClock::new());
+    let site = Site::start();
+    let clock = TestClock::new();
     let stored = Response::new(200).body(r#"{"stored":true}"#);
     let mut script = [
         Response::new(429),

@@ -29,10 +29,8 @@ fn a_publisher_that_moves_is_found_again() {
         folder.path(),
         "serve --state state --allow-file keys --spacing 0m",
     ));
-    let (announce, resolve) = (
-        format!("announce --key vps.key --directory {}", server.origin()),
-        format!("resolve {public} --directory {}", server.origin()),
-    );
+    let announce = format!("announce --key vps.key --directory {}", server.origin());
+    let resolve = format!("resolve {public} --directory {}", server.origin());
 
     assert_eq!(run(&resolve).0, 3);
     assert_eq!(
@@ -63,7 +61,8 @@ fn a_publisher_that_moves_is_found_again() {
 
 #[test]
 fn the_404_of_another_server_does_not_say_that_the_key_is_unknown() {
-    let (folder, site) = (tempfile::tempdir().unwrap(), Site::start());
+    let folder = tempfile::tempdir().unwrap();
+    let site = Site::start();
     let (status, said) =
         run(folder.path(), &format!("resolve {} --directory {}", key(1).public(), site.url("")));
     assert_eq!(status, 1);
@@ -72,7 +71,9 @@ fn the_404_of_another_server_does_not_say_that_the_key_is_unknown() {
 
 #[test]
 fn a_killed_directory_has_every_write_that_it_acknowledged() {
-    let (folder, public, mut acknowledged) = (tempfile::tempdir().unwrap(), key(1).public(), 0);
+    let folder = tempfile::tempdir().unwrap();
+    let public = key(1).public();
+    let mut acknowledged = 0;
     for millis in 0..12 {
         let server = Served::start(&mut command(
             folder.path(),

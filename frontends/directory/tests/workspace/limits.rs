@@ -22,7 +22,8 @@ fn capped(folder: &Path, line: &str) -> Command {
 
 #[test]
 fn a_command_refuses_what_is_past_a_limit() {
-    let (folder, site) = (tempfile::tempdir().unwrap(), Site::start());
+    let folder = tempfile::tempdir().unwrap();
+    let site = Site::start();
     let path = |name| folder.path().join(name);
     fs::File::create(path("vast")).unwrap().set_len(8 << 30).unwrap();
     let public = |n: u16| {
@@ -59,7 +60,8 @@ fn a_command_refuses_what_is_past_a_limit() {
 
 #[test]
 fn a_database_past_the_limit_is_not_read() {
-    let (folder, serve) = (tempfile::tempdir().unwrap(), "serve --state state");
+    let folder = tempfile::tempdir().unwrap();
+    let serve = "serve --state state";
     drop(Served::start(&mut capped(folder.path(), serve)));
     let database = fs::File::options().write(true).open(folder.path().join("state/records.redb"));
     database.unwrap().set_len(8 << 30).unwrap();

@@ -76,7 +76,8 @@ impl<'a, K> Sink<'a, K> {
 
     /// The tally, if it is that of a list read in its right format.
     pub(super) fn finish(self) -> Result<Tally, Fault> {
-        let (kept, refused) = (self.tally.kept(), self.tally.refused());
+        let kept = self.tally.kept();
+        let refused = self.tally.refused();
         if kept > 0 && refused <= kept {
             return Ok(self.tally);
         }

@@ -34,8 +34,8 @@ impl<'a> Bucket<'a> {
 
     /// Newest first.
     pub(super) fn list(&self) -> Result<Vec<File>> {
-        let (mut url, mut files) =
-            (below(&self.host, &format!("api/{}/tree", self.path)), Vec::<File>::new());
+        let mut url = below(&self.host, &format!("api/{}/tree", self.path));
+        let mut files = Vec::<File>::new();
         url.set_query(Some("recursive=true"));
         let mut bytes = 0;
         for _ in 0..MAX_PAGES {

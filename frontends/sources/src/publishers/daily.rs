@@ -41,7 +41,10 @@ pub(super) fn follow<S: WritableStore>(
     run: &mut Run<'_, S>,
     mut read: impl FnMut(Day, &mut Vec<String>, &mut Run<'_, S>) -> Result<bool>,
 ) -> Result<()> {
-    let (now, mut files, mut failures, mut last_error) = (run.now(), 0, 0, None);
+    let now = run.now();
+    let mut files = 0;
+    let mut failures = 0;
+    let mut last_error = None;
     let first =
         run.through().map_or(now.day().saturating_add(-schedule.first_days), Timestamp::day);
     let next = *cursor.next.get_or_insert(first.max(Day::EPOCH));

@@ -63,7 +63,8 @@ impl Adapter for Isc<'_> {
         let first = run.through().map_or(now.day().saturating_add(-1), Timestamp::day);
         let next = *cursor.next.get_or_insert(first.max(Day::EPOCH));
         run.advance(&cursor)?;
-        let (mut settled, mut failing) = (BTreeSet::new(), Vec::new());
+        let mut settled = BTreeSet::new();
+        let mut failing = Vec::new();
         for day in daily::days_over(next, now).take(DAYS_A_RUN) {
             match self.read(day, cursor.watched.get(&day).cloned().unwrap_or_default(), run) {
                 Ok(version) => {

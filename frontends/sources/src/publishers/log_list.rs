@@ -79,8 +79,8 @@ impl Adapter for Refresh<'_> {
         pinned: Option<Pinned>,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
-        let (url, (old, validators)) =
-            (file_at(&self.url, NAME), pinned.map(|it| (it.file, it.validators)).unzip());
+        let url = file_at(&self.url, NAME);
+        let (old, validators) = pinned.map(|it| (it.file, it.validators)).unzip();
         let Some(page) = self.web.get_changed(&url, &validators.unwrap_or_default(), MAX_BYTES)?
         else {
             return Ok(());

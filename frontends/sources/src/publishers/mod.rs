@@ -134,7 +134,8 @@ pub struct Publishers {
 impl Publishers {
     /// Each at its own address.
     pub fn new() -> Self {
-        let (contact, timeout) = (env!("CARGO_PKG_REPOSITORY").into(), Duration::from_secs(30));
+        let contact = env!("CARGO_PKG_REPOSITORY").into();
+        let timeout = Duration::from_secs(30);
         Self { urls: BTreeMap::new(), contact, timeout, allows_extension: false }
     }
 
@@ -241,10 +242,10 @@ impl Publishers {
         fetch: &Fetch,
         store: &(impl WritableStore + Sync),
     ) -> Result<Proposal> {
-        let (web, (host, _)) =
-            (&self.web(), self.urls_of(Publisher::ThcRdns).expect("it has an address"));
-        let (bucket, allows_extension) =
-            (Bucket::new(web, host, "Datasets"), self.allows_extension);
+        let web = &self.web();
+        let (host, _) = self.urls_of(Publisher::ThcRdns).expect("it has an address");
+        let bucket = Bucket::new(web, host, "Datasets");
+        let allows_extension = self.allows_extension;
         fetch.propose(&thc_rdns::ThcRdns { bucket, stage, allows_extension }, store)
     }
 
@@ -276,7 +277,8 @@ pub(crate) fn unusable(cause: impl Display) -> Error {
 
 fn note_refused(run: &mut Run<'_, impl WritableStore>, file: impl Display, tally: &Tally) {
     if let Some(first) = tally.samples().first() {
-        let (refused, all) = (tally.refused(), tally.refused() + tally.kept());
+        let refused = tally.refused();
+        let all = tally.refused() + tally.kept();
         run.note(format_args!("{file}: {refused} of {all} lines were refused ({first})"));
     }
 }

@@ -35,7 +35,8 @@ impl Adapter for Psl<'_> {
         last: Option<Check>,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
-        let (day, url) = (run.now().day(), file_at(&self.url, "public_suffix_list.dat"));
+        let day = run.now().day();
+        let url = file_at(&self.url, "public_suffix_list.dat");
         let last = last.filter(|last| run.root().is_some_and(|root| root.psl() == last.pinned));
         if last.as_ref().is_some_and(|last| last.day >= day) {
             return Ok(());
@@ -48,10 +49,8 @@ impl Adapter for Psl<'_> {
         if memchr::memmem::find(&page.body, b"===END PRIVATE DOMAINS===").is_none() {
             return Err(unusable("it does not end as a Public Suffix List does").context(url));
         }
-        let (new, old) = (
-            SuffixList::parse(page.body).map_err(|error| error.context(&url))?,
-            run.suffix_list()?,
-        );
+        let new = SuffixList::parse(page.body).map_err(|error| error.context(&url))?;
+        let old = run.suffix_list()?;
         let is_older = new.version().zip(old.version()).is_some_and(|(new, old)| new < old);
         let list = if is_older { old } else { new };
         if run.root().is_none_or(|root| root.psl() != list.sha256()) {

@@ -67,9 +67,10 @@ impl Adapter for Rdap<'_> {
         let answers = self.ask(&sample, run)?;
 
         // A day's feed is judged by that day's records alone, so the answers go into its last second.
-        let (last_second, recent) =
-            (day.span().end().saturating_add(-1), day.saturating_add(-RECENT_DAYS).start());
-        let (mut new, mut old) = (0, 0);
+        let last_second = day.span().end().saturating_add(-1);
+        let recent = day.saturating_add(-RECENT_DAYS).start();
+        let mut new = 0;
+        let mut old = 0;
         run.window(last_second, url.as_str(), |batch, raw| {
             for (name, body) in &answers {
                 raw.keep(body, &json!({"domain": name.as_str()}))?;
@@ -84,7 +85,8 @@ impl Adapter for Rdap<'_> {
             }
             Ok(Some(day.span().end()))
         })?;
-        let (asked, answered) = (sample.len(), answers.len());
+        let asked = sample.len();
+        let answered = answers.len();
         run.note(format_args!("{day}: of {asked} domains, {answered} are known, {new} newly registered and {old} from before 2026"));
         run.advance(&day)
     }
@@ -112,7 +114,9 @@ impl Rdap<'_> {
         sample: &'n [(Name, Url)],
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<Vec<(&'n Name, Bytes)>> {
-        let (mut asked, mut faults, mut answers) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        let mut asked = BTreeMap::new();
+        let mut faults = BTreeMap::new();
+        let mut answers = Vec::new();
         for (name, base) in sample {
             let host = base.authority();
             if faults.contains_key(host) {

@@ -80,7 +80,8 @@ impl Adapter for Snapshots<'_> {
         let mut index: Index =
             kept.map_or(Ok(Index::new()), |it| serde_json::from_slice(&it)).map_err(corrupt)?;
 
-        let (mut gains, mut is_whole) = (Vec::new(), true);
+        let mut gains = Vec::new();
+        let mut is_whole = true;
         for (name, url) in self.files()? {
             match self.read(&name, &url, &mut index, run) {
                 Ok(gain) => gains.extend(gain.filter(|it| !it.domains.is_empty())),
@@ -153,13 +154,15 @@ impl Snapshots<'_> {
         index: &mut Index,
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<Option<Gain>> {
-        let (known, today) = (index.get(name).cloned(), run.now().day());
+        let known = index.get(name).cloned();
+        let today = run.now().day();
         let validators = known.as_ref().map(|it| it.validators.clone()).unwrap_or_default();
         let Some(page) = self.web.get_changed(url, &validators, MAX_BYTES)? else {
             index.entry(name.into()).and_modify(|same| same.shrunk = None);
             return Ok(None);
         };
-        let (file, validators) = (page.body, page.validators);
+        let file = page.body;
+        let validators = page.validators;
         if let Some(same) = index.get_mut(name).filter(|it| it.file == Blob::of(&file)) {
             (same.validators, same.shrunk) = (validators, None);
             return Ok(None);
@@ -178,9 +181,11 @@ impl Snapshots<'_> {
             .context(url));
         }
 
-        let (list, hasher) = (run.suffix_list()?, RandomState::new());
+        let list = run.suffix_list()?;
+        let hasher = RandomState::new();
         let before = known.as_ref().map(|it| run.kept(it.file)).transpose()?.flatten();
-        let (mut old, mut domains) = (HashSet::new(), BTreeSet::new());
+        let mut old = HashSet::new();
+        let mut domains = BTreeSet::new();
         let read = |file: &[u8], take: &mut dyn FnMut(&[u8])| {
             self.for_each_domain(name, url, file, &list, take)
         };
@@ -224,7 +229,8 @@ impl Snapshots<'_> {
         suffixes: &SuffixList,
         take: &mut dyn FnMut(&[u8]),
     ) -> Result<Tally> {
-        let (list, mut zone) = (List::new(url.as_str()).format(Format::Lines), Vec::new());
+        let list = List::new(url.as_str()).format(Format::Lines);
+        let mut zone = Vec::new();
         let list = match self.publisher {
             Publisher::Dotgov => list.format(Format::Csv).column("Domain name".parse()?),
             Publisher::ZoneWalks => {
@@ -234,7 +240,8 @@ impl Snapshots<'_> {
             }
             _ => list,
         };
-        let (mut names, mut domains) = (Normalizer::new(suffixes), DomainFinder::new(suffixes));
+        let mut names = Normalizer::new(suffixes);
+        let mut domains = DomainFinder::new(suffixes);
         let keep = |text: &[u8]| {
             let domain = names.key(text).map(|(key, _)| domains.domain_of(key));
             Ok(domain

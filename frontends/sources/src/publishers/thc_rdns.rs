@@ -60,7 +60,8 @@ impl<T: WritableStore> Adapter for ThcRdns<'_, T> {
         mut editions: Self::Cursor,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
-        let (files, id) = (self.files()?, self.source()?);
+        let files = self.files()?;
+        let id = self.source()?;
         let live = run.root().into_iter().flat_map(|root| root.entries(Dataset::RevPairs));
         let built = Vec::from_iter(
             live.filter(|it| it.sources().contains(&id)).map(|it| it.span().start().day().month()),
@@ -117,7 +118,8 @@ impl<T: WritableStore> ThcRdns<'_, T> {
         file: &File,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<bool> {
-        let (pairs, store) = (run.pairs(month).allow_extension(self.allows_extension), run.store());
+        let pairs = run.pairs(month).allow_extension(self.allows_extension);
+        let store = run.store();
         let Ingested { packs, .. } = match &self.stage {
             Stage::Whole => self.read(file, pairs.start(store)?, run)?.commit()?,
             Stage::Assemble { count, scratch } => pairs.assemble(store, *count, scratch)?,

@@ -71,7 +71,8 @@ fn adblock_skips_every_other_rule() {
 
 #[test]
 fn a_bare_adblock_rule_is_a_name_only_without_the_header() {
-    let (list, rules) = (List::new("t.abp"), "||a.example^\nbanner.gif\n");
+    let list = List::new("t.abp");
+    let rules = "||a.example^\nbanner.gif\n";
     assert_eq!(names(&list, rules), ["a.example", "banner.gif"]);
     assert_eq!(names(&list, format!("[Adblock Plus 2.0]\n{rules}")), ["a.example"]);
 }
@@ -115,7 +116,8 @@ c.example TYPE65 \# 0
 
 #[test]
 fn a_zone_takes_its_origin_from_the_soa_or_asks_for_one() {
-    let (list, record) = (List::new("t.zone"), "mail.eu A 192.0.2.1\n");
+    let list = List::new("t.zone");
+    let record = "mail.eu A 192.0.2.1\n";
     let soa = "example.com. SOA ns admin 1 2 3 4 5\n";
     assert_eq!(names(&list, format!("{soa}{record}")), ["example.com", "mail.eu.example.com"]);
 

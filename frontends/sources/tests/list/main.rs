@@ -44,7 +44,9 @@ struct Outcome {
 
 fn try_read(list: &List, input: impl Read + Send) -> Result<Outcome> {
     let mut normalizer = Normalizer::new(&SUFFIXES);
-    let (mut names, mut refused, mut refused_texts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut refused = Vec::new();
+    let mut refused_texts = Vec::new();
     let tally = list.read(
         input,
         |text| {

@@ -5,7 +5,8 @@ use dpk_sources::list::{Format, List, Value};
 
 /// Each pair, and then each refusal.
 fn pairs(format: Format, file: &str) -> Result<Vec<String>> {
-    let (mut found, mut refused) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut refused = Vec::new();
     let name = |text: &[u8]| Name::parse(&String::from_utf8_lossy(text));
     let keep = |owner: &[u8], value: Value<'_>| {
         let value = match value {

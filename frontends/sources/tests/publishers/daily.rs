@@ -91,7 +91,8 @@ fn a_cut_download_goes_on_unless_the_file_has_changed() {
 #[test]
 fn either_host_of_thc_stands_in_for_the_other() {
     let world = thc_with_mirror();
-    let (signed, is_first) = (world.site.url("signed?key=secret"), AtomicBool::new(true));
+    let signed = world.site.url("signed?key=secret");
+    let is_first = AtomicBool::new(true);
     world
         .site
         .put("page2", json!([{"type": "file", "path": "2026/11/2026-10-31.txt.gz"}]).to_string());
@@ -141,7 +142,8 @@ fn whoisds_dates_a_list_the_day_before_its_path_and_records_it_once() {
 
 #[test]
 fn isc_is_indexed_as_soon_as_it_fills_and_an_empty_day_blocks_nothing() {
-    let (world, none): (_, [&str; 0]) = (World::new(Publisher::IscNew), []);
+    let world = World::new(Publisher::IscNew);
+    let none: [&str; 0] = [];
     world.site.put_isc("2026-10-26", &none, 0);
     assert_eq!(world.fetch("10-27T00:10").passes(), 0);
     world.site.put_isc("2026-10-26", &["a.com", "www.b.co.uk"], 0);

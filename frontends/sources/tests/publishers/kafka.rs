@@ -92,7 +92,8 @@ fn a_burst_closes_its_window_early_and_cut_batches_are_fetched_again() {
 #[test]
 fn claims_become_evidence_and_malformed_ones_are_counted() {
     let (mut world, broker) = with_broker(Publisher::OiNrd);
-    let (at, closer) = (time("10-26T08:00").unix(), (time("10-26T09:00").unix(), "{}".to_owned()));
+    let at = time("10-26T08:00").unix();
+    let closer = (time("10-26T09:00").unix(), "{}".to_owned());
     let aged = |domain: &str, age: i64| json!({"domain": domain, "timestamp": at, "submission_timestamp": (at - age) as f64 - 0.5});
     let messages = [
         aged("fresh.com.", 604_800),

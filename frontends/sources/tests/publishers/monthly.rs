@@ -55,7 +55,8 @@ fn months_are_built_when_they_come_and_again_when_they_change() {
 
 #[test]
 fn ranges_and_their_assembly_take_the_same_month() {
-    let (world, scratch) = (World::new(Publisher::ThcRdns), &MemoryStore::default());
+    let world = World::new(Publisher::ThcRdns);
+    let scratch = &MemoryStore::default();
     publish(&world, &[("2026/10/rdns-sep.csv.gz", "1.0.0.1,low.com\n192.0.2.9,high.com\n")]);
     let publishers =
         Publishers::new().allow_extension(true).url(Publisher::ThcRdns, &world.urls[0]).unwrap();

@@ -59,7 +59,8 @@ fn real_snapshots() {
         (Publisher::Dotgov, "current-full.csv", 1, 14),
         (Publisher::ZoneWalks, "cars.txt", 0, 20),
     ] {
-        let (world, file) = (World::new(publisher), text(&format!("{publisher}/{name}")));
+        let world = World::new(publisher);
+        let file = text(&format!("{publisher}/{name}"));
         world.site.put("", r#"<a href="cars.txt">"#);
         world.site.put(name, String::from_iter(file.split_inclusive('\n').take(header + 1)));
         world.fetch("11-21T08:00").passes();

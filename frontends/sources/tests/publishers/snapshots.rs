@@ -6,7 +6,8 @@ use crate::fixture::World;
 
 #[test]
 fn cenk_gains_on_the_day_of_the_read() {
-    let (world, path) = (World::new(Publisher::CenkNrd), "nrd-last-10-days.txt");
+    let world = World::new(Publisher::CenkNrd);
+    let path = "nrd-last-10-days.txt";
     let list = |date: &str, names: &str| {
         format!("# Last update: {date} Oct 2026 07:30:43 UTC\n# Domains: 1,000\n{names}")
     };
@@ -77,8 +78,10 @@ fn each_walked_zone_has_its_own_baseline_and_its_own_faults() {
 
 #[test]
 fn a_list_that_shrinks_after_a_quiet_month_is_refused_for_a_week() {
-    let (world, path) = (World::new(Publisher::CenkNrd), "nrd-last-10-days.txt");
-    let (whole, shrunk) = ("a.com\nb.com\nc.com\nd.com\n", "a.com\n");
+    let world = World::new(Publisher::CenkNrd);
+    let path = "nrd-last-10-days.txt";
+    let whole = "a.com\nb.com\nc.com\nd.com\n";
+    let shrunk = "a.com\n";
     world.site.put(path, whole);
     world.fetch("09-01T01:00").passes();
     world.site.put(path, shrunk);

@@ -24,7 +24,9 @@ fn expected(entries: &[(i64, String)], since: &str, until: &str) -> Vec<String> 
 
 #[test]
 fn a_log_that_refuses_for_a_while_loses_nothing() {
-    let (world, a, b) = (World::new(Publisher::CtLe), entries("a", 1500), entries("b", 1500));
+    let world = World::new(Publisher::CtLe);
+    let a = entries("a", 1500);
+    let b = entries("b", 1500);
     world.site.put_log_list(&[
         ("a", "usable"),
         ("b", "qualified"),
@@ -84,7 +86,8 @@ fn a_backfill_bisects_past_tiles_that_were_never_served() {
 
 #[test]
 fn tiles_may_be_plain_or_completed_but_not_cut() {
-    let (world, a) = (World::new(Publisher::CtLe), entries("a", 512));
+    let world = World::new(Publisher::CtLe);
+    let a = entries("a", 512);
     world.site.put_log_list(&[("a", "usable")]);
     world.site.put_log("a", &a[..256]);
     world.fetch("10-26T06:45").passes();
@@ -101,7 +104,9 @@ fn tiles_may_be_plain_or_completed_but_not_cut() {
 
 #[test]
 fn a_tile_that_is_missing_during_the_search_loses_nothing() {
-    let (world, a, b) = (World::new(Publisher::CtLe), entries("a", 740), entries("b", 740));
+    let world = World::new(Publisher::CtLe);
+    let a = entries("a", 740);
+    let b = entries("b", 740);
     world.site.put_log_list(&[("a", "usable"), ("b", "usable")]);
     world.site.put_log("a", &a);
     world.site.put_log("b", &b);
@@ -117,7 +122,9 @@ fn a_tile_that_is_missing_during_the_search_loses_nothing() {
 
 #[test]
 fn a_backfill_reads_closed_logs_and_names_those_that_fall_short() {
-    let (world, a, b) = (World::new(Publisher::CtLe), entries("a", 600), entries("b", 600));
+    let world = World::new(Publisher::CtLe);
+    let a = entries("a", 600);
+    let b = entries("b", 600);
     world.site.put_log_list(&[("a", "readonly"), ("b", "usable"), ("nameless", "usable")]);
     world.site.put("nameless/checkpoint", "log.example\n1000\n");
     world.site.put_log("a", &a);
@@ -131,7 +138,8 @@ fn a_backfill_reads_closed_logs_and_names_those_that_fall_short() {
 
 #[test]
 fn an_entry_out_of_order_is_read_again_as_it_was_read() {
-    let (world, mut a) = (World::new(Publisher::CtLe), entries("a", 740));
+    let world = World::new(Publisher::CtLe);
+    let mut a = entries("a", 740);
     a[500].0 -= 3000;
     world.site.put_log_list(&[("a", "usable")]);
     world.site.put_log("a", &a);

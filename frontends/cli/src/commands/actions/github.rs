@@ -118,8 +118,8 @@ pub(super) fn client() -> Result<Client> {
 }
 
 pub(super) fn send(request: RequestBuilder) -> Result<Vec<u8>> {
-    let (response, mut body) =
-        (request.send().and_then(|it| it.error_for_status()).map_err(failure)?, Vec::new());
+    let response = request.send().and_then(|it| it.error_for_status()).map_err(failure)?;
+    let mut body = Vec::new();
     if response.take(MAX_BYTES + 1).read_to_end(&mut body)? as u64 > MAX_BYTES {
         return Err(Error::new(ErrorKind::Limit, "the answer is over the limit of 16 MiB"));
     }

@@ -88,7 +88,8 @@ fn dispatch(github: &GitHub, workflow: &str, older_than: Option<Duration>) -> Re
 fn watchdog(args: &WatchdogArgs) -> Result<()> {
     let github = GitHub::from_environment()?;
     let of_corpus = args.store.latest().and_then(|corpus| {
-        let (status, state) = (corpus.status(), State::read(corpus.as_async().store())?);
+        let status = corpus.status();
+        let state = State::read(corpus.as_async().store())?;
         Ok([Alarm::of_status(&status, args.max_age), Alarm::of_quarantine(&status, &state)]
             .concat())
     });

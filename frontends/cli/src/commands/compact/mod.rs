@@ -81,7 +81,8 @@ struct CommonArgs {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    let (store, compaction) = (args.common.store.open()?, args.common.compaction()?);
+    let store = args.common.store.open()?;
+    let compaction = args.common.compaction()?;
     if let Some(path) = &args.split {
         if path.as_os_str() == "-" {
             let cause = "--split needs a file, since stdout takes the matrix";
@@ -94,7 +95,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         Stdout::for_report().line(split.matrix())?;
     } else if let Some(path) = &args.plan {
         let scratch = args.scratch.as_ref().map(|place| args.common.store.open_beside(place));
-        let (split, scratch) = (read_split(path)?, scratch.transpose()?.unwrap_or(store.clone()));
+        let split = read_split(path)?;
+        let scratch = scratch.transpose()?.unwrap_or(store.clone());
         match args.range {
             Some(range) => {
                 let records = compaction.run_range(&store, &split, range, &scratch)?;

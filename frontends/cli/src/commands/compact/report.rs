@@ -55,9 +55,10 @@ fn note_waiting<'a>(waiting: impl Iterator<Item = &'a Waiting>) {
     let is_alike =
         |a: &&Waiting, b: &&Waiting| (a.unit.span, &a.reason) == (b.unit.span, &b.reason);
     for alike in waiting.chunk_by(is_alike) {
-        let (Waiting { unit, reason, .. }, datasets) =
-            (alike[0], alike.iter().map(|it| it.unit.dataset.as_str()));
-        let (start, day) = (unit.span.start(), unit.span.start().day().to_string());
+        let Waiting { unit, reason, .. } = alike[0];
+        let datasets = alike.iter().map(|it| it.unit.dataset.as_str());
+        let start = unit.span.start();
+        let day = unit.span.start().day().to_string();
         let time = match unit.tier {
             Tier::Week => format!("week from {day}"),
             Tier::Month => format!("month {}", &day[..7]),

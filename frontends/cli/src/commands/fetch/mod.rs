@@ -71,7 +71,8 @@ pub(crate) struct ReleaseArgs {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    let (store, fetch) = (args.store.open()?, args.fetch()?);
+    let store = args.store.open()?;
+    let fetch = args.fetch()?;
     let proposals = match &args.advance {
         Some(paths) => proposals::read(paths)?,
         None => args.propose(&fetch, &store)?,
@@ -106,7 +107,8 @@ impl Args {
 
     fn propose(&self, fetch: &Fetch, store: &Direct) -> Result<Vec<Proposal>> {
         let (chosen, publishers) = self.choice.resolve()?;
-        let (publishers, bar) = (publishers.timeout(self.store.timeout()), stderr::progress_bar());
+        let publishers = publishers.timeout(self.store.timeout());
+        let bar = stderr::progress_bar();
         if self.propose.is_some() && chosen.contains(&Publisher::ThcRdns) {
             return Err(usage("thc-rdns moves the root itself, and cannot be proposed"));
         } else if self.ranges.is_some() && chosen.iter().any(|&it| it != Publisher::ThcRdns) {

@@ -64,14 +64,16 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         return pairs::run(args);
     }
     let mut ingest = args.start()?;
-    let (days, mut refused) = (args.days(&ingest)?, args.refused_file()?);
+    let days = args.days(&ingest)?;
+    let mut refused = args.refused_file()?;
     for (path, day) in args.files.iter().zip(days) {
         let tally = args.read(&mut ingest, path, day, refused.as_mut())?;
         summary::of_list(&input::name_of(path), &tally, "name");
     }
     refused.map_or(Ok(()), RefusedFile::finish)?;
 
-    let (source, bar) = (ingest.source().clone(), stderr::progress_bar());
+    let source = ingest.source().clone();
+    let bar = stderr::progress_bar();
     let outcome = ingest.commit_with_progress(&stderr::shown_on(&bar))?;
     bar.finish_and_clear();
     summary::of_commit(&source, &outcome);
@@ -115,7 +117,8 @@ impl Args {
 
     /// How to read the file at `path`, and a bar for that.
     fn list(&self, path: &Path) -> (List, ProgressBar) {
-        let (name, bar) = (input::name_of(path), stderr::progress_bar());
+        let name = input::name_of(path);
+        let bar = stderr::progress_bar();
         let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
         stderr::start_stage(&bar, format!("Reading {name}"), size);
         let list = self.input.into_iter().fold(List::new(name), List::format);
@@ -129,7 +132,8 @@ impl Args {
         day: Day,
         mut refused: Option<&mut RefusedFile>,
     ) -> Result<Tally> {
-        let (name, (list, bar)) = (input::name_of(path), self.list(path));
+        let name = input::name_of(path);
+        let (list, bar) = self.list(path);
         ingest.day(day)?.add_file(bar.wrap_read(input::open(path)?), |file, batch| {
             list.read(
                 file,

@@ -57,9 +57,12 @@ pub(super) fn is_asked(Args { pairs, input, source, .. }: &Args) -> bool {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    let (store, builder, month) = (args.store.open()?, builder(args)?, month_of(args)?);
+    let store = args.store.open()?;
+    let builder = builder(args)?;
+    let month = month_of(args)?;
     let scratch = args.pairs.scratch.as_ref().map(|place| args.store.open_beside(place));
-    let (scratch, bar) = (scratch.transpose()?.unwrap_or(store.clone()), stderr::progress_bar());
+    let scratch = scratch.transpose()?.unwrap_or(store.clone());
+    let bar = stderr::progress_bar();
     let outcome = match (args.pairs.ranges, args.pairs.range) {
         (Some(ranges), Some(range)) => {
             let pairs =
@@ -115,7 +118,8 @@ fn read<'a>(args: &Args, mut ingest: PairIngest<'a, Direct>) -> Result<PairInges
     args.files.iter().try_for_each(|path| check_exists(path))?;
     let mut refused = args.refused_file()?;
     for path in &args.files {
-        let (name, (list, bar)) = (input::name_of(path), args.list(path));
+        let name = input::name_of(path);
+        let (list, bar) = args.list(path);
         let tally = ingest.add_file(bar.wrap_read(input::open(path)?), |file, ingest| {
             list.read_pairs(
                 file,

@@ -42,9 +42,11 @@ async fn answer(
     Response<impl Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>>>,
     Infallible,
 > {
-    let (start, origins, (mut head, body)) =
-        (Instant::now(), Origins::default(), request.into_parts());
-    let (method, uri) = (head.method.clone(), head.uri.clone());
+    let start = Instant::now();
+    let origins = Origins::default();
+    let (mut head, body) = request.into_parts();
+    let method = head.method.clone();
+    let uri = head.uri.clone();
     head.extensions.insert(origins.clone());
     let body = if body.is_end_stream() {
         Vec::new()
@@ -53,7 +55,8 @@ async fn answer(
     };
     let response = api.handle(origins.watch(store), Request::from_parts(head, body)).await;
 
-    let (status, path) = (response.status().as_u16(), uri.path());
+    let status = response.status().as_u16();
+    let path = uri.path();
     match response.extensions().get::<dpk::Error>() {
         Some(error) => warn!(%method, path, status, %error),
         None => debug!(%method, path, status, took = ?start.elapsed()),

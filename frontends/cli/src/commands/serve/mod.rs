@@ -108,7 +108,8 @@ async fn serve(
 ) -> Result<()> {
     let address: SocketAddr = listener.local_addr()?;
     info!("listening on http://{address}");
-    let (connections, mut stop) = (GracefulShutdown::new(), std::pin::pin!(stop));
+    let connections = GracefulShutdown::new();
+    let mut stop = std::pin::pin!(stop);
     loop {
         tokio::select! {
             () = &mut stop => break,
@@ -135,8 +136,8 @@ async fn serve(
 fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
 
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
     })

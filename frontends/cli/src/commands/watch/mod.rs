@@ -97,7 +97,8 @@ impl Args {
         look: impl Fn(&Corpus<Cached>, Option<Digest>, &mut NameList<V>) -> Result<Meta>,
     ) -> Result<Exit> {
         let mut reached = state::read(&self.state, &subject)?;
-        let (mut corpus, mut out) = (self.store.latest()?, self.output.start::<V>()?);
+        let mut corpus = self.store.latest()?;
+        let mut out = self.output.start::<V>()?;
         if reached.is_none() && self.since.is_none() {
             stderr::note(
                 "There is no state yet, so the watch starts from here. --since would look back.",

@@ -45,7 +45,8 @@ fn a_vast_file_in_a_folder_store_is_refused() {
 
 #[test]
 fn a_suffix_list_of_deep_rules_is_refused_before_it_fills_memory() {
-    let (sandbox, labels) = (Sandbox::with_corpus(), "a.".repeat(120));
+    let sandbox = Sandbox::with_corpus();
+    let labels = "a.".repeat(120);
     let rules = String::from_iter((0..60_000).map(|n| format!("{labels}t{n}\n")));
     sandbox.write("deep.dat", sandbox.read("short.dat").replace("pages.org", &rules));
     let outcome = run_capped(&sandbox, "ingest --store corpus --psl deep.dat scan.txt");

@@ -11,7 +11,8 @@ const QUERY: &str = "subdomains --store corpus example.com";
 
 #[test]
 fn endless_rules_are_refused() {
-    let (sandbox, (stdin, pipe)) = (Sandbox::with_corpus(), io::pipe().unwrap());
+    let sandbox = Sandbox::with_corpus();
+    let (stdin, pipe) = io::pipe().unwrap();
     let mut pipe = io::BufWriter::new(pipe);
     thread::spawn(move || (0_u64..).try_for_each(|n| writeln!(pipe, "r{n}")));
     let outcome = run(capped(&sandbox, USUAL, &format!("{QUERY} --match-file -")).stdin(stdin));

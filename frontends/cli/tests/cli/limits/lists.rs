@@ -54,7 +54,8 @@ fn the_longest_lines_take_linear_time() {
 
 #[test]
 fn a_long_owner_is_not_normalised_again_for_each_record() {
-    let (owner, records) = ("é".repeat(MIB / 8), 20_000);
+    let owner = "é".repeat(MIB / 8);
+    let records = 20_000;
     let zone = format!("{owner}.com.{}", " A 192.0.2.1\n".repeat(records));
     let dnsx = format!("{owner}.com [A] [{}192.0.2.1]", "192.0.2.1,".repeat(records));
     let too_long = "longer than 253 bytes";

@@ -36,8 +36,10 @@ fn bomb() -> Vec<u8> {
 
 /// Lays the folder `pack` out as `spec/packs.md` says.
 fn forge(sandbox: &Sandbox, claims: &Claims, block: &[u8]) {
-    let (short, long) = (u32::to_le_bytes, |it: u32| u64::from(it).to_le_bytes());
-    let (one, block_len) = (&1_u16.to_le_bytes()[..], block.len() as u32);
+    let short = u32::to_le_bytes;
+    let long = |it: u32| u64::from(it).to_le_bytes();
+    let one = &1_u16.to_le_bytes()[..];
+    let block_len = block.len() as u32;
     let page =
         [KEY, &[0; 2], &long(16), &short(block_len), &short(claims.raw_len), one, &[0; 4]].concat();
     let page_len = claims.page_len.unwrap_or(page.len() as u32);
@@ -58,7 +60,8 @@ fn forge(sandbox: &Sandbox, claims: &Claims, block: &[u8]) {
 
 #[test]
 fn no_stated_length_is_allocated_and_no_block_inflates_past_its_own() {
-    let (sandbox, block) = (Sandbox::new(), bomb());
+    let sandbox = Sandbox::new();
+    let block = bomb();
     for (claims, text) in [
         (
             Claims { head_len: Some(VAST), ..Claims::default() },

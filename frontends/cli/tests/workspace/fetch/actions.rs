@@ -43,7 +43,8 @@ fn writes(github: &Site, field: &str) -> Vec<String> {
 
 #[test]
 fn only_what_is_overdue_and_not_switched_off_is_dispatched() {
-    let (sandbox, github) = (Sandbox::new(), github());
+    let sandbox = Sandbox::new();
+    let github = github();
     for (name, state, started) in [
         ("due", "disabled_inactivity", "10:59"),
         ("fresh", "active", "11:01"),
@@ -77,7 +78,8 @@ fn only_what_is_overdue_and_not_switched_off_is_dispatched() {
 
 #[test]
 fn the_watchdog_opens_an_issue_once_and_closes_it_when_it_is_over() {
-    let ((sandbox, worker, urls), github) = (publishers(), github());
+    let (sandbox, worker, urls) = publishers();
+    let github = github();
     sandbox.query(&format!("fetch {urls}")).ok();
     worker.take_log();
     let watchdog = |store: &str, now| {

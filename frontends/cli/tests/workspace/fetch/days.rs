@@ -49,7 +49,8 @@ impl Operator<'_> {
     /// Publishes what is out at `hour` on `day` of October.
     fn publish(&mut self, day: i64, hour: i64) {
         self.now = format!("2026-10-{day}T{hour:02}:20:00Z");
-        let (site, yesterday) = (&self.site, format!("2026-10-{}", day - 1));
+        let site = &self.site;
+        let yesterday = format!("2026-10-{}", day - 1);
         let hosts = String::from_iter(
             domains(day - 1, 1).iter().map(|it| format!("{it}\n*.w{day}.{it}\n")),
         );
@@ -173,7 +174,8 @@ impl Operator<'_> {
 #[test]
 #[ignore = "needs docker-registry and kcat"]
 fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
-    let (registry, cluster) = (DockerRegistry::open(), MockCluster::start());
+    let registry = DockerRegistry::open();
+    let cluster = MockCluster::start();
     let killer = &Killer::before(registry.host());
     let stores = [("corpus".into(), None), (killer.store(), Some(killer))];
     let [mut calm, mut troubled] = stores.map(|(store, killer)| Operator {
@@ -187,7 +189,8 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
     cluster.create(TOPIC);
     let broken = StandInBroker::start();
     broken.script(|_, _| Vec::new());
-    let (mut sent_until, mut kills) = (0, BTreeSet::new());
+    let mut sent_until = 0;
+    let mut kills = BTreeSet::new();
 
     for (day, hour) in
         [(26, 2), (26, 3), (27, 15), (27, 17), (27, 19), (28, 15), (28, 17), (29, 2), (29, 3)]
@@ -237,7 +240,8 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
     let steps = "obs:blob obs:raw-oi-nrd obs:oi-nrd obs:thc-ct state:blob state:state- state:latest root:blob root:r- \
                  root:latest names:domains-d- feed:feed-h- feed:feed-d- state:ledger-filter- ref:psl- dumps:coverage-";
     assert!(steps.split_whitespace().all(|step| kills.contains(step)), "{kills:?}");
-    let (expected, answers) = (calm.answers(), troubled.answers());
+    let expected = calm.answers();
+    let answers = troubled.answers();
     assert!(
         expected.len() > 800 && expected.iter().any(|row| row.contains("cert-age")),
         "{}",

@@ -23,8 +23,10 @@ struct Shared {
 
 impl Killer {
     pub(super) fn before(registry: &str) -> Self {
-        let (proxy, shared) = (Site::start(), Arc::<Mutex<Shared>>::default());
-        let (own, origin) = (shared.clone(), format!("http://{registry}"));
+        let proxy = Site::start();
+        let shared = Arc::<Mutex<Shared>>::default();
+        let own = shared.clone();
+        let origin = format!("http://{registry}");
         let agent = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .proxy(None)

@@ -10,7 +10,8 @@ use dpk_testkit::{Response, Site};
 use crate::fixture::{Sandbox, gzip, run};
 
 fn publishers() -> (Sandbox, Site, String) {
-    let (sandbox, site) = (Sandbox::with_corpus(), Site::start());
+    let sandbox = Sandbox::with_corpus();
+    let site = Site::start();
     site.put("2026-10-31.txt.gz", gzip("www.example.net\n"));
     site.put_isc("2026-10-31", &["example.org"], 0);
     let urls = format!("--url thc-ct={0} --url ISC-new={0}", site.url(""));

@@ -56,7 +56,8 @@ pub(crate) fn copy(from: &Path, to: &Path) {
 }
 
 fn freeze(release: &Path) {
-    let (sandbox, publishers) = (Sandbox::new(), Publishers::start());
+    let sandbox = Sandbox::new();
+    let publishers = Publishers::start();
     fs::remove_file(sandbox.path("short.dat")).unwrap();
     script::FILES.iter().for_each(|(name, text)| sandbox.write(name, text));
     let key = dpk_directory::SecretKey::from_seed([7; 32]);
@@ -71,7 +72,8 @@ fn freeze(release: &Path) {
     copy(&sandbox.path(""), &release.join("files"));
     publishers.serve_export(&sandbox);
 
-    let (mut steps, mut cursor) = (String::new(), String::new());
+    let mut steps = String::new();
+    let mut cursor = String::new();
     for (now, line) in script::steps(script::ASK) {
         let line = line.replace("$CURSOR", &cursor).replace("$KEY", &key.public().to_string());
         let step = take(&sandbox, &publishers, now, &line);
@@ -92,7 +94,8 @@ fn what_a_release_stored_gives_its_answers_and_can_be_added_to() {
     assert!(!releases.is_empty());
 
     for release in releases {
-        let (sandbox, publishers) = (Sandbox::new(), Publishers::start());
+        let sandbox = Sandbox::new();
+        let publishers = Publishers::start();
         copy(&release.join("files"), &sandbox.path(""));
         publishers.serve_export(&sandbox);
         for step in fs::read_to_string(release.join(STEPS)).unwrap().lines() {

@@ -82,7 +82,8 @@ fn a_layer_is_refused_by_its_stated_size() {
 
 #[test]
 fn an_hour_without_a_time_copy_is_sorted_only_up_to_the_limit() {
-    let (sandbox, labels) = (Sandbox::new(), [&*"0".repeat(63); 3].join("."));
+    let sandbox = Sandbox::new();
+    let labels = [&*"0".repeat(63); 3].join(".");
     let names = (0..520_000).map(|n| format!("{n}.{labels}.example.com\n"));
     sandbox.write("names", String::from_iter(names));
     sandbox.ingest("--date 2026-10-26 names").ok();

@@ -92,7 +92,8 @@ fn an_endless_checkpoint_is_refused() {
 
 #[test]
 fn endless_answers_of_rdap_are_refused() {
-    let (sandbox, site) = (Sandbox::new(), Site::start());
+    let sandbox = Sandbox::new();
+    let site = Site::start();
     sandbox.write("names", "example.com\n");
     sandbox.ingest("--source whoisds --date 2026-10-26 names").ok();
     sandbox.query("compact").ok();
@@ -110,7 +111,8 @@ fn endless_answers_of_rdap_are_refused() {
 
 #[test]
 fn a_batch_that_expands_too_far_is_refused() {
-    let (broker, message) = (StandInBroker::start(), vec![0; 65 * MIB]);
+    let broker = StandInBroker::start();
+    let message = vec![0; 65 * MIB];
     let batch = kafka::batch(&[(unix("2026-11-01T11:30:00Z"), message)], Codec::Snappy);
     broker.produce("certstream_domains", batch);
     assert_ends(&fetch(0, "oi-cs", &broker.address()), 1, "no snappy of 64 MiB at most");
@@ -139,7 +141,8 @@ fn a_broker_that_states_a_vast_answer_is_refused() {
     let address = listener.local_addr().unwrap().to_string();
     thread::spawn(move || -> io::Result<()> {
         // A request's length, key and version, and then the number that its answer must repeat.
-        let (mut socket, mut start) = (listener.accept()?.0, [0; 12]);
+        let mut socket = listener.accept()?.0;
+        let mut start = [0; 12];
         socket.read_exact(&mut start)?;
         socket.write_all(&[&i32::MAX.to_be_bytes(), &start[8..]].concat())?;
         io::copy(&mut socket, &mut io::sink()).map(drop)
@@ -149,7 +152,9 @@ fn a_broker_that_states_a_vast_answer_is_refused() {
 
 #[test]
 fn a_pull_reads_no_more_than_was_offered() {
-    let (sandbox, key, site) = (Sandbox::new(), SecretKey::from_seed([1; 32]), Site::start());
+    let sandbox = Sandbox::new();
+    let key = SecretKey::from_seed([1; 32]);
+    let site = Site::start();
     key.write_new(&sandbox.path("key")).unwrap();
     sandbox.write("names", "www.example.net\n");
     sandbox.ingest("--source scan names").ok();
@@ -173,7 +178,8 @@ fn a_pull_reads_no_more_than_was_offered() {
 
 #[test]
 fn an_endless_answer_from_github_is_refused() {
-    let (sandbox, site) = (Sandbox::new(), answering(endless(200)));
+    let sandbox = Sandbox::new();
+    let site = answering(endless(200));
     let mut command = capped(&sandbox, USUAL, "actions dispatch compact.yml");
     command.envs([("GITHUB_REPOSITORY", "example/corpus"), ("GITHUB_TOKEN", "synthetic")]);
     let outcome = run(command.env("GITHUB_API_URL", site.url("api")));

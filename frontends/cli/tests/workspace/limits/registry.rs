@@ -38,12 +38,14 @@ fn one_more_page(exchange: &Exchange<'_>, len: Option<usize>) -> Response {
 
 #[test]
 fn no_answer_is_read_past_its_limit() {
-    let (sandbox, registry) = (Sandbox::new(), StandIn::start());
+    let sandbox = Sandbox::new();
+    let registry = StandIn::start();
     let store = format!("--store {}", registry.address());
     sandbox.write("names", "www.example.com\n");
     sandbox.logged_in(&format!("ingest {store} --psl short.dat names")).ok();
 
-    let (lookup, listing) = ("domain example.com", "status --root 2026-10-02");
+    let lookup = "domain example.com";
+    let listing = "status --root 2026-10-02";
     let trials: [(Route, Fault, &str, &str); _] = [
         (Route::Manifest, |_| endless(200), lookup, "over 4194304 bytes"),
         (Route::Manifest, |_| endless(400), lookup, "answered 400"),
@@ -83,7 +85,8 @@ fn no_answer_is_read_past_its_limit() {
 
 #[test]
 fn a_list_of_tags_is_held_only_up_to_its_limit() {
-    let (sandbox, registry) = (Sandbox::new(), StandIn::start());
+    let sandbox = Sandbox::new();
+    let registry = StandIn::start();
     let store = format!("--store {}", registry.address());
     sandbox.write("names", "www.example.com\n");
     sandbox.logged_in(&format!("ingest {store} --psl short.dat names")).ok();

@@ -53,7 +53,8 @@ fn of_crontab(line: &str) -> String {
 #[test]
 #[ignore = "needs curl, jq, oras, python3 and a built dpk-directory"]
 fn the_manual_runs_as_it_is_written() {
-    let (world, mut blocks) = (World::new(), 0);
+    let world = World::new();
+    let mut blocks = 0;
     // The recipes have tests of their own, and Cloudflare has no stand-in.
     for (path, page) in pages().iter().filter(|it| !it.0.ends_with("docs/recipes.md")) {
         for (language, block) in page.blocks.iter().filter(|it| !it.1.contains("npx wrangler")) {

@@ -25,7 +25,9 @@ struct Page {
 
 impl Page {
     fn parse(text: &str) -> Self {
-        let (mut page, mut inner, mut language) = (Self::default(), String::new(), String::new());
+        let mut page = Self::default();
+        let mut inner = String::new();
+        let mut language = String::new();
         for event in Parser::new_ext(text, Options::ENABLE_TABLES) {
             match event {
                 Event::Start(Tag::Heading { .. }) => inner.clear(),
@@ -55,7 +57,8 @@ impl Page {
 }
 
 fn pages() -> BTreeMap<PathBuf, Page> {
-    let (mut pages, mut paths) = (BTreeMap::new(), vec![Path::new(TOP).canonicalize().unwrap()]);
+    let mut pages = BTreeMap::new();
+    let mut paths = vec![Path::new(TOP).canonicalize().unwrap()];
     while let Some(path) = paths.pop() {
         if path.is_dir()
             && !["target", "node_modules", ".git", "build"].iter().any(|it| path.ends_with(it))
@@ -71,7 +74,8 @@ fn pages() -> BTreeMap<PathBuf, Page> {
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let (pages, mut broken) = (pages(), Vec::new());
+    let pages = pages();
+    let mut broken = Vec::new();
     for (path, page) in &pages {
         for link in page.links.iter().filter(|link| !link.starts_with("https://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
@@ -88,7 +92,9 @@ fn every_link_leads_to_a_file_and_a_heading() {
 
 #[test]
 fn every_command_and_flag_in_the_text_exists() {
-    let (sandbox, mut helps, mut unknown) = (Sandbox::new(), BTreeMap::new(), Vec::new());
+    let sandbox = Sandbox::new();
+    let mut helps = BTreeMap::new();
+    let mut unknown = Vec::new();
     for (path, page) in &pages() {
         let in_workflows = page
             .blocks

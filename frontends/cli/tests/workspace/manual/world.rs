@@ -57,7 +57,8 @@ impl World {
     }
 
     pub(super) fn bash(&self, script: &str) -> Run {
-        let (sandbox, registry) = (Sandbox::new(), StandIn::start());
+        let sandbox = Sandbox::new();
+        let registry = StandIn::start();
         for (name, text) in FILES {
             sandbox.write(name, if name.ends_with(".gz") { gzip(text) } else { text.into() });
         }

@@ -53,7 +53,8 @@ pub(super) fn send(
 
 impl From<ureq::http::Response<ureq::Body>> for Reply {
     fn from(response: ureq::http::Response<ureq::Body>) -> Self {
-        let ((head, stream), mut body) = (response.into_parts(), Vec::new());
+        let (head, stream) = response.into_parts();
+        let mut body = Vec::new();
         let is_whole = stream.into_reader().read_to_end(&mut body).is_ok();
         Self { status: head.status.as_u16(), headers: head.headers, body, is_whole }
     }

@@ -54,8 +54,8 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_schema() {
 #[ignore = "needs node and chromium"]
 fn chromium_uses_the_page() {
     let sandbox = fill("corpus");
-    let (server, shots) =
-        (serve_folder(&sandbox), concat!(env!("CARGO_TARGET_TMPDIR"), "/screenshots"));
+    let server = serve_folder(&sandbox);
+    let shots = concat!(env!("CARGO_TARGET_TMPDIR"), "/screenshots");
     run(std::process::Command::new("node").current_dir(E2E).args([
         "page.js",
         server.origin(),

@@ -36,8 +36,11 @@ fn ask(api: &Api, sandbox: &Sandbox, path: &str) -> Reply {
 
 #[test]
 fn a_page_past_the_block_budget_is_partial_and_its_cursor_advances() {
-    let (sandbox, api) = (with_big_list(30_000), Api::builder().block_budget(2).build());
-    let (mut found, mut pages, mut cursor) = (0, 0, Some(String::new()));
+    let sandbox = with_big_list(30_000);
+    let api = Api::builder().block_budget(2).build();
+    let mut found = 0;
+    let mut pages = 0;
+    let mut cursor = Some(String::new());
     while let Some(from) = cursor {
         let page =
             ask(&api, &sandbox, &format!("/v1/subdomains/big.test?match=abc&cursor={from}")).json();
@@ -52,8 +55,10 @@ fn a_page_past_the_block_budget_is_partial_and_its_cursor_advances() {
 
 #[test]
 fn a_stream_past_the_block_budget_ends_with_a_cursor_that_goes_on() {
-    let (sandbox, api) = (with_big_list(30_000), Api::builder().block_budget(3).build());
-    let (mut names, mut cursor) = (Vec::new(), Some(String::new()));
+    let sandbox = with_big_list(30_000);
+    let api = Api::builder().block_budget(3).build();
+    let mut names = Vec::new();
+    let mut cursor = Some(String::new());
     while let Some(from) = cursor.take() {
         let reply =
             ask(&api, &sandbox, &format!("/v1/subdomains/big.test?format=ndjson&cursor={from}"));
@@ -76,7 +81,8 @@ fn with_damaged_end() -> Sandbox {
         .filter(|(_, it)| !it.starts_with(b"h"))
         .max_by_key(|(_, it)| it.len())
         .unwrap();
-    let (path, mut bytes) = (sandbox.path("corpus/obs").join(path), bytes.clone());
+    let path = sandbox.path("corpus/obs").join(path);
+    let mut bytes = bytes.clone();
     let at = bytes.len() - 100;
     bytes[at] ^= 1;
     std::fs::remove_file(&path).and_then(|()| std::fs::write(path, bytes)).unwrap();
@@ -114,7 +120,8 @@ fn more_than_sixty_packs_are_read_as_far_as_the_request_budget_goes() {
 
 #[test]
 fn what_the_corpus_lacks_is_never_an_empty_list() {
-    let (sandbox, api) = (Sandbox::with_corpus(), Api::builder().build());
+    let sandbox = Sandbox::with_corpus();
+    let api = Api::builder().build();
     assert_eq!(ask(&api, &sandbox, "/v1/new").problem(), "501 not-implemented");
     let cnames = ask(&api, &sandbox, "/v1/cnames/example.com");
     assert_eq!(cnames.problem(), "501 unsupported-by-source");

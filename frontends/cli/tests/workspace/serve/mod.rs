@@ -47,7 +47,8 @@ fn big_list(count: u32) -> String {
 
 /// A registry with `days` packs of names, each of which has one below example.com.
 fn with_many_packs(days: usize) -> (Sandbox, StandIn) {
-    let (sandbox, registry) = (Sandbox::new(), StandIn::start());
+    let sandbox = Sandbox::new();
+    let registry = StandIn::start();
     let file = |day: dpk::Day| {
         sandbox.write(&format!("{day}.txt"), format!("d{day}.example.com\n"));
         format!(" {day}.txt")

@@ -65,7 +65,8 @@ fn check_head_and_etag(origin: &str, path: &str, reply: &Reply) {
 }
 
 fn check_paging(origin: &str) {
-    let (mut names, mut cursor) = (Vec::new(), Some(String::new()));
+    let mut names = Vec::new();
+    let mut cursor = Some(String::new());
     while let Some(from) = cursor {
         let page = get(origin, &format!("/v1/subdomains/big.test?limit=7000&cursor={from}")).json();
         names.extend(
@@ -129,10 +130,8 @@ fn a_plain_list_says_that_a_day_is_unbuilt() {
 fn workerd_gives_the_same_answers() {
     let registry = DockerRegistry::open();
     let sandbox = fill(&registry.address());
-    let (server, worker) = (
-        serve(&sandbox, &format!("--store {}", registry.address())),
-        Workerd::start(&registry.address(), &[worker::NOW]),
-    );
+    let server = serve(&sandbox, &format!("--store {}", registry.address()));
+    let worker = Workerd::start(&registry.address(), &[worker::NOW]);
     for (native, other) in run_suite(server.origin()).iter().zip(run_suite(worker.origin())) {
         assert!(*native == other, "{native:.2000}\n\n{other:.2000}");
     }

@@ -48,7 +48,8 @@ fn bytes_in_r2(worker: &mut Workerd, prefix: &str) -> u64 {
 }
 
 fn with_big_pack() -> (Sandbox, StandIn) {
-    let (sandbox, registry) = (Sandbox::new(), StandIn::start());
+    let sandbox = Sandbox::new();
+    let registry = StandIn::start();
     sandbox.write("big.txt", big_list(300_000));
     sandbox
         .logged_in(&format!("ingest --store {} --psl short.dat big.txt", registry.address()))
@@ -144,7 +145,8 @@ fn workerd_holds_r2_under_its_cap() {
 #[ignore = "needs workerd"]
 fn workerd_breaks_a_stream_off_when_the_registry_fails() {
     let (_sandbox, registry) = with_big_pack();
-    let (worker, served) = (Workerd::start(&registry.address(), &[NOW]), AtomicUsize::new(0));
+    let worker = Workerd::start(&registry.address(), &[NOW]);
+    let served = AtomicUsize::new(0);
     registry.script(move |exchange| {
         let bytes = exchange
             .request

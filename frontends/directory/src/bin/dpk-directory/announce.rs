@@ -52,14 +52,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let (key, client) = (SecretKey::read(&args.key)?, args.directory.client()?);
+    let key = SecretKey::read(&args.key)?;
+    let client = args.directory.client()?;
     let state = args.state.clone().unwrap_or_else(|| args.key.with_extension("publisher-state"));
     let mut issuer = Issuer::open(key, state, SystemClock::new()?)?;
     if args.delete {
         return client.publish(&issuer.delete()?);
     }
     // The last failure, and how many there have been in a row.
-    let (mut failure, mut failures) = (None, 0);
+    let mut failure = None;
+    let mut failures = 0;
     let tell = |event: Event<'_>| {
         match event {
             Event::Published(revision) => {

@@ -22,7 +22,8 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// The words of a file, between spaces, commas or lines, and before any `#`.
 pub(crate) fn read_words<T: std::str::FromStr<Err: Display>>(path: &Path) -> Result<Vec<T>> {
-    let (bytes, mut all) = (read(path)?, Vec::new());
+    let bytes = read(path)?;
+    let mut all = Vec::new();
     for (line, number) in
         String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().zip(1..)
     {

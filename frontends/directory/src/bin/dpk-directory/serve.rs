@@ -45,7 +45,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     if allowed.is_empty() {
         note("warning: no key is allowed, so every record is refused; give --allow");
     }
-    let (mut budgets, (sender, failures)) = (Budgets::default(), mpsc::channel());
+    let mut budgets = Budgets::default();
+    let (sender, failures) = mpsc::channel();
     budgets.spacing = args.spacing;
     let mut server = Server::builder().allow(allowed).budgets(budgets);
     if let Some(address) = args.metrics {

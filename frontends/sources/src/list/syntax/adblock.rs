@@ -61,7 +61,8 @@ fn parse(text: &[u8], bare_names: bool) -> Rule<'_> {
 /// Parses a rule from where its host starts.
 fn parse_anchored(text: &[u8]) -> Rule<'_> {
     let mut parts = clean::without_comment(text).splitn(2, |&byte| byte == b'$');
-    let (pattern, options) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let pattern = parts.next().unwrap_or_default();
+    let options = parts.next().unwrap_or_default();
     let host_len = pattern.iter().take_while(|byte| !b"^/|:?".contains(byte)).count();
     let (host, rest) = pattern.split_at(host_len);
 

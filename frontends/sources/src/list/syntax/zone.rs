@@ -14,7 +14,8 @@ const CLASSES: &[&[u8]] = &[b"IN", b"CH", b"HS"];
 
 pub(super) fn read(lines: Lines<'_>, sink: &mut Sink<'_>) -> Result<(), Fault> {
     // An owner's records come together, and one offer is enough.
-    let (mut zone, mut offered) = (Zone::default(), Vec::new());
+    let mut zone = Zone::default();
+    let mut offered = Vec::new();
     sink.for_each(lines, |line, sink| {
         match zone.read_line(line, sink)? {
             Some(record) if record.has_hashed_owner() => sink.skip(),
@@ -224,7 +225,8 @@ impl<'a> Iterator for Tokens<'a> {
 }
 
 fn word_len(text: &[u8]) -> usize {
-    let (mut quoted, mut escaped) = (false, false);
+    let mut quoted = false;
+    let mut escaped = false;
     for (at, &byte) in text.iter().enumerate() {
         match byte {
             _ if escaped => escaped = false,

@@ -115,7 +115,8 @@ impl<'a> Log<'a> {
         batch: &mut WindowBatch<'_>,
         raw: &mut RawLane,
     ) -> Result<()> {
-        let (name, mut kept) = (name_of(&self.url), None);
+        let name = name_of(&self.url);
+        let mut kept = None;
         let mut skip = self.next % WIDTH;
         while let Some((tile, entry)) = self.peek().filter(|(_, entry)| entry.time < window.end) {
             if kept.replace(tile.number) != Some(tile.number) {
@@ -140,12 +141,14 @@ impl<'a> Log<'a> {
     /// Finds the first entry from `since` on, by bisection.
     fn seek(&mut self) -> Result<()> {
         let Some(since) = self.since else { return Ok(()) };
-        let (mut low, mut high) = (0, self.size.div_ceil(WIDTH));
+        let mut low = 0;
+        let mut high = self.size.div_ceil(WIDTH);
         if high > 0 && if_there(self.tile(high - 1))?.is_none() {
             self.serves_names = false;
             return Ok(());
         }
-        let (mut next, mut follows_absent_tile) = (self.size, false);
+        let mut next = self.size;
+        let mut follows_absent_tile = false;
         while low < high {
             let middle = low.midpoint(high);
             // A log may have begun to serve names only at some tile.

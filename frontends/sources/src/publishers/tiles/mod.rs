@@ -89,7 +89,8 @@ impl Tiles<'_> {
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<Vec<Error>> {
         let is_backfill = until < Timestamp::MAX;
-        let (mut logs, now) = (self.logs(places, through, is_backfill, run)?, run.now());
+        let mut logs = self.logs(places, through, is_backfill, run)?;
+        let now = run.now();
         logs.iter().filter_map(|log| log.shortfall(is_backfill)).for_each(|it| run.warn(it));
         let url = file_at(&self.url, log_list::NAME);
         while !run.is_full() {

@@ -40,7 +40,8 @@ impl Entry {
 
 /// Such as `x001/x234/067`, or with fewer entries than a full one, `005.p/144`.
 pub(super) fn path(number: u64, width: u64) -> String {
-    let (mut path, mut rest) = (format!("{:03}", number % 1000), number / 1000);
+    let mut path = format!("{:03}", number % 1000);
+    let mut rest = number / 1000;
     while rest > 0 {
         (path, rest) = (format!("x{:03}/{path}", rest % 1000), rest / 1000);
     }

@@ -51,7 +51,9 @@ impl Batch {
             return Err(unusable("the batch fails its CRC"));
         }
 
-        let (base, attributes, body) = (number(0..8), header[22], raw.slice(HEADER_BYTES..));
+        let base = number(0..8);
+        let attributes = header[22];
+        let body = raw.slice(HEADER_BYTES..);
         let expanded = match attributes & 7 {
             _ if attributes & IS_CONTROL != 0 => Bytes::new(),
             0 => body,
@@ -65,7 +67,8 @@ impl Batch {
                 )));
             }
         };
-        let (offsets, first_time) = (base..base.saturating_add(number(23..27) + 1), number(27..35));
+        let offsets = base..base.saturating_add(number(23..27) + 1);
+        let first_time = number(27..35);
         let append_time = (attributes & HAS_APPEND_TIME != 0).then(|| number(35..43));
         let time = |delta: i64| {
             Timestamp::from_unix(append_time.or(first_time.checked_add(delta))? / 1000)
@@ -85,13 +88,15 @@ fn records(
     offsets: &Range<i64>,
     time: impl Fn(i64) -> Option<Timestamp>,
 ) -> Option<Vec<Record>> {
-    let (mut rest, mut records) = (bytes, Vec::new());
+    let mut rest = bytes;
+    let mut records = Vec::new();
     while !rest.is_empty() {
         let mut fields = sized(&mut rest)?;
         fields.split_off_first()?;
-        let (time, offset) =
-            (time(varint(&mut fields)?)?, offsets.start.checked_add(varint(&mut fields)?)?);
-        let (_key, value) = (sized(&mut fields)?, sized(&mut fields)?);
+        let time = time(varint(&mut fields)?)?;
+        let offset = offsets.start.checked_add(varint(&mut fields)?)?;
+        let _key = sized(&mut fields)?;
+        let value = sized(&mut fields)?;
         let end = bytes.len() - rest.len() - fields.len();
         records.push(offsets.contains(&offset).then_some(Record {
             offset,
@@ -134,7 +139,8 @@ fn unsnap(body: &[u8]) -> Option<Vec<u8>> {
     let len = blocks
         .iter()
         .try_fold(0_usize, |sum, block| sum.checked_add(snap::raw::decompress_len(block).ok()?));
-    let (mut expanded, mut at) = (vec![0; len.filter(|&len| len <= MAX_EXPANDED_BYTES)?], 0);
+    let mut expanded = vec![0; len.filter(|&len| len <= MAX_EXPANDED_BYTES)?];
+    let mut at = 0;
     for block in blocks {
         at += snap::raw::Decoder::new().decompress(block, &mut expanded[at..]).ok()?;
     }

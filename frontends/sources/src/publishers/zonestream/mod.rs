@@ -147,9 +147,12 @@ impl Zonestream {
         Range { mut start, end: until }: Range<Timestamp>,
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<()> {
-        let (now, url, mut all) = (run.now(), self.address(), Counts::default());
+        let now = run.now();
+        let url = self.address();
+        let mut all = Counts::default();
         while start < until && !run.is_full() {
-            let (longest, mut counts) = (start..windows::end_of(start, now), Counts::default());
+            let longest = start..windows::end_of(start, now);
+            let mut counts = Counts::default();
             let fill = |names: &mut WindowBatch<'_>, raw: &mut RawLane| {
                 self.fill(&mut records, longest, now, (names, raw), &mut counts)
             };

@@ -40,7 +40,8 @@ struct Member {
 
 impl Records {
     pub(super) fn new(mut broker: Broker) -> Result<Self> {
-        let (offsets, (fetched, batch, at, member)) = (broker.offsets()?, Default::default());
+        let offsets = broker.offsets()?;
+        let (fetched, batch, at, member) = Default::default();
         Ok(Self {
             broker,
             offset: offsets.start,

@@ -35,8 +35,8 @@ impl Layout {
         let table = Table::sample(head, wanted_heading);
         if table.rows.is_empty() {
             // Reading on shows why: the file is blank, or its first quote is never closed.
-            let (separator, column) =
-                (table.separator, wanted.and_then(Column::index).unwrap_or(0));
+            let separator = table.separator;
+            let column = wanted.and_then(Column::index).unwrap_or(0);
             return Ok(Self { separator, column, contested: None, data_from: 0, heading: None });
         }
         let (top, body) = table.rows.split_at(table.body_start());
@@ -141,7 +141,8 @@ impl Table {
             let is_comment = row.is_comment();
             let has_name = !is_comment && row.cells.iter().any(choice::holds_name);
             // A clone would copy the room left by the longest row so far.
-            let (line, cells) = (row.line.number, row.cells.iter().collect());
+            let line = row.line.number;
+            let cells = row.cells.iter().collect();
             table.rows.push(SampleRow { line, cells, width, is_comment, has_name });
         }
         table.unmask_header();
@@ -152,7 +153,8 @@ impl Table {
     /// first row with a sure sign of a header is one all the same.
     fn unmask_header(&mut self) {
         let has_sure_sign = |&index: &usize| {
-            let (row, next) = (&self.rows[index], self.rows.get(index + 1));
+            let row = &self.rows[index];
+            let next = self.rows.get(index + 1);
             (0..row.cells.len()).any(|column| {
                 let cell = row.cell(column);
                 let heads_name = || next.is_some_and(|next| next.holds_name(column));
@@ -190,7 +192,8 @@ impl Table {
 
     /// The index of the first row with a name that has no header still to come.
     fn body_start(&self) -> usize {
-        let (mut widest, mut below_name) = (0, false);
+        let mut widest = 0;
+        let mut below_name = false;
         let header = self.rows.iter().take(MAX_TITLE_ROWS).position(|row| {
             let outgrows_titles = row.width > widest.max(1)
                 && !row.is_comment
