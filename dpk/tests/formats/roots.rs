@@ -153,7 +153,7 @@ fn reference_examples() -> Vec<String> {
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn the_reference_root_validates_and_is_rebuilt_byte_for_byte() {
     let text = reference_examples().swap_remove(0) + "\n";
     let root = Root::parse(text.as_bytes(), Mode::Writer).unwrap();
@@ -169,7 +169,7 @@ fn the_reference_root_validates_and_is_rebuilt_byte_for_byte() {
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn the_reference_segment_manifest_is_rebuilt_byte_for_byte() {
     // The notes shorten each hash to four digits.
     let text = reference_examples().swap_remove(1).replace('…', &"0".repeat(60));

@@ -198,7 +198,7 @@ fn a_relative_band_follows_the_median_of_the_last_seven() {
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn built_in_bits_are_the_published_ones() {
     let published: Value =
         serde_json::from_slice(&real_data::bytes("interop/source-bits.json")).unwrap();
@@ -208,7 +208,7 @@ fn built_in_bits_are_the_published_ones() {
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn built_in_rows_state_the_published_facts() {
     let file = real_data::bytes("interop/sources.json");
     let published = Registry::parse_file(&file).unwrap();

@@ -39,7 +39,7 @@ fn ends_in_a_number(ascii: &str) -> bool {
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn international_names_convert_as_uts_46_says() {
     let mut converted = 0;
     let mut refused = 0;

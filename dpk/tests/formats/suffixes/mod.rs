@@ -182,7 +182,7 @@ fn a_faulty_list_is_refused_whole_with_the_place() {
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn the_lists_own_cases_pass() {
     let list = SuffixList::parse(real_data::suffix_list()).unwrap();
     let cases = real_data::text("data/psl/tests.txt");

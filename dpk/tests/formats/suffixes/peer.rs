@@ -98,7 +98,7 @@ fn grouped<'a>(items: impl IntoIterator<Item = &'a String>) -> BTreeMap<Vec<&'a 
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn names_around_each_real_rule_split_as_the_model_says() {
     let file = real_data::suffix_list();
     let icann = rules_of(file.split("// ===END ICANN").next().unwrap());
@@ -116,7 +116,7 @@ fn names_around_each_real_rule_split_as_the_model_says() {
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn on_the_real_list_the_peer_differs_only_in_sites_where_a_wildcard_is_hidden() {
     let file = real_data::suffix_list();
     let rules = rules_of(&file);
@@ -136,7 +136,7 @@ fn on_the_real_list_the_peer_differs_only_in_sites_where_a_wildcard_is_hidden() 
 }
 
 #[test]
-#[ignore = "reads DPK_TEST_DATA"]
+#[ignore = "needs DPK_TEST_DATA"]
 fn on_a_sample_of_real_hosts_the_peer_agrees() {
     let both = Both::of(real_data::suffix_list());
     let mut finder = DomainFinder::new(&both.ours);
