@@ -34,33 +34,10 @@ extern crate alloc;
 extern crate std;
 
 #[cfg(feature = "std")]
-mod compaction;
+mod jobs;
 #[cfg(feature = "std")]
-mod dumps;
-#[cfg(feature = "std")]
-mod ingest;
-#[cfg(all(feature = "std", any(unix, windows)))]
-pub mod live;
-#[cfg(all(feature = "std", any(unix, windows)))]
-mod mirror;
-mod next_root;
-mod pack;
-#[cfg(all(feature = "std", any(unix, windows)))]
-mod pairs;
-#[cfg(feature = "std")]
-mod pipeline;
-#[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only `Compaction` carries a plan out"))]
-pub mod plan;
-#[cfg(feature = "std")]
-mod publish;
-#[cfg(feature = "std")]
-mod roll_back;
-#[cfg(feature = "std")]
-mod segment;
-#[cfg(feature = "std")]
-mod sort;
-#[cfg(feature = "std")]
-mod workspace;
+mod machinery;
+mod portable;
 
 pub use dpk;
 pub use dpk::pack::Compression;
@@ -72,22 +49,25 @@ pub use dpk_reader::RegistryStore;
 pub use dpk_reader::{FolderStore, MemoryStore};
 pub use dpk_reader::{Progress, Stage};
 
-pub use crate::next_root::{NextRoot, Rollback};
-pub use crate::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
+#[cfg(all(feature = "std", any(unix, windows)))]
+pub use crate::jobs::live;
+pub use crate::portable::next_root::{NextRoot, Rollback};
+pub use crate::portable::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
+pub use crate::portable::plan;
 #[cfg(feature = "std")]
 pub use crate::{
-    compaction::{Built, Compacted, Compaction, Split},
-    ingest::{
+    jobs::compaction::{Built, Compacted, Compaction, Split},
+    jobs::ingest::{
         Change, DayBatch, Ingest, IngestBuilder, Ingested, IngestedPack, Observation, WindowBatch,
     },
-    roll_back::{RolledBack, roll_back},
-    sort::Sorter,
-    workspace::Workspace,
+    jobs::roll_back::{RolledBack, roll_back},
+    machinery::sort::Sorter,
+    machinery::workspace::Workspace,
 };
 #[cfg(all(feature = "std", any(unix, windows)))]
 pub use crate::{
-    mirror::{Mirror, Mirrored},
-    pairs::{PairIngest, PairIngestBuilder},
+    jobs::mirror::{Mirror, Mirrored},
+    jobs::pairs::{PairIngest, PairIngestBuilder},
 };
 
 /// The Public Suffix List that a new store pins unless it is given another. The file is under the

@@ -1,0 +1,144 @@
+//! What an adapter is given.
+
+use alloc::string::{String, ToString};
+use core::fmt::{self, Display};
+
+use dpk::root::{Root, Snapshot};
+use dpk::source::{Registry, SourceId};
+use dpk::store::WritableStore;
+use dpk::{Dataset, Day, Error, ErrorKind, Month, Result, Tier, Timestamp};
+use dpk_reader::blocking::wait;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::state::check_cursor;
+use super::{Fetch, Proposal, State, Task};
+use crate::machinery::publish;
+use crate::{Ingest, PairIngest, PairIngestBuilder};
+
+/// So that the state has room for those of every source at once.
+const MAX_LIVE_SEGMENTS: usize = 300;
+
+/// One run of an [`Adapter`](super::Adapter). Each [day](Self::day) or [window](Self::window) is stored
+/// whole, or not at all.
+pub struct Run<'a, S> {
+    pub(super) fetch: &'a Fetch,
+    pub(super) store: &'a S,
+    pub(super) now: Timestamp,
+    pub(super) live: Option<Snapshot>,
+    pub(super) state: State,
+    pub(super) registry: Registry,
+    /// Most runs find nothing new, and never need one.
+    pub(super) ingest: Option<Ingest<&'a S>>,
+    pub(super) proposal: Proposal,
+}
+
+impl<'a, S: WritableStore> Run<'a, S> {
+    pub(super) fn start(
+        fetch: &'a Fetch,
+        store: &'a S,
+        source: SourceId,
+        cursor_name: Option<&str>,
+    ) -> Result<Self> {
+        let now = fetch.time()?;
+        let state = State::read(store)?;
+        let live = wait(publish::live_root(store))?.map(|(_, live)| live);
+        let registry = live.as_ref().map(|live| live.registry().clone()).unwrap_or_default();
+        let name = String::from(cursor_name.unwrap_or(source.as_str()));
+        let cursor = state.cursor(&name).clone();
+        let proposal = Proposal::new(source, name, cursor);
+        Ok(Self { fetch, store, now, live, state, registry, ingest: None, proposal })
+    }
+
+    /// When it began.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    /// The corpus's store.
+    pub fn store(&self) -> &'a S {
+        self.store
+    }
+
+    /// The root that was live when it began, unless there was none.
+    pub fn root(&self) -> Option<&Root> {
+        self.live.as_ref().map(Snapshot::root)
+    }
+
+    /// Where the source's data in the corpus ends, which is where to start without a cursor.
+    pub fn through(&self) -> Option<Timestamp> {
+        self.root()?.through().get(self.source()).copied()
+    }
+
+    /// The newest day that is over and whose feed of domains is exact.
+    pub fn last_joined_day(&self) -> Option<Day> {
+        let joined = self.root()?.entries(Dataset::Feed).iter().filter(|it| it.tier() >= Tier::Day);
+        joined.flat_map(|it| it.span().days()).filter(|&day| day < self.now.day()).max()
+    }
+
+    /// Whether it has all that one run should bring. The rest is for the next.
+    pub fn is_full(&self) -> bool {
+        self.fetch.task == Task::Live && self.proposal.segments.len() >= MAX_LIVE_SEGMENTS
+    }
+
+    /// Makes `cursor` the one to go on from. In a backfill it does nothing.
+    ///
+    /// # Errors
+    ///
+    /// [`Limit`](ErrorKind::Limit) if it takes over 4 KiB.
+    pub fn advance(&mut self, cursor: &impl Serialize) -> Result<()> {
+        if self.fetch.task == Task::Live {
+            let cursor = serde_json::to_value(cursor).map_err(unusable_cursor)?;
+            check_cursor(&cursor)?;
+            self.proposal.after = cursor;
+        }
+        Ok(())
+    }
+
+    /// Tells the operator what was done.
+    pub fn note(&mut self, message: impl Display) {
+        self.proposal.report.notes.push(message.to_string());
+    }
+
+    /// Tells the operator of something amiss.
+    pub fn warn(&mut self, message: impl Display) {
+        self.proposal.report.warnings.push(message.to_string());
+    }
+
+    /// Marks the run as failed, and goes on.
+    pub fn fail(&mut self, error: impl Display) {
+        self.proposal.report.failures.push(error.to_string());
+    }
+
+    /// Prepares an ingest of the source's pairs. That moves the root itself, so it is for a run that has the
+    /// store to itself.
+    pub fn pairs(&self, month: Month) -> PairIngestBuilder {
+        let pairs = PairIngest::builder(self.source().clone(), month);
+        let pairs = self.fetch.now.into_iter().fold(pairs, PairIngestBuilder::now);
+        pairs.compression(self.fetch.compression).workspace(self.fetch.workspace.clone())
+    }
+
+    pub(super) fn source(&self) -> &SourceId {
+        &self.proposal.report.source
+    }
+
+    /// The cursor that it began with, for a backfill that must look at it.
+    ///
+    /// # Errors
+    ///
+    /// [`Corrupt`](ErrorKind::Corrupt) if it is of another shape.
+    pub fn cursor<T: DeserializeOwned + Default>(&self) -> Result<T> {
+        let cursor = serde_json::from_value::<Option<T>>(self.proposal.before.clone());
+        cursor.map(Option::unwrap_or_default).map_err(unusable_cursor)
+    }
+}
+
+fn unusable_cursor(error: serde_json::Error) -> Error {
+    Error::new(ErrorKind::Corrupt, error).context("its cursor")
+}
+
+impl<S> fmt::Debug for Run<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").field("proposal", &self.proposal).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,13 @@
+//! The top layer: the jobs that change a store, each from its input to its commit.
+//!
+//! What several jobs need belongs in [`machinery`](crate::machinery).
+
+pub(crate) mod compaction;
+pub(crate) mod ingest;
+#[cfg(any(unix, windows))]
+pub mod live;
+#[cfg(any(unix, windows))]
+pub(crate) mod mirror;
+#[cfg(any(unix, windows))]
+pub(crate) mod pairs;
+pub(crate) mod roll_back;

@@ -1,0 +1,9 @@
+//! The bottom layer: what can be worked out without a store, a disk or a clock.
+//!
+//! It writes a pack, plans a compaction and derives one root from another. It needs only `alloc`, so
+//! it also runs in WebAssembly, and it imports nothing from the layers above it.
+
+pub(crate) mod next_root;
+pub(crate) mod pack;
+#[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only `Compaction` carries a plan out"))]
+pub mod plan;
