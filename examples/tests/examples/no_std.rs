@@ -1,14 +1,17 @@
-use dpk_example_no_std::Names;
+//! The example that reads a pack without `std`.
+
 use dpk_reader::dpk::record::{KeyFlags, Record, Sighting, SourceBit};
 use dpk_reader::dpk::{Dataset, Tick};
 use dpk_reader::{ErrorKind, Name};
 use dpk_writer::{PackOptions, PackWriter};
 
+use crate::Names;
+
 fn host(number: usize) -> Name {
     format!("host-{number:05}.site-{}.example", number / 10_000).parse().unwrap()
 }
 
-/// The index and the one part of a pack of many blocks.
+/// Returns the index and the one part of a pack of many blocks.
 fn pack() -> [&'static mut [u8]; 2] {
     let seen = Sighting::new(SourceBit::new(0).unwrap(), Tick::new(298).unwrap());
     let mut writer = PackWriter::new(PackOptions::new(Dataset::Names), Vec::new());

@@ -1,21 +1,6 @@
-//! The Rust of the READMEs that a doctest only compiles, as it is written. Its stores are swapped for local ones.
+//! The Rust of the READMEs, run as it is written. Local stores stand in for the ones that it names.
 
-use std::cell::RefCell;
-
-thread_local!(static PRINTED: RefCell<String> = RefCell::default());
-
-macro_rules! print {
-    ($($argument:tt)*) => {{
-        let text = format!($($argument)*);
-        super::PRINTED.with_borrow_mut(|printed| printed.push_str(&text))
-    }};
-}
-
-macro_rules! println {
-    ($($argument:tt)*) => { print!("{}\n", format_args!($($argument)*)) };
-}
-
-/// `dpk_reader`, with a fixture for the public corpus.
+/// Stands in for `dpk_reader`, with a fixture in place of the public corpus.
 mod offline {
     pub(super) use dpk_reader::{FolderStore, Result, blocking};
 
@@ -30,12 +15,12 @@ mod offline {
 
 mod top {
     use super::offline as dpk_reader;
-    include!(concat!(env!("OUT_DIR"), "/top"));
+    include!(concat!(env!("OUT_DIR"), "/readme_top.rs"));
 
     #[test]
     fn it_prints_subdomains_and_new_domains() {
         main().unwrap();
-        let printed = super::PRINTED.take();
+        let printed = crate::printed::take();
         assert!(printed.starts_with("api.example.com\n"), "{printed}");
         assert!(printed.ends_with("example.com is new\n"), "{printed}");
     }
@@ -43,13 +28,14 @@ mod top {
 
 mod reader {
     use super::offline as dpk_reader;
-    include!(concat!(env!("OUT_DIR"), "/reader"));
+    include!(concat!(env!("OUT_DIR"), "/readme_reader.rs"));
 
     #[test]
     fn it_prints_subdomains() {
         main().unwrap();
-        let hosts = ["api", "blog", "mail", "shop", "www"].map(|it| format!("{it}.example.com\n"));
-        assert_eq!(super::PRINTED.take(), hosts.concat());
+        let hosts =
+            ["api", "blog", "mail", "shop", "www"].map(|label| format!("{label}.example.com\n"));
+        assert_eq!(crate::printed::take(), hosts.concat());
     }
 }
 
@@ -70,7 +56,7 @@ mod writer {
             }
         }
     }
-    include!(concat!(env!("OUT_DIR"), "/writer"));
+    include!(concat!(env!("OUT_DIR"), "/readme_writer.rs"));
 
     #[test]
     fn it_builds_a_feed() {
@@ -82,22 +68,22 @@ mod writer {
 }
 
 mod client {
-    include!(concat!(env!("OUT_DIR"), "/client"));
+    include!(concat!(env!("OUT_DIR"), "/readme_client.rs"));
 
     #[test]
     fn it_prints_the_tags_of_roots() {
         pollster::block_on(print_roots(&crate::fixture("corpus"))).unwrap();
-        assert!(super::PRINTED.take().lines().any(|tag| tag == "latest"));
+        assert!(crate::printed::take().lines().any(|tag| tag == "latest"));
     }
 }
 
 mod api {
-    include!(concat!(env!("OUT_DIR"), "/api"));
+    include!(concat!(env!("OUT_DIR"), "/readme_api.rs"));
 
     #[test]
     fn it_prints_a_page() {
         pollster::block_on(print_subdomains(&FolderStore::new(crate::fixture("corpus")))).unwrap();
-        let page: serde_json::Value = serde_json::from_str(&super::PRINTED.take()).unwrap();
+        let page: serde_json::Value = serde_json::from_str(&crate::printed::take()).unwrap();
         assert_eq!(page["data"][0]["subdomain"], "api.example.com");
     }
 }
@@ -106,7 +92,7 @@ mod directory {
     use std::time::Duration;
 
     use dpk_directory::{Endpoint, Issuer, MemoryStore, SecretKey, Server, Service, SystemClock};
-    include!(concat!(env!("OUT_DIR"), "/directory"));
+    include!(concat!(env!("OUT_DIR"), "/readme_directory.rs"));
 
     #[test]
     fn it_prints_what_was_announced() -> Result<()> {
@@ -119,7 +105,25 @@ mod directory {
         Client::new(&url)?.publish(&issuer.record(&endpoint, Duration::from_secs(300))?)?;
 
         print_endpoint(&url, &key.public())?;
-        assert!(super::PRINTED.take().contains("192.0.2.1:80"));
+        assert!(crate::printed::take().contains("192.0.2.1:80"));
         Ok(())
+    }
+}
+
+mod formats {
+    include!(concat!(env!("OUT_DIR"), "/readme_formats.rs"));
+
+    #[test]
+    fn its_assertions_about_keys_hold() {
+        main().unwrap();
+    }
+}
+
+mod sources {
+    include!(concat!(env!("OUT_DIR"), "/readme_sources.rs"));
+
+    #[test]
+    fn its_assertions_about_a_list_hold() {
+        main().unwrap();
     }
 }

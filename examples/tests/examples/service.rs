@@ -1,18 +1,22 @@
-#[path = "../../service.rs"]
+//! The example of an axum service.
+
 #[expect(dead_code, reason = "its main is not called")]
-mod example;
+mod example {
+    include!(concat!(env!("OUT_DIR"), "/service.rs"));
+}
 
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
 
-use crate::{at_once, client, fixture, get, pages};
+use crate::fixture;
+use crate::http::{at_once, client, get, pages};
 
-/// The service, which runs until the runtime is dropped, and the URL of its route.
-fn start(place: &str) -> (Runtime, String) {
+/// Starts the service, which runs until the runtime is dropped. Also returns the URL of its route.
+fn start(store: &str) -> (Runtime, String) {
     let runtime = Runtime::new().unwrap();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let url = format!("http://{}/subdomains", listener.local_addr().unwrap());
-    runtime.spawn(axum::serve(listener, example::app(place).unwrap()).into_future());
+    runtime.spawn(axum::serve(listener, example::app(store).unwrap()).into_future());
     (runtime, url)
 }
 

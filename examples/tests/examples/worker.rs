@@ -1,3 +1,5 @@
+//! The example of a Cloudflare Worker, run in workerd.
+
 use std::time::Duration;
 
 use dpk_reader::RegistryStore;
@@ -5,13 +7,13 @@ use dpk_reader::client::Credentials;
 use dpk_testkit::{PASSWORD, StandIn, USER, Workerd};
 use dpk_writer::Ingest;
 
-use crate::{at_once, client, get, pages};
+use crate::http::{at_once, client, get, pages};
 
 fn hosts(site: usize) -> Vec<String> {
     (0..250).map(|number| format!("host-{number:03}.site-{site}.com")).collect()
 }
 
-/// Four sites, with the names of each spread over two days' packs.
+/// Starts a registry that holds four sites, with the names of each spread over two days' packs.
 fn registry() -> StandIn {
     let registry = StandIn::start();
     let store = RegistryStore::builder(registry.address().parse().unwrap())
@@ -51,7 +53,7 @@ fn workerd_pages_for_concurrent_clients_and_keeps_what_they_read() {
 
     assert_eq!(get(&client, &format!("{origin}/a..b")).0, 400);
     assert_eq!(get(&client, &format!("{origin}/site-0.com?cursor=x")).0, 400);
-    // A panic would have started a second.
+    // A panic would have started a second instance.
     let (_, probe) = get(&client, &format!("{origin}/probe/"));
     assert_eq!(serde_json::from_str::<serde_json::Value>(&probe).unwrap()["instances"], 1);
 }
