@@ -3,23 +3,32 @@
 
 tools=${DPK_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/dpk-tools}
 
+# fail MESSAGE...: prints the message and ends the script.
 fail() {
     printf 'error: %s\n' "$*" >&2
     exit 1
 }
 
+# has PROGRAM: succeeds if the program is on PATH.
 has() {
     command -v "$1" >/dev/null
 }
 
-# conda_install PREFIX [OPTION...] PACKAGE
+# run COMMAND...: prints the command with the time since the script started, and runs it.
+run() {
+    printf '\n[%4d s] %s\n' "$SECONDS" "$*"
+    "$@"
+}
+
+# conda_install PREFIX [OPTION...] PACKAGE: installs the package from conda-forge.
 conda_install() {
     micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@"
 }
 
-# need_program NAME [PACKAGE]: puts the program on PATH.
+# need_program NAME [PACKAGE]: puts the program on PATH, from conda-forge if it is missing.
 need_program() {
-    local name=$1 package=${2:-$1}
+    local name=$1
+    local package=${2:-$1}
     local prefix=$tools/$package
     has "$name" && return
     if [[ ! -x $prefix/bin/$name ]]; then
@@ -30,15 +39,18 @@ need_program() {
     PATH=$PATH:$prefix/bin
 }
 
-# need_debian_program NAME [PACKAGE]: puts it on PATH. The package, and what it lacks, is only unpacked.
+# need_debian_program NAME [PACKAGE]: puts the program on PATH, from Debian if it is missing.
+# The package and the dependencies that the system lacks are unpacked, not installed.
 need_debian_program() {
-    local name=$1 package=${2:-$1} file
+    local name=$1
+    local package=${2:-$1}
     local prefix=$tools/$package
+    local file folder
     has "$name" && return
     if [[ ! -x $prefix/usr/bin/$name ]]; then
         has apt-get || fail "$name is not on PATH: install it"
         echo "Unpacking $package in $prefix"
-        # Lists of its own need no root, and leave the system's alone.
+        # With package lists of its own, apt-get needs no root and leaves the system's lists alone.
         local apt=(apt-get -qq -o "Dir::State::Lists=$prefix/lists" -o "Dir::Cache=$prefix/cache"
             -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true)
         mkdir -p "$prefix/lists/partial" "$prefix/cache/archives/partial"
@@ -50,62 +62,69 @@ need_debian_program() {
         done
         rm -r "$prefix/lists" "$prefix/cache"
     fi
-    # Where a package has both, the one in bin is a wrapper that expects to be installed.
+    # A package may have the program in lib, and in bin a wrapper that only works once installed.
     PATH=$PATH:$prefix/usr/lib/$name:$prefix/usr/bin
-    for file in "$prefix"/usr/lib/*-linux-gnu{,/pulseaudio}; do
-        export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$file
+    for folder in "$prefix"/usr/lib/*-linux-gnu{,/pulseaudio}; do
+        export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$folder
     done
 }
 
 # need_target TRIPLE: makes `cargo build --target TRIPLE` work.
 need_target() {
-    local target=$1 sysroot variable
+    local target=$1
+    local sysroot variable
     [[ -d $(rustc --print target-libdir --target "$target") ]] && return
 
     sysroot=$tools/sysroot-$(rustc --version | cksum | cut -d ' ' -f 1)
     if [[ ! -d $sysroot/lib/rustlib/$target ]]; then
         echo "Installing the standard library for $target"
-        RUSTUP_MAX_RETRIES=0 RUSTUP_DOWNLOAD_TIMEOUT=20 rustup target add "$target" &>/dev/null &&
+        if RUSTUP_MAX_RETRIES=0 RUSTUP_DOWNLOAD_TIMEOUT=20 rustup target add "$target" &>/dev/null; then
             return
+        fi
         has micromamba || fail "\`rustup target add $target\` failed, and building the" \
             "standard library instead needs micromamba"
         scripts/build-std "$target" "$sysroot"
     fi
-    # A flag for this target alone leaves the host's builds fresh.
+    # The flag is given to this target alone, since a change of RUSTFLAGS would rebuild the host's crates.
     variable=$(tr 'a-z-' 'A-Z_' <<<"CARGO_TARGET_${target}_RUSTFLAGS")
     export "$variable=--sysroot=$sysroot"
 }
 
-# need_crate_program NAME CRATE@VERSION [OPTION...]: puts that very version first on PATH.
+# need_crate_program NAME CRATE@VERSION [OPTION...]: puts exactly that version first on PATH.
 need_crate_program() {
-    local name=$1 crate=$2
+    local name=$1
+    local crate=$2
     local prefix=$tools/$crate
     if [[ ! -x $prefix/bin/$name ]]; then
         echo "Building $crate in $prefix"
-        # A debug build is ready several times sooner, and fast enough.
+        # A debug build is ready several times sooner, and is fast enough.
         env -u CARGO_TARGET_DIR cargo install --quiet --debug --config profile.dev.debug=false \
             --root "$prefix" --bin "$name" "${@:2}" || fail "cargo could not install $crate"
     fi
     PATH=$prefix/bin:$PATH
 }
 
-# need_python_program NAME VERSION: puts it on PATH.
+# need_python_program NAME VERSION: puts the program on PATH, from PyPI if it is missing.
 need_python_program() {
-    local name=$1 prefix=$tools/$1-$2
+    local name=$1
+    local version=$2
+    local prefix=$tools/$name-$version
     has "$name" && return
     if [[ ! -x $prefix/bin/$name ]]; then
         echo "Installing $name in $prefix"
         python3 -m venv "$prefix" || fail "$name is not on PATH, and python3 has no venv"
-        "$prefix/bin/pip" install --quiet "$name==$2" || fail "pip could not install $name"
+        "$prefix/bin/pip" install --quiet "$name==$version" || fail "pip could not install $name"
     fi
     PATH=$PATH:$prefix/bin
 }
 
-# need_node: puts a Node.js that miniflare runs on first on PATH, and installs the packages of e2e/.
+# need_node: puts Node.js 24 or later on PATH for miniflare, and installs the packages of e2e/.
 need_node() {
-    if ! node -e 'process.exit(+(parseInt(process.versions.node) < 24))' 2>/dev/null; then
-        [[ -x $tools/nodejs/bin/node ]] || conda_install "$tools/nodejs" nodejs=24 ||
-            fail "Node.js 24 is not on PATH: install it, or micromamba to have it fetched"
+    if ! node -e 'process.exit(parseInt(process.versions.node) >= 24 ? 0 : 1)' 2>/dev/null; then
+        if [[ ! -x $tools/nodejs/bin/node ]]; then
+            conda_install "$tools/nodejs" nodejs=24 ||
+                fail "Node.js 24 is not on PATH: install it, or micromamba to have it fetched"
+        fi
         PATH=$tools/nodejs/bin:$PATH
     fi
     if [[ ! e2e/node_modules/.package-lock.json -nt e2e/package-lock.json ]]; then
@@ -113,6 +132,7 @@ need_node() {
     fi
 }
 
+# locked_version CRATE: prints its version in Cargo.lock.
 locked_version() {
     cargo pkgid "$1" | sed 's/.*[@#]//'
 }
