@@ -1,5 +1,6 @@
 //! The blocks of docs/recipes.md, run by a shell.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::{env, fs};
 
@@ -7,18 +8,30 @@ use serde_json::Value;
 
 use crate::fixture::{DPK, Sandbox, run};
 
-fn cook(sandbox: &Sandbox, heading: &str) {
-    let page =
-        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/recipes.md")).unwrap();
-    assert_eq!(page.matches("```sh").count(), 4, "each block needs a test");
-    let section = page.split_once(&format!("## {heading}\n")).unwrap().1;
-    let script = section.split("```").nth(1).unwrap().strip_prefix("sh").unwrap();
-    let path =
-        format!("{}:{}", Path::new(DPK).parent().unwrap().display(), env::var("PATH").unwrap());
+const PAGES: [&str; 2] = ["docs/recipes.md", "released/0.1.0/frozen/docs/recipes.md"];
+
+/// Returns the script under `heading` as it is now, and as it was released if that differs.
+fn versions_of(heading: &str) -> BTreeSet<String> {
+    let mut scripts = BTreeSet::new();
+    for path in PAGES {
+        let page =
+            fs::read_to_string(format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        assert_eq!(page.matches("```sh").count(), 4, "each block of {path} needs a test");
+        let (_, section) = page.split_once(&format!("## {heading}\n")).unwrap();
+        let block = section.split("```").nth(1).unwrap();
+        scripts.insert(block.strip_prefix("sh").unwrap().to_owned());
+    }
+    scripts
+}
+
+fn run_recipe(sandbox: &Sandbox, script: &str) {
+    let programs = Path::new(DPK).parent().unwrap();
+    let path = format!("{}:{}", programs.display(), env::var("PATH").unwrap());
     run(sandbox.program("sh").args(["-ec", script]).env("PATH", path).env("DPK_STORE", "corpus"))
         .ok();
 }
 
+/// Ingests the space-separated `names` for `day`, and compacts.
 fn add(sandbox: &Sandbox, day: &str, names: &str) {
     sandbox
         .with_stdin(&format!("ingest --store corpus --date {day} -"), names.replace(' ', "\n"))
@@ -28,29 +41,34 @@ fn add(sandbox: &Sandbox, day: &str, names: &str) {
 
 #[test]
 fn monitor_a_brand() {
-    let sandbox = Sandbox::new();
-    add(&sandbox, "2026-10-01", "paypal-old.com");
-    add(&sandbox, "2026-10-30", "paypal.com paypal.me paypa1.com groups.com");
-    cook(&sandbox, "Monitor a brand");
-    add(&sandbox, "2026-10-31", "ups-parcel.top paypa1.com");
-    cook(&sandbox, "Monitor a brand");
-    let alerts = sandbox.read("alerts.ndjson");
-    let alerts = alerts.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let alerts =
-        Vec::from_iter(alerts.map(|it| format!("{} {}", it["domain"], it["matched"][0]["rule"])));
-    assert_eq!(alerts, [r#""paypa1.com" "paypal.com""#, r#""ups-parcel.top" "ups.com""#]);
+    for recipe in versions_of("Monitor a brand") {
+        let sandbox = Sandbox::new();
+        add(&sandbox, "2026-10-01", "paypal-old.com");
+        add(&sandbox, "2026-10-30", "paypal.com paypal.me paypa1.com groups.com");
+        run_recipe(&sandbox, &recipe);
+        add(&sandbox, "2026-10-31", "ups-parcel.top paypa1.com");
+        run_recipe(&sandbox, &recipe);
+        let alerts = sandbox.read("alerts.ndjson");
+        let alerts = alerts.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let alerts = Vec::from_iter(
+            alerts.map(|alert| format!("{} {}", alert["domain"], alert["matched"][0]["rule"])),
+        );
+        assert_eq!(alerts, [r#""paypa1.com" "paypal.com""#, r#""ups-parcel.top" "ups.com""#]);
+    }
 }
 
 #[test]
 #[ignore = "needs named-checkzone"]
 fn a_blocklist_passes_named_checkzone() {
-    let sandbox = Sandbox::new();
-    add(&sandbox, "2026-10-01", "old.com");
-    add(&sandbox, "2026-10-30", "new.com -odd_.com city.gov example.org");
-    cook(&sandbox, "Keep a 30-day blocklist");
-    let zone = sandbox.read("nrd.zone");
-    let owners = Vec::from_iter(zone.lines().filter_map(|line| line.strip_suffix(" CNAME .")));
-    assert_eq!(owners, ["new.com", "*.new.com", "-odd_.com", "*.-odd_.com"]);
+    for recipe in versions_of("Keep a 30-day blocklist") {
+        let sandbox = Sandbox::new();
+        add(&sandbox, "2026-10-01", "old.com");
+        add(&sandbox, "2026-10-30", "new.com -odd_.com city.gov example.org");
+        run_recipe(&sandbox, &recipe);
+        let zone = sandbox.read("nrd.zone");
+        let owners = Vec::from_iter(zone.lines().filter_map(|line| line.strip_suffix(" CNAME .")));
+        assert_eq!(owners, ["new.com", "*.new.com", "-odd_.com", "*.-odd_.com"]);
+    }
 }
 
 #[test]
@@ -61,7 +79,7 @@ fn names_of_every_length_pass_named_checkzone() {
     add(&sandbox, "2026-10-30", &Vec::from_iter((210..=253).map(name)).join(" "));
     for (zone, flag, kept) in [("z".repeat(32), "", 11), ("rpz".into(), "--rpz-zone rpz", 40)] {
         let list = sandbox.query(&format!("names --under com --format rpz {flag}"));
-        assert_eq!(list.ok().lines().iter().filter(|it| it.starts_with('a')).count(), kept);
+        assert_eq!(list.ok().lines().iter().filter(|line| line.starts_with('a')).count(), kept);
         sandbox.write("db.rpz", &list.says("too long for the zone").stdout);
         run(sandbox.program("named-checkzone").args([&zone, "db.rpz"])).ok();
     }
@@ -69,31 +87,42 @@ fn names_of_every_length_pass_named_checkzone() {
 
 #[test]
 fn feed_a_recon_pipeline() {
-    let sandbox = Sandbox::new();
-    sandbox.write("scope.txt", "*.example.com\n");
-    sandbox.write(
-        "dnsx.txt",
-        "a.example.com [A] [192.0.2.7]\nb.example.com [CNAME] [x.cloudapp.example.net]\n",
-    );
-    add(&sandbox, "2026-10-30", "a.example.com vpn.corp.example.com");
-    cook(&sandbox, "Feed a recon pipeline");
-    add(&sandbox, "2026-10-31", "a.example.com b.example.com c.corp.example.com");
-    cook(&sandbox, "Feed a recon pipeline");
-    assert_eq!(
-        ["known.txt", "added.txt", "neighbours.txt", "takeover-candidates.txt"]
-            .map(|it| sandbox.read(it)),
-        ["a.example.com\nb.example.com\n", "b.example.com\n", "a.example.com\n", "b.example.com\n"]
-    );
+    for recipe in versions_of("Feed a recon pipeline") {
+        let sandbox = Sandbox::new();
+        sandbox.write("scope.txt", "*.example.com\n");
+        sandbox.write(
+            "dnsx.txt",
+            "a.example.com [A] [192.0.2.7]\nb.example.com [CNAME] [x.cloudapp.example.net]\n",
+        );
+        add(&sandbox, "2026-10-30", "a.example.com vpn.corp.example.com");
+        run_recipe(&sandbox, &recipe);
+        add(&sandbox, "2026-10-31", "a.example.com b.example.com c.corp.example.com");
+        run_recipe(&sandbox, &recipe);
+        assert_eq!(
+            ["known.txt", "added.txt", "neighbours.txt", "takeover-candidates.txt"]
+                .map(|file| sandbox.read(file)),
+            [
+                "a.example.com\nb.example.com\n",
+                "b.example.com\n",
+                "a.example.com\n",
+                "b.example.com\n"
+            ]
+        );
+    }
 }
 
 #[test]
 #[ignore = "needs duckdb"]
 fn load_into_duckdb() {
-    let sandbox = Sandbox::new();
-    add(&sandbox, "2026-10-30", "a.example.com");
-    add(&sandbox, "2026-10-31", "b.example.com fresh.xyz");
-    cook(&sandbox, "Load into DuckDB");
-    let query = "SELECT domain, first_seen::DATE, (SELECT count(*) FROM names) FROM new_domains";
-    let answer = run(sandbox.program("duckdb").args(["-csv", "-noheader", "corpus.duckdb", query]));
-    assert_eq!(answer.ok().lines(), ["fresh.xyz,2026-10-31,2"]);
+    for recipe in versions_of("Load into DuckDB") {
+        let sandbox = Sandbox::new();
+        add(&sandbox, "2026-10-30", "a.example.com");
+        add(&sandbox, "2026-10-31", "b.example.com fresh.xyz");
+        run_recipe(&sandbox, &recipe);
+        let query =
+            "SELECT domain, first_seen::DATE, (SELECT count(*) FROM names) FROM new_domains";
+        let answer =
+            run(sandbox.program("duckdb").args(["-csv", "-noheader", "corpus.duckdb", query]));
+        assert_eq!(answer.ok().lines(), ["fresh.xyz,2026-10-31,2"]);
+    }
 }

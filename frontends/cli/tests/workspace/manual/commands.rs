@@ -1,9 +1,10 @@
-//! Each block of commands, run by bash.
+//! Runs each block of commands in bash: those of the present manual, and those of every release.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::world::World;
-use super::{TOP, pages};
+use super::{Block, TOP, pages};
 
 /// Stops at the first failure, and leaves no server behind.
 const PRELUDE: &str = r#"
@@ -13,69 +14,90 @@ await() { for _ in {1..600}; do (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null && retu
 curl() { command curl --silent --show-error --fail "$@"; }
 "#;
 
-/// What a person would do at this line: leave a server running and wait until it is up, or stop a watch.
+/// Does what a person would do at this line: leave a server running and wait until it is up, or
+/// stop a watch.
 fn as_typed(line: &str) -> String {
     let line = line.split(" # ").next().unwrap_or(line).trim_end();
+    let is_build_command =
+        line.starts_with("cargo ") || line.contains("=1 cargo ") || line.starts_with("scripts/");
     if line.starts_with("dpk serve") {
         format!("{line} --listen 127.0.0.1:8080 &\nawait 8080")
     } else if line.ends_with(" &") {
-        format!("{line}\nawait {}", if line.contains("7000") { 7000 } else { 8000 })
+        let port = if line.contains("7000") { 7000 } else { 8000 };
+        format!("{line}\nawait {port}")
     } else if line.starts_with("dpk watch") && !line.contains("--once") {
         format!("{line} --once")
-    } else if line.starts_with("cargo ")
-        || line.contains("=1 cargo ")
-        || line.starts_with("scripts/")
-    {
-        // `scripts/test` and `scripts/check-release` run these. Here, only what they name is looked for.
-        let words = Vec::from_iter(line.split(' '));
-        let paths = words.windows(2).filter_map(|pair| match pair {
-            ["--example", name] => Some(format!("examples/{name}.rs")),
-            ["--path", path] => Some(format!("{path}/Cargo.toml")),
-            _ => None,
-        });
-        for path in paths.chain(line.starts_with("scripts/").then(|| words[0].into())) {
-            assert!(Path::new(TOP).join(&path).is_file(), "{line}: there is no {path}");
-        }
+    } else if is_build_command {
+        // `scripts/test` and `scripts/check-release` run these, so they are not run again here.
+        assert_named_files_exist(line);
         String::new()
     } else {
         line.into()
     }
 }
 
-/// The commands of a crontab, without their times.
-fn of_crontab(line: &str) -> String {
+fn assert_named_files_exist(line: &str) {
+    let words: Vec<_> = line.split(' ').collect();
+    let mut paths = Vec::new();
+    if line.starts_with("scripts/") {
+        paths.push(words[0].to_owned());
+    }
+    for pair in words.windows(2) {
+        match pair {
+            ["--example", name] => paths.push(format!("examples/{name}.rs")),
+            ["--path", path] => paths.push(format!("{path}/Cargo.toml")),
+            _ => {}
+        }
+    }
+    for path in paths {
+        assert!(Path::new(TOP).join(&path).is_file(), "{line}: there is no {path}");
+    }
+}
+
+/// Turns a line of a crontab into a command, without its schedule.
+fn from_crontab(line: &str) -> String {
     match line.split_once("* * * *") {
         Some((_, command)) => command.into(),
         None => format!("export {line}"),
     }
 }
 
+/// Returns the script that runs `block`, or `None` if it holds no commands to run.
+fn script_of(path: &Path, block: &Block) -> Option<String> {
+    // The recipes have tests of their own, and Cloudflare has no stand-in.
+    if path.ends_with("docs/recipes.md") || block.text.contains("npx wrangler") {
+        return None;
+    }
+    let lines: Vec<_> = match block.language.as_str() {
+        "sh" => block.text.lines().map(as_typed).collect(),
+        "crontab" => block.text.lines().map(from_crontab).collect(),
+        "json" | "rust" | "rust,no_run" | "text" | "toml" | "yaml" => return None,
+        language => panic!("{}: no test knows the language {language:?}", path.display()),
+    };
+    Some(lines.join("\n")).filter(|script| !script.trim().is_empty())
+}
+
 #[test]
 #[ignore = "needs curl, jq, oras, python3 and a built dpk-directory"]
 fn the_manual_runs_as_it_is_written() {
     let world = World::new();
-    let mut blocks = 0;
-    // The recipes have tests of their own, and Cloudflare has no stand-in.
-    for (path, page) in pages().iter().filter(|it| !it.0.ends_with("docs/recipes.md")) {
-        for (language, block) in page.blocks.iter().filter(|it| !it.1.contains("npx wrangler")) {
-            let script = match language.as_str() {
-                "sh" => Vec::from_iter(block.lines().map(as_typed)).join("\n"),
-                "crontab" => Vec::from_iter(block.lines().map(of_crontab)).join("\n"),
-                "json" | "rust" | "rust,no_run" | "text" | "toml" | "yaml" => continue,
-                _ => panic!("{}: no test knows the language {language:?}", path.display()),
-            };
-            if !script.trim().is_empty() {
-                let outcome = world.bash(&format!("{PRELUDE}{script}"));
+    // Each script starts from the same files, so one that two pages share only has to run once.
+    let mut scripts = BTreeSet::new();
+    for (path, page) in &pages() {
+        for block in &page.blocks {
+            let Some(script) = script_of(path, block) else { continue };
+            if scripts.insert(script.clone()) {
+                let run = world.bash(&format!("{PRELUDE}{script}"));
                 assert_eq!(
-                    outcome.code,
+                    run.code,
                     Some(0),
-                    "{}:\n{block}\n{}",
+                    "{}:\n{}\n{}",
                     path.display(),
-                    outcome.stderr
+                    block.text,
+                    run.stderr
                 );
-                blocks += 1;
             }
         }
     }
-    assert!(blocks >= 20, "{blocks}");
+    assert!(scripts.len() >= 20, "{}", scripts.len());
 }

@@ -1,5 +1,5 @@
 //! The Markdown of the repository: its links lead somewhere, its flags exist and its commands run. Doctests
-//! compile its Rust.
+//! compile its Rust. The pages include the snippets under `released/`, so those keep working too.
 
 mod commands;
 mod world;
@@ -18,9 +18,15 @@ const TOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 struct Page {
     anchors: Vec<String>,
     links: Vec<String>,
+    /// The text of each piece of inline code.
     spans: Vec<String>,
-    /// Each language and text.
-    blocks: Vec<(String, String)>,
+    blocks: Vec<Block>,
+}
+
+/// A fenced block of code.
+struct Block {
+    language: String,
+    text: String,
 }
 
 impl Page {
@@ -32,7 +38,8 @@ impl Page {
             match event {
                 Event::Start(Tag::Heading { .. }) => inner.clear(),
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
-                    (inner, language) = (String::new(), info.into_string());
+                    inner.clear();
+                    language = info.into_string();
                 }
                 Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                     page.links.push(dest_url.into_string());
@@ -43,28 +50,41 @@ impl Page {
                     page.spans.push(text.into_string());
                 }
                 Event::End(TagEnd::Heading(_)) => {
-                    inner.retain(|it| it.is_alphanumeric() || " -_".contains(it));
+                    inner.retain(|letter| letter.is_alphanumeric() || " -_".contains(letter));
                     page.anchors.push(inner.to_lowercase().replace(' ', "-"));
                 }
                 Event::End(TagEnd::CodeBlock) => {
-                    page.blocks.push((language.clone(), inner.clone()));
+                    page.blocks.push(Block { language: language.clone(), text: inner.clone() });
                 }
                 _ => {}
             }
         }
         page
     }
+
+    /// Returns what follows `dpk ` in inline code and in workflows, which no test runs.
+    fn quoted_commands(&self) -> Vec<&str> {
+        let mut commands: Vec<_> =
+            self.spans.iter().filter_map(|span| span.strip_prefix("dpk ")).collect();
+        for workflow in self.blocks.iter().filter(|block| block.language == "yaml") {
+            for rest in workflow.text.split("dpk ").skip(1) {
+                commands.extend(rest.split(['\n', ')']).next());
+            }
+        }
+        commands
+    }
 }
 
+/// Parses every Markdown file of the repository.
 fn pages() -> BTreeMap<PathBuf, Page> {
     let mut pages = BTreeMap::new();
     let mut paths = vec![Path::new(TOP).canonicalize().unwrap()];
     while let Some(path) = paths.pop() {
-        if path.is_dir()
-            && !["target", "node_modules", ".git", "build"].iter().any(|it| path.ends_with(it))
-        {
+        let is_generated =
+            ["target", "node_modules", ".git", "build"].iter().any(|name| path.ends_with(name));
+        if path.is_dir() && !is_generated {
             paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if path.extension().is_some_and(|it| it == "md") {
+        } else if path.extension().is_some_and(|extension| extension == "md") {
             pages.insert(path.clone(), Page::parse(&fs::read_to_string(path).unwrap()));
         }
     }
@@ -80,8 +100,9 @@ fn every_link_leads_to_a_file_and_a_heading() {
         for link in page.links.iter().filter(|link| !link.starts_with("https://")) {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
-            let has_anchor =
-                |target| anchor.is_empty() || pages[&target].anchors.iter().any(|it| it == anchor);
+            let has_anchor = |target| {
+                anchor.is_empty() || pages[&target].anchors.iter().any(|known| known == anchor)
+            };
             if !target.canonicalize().is_ok_and(has_anchor) {
                 broken.push(format!("{}: {link}", path.display()));
             }
@@ -96,23 +117,20 @@ fn every_command_and_flag_in_the_text_exists() {
     let mut helps = BTreeMap::new();
     let mut unknown = Vec::new();
     for (path, page) in &pages() {
-        let in_workflows = page
-            .blocks
-            .iter()
-            .filter(|it| it.0 == "yaml")
-            .flat_map(|it| it.1.split("dpk ").skip(1));
-        let in_workflows = in_workflows.filter_map(|rest| rest.split(['\n', ')']).next());
-        for line in page.spans.iter().filter_map(|it| it.strip_prefix("dpk ")).chain(in_workflows) {
-            let command = line.split(' ').next().filter(|it| it.starts_with(char::is_lowercase));
-            let Some(command) = command else { continue };
-            // These have commands of their own.
-            let words = if ["actions", "pack", "root"].contains(&command) { 2 } else { 1 };
-            let command = Vec::from_iter(line.split(' ').take(words)).join(" ");
+        for line in page.quoted_commands() {
+            if !line.starts_with(char::is_lowercase) {
+                continue;
+            }
+            let words: Vec<_> = line.split(' ').collect();
+            let has_subcommands = ["actions", "pack", "root"].contains(&words[0]);
+            let depth = if has_subcommands { words.len().min(2) } else { 1 };
             let help: &String = helps
-                .entry(command)
-                .or_insert_with_key(|it| sandbox.dpk(&format!("{it} --help")).stdout);
-            let is_known = |flag| help.split([' ', ',', ']', '\n']).any(|word| word == flag);
-            if help.is_empty() || !line.split(' ').filter(|it| it.starts_with("--")).all(is_known) {
+                .entry(words[..depth].join(" "))
+                .or_insert_with_key(|command| sandbox.dpk(&format!("{command} --help")).stdout);
+            let is_known =
+                |flag: &&str| help.split([' ', ',', ']', '\n']).any(|word| word == *flag);
+            if help.is_empty() || !words.iter().filter(|word| word.starts_with("--")).all(is_known)
+            {
                 unknown.push(format!("{}: dpk {line}", path.display()));
             }
         }
