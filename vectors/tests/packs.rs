@@ -1,8 +1,5 @@
 //! Generates `vectors/packs`, and holds the reader to it.
 
-#[path = "../../dpk-writer/tests/pack/forge.rs"]
-mod forge;
-
 mod packs {
     pub(crate) mod invalid;
     pub(crate) mod valid;
@@ -13,35 +10,23 @@ use std::collections::BTreeSet;
 use dpk::pack::PackLayer;
 use dpk::record::Record;
 use dpk::{Dataset, ErrorKind, KeyRange, PackFault, Result};
-use dpk_writer::WrittenPack;
+use dpk_fixtures::pack::forge::Files;
 use dpk_writer::reader::Options;
-use dpk_writer::reader::pack::{LocalPack, Pack};
+use dpk_writer::reader::pack::Pack;
 use dpk_writer::reader::verify::{Check, Outcome, Report, Verifier};
-use forge::Files;
 use packs::{invalid, valid};
 use pollster::block_on;
 use serde_json::json;
 
 type Named = Vec<(String, Vec<u8>)>;
 
-fn files_of(pack: &WrittenPack) -> Files {
-    let mut parts: Vec<_> = (pack.contents())
-        .map(|(_, blob, content)| content.read_range(0..blob.size()).unwrap().to_vec())
-        .collect();
-    Files { idx: parts.pop().unwrap(), parts }
-}
-
 fn named(prefix: &str, Files { idx, parts }: Files) -> Named {
     let layers = (0..).map(PackLayer::Part).zip(parts).chain([(PackLayer::Index, idx)]);
     layers.map(|(layer, bytes)| (format!("{prefix}{layer}"), bytes)).collect()
 }
 
-fn source(files: &Files) -> LocalPack {
-    LocalPack::from_bytes(files.idx.clone(), files.parts.clone())
-}
-
 fn read(files: &Files) -> Result<Vec<Record>> {
-    let pack = block_on(Pack::open(source(files), Options::new()))?;
+    let pack = block_on(Pack::open(files.source(), Options::new()))?;
     let mut scan = pack.scan(KeyRange::all());
     let mut records = Vec::new();
     while let Some(row) = block_on(scan.next())? {
@@ -51,7 +36,7 @@ fn read(files: &Files) -> Result<Vec<Record>> {
 }
 
 fn verify(files: &Files, time_copy: Option<&Files>) -> Report {
-    block_on(Verifier::new().verify(source(files), time_copy.map(source))).unwrap()
+    block_on(Verifier::new().verify(files.source(), time_copy.map(Files::source))).unwrap()
 }
 
 fn failed(report: &Report) -> Vec<Check> {
@@ -69,9 +54,9 @@ fn json_lines(records: &[Record]) -> Vec<u8> {
 #[test]
 fn each_valid_pack_reads_to_its_records_and_verifies() -> Result<()> {
     for case in valid::cases() {
-        let files = files_of(&case.pack);
+        let files = Files::of(&case.pack);
         assert_eq!(read(&files)?, case.records, "{}", case.name);
-        let report = verify(&files, case.time_copy.as_ref().map(files_of).as_ref());
+        let report = verify(&files, case.time_copy.as_ref().map(Files::of).as_ref());
         let by_itself = case.pack.head().dataset().is_time_copy().then_some(Check::Dataset);
         assert_eq!(failed(&report), by_itself.as_slice(), "{}: {report}", case.name);
         assert_eq!(report.outcome(Check::Time) == Outcome::Pass, case.time_copy.is_some());
@@ -121,9 +106,9 @@ fn the_files_are_current() -> Result<()> {
             "compressor": pack.compressor(),
         }));
         all.push((format!("{folder}/records.ndjson"), json_lines(&records)));
-        all.extend(named(&format!("{folder}/"), files_of(&pack)));
+        all.extend(named(&format!("{folder}/"), Files::of(&pack)));
         all.extend(
-            time_copy.iter().flat_map(|copy| named(&format!("{folder}/time."), files_of(copy))),
+            time_copy.iter().flat_map(|copy| named(&format!("{folder}/time."), Files::of(copy))),
         );
     }
     for invalid::Case { name, files, reader, check } in invalid::cases() {
@@ -142,6 +127,6 @@ fn the_files_are_current() -> Result<()> {
 
 #[test]
 fn the_pack_of_the_readers_examples_is_current() {
-    let files = named("", files_of(&valid::example()));
+    let files = named("", Files::of(&valid::example()));
     dpk_vectors::hold_current("../dpk-reader/tests/fixtures/pack", files);
 }

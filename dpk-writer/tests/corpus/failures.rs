@@ -9,17 +9,16 @@ use dpk::record::{KeyFlags, Record, Sighting, SourceBit};
 use dpk::root::{Entry, Mode};
 use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Blob, Dataset, ErrorKind, Result, Tag, Tick};
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{
+    add_file, assert_fails, audit, builder, day, files, first_pack, hosts, ingest, names_under,
+    new_folder_store, now, open, prepare, suffix_list,
+};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 use dpk_writer::{
     Change, Ingested, MemoryStore, NextRoot, PackOptions, PackWriter, Workspace, roll_back,
 };
-
-use crate::fixture::{
-    add_file, assert_fails, audit, builder, day, files, first_pack, hosts, ingest, names_under,
-    new_folder_store, now, open, prepare, suffix_list,
-};
-use crate::stores::{Fault, Remote};
 
 /// Two days, raw files and a suffix list. After [`start_with_names`], a merge and bridges too.
 fn busy_ingest(store: impl WritableStore) -> Result<Ingested> {

@@ -4,13 +4,12 @@ use dpk::manifest::{Kind, Manifest};
 use dpk::source::{DayVolume, Registry, SourceId, Volume};
 use dpk::store::{Package, StoreWriter, WritableStore};
 use dpk::{Blob, Bytes, Dataset, Day, Result, Span, Tag, Timestamp};
+use dpk_fixtures::corpus::{builder, day};
 use dpk_writer::live::{Adapter, Alarm, Coverage, Fetch, Proposal, Run, State};
 use dpk_writer::reader::blocking::{Corpus, wait};
 use dpk_writer::reader::fetch;
 use dpk_writer::{Compaction, MemoryStore, Mirror, Observation, roll_back};
 use serde_json::{Value, json};
-
-use crate::fixture::{builder, day};
 
 /// A source, a day, and how many domains it has. Its cursor counts its runs.
 struct Told(&'static str, i64, u32);

@@ -5,14 +5,13 @@ use std::sync::Mutex;
 
 use dpk::store::{Store, WritableStore};
 use dpk::{Dataset, ErrorKind, Result, RootFault};
-use dpk_reader::WhichRoot::Number;
-use dpk_writer::{MemoryStore, Mirror, Mirrored, Progress};
-
-use crate::fixture::{
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{
     assert_fails, audit, builder, day, first_pack, hosts, ingest, name, names_under,
     new_folder_store, open,
 };
-use crate::stores::{Fault, Remote};
+use dpk_reader::WhichRoot::Number;
+use dpk_writer::{MemoryStore, Mirror, Mirrored, Progress};
 
 fn mirror(from: &impl Store, to: &impl WritableStore) -> Result<Mirrored> {
     Mirror::new().copy(open(from)?.as_async(), to)

@@ -5,13 +5,12 @@ use std::sync::Mutex;
 
 use dpk::store::{Package, Store};
 use dpk::{Dataset, Result};
-use dpk_reader::blocking::wait;
-use dpk_writer::{Change, Compression, Ingested, MemoryStore, Progress, Stage, Workspace};
-
-use crate::fixture::{
+use dpk_fixtures::corpus::{
     add_file, at, audit, builder, files, first_pack, hosts, ingest, ingest_window, names_under,
     new_folder_store, now, open, prepare,
 };
+use dpk_reader::blocking::wait;
+use dpk_writer::{Change, Compression, Ingested, MemoryStore, Progress, Stage, Workspace};
 
 fn changes(outcome: &Ingested) -> Vec<(u64, Change)> {
     outcome.packs.iter().map(|segment| (segment.records, segment.change)).collect()

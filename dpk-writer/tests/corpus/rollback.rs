@@ -1,13 +1,12 @@
 //! Going back to an earlier root.
 
 use dpk::{ErrorKind, Result, RootFault, Tag};
-use dpk_reader::WhichRoot::Number;
-use dpk_writer::{MemoryStore, Mirror, roll_back};
-
-use crate::fixture::{
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{
     assert_fails, at, audit, hosts, ingest_at, names_under, new_folder_store, now, open,
 };
-use crate::stores::{Fault, Remote};
+use dpk_reader::WhichRoot::Number;
+use dpk_writer::{MemoryStore, Mirror, roll_back};
 
 fn three_roots() -> Result<MemoryStore> {
     let store = MemoryStore::default();

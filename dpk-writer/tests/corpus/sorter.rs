@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 
 use dpk::record::{Basis, Confidence, Evidence, KeyFlags, Record, Sighting, SourceBit};
 use dpk::{Dataset, Error, ErrorKind, Result, Tick};
+use dpk_fixtures::Random;
+use dpk_fixtures::corpus::assert_fails;
 use dpk_writer::{Sorter, Spool, Workspace};
-
-use crate::fixture::{Random, assert_fails};
 
 fn workspace(threads: usize, memory: usize) -> Workspace {
     Workspace::new().threads(NonZeroUsize::new(threads).unwrap()).memory(memory)

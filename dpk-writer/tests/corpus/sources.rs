@@ -3,12 +3,11 @@
 use dpk::record::{Basis, Confidence};
 use dpk::source::Kind;
 use dpk::{Dataset, ErrorKind, Precision, Refusal, Result, RootFault, Span};
-use dpk_writer::{MemoryStore, Observation};
-
-use crate::fixture::{
+use dpk_fixtures::corpus::{
     TODAY, assert_fails, at, audit, builder, day, ingest, ingest_window, name, new_folder_store,
     now, open, prepare, ten_minutes,
 };
+use dpk_writer::{MemoryStore, Observation};
 
 const INVALID: ErrorKind = ErrorKind::InvalidArgument;
 

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use dpk::{ErrorKind, Refusal, Result};
-use dpk_writer::{Ingest, IngestBuilder, MemoryStore, bundled_suffix_list};
-
-use crate::fixture::{
-    Random, assert_fails, audit, builder, day, ingest, name, names_under, now, open, prepare,
+use dpk_fixtures::Random;
+use dpk_fixtures::corpus::{
+    assert_fails, audit, builder, day, ingest, name, names_under, now, open, prepare, random_name,
     suffix_list,
 };
-use crate::model::random_name;
+use dpk_writer::{Ingest, IngestBuilder, MemoryStore, bundled_suffix_list};
 
 fn with_the_stores_list() -> IngestBuilder {
     Ingest::builder("local".parse().unwrap()).now(now())

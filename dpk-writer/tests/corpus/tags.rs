@@ -2,15 +2,14 @@
 
 use dpk::store::{Package, Store};
 use dpk::{Dataset, Digest, Result, Sha256, Tag, Timestamp};
-use dpk_reader::blocking::wait;
-use dpk_reader::fetch;
-use dpk_writer::{MemoryStore, roll_back};
-
-use crate::fixture::{
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{
     at, audit, builder, first_pack, ingest, ingest_window, names_under, now, open, prepare,
     suffix_list,
 };
-use crate::stores::{Fault, Remote};
+use dpk_reader::blocking::wait;
+use dpk_reader::fetch;
+use dpk_writer::{MemoryStore, roll_back};
 
 #[test]
 fn a_segment_is_tagged_by_its_file_its_rows_or_its_window() -> Result<()> {

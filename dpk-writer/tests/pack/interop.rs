@@ -5,11 +5,10 @@ use std::path::Path;
 use dpk::pack::Codec;
 use dpk::record::{KeyFlags, Record};
 use dpk::{Dataset, KeyRange, Result};
+use dpk_fixtures::pack::forge::Files;
+use dpk_fixtures::pack::{layout, open, scan, seen, verify, write};
 use dpk_reader::verify::Verifier;
 use serde_json::Value;
-
-use crate::fixture::{layout, open, scan, seen, verify, write};
-use crate::forge::Files;
 
 fn number(value: &Value) -> u64 {
     value.as_u64().unwrap()

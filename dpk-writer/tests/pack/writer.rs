@@ -6,11 +6,10 @@ use dpk::pack::Codec;
 use dpk::record::{KeyFlags, Record, Row};
 use dpk::store::Content;
 use dpk::{Blob, Dataset, Error, ErrorKind, KeyRange, PackFault, Result, Sha256};
+use dpk_fixtures::Random;
+use dpk_fixtures::pack::forge::{Files, Forge};
+use dpk_fixtures::pack::{kind, layout, name, numbered, open, scan, seen, write};
 use dpk_writer::{Compression, PackOptions, PackWriter, Spool};
-
-use crate::fixture::{kind, layout, name, numbered, open, scan, seen, write};
-use crate::forge::{Files, Forge};
-use crate::random::Random;
 
 /// Over 3 MiB of raw blocks: several batches for the compressor.
 fn bulky() -> Vec<Record> {

@@ -3,7 +3,7 @@
 use dpk::PackFault as Fault;
 use dpk_writer::reader::verify::Check;
 
-use crate::forge::{Block, Files, Forge, SEEN, record, varint};
+use dpk_fixtures::pack::forge::{Block, Files, Forge, SEEN, record, varint};
 
 pub(crate) struct Case {
     pub(crate) name: &'static str,

@@ -6,13 +6,12 @@ use std::io::read_to_string;
 use dpk::dump::{Dump, DumpKind};
 use dpk::store::WritableStore;
 use dpk::{ErrorKind, Result};
+use dpk_fixtures::corpus::compaction::{daily, seen, stream};
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{assert_fails, at, day, hosts, ingest, now, open};
 use dpk_reader::DumpFilter;
 use dpk_writer::{Compacted, Compaction, MemoryStore, Observation, Workspace};
 use flate2::read::GzDecoder;
-
-use super::{daily, seen, stream};
-use crate::fixture::{assert_fails, at, day, hosts, ingest, now, open};
-use crate::stores::{Fault, Remote};
 
 fn compact(store: &(impl WritableStore + Sync)) -> Result<Compacted> {
     Compaction::new().now(now()).new_names(false).run(store)

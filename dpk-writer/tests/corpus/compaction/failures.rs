@@ -4,13 +4,12 @@ use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use dpk::{Dataset, ErrorKind, Result};
-use dpk_writer::{Compaction, MemoryStore, Workspace};
-
-use super::{compact, daily, feed, live};
-use crate::fixture::{
+use dpk_fixtures::corpus::compaction::{compact, daily, feed, live};
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{
     assert_fails, audit, files, first_pack, hosts, ingest, new_folder_store, now, open,
 };
-use crate::stores::{Fault, Remote};
+use dpk_writer::{Compaction, MemoryStore, Workspace};
 
 fn two_days() -> Result<MemoryStore> {
     let store = MemoryStore::default();

@@ -3,12 +3,11 @@
 use dpk::ledger::{Delta, Filter};
 use dpk::store::Package;
 use dpk::{Dataset, Result, Tag, Timestamp};
+use dpk_fixtures::corpus::compaction::{compact, compact_at, feed, live, names, seen, stream};
+use dpk_fixtures::corpus::{at, audit, day, ingest, open};
 use dpk_reader::blocking::wait;
 use dpk_reader::{Inclusion, fetch};
 use dpk_writer::{Compaction, MemoryStore, Observation};
-
-use super::{compact, compact_at, feed, live, names, seen, stream};
-use crate::fixture::{at, audit, day, ingest, open};
 
 const HOUR: i64 = 3600;
 const DAY: u64 = 86_400;

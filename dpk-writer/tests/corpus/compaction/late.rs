@@ -4,17 +4,16 @@ use dpk::manifest::{Kind, Manifest};
 use dpk::root::{Entry, Mode};
 use dpk::store::{Package, StoreWriter, WritableStore};
 use dpk::{Blob, Dataset, ErrorKind, Result, Tag};
+use dpk_fixtures::corpus::compaction::{compact, daily, feed, live, names};
+use dpk_fixtures::corpus::{
+    assert_fails, at, audit, builder, day, ingest, name, names_under, now, open, prepare,
+    suffix_list,
+};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 use dpk_reader::pack::{Pack, StoredPack};
 use dpk_writer::plan::{Reason, Waiting};
 use dpk_writer::{Compaction, MemoryStore, Mirror, NextRoot, roll_back};
-
-use super::{compact, daily, feed, live, names};
-use crate::fixture::{
-    assert_fails, at, audit, builder, day, ingest, name, names_under, now, open, prepare,
-    suffix_list,
-};
 
 /// January, as one month, and a day of February.
 fn with_a_month() -> Result<MemoryStore> {

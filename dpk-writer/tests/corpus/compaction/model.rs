@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use dpk::record::FeedFlags;
 use dpk::store::Store;
 use dpk::{Day, Moment, Result, Timestamp};
+use dpk_fixtures::Random;
+use dpk_fixtures::corpus::compaction::{compact, compact_at, stream};
+use dpk_fixtures::corpus::{at, audit, builder, day, name, now, open, prepare};
 use dpk_reader::answer::Arrival;
 use dpk_reader::blocking::FeedQuery;
 use dpk_reader::{Inclusion, Order, Paging};
 use dpk_writer::{Compaction, MemoryStore, Observation, roll_back};
-
-use super::{compact, compact_at, stream};
-use crate::fixture::{Random, at, audit, builder, day, name, now, open, prepare};
 
 /// The end of January, a whole week of February, and days far from the rest.
 const DAYS: [i64; 14] = [3, 27, 28, 29, 30, 31, 32, 33, 35, 37, 38, 39, 58, 70];

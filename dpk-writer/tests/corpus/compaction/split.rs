@@ -3,11 +3,10 @@
 use std::fs;
 
 use dpk::{ErrorKind, Result};
+use dpk_fixtures::corpus::compaction::compact;
+use dpk_fixtures::corpus::{assert_fails, files, hosts, ingest, new_folder_store, now, open};
 use dpk_writer::{Compaction, FolderStore, MemoryStore, Split};
 use serde_json::Value;
-
-use super::compact;
-use crate::fixture::{assert_fails, files, hosts, ingest, new_folder_store, now, open};
 
 const RANGE_BYTES: u64 = 20_000;
 

@@ -1,11 +1,10 @@
 //! What is built, what waits, and why.
 
 use dpk::{Dataset, Result, Timestamp};
+use dpk_fixtures::corpus::compaction::{compact_at, daily, live, seen, stream};
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{at, ingest, now};
 use dpk_writer::{Compaction, MemoryStore};
-
-use super::{compact_at, daily, live, seen, stream};
-use crate::fixture::{at, ingest, now};
-use crate::stores::{Fault, Remote};
 
 /// The steps of `domains`, and its waits with their reasons.
 fn plan_at(store: &MemoryStore, time: Timestamp) -> Result<(Vec<String>, Vec<String>)> {

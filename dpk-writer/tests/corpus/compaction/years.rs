@@ -1,10 +1,9 @@
 //! Fourteen months, a day at a time.
 
 use dpk::{Dataset, Result, Tier};
+use dpk_fixtures::corpus::compaction::{feed, live};
+use dpk_fixtures::corpus::{at, audit, builder, day, open, prepare};
 use dpk_writer::{Compaction, MemoryStore};
-
-use super::{feed, live};
-use crate::fixture::{at, audit, builder, day, open, prepare};
 
 /// From 20 November 2026 to 20 January 2028.
 const DAYS: std::ops::RangeInclusive<i64> = 323..=749;

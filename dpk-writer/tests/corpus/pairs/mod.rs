@@ -1,45 +1,21 @@
 //! Months of addresses and CNAME records.
 
 mod large;
-mod model;
 mod ranges;
 
 use dpk::manifest::{Kind, Manifest};
 use dpk::root::{Entry, Mode};
 use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Blob, Dataset, ErrorKind, Result, Tag};
+use dpk_fixtures::corpus::pairs::{fill, september};
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{
+    assert_fails, audit, first_pack, ingest, new_folder_store, now, open, suffix_list,
+};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 use dpk_reader::pack::{Pack, StoredPack};
-use dpk_writer::{
-    Change, Ingested, MemoryStore, NextRoot, PairIngest, PairIngestBuilder, roll_back,
-};
-
-use crate::fixture::{assert_fails, audit, first_pack, ingest, now, open, suffix_list};
-use crate::stores::{Fault, Remote};
-
-fn september(source: &str) -> PairIngestBuilder {
-    PairIngest::builder(source.parse().unwrap(), "2026-09".parse().unwrap())
-        .suffix_list(suffix_list(""))
-        .now(now())
-}
-
-/// Each of `records` is a name, a space, and an address or a target.
-fn fill<'a, S: WritableStore + Sync>(
-    builder: PairIngestBuilder,
-    store: &'a S,
-    records: &[impl AsRef<str>],
-) -> Result<PairIngest<'a, S>> {
-    let mut ingest = builder.start(store)?;
-    for (name, value) in records.iter().map(|it| it.as_ref().split_once(' ').unwrap()) {
-        let added = match value.parse() {
-            Ok(address) => ingest.add_address(name, address)?,
-            Err(_) => ingest.add_alias(name, value)?,
-        };
-        assert_eq!(added, Ok(()));
-    }
-    Ok(ingest)
-}
+use dpk_writer::{Change, Ingested, MemoryStore, NextRoot, roll_back};
 
 fn add(store: &(impl WritableStore + Sync), source: &str, records: &[&str]) -> Result<Ingested> {
     fill(september(source), store, records)?.commit()
@@ -83,7 +59,7 @@ fn a_name_that_became_a_suffix_leaves_its_month() -> Result<()> {
 
 #[test]
 fn two_ingests_of_one_month_at_once_both_land() -> Result<()> {
-    let (_scratch, store) = crate::fixture::new_folder_store()?;
+    let (_scratch, store) = new_folder_store()?;
     for round in 0..5 {
         let records = ["a", "b"].map(|it| format!("{it}{round}.com 1.0.0.{round}"));
         std::thread::scope(|scope| {

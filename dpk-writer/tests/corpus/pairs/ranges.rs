@@ -4,10 +4,9 @@ use std::fs;
 
 use dpk::store::WritableStore;
 use dpk::{ErrorKind, Result};
+use dpk_fixtures::corpus::pairs::{fill, september};
+use dpk_fixtures::corpus::{assert_fails, files, new_folder_store, open};
 use dpk_writer::MemoryStore;
-
-use super::{fill, september};
-use crate::fixture::{assert_fails, files, new_folder_store, open};
 
 const RECORDS: [&str; 6] = [
     "a.com 0.0.0.1",

@@ -1,0 +1,19 @@
+//! Queries on whole corpora of synthetic names.
+
+mod additions;
+mod batches;
+mod budgets;
+mod damage;
+mod degraded;
+mod feed_queries;
+mod follower;
+mod history;
+mod large_pairs;
+mod meta;
+mod model;
+#[cfg(feature = "reqwest")]
+mod network;
+mod paging;
+mod pairs;
+mod queries;
+mod requests;
