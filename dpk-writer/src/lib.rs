@@ -10,6 +10,7 @@
 //! | See what a compaction would do | [`plan::Plan`] |
 //! | Copy a corpus to another store | `Mirror` |
 //! | Go back to an earlier root | `roll_back` |
+//! | Set the compression, memory and clock for any of those that write packs | `WriteOptions` |
 //! | Sort more rows than fit in memory | `Sorter` |
 //! | Write one pack | [`PackWriter`] |
 //! | Make one pack of several | [`merge`] |
@@ -41,7 +42,10 @@ mod portable;
 
 pub use dpk;
 pub use dpk::pack::Compression;
-pub use dpk::{Error, ErrorKind, Result};
+pub use dpk::source::SourceId;
+pub use dpk::{
+    Dataset, Day, Error, ErrorKind, Month, Name, Refusal, Result, Span, SuffixList, Timestamp,
+};
 pub use dpk_reader as reader;
 #[cfg(feature = "reqwest")]
 pub use dpk_reader::RegistryStore;
@@ -50,46 +54,26 @@ pub use dpk_reader::{FolderStore, MemoryStore};
 pub use dpk_reader::{Progress, Stage};
 
 #[cfg(all(feature = "std", any(unix, windows)))]
-pub use crate::jobs::live;
+pub use crate::jobs::{
+    live,
+    mirror::{Mirror, Mirrored},
+    pairs::{PairIngest, PairIngestBuilder},
+};
 pub use crate::portable::next_root::{NextRoot, Rollback};
 pub use crate::portable::pack::{PackOptions, PackWriter, Spool, WrittenPack, merge};
 pub use crate::portable::plan;
 #[cfg(feature = "std")]
 pub use crate::{
     jobs::compaction::{Built, Compacted, Compaction, Split},
-    jobs::ingest::{
-        Change, DayBatch, Ingest, IngestBuilder, Ingested, IngestedPack, Observation, WindowBatch,
-    },
+    jobs::ingest::{Ingest, IngestBuilder},
     jobs::roll_back::{RolledBack, roll_back},
+    machinery::ingested::{Change, Ingested, IngestedPack},
+    machinery::intake::{DayBatch, Extended, Observation, WindowBatch},
+    machinery::options::WriteOptions,
     machinery::sort::Sorter,
+    machinery::suffix_list::bundled_suffix_list,
     machinery::workspace::Workspace,
 };
-#[cfg(all(feature = "std", any(unix, windows)))]
-pub use crate::{
-    jobs::mirror::{Mirror, Mirrored},
-    jobs::pairs::{PairIngest, PairIngestBuilder},
-};
-
-/// The Public Suffix List that a new store pins unless it is given another. The file is under the
-/// Mozilla Public License 2.0.
-///
-/// ```
-/// let list = dpk_writer::bundled_suffix_list();
-/// assert_eq!(list.domain(&"www.example.co.uk".parse()?).unwrap(), "example.co.uk");
-/// # Ok::<(), dpk_writer::Error>(())
-/// ```
-#[cfg(feature = "std")]
-pub fn bundled_suffix_list() -> dpk::SuffixList {
-    const FILE: &[u8] = include_bytes!("../data/public_suffix_list.dat");
-    dpk::SuffixList::parse(FILE).expect("the bundled list is sound, as the example above shows")
-}
-
-/// The time that a caller fixed, or else the system's.
-#[cfg(feature = "std")]
-fn now_or(fixed: Option<dpk::Timestamp>) -> Result<dpk::Timestamp> {
-    let no_clock = || Error::new(ErrorKind::Unsupported, "there is no clock here: give a time");
-    fixed.or_else(dpk::Timestamp::now).ok_or_else(no_clock)
-}
 
 #[cfg(all(doctest, feature = "fs"))]
 #[doc = include_str!("../README.md")]

@@ -1,6 +1,7 @@
 //! The top layer: the jobs that change a store, each from its input to its commit.
 //!
-//! What several jobs need belongs in [`machinery`](crate::machinery).
+//! What several jobs need belongs in [`machinery`](crate::machinery). No job reaches into another, though
+//! `live` hands an adapter the public builder of `pairs`.
 
 pub(crate) mod compaction;
 pub(crate) mod ingest;

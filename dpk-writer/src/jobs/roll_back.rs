@@ -1,27 +1,31 @@
 //! Taking a stored corpus back to an earlier root.
 
-use dpk::root::{Mode, Snapshot};
-use dpk::store::{Package, Store, StoreWriter, WritableStore};
-use dpk::{Digest, Error, ErrorKind, Result, RootFault, Tag, Timestamp};
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+
+use dpk::root::Root;
+use dpk::store::{Package, Store, WritableStore};
+use dpk::{Digest, Error, ErrorKind, Result, RootFault, Timestamp};
 use dpk_reader::blocking::wait;
 use dpk_reader::{Corpus, Options, WhichRoot, fetch};
 
-use crate::machinery::publish::{self, side_by_side};
-use crate::{NextRoot, Rollback};
+use crate::machinery::live_root::{StoredRoot, latest_digest};
+use crate::machinery::options::WriteOptions;
+use crate::machinery::publish::{LOOKUPS_AT_ONCE, side_by_side};
+use crate::machinery::transaction::{self, Attempt, RootChange, Update};
+use crate::portable::next_root::{NextRoot, Rollback};
 
-const CHECKS_AT_ONCE: usize = 64;
-
-/// What [`roll_back`] did.
+/// The outcome of [`roll_back`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RolledBack {
-    /// The root that is live now.
+    /// The digest of the root that is live now.
     pub root: Digest,
-    /// Its number.
+    /// The sequence number of that root.
     pub root_seq: u64,
-    /// Whether it was not live before. If it was, it had the target's packs already.
+    /// Whether the live root has changed. If not, it had the target's packs already.
     pub changed: bool,
-    /// The number of the root whose packs it has.
+    /// The sequence number of the target, whose packs are live now.
     pub target_seq: u64,
     /// How many packs this rollback withdrew.
     pub withdrawn: usize,
@@ -55,87 +59,123 @@ pub struct RolledBack {
 ///
 /// [`NotFound`](ErrorKind::NotFound) if the store lacks the target, one of its packs or a root made
 /// since; [`Stale`](RootFault::Stale) if the target was never live;
-/// [`Conflict`](ErrorKind::Conflict) if another writer moves the root meanwhile; and the store's.
+/// [`Conflict`](ErrorKind::Conflict) if another writer changes the live packs during the rollback,
+/// which would undo that too; and the store's errors.
 pub fn roll_back(
     store: &impl WritableStore,
     target: impl Into<WhichRoot>,
     now: Timestamp,
 ) -> Result<RolledBack> {
-    wait(run(store, target.into(), now))
-}
-
-async fn run(store: &impl WritableStore, target: WhichRoot, now: Timestamp) -> Result<RolledBack> {
-    // Before the right to write, which would create a store at a mistyped path.
-    let target = Corpus::open_at(store, target, Options::new()).await?;
-    let (target, target_seq) = (target.digest(), target.snapshot().root().seq());
-    let outcome = |root, root_seq, changed, withdrawn| {
-        Ok(RolledBack { root, root_seq, changed, target_seq, withdrawn })
-    };
-    let writer = store.writer().await?;
-    if restore_latest(store, &writer, target).await? {
-        return outcome(target, target_seq, true, 0);
-    }
-    let (digest, live) = publish::live_root(store).await?.ok_or_else(|| never_live(target))?;
-    if digest == target {
-        return outcome(digest, target_seq, false, 0);
+    // This comes first, since taking the right to write would create a store at a mistyped path.
+    let corpus = wait(Corpus::open_at(store, target.into(), Options::new()))?;
+    let target = corpus.digest();
+    let target_seq = corpus.snapshot().root().seq();
+    if restore_lost_latest(store, target)? {
+        let root_seq = target_seq;
+        return Ok(RolledBack { root: target, root_seq, changed: true, target_seq, withdrawn: 0 });
     }
 
-    let rollback = walk_back(store, NextRoot::rollback(&live, digest), target, target_seq).await?;
-    let earliest = NextRoot::after(&live, digest).earliest_created(now);
-    let created = publish::free_root_time(store, earliest).await?;
-    let Some(next) = rollback.build(created)? else {
-        return outcome(digest, live.root().seq(), false, 0);
-    };
-    check_packs(store, &next).await?;
-    let root = publish::root(store, &writer, [].into(), &next, Some(digest)).await?;
-    let withdrawn = next.root().withdrawn().values().filter(|&&at| at == created).count();
-    outcome(root, next.root().seq(), true, withdrawn)
+    let mut change = ReturnToRoot { target, target_seq, packs_seen: None, withdrawn: 0 };
+    let committed = transaction::commit(store, &WriteOptions::new().now(now), &mut change)?;
+    Ok(RolledBack {
+        root: committed.digest,
+        root_seq: committed.seq,
+        changed: committed.is_new,
+        target_seq,
+        withdrawn: change.withdrawn,
+    })
 }
 
-/// Points a lost `latest` at `target`, if that is the newest root.
-async fn restore_latest(
-    store: &impl Store,
-    writer: &impl StoreWriter,
-    target: Digest,
-) -> Result<bool> {
-    let is_lost = store.manifest(Package::Root, &Tag::latest().into()).await?.is_none();
-    if !is_lost || publish::newest_root(store).await?.is_none_or(|(newest, _)| newest != target) {
+/// Points `latest` at `target` if the store has lost that tag and `target` is its newest root. Returns
+/// whether it did.
+fn restore_lost_latest(store: &impl WritableStore, target: Digest) -> Result<bool> {
+    if latest_digest(store, Package::Root)?.is_some() {
         return Ok(false);
     }
-    publish::move_latest(store, writer, None, target).await.map(|()| true)
+    let writer = wait(store.writer())?;
+    if StoredRoot::newest(store)?.is_none_or(|newest| newest.digest != target) {
+        return Ok(false);
+    }
+    transaction::make_live(store, &writer, None, target)?;
+    Ok(true)
 }
 
-async fn walk_back<'a>(
-    store: &impl Store,
-    mut rollback: Rollback<'a>,
+/// Gives the next root the packs of an earlier one.
+struct ReturnToRoot {
     target: Digest,
     target_seq: u64,
-) -> Result<Rollback<'a>> {
-    loop {
-        let later = rollback.target().root();
-        let previous = later.previous().filter(|_| later.seq() > target_seq);
-        let previous = previous.ok_or_else(|| never_live(target))?;
-        let lacking = || {
-            let cause = format_args!(
-                "the store lacks the root before number {}, as a mirror may; roll its source back",
-                later.seq()
-            );
-            Error::new(ErrorKind::NotFound, cause)
-        };
-        let earlier = fetch::root(store, previous.into(), Mode::Writer).await?;
-        let (_, earlier) = earlier.ok_or_else(lacking)?;
-        rollback = rollback.step_back(earlier, previous)?;
-        if previous == target {
-            return Ok(rollback);
+    /// The packs that were live at the first attempt. The caller means to undo these, and no others.
+    packs_seen: Option<BTreeSet<Digest>>,
+    /// How many packs the last attempt withdrew.
+    withdrawn: usize,
+}
+
+impl<S: WritableStore> RootChange<S> for ReturnToRoot {
+    fn apply(&mut self, attempt: &Attempt<'_, S>) -> Result<Option<Update>> {
+        self.withdrawn = 0;
+        let live = attempt.live.ok_or_else(|| self.never_live())?;
+        if live.digest == self.target {
+            return Ok(Some(Update::default()));
         }
+        let rollback = self.walk_back(attempt.store, live)?;
+        let created = attempt.date_of(&NextRoot::after(&live.snapshot, live.digest))?;
+        let Some(next) = rollback.build(created)? else { return Ok(Some(Update::default())) };
+
+        self.check_same_packs(live.root())?;
+        check_packs_are_stored(attempt.store, next.root())?;
+        self.withdrawn = next.root().withdrawn().values().filter(|&&at| at == created).count();
+        Ok(Some(Update { root: Some(next), uploads: Vec::new() }))
     }
 }
 
-async fn check_packs(store: &impl Store, next: &Snapshot) -> Result<()> {
-    let checks = next.root().all_entries().map(|(_, entry)| fetch::manifest_of(store, entry));
-    side_by_side(checks, CHECKS_AT_ONCE).await.map(drop)
+impl ReturnToRoot {
+    /// Reads every root from `live` back to the target, which shows that the target was once live.
+    fn walk_back<'a>(&self, store: &impl Store, live: &'a StoredRoot) -> Result<Rollback<'a>> {
+        let mut rollback = NextRoot::rollback(&live.snapshot, live.digest);
+        loop {
+            let later = rollback.target().root();
+            let previous = match later.previous() {
+                Some(previous) if later.seq() > self.target_seq => previous,
+                _ => return Err(self.never_live()),
+            };
+            let Some(earlier) = StoredRoot::read(store, previous)? else {
+                let cause = format_args!(
+                    "the store lacks the root before number {}, as a mirror may; roll its source back",
+                    later.seq()
+                );
+                return Err(Error::new(ErrorKind::NotFound, cause));
+            };
+            rollback = rollback.step_back(earlier.snapshot, previous)?;
+            if previous == self.target {
+                return Ok(rollback);
+            }
+        }
+    }
+
+    /// Checks that no other writer has added or taken out a pack since the first attempt.
+    fn check_same_packs(&mut self, live: &Root) -> Result<()> {
+        let packs: BTreeSet<Digest> =
+            live.all_entries().map(|(_, entry)| entry.manifest()).collect();
+        let packs_seen = self.packs_seen.get_or_insert_with(|| packs.clone());
+        if *packs_seen == packs {
+            return Ok(());
+        }
+        let cause = format_args!(
+            "another writer made root {} meanwhile, and the rollback would undo that too; \
+             to do so, run this again",
+            live.seq()
+        );
+        Err(Error::new(ErrorKind::Conflict, cause))
+    }
+
+    fn never_live(&self) -> Error {
+        let cause = format_args!("the root {} was never live in this store", self.target);
+        Error::new(RootFault::Stale, cause)
+    }
 }
 
-fn never_live(target: Digest) -> Error {
-    Error::new(RootFault::Stale, format_args!("the root {target} was never live in this store"))
+fn check_packs_are_stored(store: &impl Store, root: &Root) -> Result<()> {
+    let lookups = root.all_entries().map(|(_, entry)| fetch::manifest_of(store, entry));
+    wait(side_by_side(lookups, LOOKUPS_AT_ONCE))?;
+    Ok(())
 }

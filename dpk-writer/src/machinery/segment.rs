@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use core::num::NonZeroUsize;
 
 use dpk::feed::Facts;
-use dpk::manifest::{self, Kind, Manifest};
+use dpk::manifest::{Kind, Layer, Manifest};
 use dpk::root::{Entry, Root};
 use dpk::source::{Registry, Source, SourceId};
 use dpk::store::{Content, Package, Store};
@@ -16,31 +16,49 @@ use dpk::{
     Blob, Bytes, Dataset, Digest, Error, ErrorKind, Precision, Result, Sha256, Span, SuffixList,
     Tag, Tier, Timestamp,
 };
+use dpk_reader::blocking::wait;
 use dpk_reader::pack::{Pack, PackSource, StoredPack};
 use dpk_reader::verify::{Report, Verifier};
-use dpk_reader::{Options, fetch};
+use dpk_reader::{Options, Progress, fetch};
 
-use crate::machinery::publish::{Upload, in_memory};
-use crate::{NextRoot, PackOptions, PackWriter, Progress, WrittenPack};
+use super::live_root::{StoredRoot, registry_of};
+use super::options::WriteOptions;
+use super::publish::{Upload, in_memory};
+use super::recorder::InputFile;
+use crate::{NextRoot, PackOptions, PackWriter, WrittenPack};
 
-/// Of a manifest's 256 layers, this leaves the rest to the pack.
+/// The datasets that have segments of a source's own, in the order in which they are written.
+pub(crate) const SEGMENT_DATASETS: [Dataset; 2] = [Dataset::Names, Dataset::Domains];
+
+/// A manifest may have 256 layers, and this leaves the rest of them to the pack.
 const MAX_RAW_FILES: usize = 240;
+/// An annotation has room for this many tags of raw windows. Each tag says what it holds, so the rest can
+/// be found without it.
+const MAX_RAW_WINDOW_TAGS: usize = 8;
 
-/// Raw files by digest, with their bytes unless the store has them.
-pub(crate) type RawFiles = BTreeMap<Digest, (Blob, Option<Arc<dyn Content>>)>;
+/// The raw files of a segment, by digest. One that the store has already comes without its content.
+pub(crate) type RawFiles = BTreeMap<Digest, InputFile>;
+
+/// A stored segment, with the dataset that it belongs to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Segment {
+    pub(crate) dataset: Dataset,
+    pub(crate) entry: Entry,
+}
 
 /// A segment that has no tag yet.
 pub(crate) struct Draft<'a> {
     pub(crate) source: &'a Source,
     pub(crate) span: Span,
-    pub(crate) pack: WrittenPack,
-    pub(crate) raw: RawFiles,
+    pub(crate) pack: &'a WrittenPack,
+    pub(crate) raw_files: RawFiles,
+    /// The layer with its [`Facts`], if it has any.
     pub(crate) facts: Option<Bytes>,
-    /// What a day's tag is made from.
-    pub(crate) hash: Sha256,
+    /// The hash that goes into the tag of a day's segment.
+    pub(crate) tag_hash: Sha256,
     pub(crate) quarantined: bool,
     /// Whether it takes the place of a damaged segment with the same rows.
-    pub(crate) repairs: bool,
+    pub(crate) is_repair: bool,
     pub(crate) origin: Origin,
 }
 
@@ -48,85 +66,119 @@ pub(crate) struct Draft<'a> {
 #[derive(Clone, Default)]
 pub(crate) struct Origin {
     pub(crate) url: Option<String>,
-    /// The tags of the raw bytes of a stream.
-    pub(crate) lanes: BTreeSet<String>,
+    /// The tags under which the raw bytes of a stream's windows are stored.
+    pub(crate) raw_windows: BTreeSet<String>,
 }
 
-/// Finds drafts a tag in a store.
-pub(crate) struct Placer<'a, S> {
+/// Gets drafts ready to be committed: it verifies each, finds it a tag, and lists what must be uploaded.
+/// It writes nothing.
+pub(crate) struct Stager<'a, S> {
     pub(crate) store: &'a S,
     pub(crate) suffix_list: &'a SuffixList,
     pub(crate) threads: NonZeroUsize,
+    /// The live root's sources, and those that have been registered since.
     pub(crate) registry: Registry,
     pub(crate) live: Option<&'a Root>,
     pub(crate) now: Timestamp,
     pub(crate) progress: &'a (dyn Fn(Progress) + Sync),
 }
 
-impl<S: Store> Placer<'_, S> {
-    /// The segment's entry, and what the store still lacks of it. It writes nothing.
+impl<'a, S: Store> Stager<'a, S> {
+    pub(crate) fn new(
+        store: &'a S,
+        live: Option<&'a StoredRoot>,
+        suffix_list: &'a SuffixList,
+        options: &WriteOptions,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            store,
+            suffix_list,
+            threads: options.workspace.thread_count(),
+            registry: registry_of(live),
+            live: live.map(StoredRoot::root),
+            now,
+            progress: &drop,
+        }
+    }
+
+    /// Returns the segment's entry for a root, and adds what the store lacks of it to `uploads`.
     ///
-    /// A tag that an interrupted run left is used if its pack is this one and sound. Any other is
+    /// A tag that an interrupted run left is used if it holds this very pack, undamaged. Any other is
     /// passed over for a fresh tag.
-    pub(crate) async fn place(&self, draft: &Draft<'_>) -> Result<(Entry, Option<Upload>)> {
-        // A first attempt could come out as the damaged manifest, which the root already has.
-        let mut attempt = u32::from(draft.repairs);
+    pub(crate) fn stage(&self, draft: &Draft<'_>, uploads: &mut Vec<Upload>) -> Result<Entry> {
+        // A repair skips the first tag, where it could come out as the very manifest that is damaged.
+        let mut attempt = u32::from(draft.is_repair);
         loop {
             let tag = draft.tag(attempt);
             let manifest = draft.manifest(self.suffix_list.sha256(), self.now, attempt)?;
-            let Some(stored) =
-                fetch::manifest(self.store, Package::Obs, tag.clone().into()).await?
-            else {
-                self.verify(&manifest, draft.pack.to_source()).await?.ensure_sound()?;
+            let stored = wait(fetch::manifest(self.store, Package::Obs, tag.clone().into()))?;
+            let Some(stored) = stored else {
+                self.verify(&manifest, draft.pack.to_source())?.ensure_sound()?;
                 let (_, entry) =
                     Entry::from_manifest(tag.clone(), manifest.as_ref(), draft.pack.head(), None)?;
-                return Ok((entry, Some(Upload::new(Package::Obs, tag, manifest, draft.blobs()))));
+                uploads.push(Upload::new(Package::Obs, tag, manifest, draft.blobs()));
+                return Ok(entry);
             };
-            if manifest.is_present_as(&stored, self.live) && draft.is_told_by(&stored) {
-                let source = StoredPack::new(&tag, self.store, Package::Obs, stored.pack_layers()?);
-                if self.verify(&stored, source.clone()).await?.ensure_sound().is_ok() {
-                    let pack = Pack::open(source, Options::new()).await?;
-                    return Ok((
-                        Entry::from_manifest(tag, stored.as_ref(), pack.head(), None)?.1,
-                        None,
-                    ));
-                }
+            if manifest.is_present_as(&stored, self.live)
+                && draft.has_same_content_as(&stored)
+                && let Some(entry) = self.entry_if_sound(tag, &stored)?
+            {
+                return Ok(entry);
             }
             attempt += 1;
         }
     }
 
-    /// Adds to `next` the empty segments that its holes need, and the sources.
-    pub(crate) async fn bridge_holes<'r>(
+    /// Adds to `next` the empty segments that its holes need, and gives it this stager's sources.
+    pub(crate) fn bridge_holes<'r>(
         &mut self,
         next: NextRoot<'r>,
         uploads: &mut Vec<Upload>,
     ) -> Result<NextRoot<'r>> {
         let mut next = next.registry(self.registry.clone());
         for (dataset, day) in next.missing_bridges()? {
-            next = next.add(dataset, self.bridge(dataset, day.span(), uploads).await?);
+            next = next.add(dataset, self.bridge(dataset, day.span(), uploads)?);
         }
+        // The first bridge of a corpus has just registered its source.
         Ok(next.registry(self.registry.clone()))
     }
 
-    /// An empty segment of the bridge, which is registered if need be.
-    pub(crate) async fn bridge(
+    /// Stages an empty segment of the bridge source, which is registered if need be.
+    pub(crate) fn bridge(
         &mut self,
         dataset: Dataset,
         span: Span,
         uploads: &mut Vec<Upload>,
     ) -> Result<Entry> {
-        let source = &self.registry.register(&SourceId::bridge())?.clone();
+        let source = self.registry.register(&SourceId::bridge())?.clone();
         let pack = PackWriter::new(PackOptions::new(dataset), Vec::new()).finish()?;
-        let hash = Sha256::of(format!("{dataset} {span}").as_bytes());
-        let (raw, facts, quarantined, repairs, origin) = Default::default();
-        let draft = Draft { source, span, pack, raw, facts, hash, quarantined, repairs, origin };
-        let (entry, upload) = self.place(&draft).await?;
-        uploads.extend(upload);
-        Ok(entry)
+        let draft = Draft {
+            source: &source,
+            span,
+            pack: &pack,
+            raw_files: RawFiles::new(),
+            facts: None,
+            tag_hash: Sha256::of(format!("{dataset} {span}").as_bytes()),
+            quarantined: false,
+            is_repair: false,
+            origin: Origin::default(),
+        };
+        self.stage(&draft, uploads)
     }
 
-    async fn verify(&self, manifest: &Manifest, pack: impl PackSource) -> Result<Report> {
+    /// The entry of the segment that is stored under `tag`, unless that fails verification.
+    fn entry_if_sound(&self, tag: Tag, manifest: &Manifest) -> Result<Option<Entry>> {
+        let source = StoredPack::new(&tag, self.store, Package::Obs, manifest.pack_layers()?);
+        if self.verify(manifest, source.clone())?.ensure_sound().is_err() {
+            return Ok(None);
+        }
+        let pack = wait(Pack::open(source, Options::new()))?;
+        let (_, entry) = Entry::from_manifest(tag, manifest.as_ref(), pack.head(), None)?;
+        Ok(Some(entry))
+    }
+
+    fn verify(&self, manifest: &Manifest, pack: impl PackSource) -> Result<Report> {
         let verifier = Verifier::new()
             .manifest(manifest)
             .suffix_list(self.suffix_list)
@@ -134,39 +186,41 @@ impl<S: Store> Placer<'_, S> {
             .require(Verifier::BEFORE_PUBLISHING)
             .threads(self.threads)
             .on_progress(self.progress);
-        verifier.verify(pack, None).await
+        wait(verifier.verify(pack, None))
     }
 }
 
 impl Draft<'_> {
-    /// Whether a segment with this `manifest` has all that this one would.
-    pub(crate) fn is_told_by(&self, manifest: &Manifest) -> bool {
+    /// Whether the segment with this `manifest` has the same rows, span, quarantine, raw files and facts.
+    pub(crate) fn has_same_content_as(&self, manifest: &Manifest) -> bool {
         manifest.identity() == Ok(self.pack.identity())
             && manifest.dataset() == Ok(self.pack.head().dataset())
             && manifest.span() == Ok(self.span)
             && manifest.is_quarantined() == Ok(self.quarantined)
-            && raw_files(manifest).keys().eq(self.raw.keys())
-            && manifest.layer(Facts::TITLE).map(manifest::Layer::blob)
-                == self.facts.as_deref().map(Blob::of)
+            && raw_files_of(manifest).keys().eq(self.raw_files.keys())
+            && manifest.layer(Facts::TITLE).map(Layer::blob) == self.facts.as_deref().map(Blob::of)
     }
 
+    /// The tag to try after `attempt` others were found taken.
     fn tag(&self, attempt: u32) -> Tag {
         let id = self.source.id();
         let dataset = self.pack.head().dataset();
         let hash = match (attempt, self.source.precision()) {
             (0, Precision::Second) => return Tag::window_segment(id, self.span, dataset),
-            (0, Precision::Day) => self.hash,
-            _ => Sha256::of(format!("{} {} {attempt}", self.hash, self.span).as_bytes()),
+            (0, Precision::Day) => self.tag_hash,
+            _ => Sha256::of(format!("{} {} {attempt}", self.tag_hash, self.span).as_bytes()),
         };
         Tag::file_segment(id, self.span.start().day(), hash, dataset)
     }
 
     fn manifest(&self, psl: Sha256, now: Timestamp, attempt: u32) -> Result<Manifest> {
-        let Self { source, span, .. } = *self;
-        let mut builder = (self.pack.describe(Manifest::builder(Kind::Segment, span.end())))
+        let source = self.source;
+        let mut manifest = self
+            .pack
+            .describe(Manifest::builder(Kind::Segment, self.span.end()))
             .annotation("tier", Tier::Segment)
-            .annotation("span.start", span.start())
-            .annotation("span.end", span.end())
+            .annotation("span.start", self.span.start())
+            .annotation("span.end", self.span.end())
             .annotation("psl", psl)
             .annotation("source", source.id())
             .annotation("precision", source.precision())
@@ -175,41 +229,52 @@ impl Draft<'_> {
             .annotation("cursor.before", "null")
             .annotation("cursor.after", "null")
             .annotation("fetched", now);
+
         let url = self.origin.url.clone().unwrap_or_else(|| source.urls().join(" "));
-        // An annotation has room for so many, and the lane's own tags say what they hold.
-        let lanes = Vec::from_iter(self.origin.lanes.iter().take(8).map(String::as_str)).join(" ");
-        for (key, text) in [("url", url), ("raw", lanes)].iter().filter(|it| !it.1.is_empty()) {
-            builder = builder.annotation(key, text);
+        if !url.is_empty() {
+            manifest = manifest.annotation("url", url);
+        }
+        let raw_windows = self.origin.raw_windows.iter().take(MAX_RAW_WINDOW_TAGS);
+        let raw_windows: Vec<&str> = raw_windows.map(String::as_str).collect();
+        if !raw_windows.is_empty() {
+            manifest = manifest.annotation("raw", raw_windows.join(" "));
         }
         if self.quarantined {
-            builder = builder.annotation("quarantine", 1);
+            manifest = manifest.annotation("quarantine", 1);
         }
-        // A withdrawn manifest may have these very bytes otherwise.
+        // Without this, the manifest could have the very bytes of one that has been withdrawn.
         if attempt > 0 {
-            builder = builder.annotation("attempt", attempt + 1);
+            manifest = manifest.annotation("attempt", attempt + 1);
         }
-        let add_raw =
-            |builder: manifest::Builder, (number, &(blob, _)): (usize, &(Blob, _))| match number {
-                0 => builder.layer("raw", blob),
-                _ => builder.layer(format!("raw.{number:03}"), blob),
+
+        for (number, file) in self.raw_files.values().enumerate() {
+            manifest = match number {
+                0 => manifest.layer("raw", file.blob),
+                _ => manifest.layer(format!("raw.{number:03}"), file.blob),
             };
-        let builder = self.raw.values().enumerate().fold(builder, add_raw);
-        self.facts.iter().fold(builder, |it, facts| it.layer(Facts::TITLE, Blob::of(facts))).build()
+        }
+        if let Some(facts) = &self.facts {
+            manifest = manifest.layer(Facts::TITLE, Blob::of(facts));
+        }
+        manifest.build()
     }
 
+    /// The blobs that the store may lack.
     fn blobs(&self) -> Vec<(Blob, Arc<dyn Content>)> {
-        let raw = self.raw.values().filter_map(|(blob, content)| Some((*blob, content.clone()?)));
-        self.pack
-            .contents()
-            .map(|(_, blob, content)| (blob, content))
-            .chain(raw)
-            .chain(self.facts.iter().map(in_memory))
-            .collect()
+        let mut blobs: Vec<_> =
+            self.pack.contents().map(|(_, blob, content)| (blob, content)).collect();
+        for file in self.raw_files.values() {
+            if let Some(content) = &file.content {
+                blobs.push((file.blob, content.clone()));
+            }
+        }
+        blobs.extend(self.facts.as_ref().map(in_memory));
+        blobs
     }
 }
 
 /// Checks that a segment can keep `count` raw files.
-pub(crate) fn check_raw_files(source: &SourceId, span: Span, count: usize) -> Result<()> {
+pub(crate) fn check_raw_file_count(source: &SourceId, span: Span, count: usize) -> Result<()> {
     if count <= MAX_RAW_FILES {
         return Ok(());
     }
@@ -222,26 +287,37 @@ pub(crate) fn check_raw_files(source: &SourceId, span: Span, count: usize) -> Re
 
 /// The layer that holds `facts`, if there are any.
 pub(crate) fn facts_layer(facts: &Facts) -> Result<Option<Bytes>> {
-    let layer = (!facts.is_empty()).then(|| facts.to_bytes());
-    if layer.as_ref().is_some_and(|layer| layer.len() as u64 > Facts::MAX_BYTES) {
+    if facts.is_empty() {
+        return Ok(None);
+    }
+    let layer = facts.to_bytes();
+    if layer.len() as u64 > Facts::MAX_BYTES {
         let cause = "the window's certificate ages take over 64 MiB; use shorter windows";
         return Err(Error::new(ErrorKind::Limit, cause));
     }
-    Ok(layer)
+    Ok(Some(layer))
 }
 
-/// The facts of a stored pack. Most have none.
+/// Reads the facts of a stored pack. Most packs have none.
 pub(crate) async fn facts_of(store: &impl Store, entry: &Entry) -> Result<Facts> {
     let manifest = fetch::manifest_of(store, entry).await?;
-    let package = entry.package();
-    let layer = fetch::layer(store, package, &manifest, Facts::TITLE, Facts::MAX_BYTES).await;
-    let facts = layer.and_then(|layer| layer.map_or(Ok(Facts::default()), |it| Facts::parse(&it)));
+    let layer = fetch::layer(store, entry.package(), &manifest, Facts::TITLE, Facts::MAX_BYTES);
+    let facts = match layer.await {
+        Ok(Some(layer)) => Facts::parse(&layer),
+        Ok(None) => Ok(Facts::default()),
+        Err(error) => Err(error),
+    };
     facts.map_err(|error| error.context(entry.tag()))
 }
 
-/// The raw files that a stored segment keeps.
-pub(crate) fn raw_files(manifest: &Manifest) -> RawFiles {
-    let raw =
-        manifest.layers().iter().filter(|layer| layer.title().split('.').next() == Some("raw"));
-    raw.map(|layer| (layer.blob().digest(), (layer.blob(), None))).collect()
+/// The raw files that a stored segment keeps, in its layers `raw`, `raw.001` and so on.
+pub(crate) fn raw_files_of(manifest: &Manifest) -> RawFiles {
+    let mut files = RawFiles::new();
+    for layer in manifest.layers() {
+        if layer.title().split('.').next() == Some("raw") {
+            let blob = layer.blob();
+            files.insert(blob.digest(), InputFile { blob, content: None });
+        }
+    }
+    files
 }

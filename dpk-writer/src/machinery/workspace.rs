@@ -1,4 +1,4 @@
-//! Memory up to a cap, and a temporary file for what does not fit.
+//! Holding bytes in memory up to a cap, and in a temporary file beyond that.
 
 use alloc::sync::Arc;
 use alloc::vec;
@@ -16,10 +16,11 @@ use dpk::{Blob, Bytes, Error, PackFault, Result};
 
 use crate::Spool;
 
-/// Rows in a chunk are found by offsets of 32 bits.
+/// A chunk can be no larger, since its rows are found by offsets of 32 bits.
 const MAX_CHUNK_BYTES: usize = 2 << 30;
-/// What a merge holds for each of its runs.
+/// A merge holds a buffer of this size for each of its runs.
 const RUN_BUFFER_BYTES: usize = 64 << 10;
+/// A spool puts its bytes aside in pieces of this size.
 const SPOOL_PIECE_BYTES: usize = 1 << 20;
 
 /// The memory, threads and temporary folder that sorts and ingests may use.
@@ -38,22 +39,24 @@ pub struct Workspace {
     shared: Arc<Shared>,
 }
 
+/// What the clones of a workspace have in common.
 #[derive(Debug, Default)]
 struct Shared {
+    /// How many bytes are stashed in memory.
     held: AtomicUsize,
-    /// It has no name, so a killed process leaves nothing behind.
+    /// The file for stashes that do not fit. It has no name, so a killed process leaves nothing behind.
     overflow: Mutex<Option<File>>,
 }
 
 /// Bytes put aside by [`Workspace::stash`].
 #[derive(Debug)]
 pub(crate) struct Stash {
-    place: Place,
+    location: Location,
     shared: Arc<Shared>,
 }
 
 #[derive(Debug)]
-enum Place {
+enum Location {
     Memory(Bytes),
     File { offset: u64, len: usize },
 }
@@ -62,7 +65,7 @@ impl Workspace {
     /// The least memory that is worked with. A lower cap counts as this one.
     pub const MIN_MEMORY: usize = 1 << 20;
 
-    /// 1 GiB of memory, a thread for each core, and the system's temporary folder.
+    /// A workspace with 1 GiB of memory, a thread for each core, and the system's temporary folder.
     pub fn new() -> Self {
         Self {
             memory: 1 << 30,
@@ -93,7 +96,8 @@ impl Workspace {
         Pieces::new(self.clone())
     }
 
-    /// The same settings with a temporary file of its own, which is gone when it is.
+    /// A workspace with the same settings, but an allowance and a temporary file of its own. That file is
+    /// deleted when the new workspace and its stashes are dropped.
     pub(crate) fn fresh(&self) -> Self {
         Self { shared: Arc::default(), ..self.clone() }
     }
@@ -127,36 +131,50 @@ impl Workspace {
         self.shared.held.load(Ordering::Relaxed) + len <= self.stash_bytes()
     }
 
-    /// A nameless file of its own.
+    /// Creates a nameless file in the temporary folder, for the caller alone.
     pub(crate) fn temp_file(&self) -> io::Result<File> {
         tempfile::tempfile_in(&self.temp_dir)
     }
 
+    /// Says in `error` that it is about a temporary file, and in which folder.
     pub(crate) fn blame(&self, error: io::Error) -> Error {
         Error::from(error).context(format_args!("a temporary file in {}", self.temp_dir.display()))
     }
 
     /// Puts `bytes` aside: in memory while that lasts, then in the file.
     pub(crate) fn stash(&self, bytes: Bytes) -> Result<Stash> {
-        let fits =
-            |held: usize| held.checked_add(bytes.len()).filter(|&all| all <= self.stash_bytes());
-        let place = match self.shared.held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, fits)
-        {
-            Ok(_) => Place::Memory(bytes),
-            Err(_) => self.overflow(&bytes).map_err(|error| self.blame(error))?,
+        let location = if self.reserve(bytes.len()) {
+            Location::Memory(bytes)
+        } else {
+            self.append_to_overflow(&bytes).map_err(|error| self.blame(error))?
         };
-        Ok(Stash { place, shared: self.shared.clone() })
+        Ok(Stash { location, shared: self.shared.clone() })
     }
 
-    fn overflow(&self, bytes: &[u8]) -> io::Result<Place> {
-        let mut file = self.shared.overflow.lock().unwrap_or_else(PoisonError::into_inner);
-        let file = match &mut *file {
+    /// Takes `len` bytes from the allowance for stashes, and returns whether it had that many left.
+    fn reserve(&self, len: usize) -> bool {
+        let add = |held: usize| held.checked_add(len).filter(|&total| total <= self.stash_bytes());
+        self.shared.held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok()
+    }
+
+    fn append_to_overflow(&self, bytes: &[u8]) -> io::Result<Location> {
+        let mut overflow = self.shared.overflow.lock().unwrap_or_else(PoisonError::into_inner);
+        let file = match &mut *overflow {
             Some(file) => file,
-            none => none.insert(self.temp_file()?),
+            None => overflow.insert(self.temp_file()?),
         };
         let offset = file.seek(SeekFrom::End(0))?;
         file.write_all(bytes)?;
-        Ok(Place::File { offset, len: bytes.len() })
+        Ok(Location::File { offset, len: bytes.len() })
+    }
+}
+
+impl Shared {
+    fn read_overflow(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut overflow = self.overflow.lock().unwrap_or_else(PoisonError::into_inner);
+        let file = overflow.as_mut().ok_or(io::ErrorKind::NotFound)?;
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)
     }
 }
 
@@ -168,38 +186,34 @@ impl Default for Workspace {
 
 impl Stash {
     pub(crate) fn len(&self) -> usize {
-        match &self.place {
-            Place::Memory(bytes) => bytes.len(),
-            Place::File { len, .. } => *len,
+        match &self.location {
+            Location::Memory(bytes) => bytes.len(),
+            Location::File { len, .. } => *len,
         }
     }
 
     pub(crate) fn read(&self, range: Range<usize>) -> Result<Bytes> {
-        let offset = match &self.place {
-            Place::Memory(bytes) => return Ok(bytes.slice(range)),
-            Place::File { offset, .. } => offset + range.start as u64,
+        let offset = match &self.location {
+            Location::Memory(bytes) => return Ok(bytes.slice(range)),
+            Location::File { offset, .. } => offset + range.start as u64,
         };
         let mut bytes = vec![0; range.len()];
-        let mut file = self.shared.overflow.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut read = || {
-            let file = file.as_mut().ok_or(io::ErrorKind::NotFound)?;
-            file.seek(SeekFrom::Start(offset))?;
-            file.read_exact(&mut bytes)
-        };
-        read().map_err(|error| Error::from(error).context("the temporary file"))?;
+        self.shared
+            .read_overflow(offset, &mut bytes)
+            .map_err(|error| Error::from(error).context("the temporary file"))?;
         Ok(bytes.into())
     }
 }
 
 impl Drop for Stash {
     fn drop(&mut self) {
-        if let Place::Memory(bytes) = &self.place {
+        if let Location::Memory(bytes) = &self.location {
             self.shared.held.fetch_sub(bytes.len(), Ordering::Relaxed);
         }
     }
 }
 
-/// A spool of stashes, all of one size but the last.
+/// A spool that stashes its bytes in pieces, all of one size but the last.
 #[derive(Debug)]
 pub(crate) struct Pieces {
     workspace: Workspace,
@@ -224,40 +238,46 @@ impl Spool for Pieces {
         while !bytes.is_empty() {
             let room = SPOOL_PIECE_BYTES - self.open.len();
             self.open.reserve_exact(room);
-            let (now, later) = bytes.split_at(room.min(bytes.len()));
-            self.open.extend_from_slice(now);
-            if now.len() == room {
+            let (fitting, rest) = bytes.split_at(room.min(bytes.len()));
+            self.open.extend_from_slice(fitting);
+            if fitting.len() == room {
                 self.close_piece()?;
             }
-            bytes = later;
+            bytes = rest;
         }
         Ok(())
     }
 
     fn seal(&mut self, _: Blob) -> Result<Arc<dyn Content>> {
         self.close_piece()?;
-        Ok(Arc::new(Sealed(core::mem::take(&mut self.full))))
+        Ok(Arc::new(Sealed { pieces: core::mem::take(&mut self.full) }))
     }
 }
 
+/// The pieces of a finished blob.
 #[derive(Debug)]
-struct Sealed(Vec<Stash>);
+struct Sealed {
+    pieces: Vec<Stash>,
+}
 
 impl Content for Sealed {
-    fn read_range(&self, Range { mut start, end }: Range<u64>) -> Result<Bytes> {
-        const PIECE: u64 = SPOOL_PIECE_BYTES as u64;
-        let mut pieces = Vec::new();
-        while start < end {
-            let from = (start % PIECE) as usize;
-            let len = (end - start).min(PIECE - start % PIECE);
-            let within = from..from + len as usize;
-            let piece =
-                self.0.get((start / PIECE) as usize).filter(|piece| within.end <= piece.len());
-            let cut =
-                || Error::new(PackFault::ShortRead, format_args!("it ends before byte {end}"));
-            pieces.push(piece.ok_or_else(cut)?.read(within)?);
-            start += len;
+    fn read_range(&self, range: Range<u64>) -> Result<Bytes> {
+        const PIECE_BYTES: u64 = SPOOL_PIECE_BYTES as u64;
+        let mut slices = Vec::new();
+        let mut position = range.start;
+        while position < range.end {
+            let offset = position % PIECE_BYTES;
+            let len = (range.end - position).min(PIECE_BYTES - offset);
+            let within_piece = offset as usize..(offset + len) as usize;
+            let piece = self.pieces.get((position / PIECE_BYTES) as usize);
+            let Some(piece) = piece.filter(|piece| within_piece.end <= piece.len()) else {
+                let cause = format_args!("it ends before byte {}", range.end);
+                return Err(Error::new(PackFault::ShortRead, cause));
+            };
+            slices.push(piece.read(within_piece)?);
+            position += len;
         }
-        Ok(if pieces.len() == 1 { pieces.remove(0) } else { pieces.concat().into() })
+        // A range within one piece is not copied.
+        Ok(if slices.len() == 1 { slices.remove(0) } else { slices.concat().into() })
     }
 }

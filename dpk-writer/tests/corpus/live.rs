@@ -5,7 +5,7 @@ use dpk::source::{DayVolume, Registry, SourceId, Volume};
 use dpk::store::{Package, StoreWriter, WritableStore};
 use dpk::{Blob, Bytes, Dataset, Day, Result, Span, Tag, Timestamp};
 use dpk_fixtures::corpus::{builder, day};
-use dpk_writer::live::{Adapter, Alarm, Coverage, Fetch, Proposal, Run, State};
+use dpk_writer::live::{Adapter, Coverage, Fetch, Proposal, Run, State};
 use dpk_writer::reader::blocking::{Corpus, wait};
 use dpk_writer::reader::fetch;
 use dpk_writer::{Compaction, MemoryStore, Mirror, Observation, roll_back};
@@ -113,19 +113,18 @@ fn a_quarantined_day_is_served_but_new_only_once_it_is_released() -> Result<()> 
     );
     assert_eq!(new_on(&store, 2)?, 0);
     assert!(Corpus::open(&store)?.domain(&"d2-0.com".parse()?)?.data.is_some());
-    let alarms = |store| {
-        let mut status = Corpus::open(store)?.status();
-        status.created = day(3).start();
-        Result::<_>::Ok(Alarm::of_quarantine(&status, &State::read(store)?).len())
+    let quarantined_days = |store| {
+        let state = State::read(store)?;
+        Result::<_>::Ok(state.history(&id).iter().filter(|volume| volume.quarantined).count())
     };
-    assert_eq!(alarms(&store)?, 1);
+    assert_eq!(quarantined_days(&store)?, 1);
 
     assert_eq!(
         fetch().release(&store, id.clone(), day(1)).unwrap_err().kind(),
         dpk::ErrorKind::NotFound
     );
-    assert!(fetch().release(&store, id, day(2))?.changed);
-    assert_eq!((new_on(&store, 2)?, alarms(&store)?), (4, 0));
+    assert!(fetch().release(&store, id.clone(), day(2))?.changed);
+    assert_eq!((new_on(&store, 2)?, quarantined_days(&store)?), (4, 0));
 
     // The whole file lifts the quarantine of a part, and a part does not bring it back.
     for (count, new) in [(1, 0), (10, 10), (1, 10)] {

@@ -13,7 +13,7 @@ use dpk_testkit::{Response, Route, StandIn};
 use dpk_writer::{Compression, Mirror};
 
 #[test]
-fn of_two_writers_the_second_is_told_and_its_next_run_adds_to_the_first() -> Result<()> {
+fn of_two_writers_the_second_adds_to_the_root_of_the_first() -> Result<()> {
     let registry = StandIn::start();
     ingest_at(&store_in(&registry), at(1, 0), 1, "a.com")?;
     let rival = store_in(&registry);
@@ -24,11 +24,7 @@ fn of_two_writers_the_second_is_told_and_its_next_run_adds_to_the_first() -> Res
         }
         it.usual()
     });
-    let second = || ingest_at(&store_in(&registry), at(3, 0), 3, "c.com");
-    assert_fails(second(), ErrorKind::Conflict, "run this again");
-    assert_eq!(names_under(&open(store_in(&registry))?, "com")?, ["a.com", "b.com"]);
-
-    assert_eq!(second()?.root_seq, 3);
+    assert_eq!(ingest_at(&store_in(&registry), at(3, 0), 3, "c.com")?.root_seq, 3);
     assert_eq!(names_under(&open(store_in(&registry))?, "com")?, ["a.com", "b.com", "c.com"]);
     audit(store_in(&registry))
 }

@@ -11,7 +11,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use dpk::{Dataset, Day, Error, ErrorKind, Name, Result, Timestamp};
 use dpk_reader::WhichRoot;
 use dpk_sources::list::parse_name;
-use dpk_writer::{Compression, Workspace};
+use dpk_writer::{Compression, Workspace, WriteOptions};
+
+/// The default of `--memory` for commands that take in names.
+pub(crate) const INGEST_MEMORY: usize = 1 << 30;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct DatasetArgs {
@@ -47,7 +50,7 @@ pub(crate) struct WorkArgs {
     /// How hard to compress
     #[arg(long, value_name = "LEVEL", default_value_t, ignore_case = true)]
     #[arg(value_parser = one_of(Compression::ALL, Compression::as_str))]
-    pub(crate) compression: Compression,
+    compression: Compression,
     /// The memory for names; the rest goes to a temporary file [default: 1GiB to ingest, else 256MiB]
     #[arg(long, value_name = "SIZE", value_parser = memory)]
     memory: Option<usize>,
@@ -59,9 +62,17 @@ pub(crate) struct WorkArgs {
 }
 
 impl WorkArgs {
-    pub(crate) fn workspace(&self, default_memory: usize) -> Result<Workspace> {
-        let workspace = Workspace::new().memory(self.memory.unwrap_or(default_memory));
-        Ok(workspace.threads(self.threads.count()).temp_dir(temp_dir(self.temp_dir.as_ref())?))
+    /// The options that these flags and `DPK_NOW` ask for.
+    pub(crate) fn write_options(&self, default_memory: usize) -> Result<WriteOptions> {
+        let mut options = WriteOptions::new().compression(self.compression);
+        if let Some(now) = fixed_now()? {
+            options = options.now(now);
+        }
+        let workspace = Workspace::new()
+            .memory(self.memory.unwrap_or(default_memory))
+            .threads(self.threads.count())
+            .temp_dir(temp_dir(self.temp_dir.as_ref())?);
+        Ok(options.workspace(workspace))
     }
 }
 

@@ -1,55 +1,68 @@
-//! What `dpk fetch`, `dpk pull` and `dpk release` share: setting a run up, and telling how it went.
+//! What `dpk fetch`, `dpk pull` and `dpk release` share: setting a run up, and reporting how it went.
 
 use dpk::Result;
 use dpk_writer::live::{Advanced, Fetch, Report};
 
 use crate::Exit;
-use crate::args::{WorkArgs, fixed_now};
+use crate::args::{INGEST_MEMORY, WorkArgs};
 use crate::stderr::{self, count};
 
+/// A fetch with the options in `work`, and the number of the workflow run if this is one.
 pub(crate) fn fetch_with(work: &WorkArgs) -> Result<Fetch> {
+    let fetch = Fetch::new().options(work.write_options(INGEST_MEMORY)?);
     let run_id = std::env::var("GITHUB_RUN_ID").ok().and_then(|id| id.parse().ok());
-    let fetch = fixed_now()?.into_iter().fold(Fetch::new(), Fetch::now);
-    Ok((run_id.into_iter().fold(fetch, Fetch::run_id))
-        .compression(work.compression)
-        .workspace(work.workspace(1 << 30)?))
+    Ok(match run_id {
+        Some(id) => fetch.run_id(id),
+        None => fetch,
+    })
 }
 
-pub(crate) fn tell_all(Advanced { root, changed, reports, .. }: &Advanced) -> Exit {
-    let exit = tell(reports, "live");
-    if let Some((root, seq)) = root {
-        stderr::note(format_args!(
-            "Root {seq} {} live: {root}",
-            if *changed { "is" } else { "stays" }
-        ));
+/// Prints how each source fared and which root is live.
+pub(crate) fn report_advance(advanced: &Advanced) -> Exit {
+    let exit = report_sources(&advanced.reports, "live");
+    if let Some((root, seq)) = advanced.root {
+        let verb = if advanced.changed { "is" } else { "stays" };
+        stderr::note(format_args!("Root {seq} {verb} live: {root}"));
     }
     exit
 }
 
-pub(crate) fn tell<'a>(reports: impl IntoIterator<Item = &'a Report>, fate: &str) -> Exit {
+/// Prints how each source fared. `outcome` is the word for what became of its segments.
+pub(crate) fn report_sources<'a>(
+    reports: impl IntoIterator<Item = &'a Report>,
+    outcome: &str,
+) -> Exit {
     let mut failed = Vec::new();
-    for Report { source, segments, records, notes, warnings, failures, .. } in reports {
-        notes.iter().for_each(|note| stderr::note(format_args!("{source}: {note}")));
-        warnings.iter().for_each(|warning| stderr::warn(format_args!("{source}: {warning}")));
-        failures.iter().for_each(|failure| stderr::error(format_args!("{source}: {failure}")));
-        if *segments > 0 {
-            stderr::note(format_args!(
-                "{source}: {} {fate}, with {}",
-                count(*segments, "segment"),
-                count(*records, "record")
-            ));
-        } else if notes.is_empty() && failures.is_empty() {
-            stderr::note(format_args!("{source}: nothing new"));
+    for report in reports {
+        report_source(report, outcome);
+        if !report.failures.is_empty() {
+            failed.push(report.source.as_str());
         }
-        failed.extend(failures.first().map(|_| source.as_str()));
     }
     if failed.is_empty() {
         return Exit::Success;
     }
-    stderr::error(format_args!(
-        "{} failed: {}",
-        count(failed.len() as u64, "source"),
-        failed.join(", ")
-    ));
+    let sources = count(failed.len() as u64, "source");
+    stderr::error(format_args!("{sources} failed: {}", failed.join(", ")));
     Exit::Failure
+}
+
+fn report_source(report: &Report, outcome: &str) {
+    let source = &report.source;
+    for note in &report.notes {
+        stderr::note(format_args!("{source}: {note}"));
+    }
+    for warning in &report.warnings {
+        stderr::warn(format_args!("{source}: {warning}"));
+    }
+    for failure in &report.failures {
+        stderr::error(format_args!("{source}: {failure}"));
+    }
+    if report.segments > 0 {
+        let segments = count(report.segments, "segment");
+        let records = count(report.records, "record");
+        stderr::note(format_args!("{source}: {segments} {outcome}, with {records}"));
+    } else if report.notes.is_empty() && report.failures.is_empty() {
+        stderr::note(format_args!("{source}: nothing new"));
+    }
 }

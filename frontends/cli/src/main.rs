@@ -1,6 +1,7 @@
 //! The `dpk` command: arguments in, a library call, rows out.
 
 mod advice;
+mod alarms;
 mod args;
 mod commands;
 mod feed;

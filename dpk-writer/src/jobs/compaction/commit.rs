@@ -1,86 +1,133 @@
-//! From the packs that were built to the next root.
+//! A compaction as a change to the root.
 
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use dpk::root::holes;
-use dpk::store::{Package, WritableStore};
-use dpk::{Digest, ErrorKind, Result, Tag};
+use dpk::root::{Entry, Root, holes};
+use dpk::store::{Store, WritableStore};
+use dpk::{Dataset, Result, SuffixList};
+use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
-use super::Compacted;
 use super::hours::NewDelta;
-use super::work::Work;
-use crate::NextRoot;
-use crate::machinery::publish;
-use crate::machinery::segment::Placer;
+use super::{Built, Compacted};
+use crate::machinery::live_root::StoredRoot;
+use crate::machinery::options::WriteOptions;
+use crate::machinery::publish::Upload;
+use crate::machinery::segment::Stager;
+use crate::machinery::transaction::{self, Attempt, RootChange, Update};
 use crate::portable::plan::Plan;
 
-/// Makes the packs of `plan` live, unless the root is no longer `planned_on`.
-pub(super) async fn run<S: WritableStore + Sync>(
-    work: &Work<'_, S>,
-    plan: &Plan,
-    planned_on: Digest,
-    delta: Option<NewDelta>,
-) -> Result<Option<Compacted>> {
-    let store = work.store;
-    let live = work.snapshot;
-    let now = work.settings.time()?;
-    let suffix_list = &fetch::suffix_list(store, live.root().psl()).await?;
-    let writer = store.writer().await?;
-    let latest = store.manifest(Package::Root, &Tag::latest().into()).await?;
-    if latest.is_none_or(|latest| Digest::of(&latest) != planned_on) {
-        return Ok(None);
-    }
+/// A plan whose packs have all been built and stored.
+pub(super) struct FinishedPlan {
+    /// The root that the plan was made for. It fits no other.
+    pub(super) planned_on: StoredRoot,
+    pub(super) plan: Plan,
+    /// The packs that each of the plan's datasets is to have.
+    pub(super) packs: BTreeMap<Dataset, Vec<Entry>>,
+    pub(super) built: Vec<Built>,
+    /// The ledger delta, if hours were judged.
+    pub(super) delta: Option<NewDelta>,
+}
 
-    let threads = work.workspace.thread_count();
-    let registry = live.registry().clone();
-    let mut placer = Placer {
-        store,
-        suffix_list,
-        threads,
-        registry,
-        live: Some(live.root()),
-        now,
-        progress: &drop,
-    };
-    let mut next = NextRoot::after(live, planned_on).gaps(plan.gaps.clone());
-    let mut uploads = Vec::new();
-    for (&dataset, nodes) in &plan.packs {
-        let mut packs = work.entries_of(nodes);
-        // No two packs of a feed may overlap, so its bridges fill the holes instead of bordering them.
-        let holes = holes(&packs).into_iter().filter(|_| dataset.ledger().is_some());
-        for span in Vec::from_iter(holes.map(|hole| hole.span())) {
-            let mut bridges = live.root().entries(dataset).iter();
-            packs.push(match bridges.find(|it| it.span() == span && it.sources()[0].is_bridge()) {
-                Some(bridge) => bridge.clone(),
-                None => placer.bridge(dataset, span, &mut uploads).await?,
-            });
-        }
-        next = next.rearrange(dataset, packs);
-    }
-    next = plan.withdrawn.iter().copied().fold(next, NextRoot::withdraw);
-    next = placer.bridge_holes(next, &mut uploads).await?;
-
-    let created = publish::free_root_time(store, next.earliest_created(now)).await?;
-    let mut root = planned_on;
-    let mut root_seq = live.root().seq();
-    if let Some(next) = next.build(created)? {
-        (root, root_seq) =
-            match publish::root(store, &writer, uploads, &next, Some(planned_on)).await {
-                Err(error) if error.kind() == ErrorKind::Conflict => return Ok(None),
-                published => (published?, next.root().seq()),
-            };
-        if let Some(delta) = delta {
-            delta.publish(store, &writer, created).await?;
-        }
-    }
-    let built = work.built.values().map(|(_, built)| built.clone()).collect();
-    Ok(Some(Compacted {
-        root,
-        root_seq,
-        changed: root != planned_on,
-        built,
-        waiting: plan.waiting().into(),
+/// Makes the packs of a plan live. `build` plans for the live root and builds what is due. It is called again
+/// whenever the root has moved in the meantime.
+pub(super) fn run<S: WritableStore>(
+    store: &S,
+    options: &WriteOptions,
+    build: impl FnMut() -> Result<FinishedPlan>,
+) -> Result<Compacted> {
+    let mut change = ReplacePacks { options, build, prepared: None };
+    let committed = transaction::commit(store, options, &mut change)?;
+    let mut outcome = Compacted {
+        root: committed.digest,
+        root_seq: committed.seq,
+        changed: committed.is_new,
+        built: Vec::new(),
+        waiting: Vec::new(),
         dumps: Vec::new(),
-    }))
+    };
+    if let Some(Prepared { finished, .. }) = change.prepared {
+        outcome.waiting = finished.plan.waiting().into();
+        outcome.built = finished.built;
+    }
+    Ok(outcome)
+}
+
+/// Puts the packs that were built in the place of those that they were built from.
+struct ReplacePacks<'a, B> {
+    options: &'a WriteOptions,
+    build: B,
+    prepared: Option<Prepared>,
+}
+
+struct Prepared {
+    finished: FinishedPlan,
+    /// The list that the root pins, which any new bridge is verified with.
+    suffix_list: SuffixList,
+}
+
+impl<S: WritableStore, B: FnMut() -> Result<FinishedPlan>> RootChange<S> for ReplacePacks<'_, B> {
+    fn prepare(&mut self, store: &S) -> Result<Option<StoredRoot>> {
+        let finished = (self.build)()?;
+        let planned_on = finished.planned_on.clone();
+        let suffix_list = wait(fetch::suffix_list(store, planned_on.root().psl()))?;
+        self.prepared = Some(Prepared { finished, suffix_list });
+        Ok(Some(planned_on))
+    }
+
+    fn apply(&mut self, attempt: &Attempt<'_, S>) -> Result<Option<Update>> {
+        let Attempt { store, live, now } = *attempt;
+        let Some(Prepared { finished, suffix_list }) = &self.prepared else { return Ok(None) };
+        if live.is_none_or(|live| live.digest != finished.planned_on.digest) {
+            return Ok(None);
+        }
+
+        let mut stager = Stager::new(store, live, suffix_list, self.options, now);
+        let mut uploads = Vec::new();
+        let mut next = attempt.next_root(suffix_list.sha256()).gaps(finished.plan.gaps.clone());
+        for (&dataset, packs) in &finished.packs {
+            let mut packs = packs.clone();
+            let is_feed = dataset.ledger().is_some();
+            if is_feed {
+                let live_packs = attempt.live_packs(dataset);
+                fill_holes(dataset, &mut packs, live_packs, &mut stager, &mut uploads)?;
+            }
+            next = next.rearrange(dataset, packs);
+        }
+        for &manifest in &finished.plan.withdrawn {
+            next = next.withdraw(manifest);
+        }
+        let next = stager.bridge_holes(next, &mut uploads)?;
+        Ok(Some(Update { root: attempt.build(&next)?, uploads }))
+    }
+
+    /// Other writers go on from the delta, so it may be stored only once its hours are live.
+    fn after_root(&mut self, store: &S, writer: &S::Writer, root: &Root) -> Result<()> {
+        match self.prepared.as_mut().and_then(|prepared| prepared.finished.delta.take()) {
+            Some(delta) => wait(delta.publish(store, writer, root.created())),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Adds a bridge to the `packs` of a feed for each hole between them, and reuses a live one where it can.
+///
+/// No two packs of a feed may overlap, so its bridges fill the holes instead of bordering them.
+fn fill_holes(
+    feed: Dataset,
+    packs: &mut Vec<Entry>,
+    live_packs: &[Entry],
+    stager: &mut Stager<'_, impl Store>,
+    uploads: &mut Vec<Upload>,
+) -> Result<()> {
+    let spans: Vec<_> = holes(&*packs).iter().map(|hole| hole.span()).collect();
+    for span in spans {
+        let is_its_bridge = |pack: &&Entry| pack.span() == span && pack.sources()[0].is_bridge();
+        packs.push(match live_packs.iter().find(is_its_bridge) {
+            Some(bridge) => bridge.clone(),
+            None => stager.bridge(feed, span, uploads)?,
+        });
+    }
+    Ok(())
 }

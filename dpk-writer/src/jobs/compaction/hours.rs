@@ -143,7 +143,7 @@ fn upload(
     (key, value): (&str, &dyn Display),
 ) -> Result<(Upload, Digest)> {
     let manifest = Manifest::builder(Kind::State, created).annotation(key, value);
-    let upload = Upload::of_file((Package::State, tag), manifest, (title, &bytes))?;
+    let upload = Upload::of_file(Package::State, tag, manifest, title, &bytes)?;
     let digest = upload.manifest().digest();
     Ok((upload, digest))
 }

@@ -18,22 +18,19 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use dpk::dump::Dump;
-use dpk::pack::Compression;
-use dpk::root::Snapshot;
 use dpk::source::SourceId;
 use dpk::store::{Store, WritableStore};
 use dpk::{Day, Digest, Error, ErrorKind, Result, Tag, Timestamp};
 use dpk_reader::blocking::wait;
 
+use self::commit::FinishedPlan;
 use self::shelf::Shelf;
 pub use self::split::Split;
 use self::work::{Ready, Work};
-use crate::machinery::publish;
+use crate::machinery::live_root::StoredRoot;
+use crate::machinery::options::{WriteOptions, write_option_setters};
 use crate::portable::plan::{Plan, Policy, Unit, Waiting};
 use crate::{Progress, Workspace};
-
-/// A root that moves, or a damaged pack, costs only a new plan, since what was built is kept.
-const MAX_PLANS: usize = 10;
 
 /// Merges a corpus's packs into hours, days, weeks, months and years, and builds its feeds of what is
 /// new. Whatever late or retracted data has outdated is built again.
@@ -62,12 +59,10 @@ const MAX_PLANS: usize = 10;
 #[derive(Clone)]
 #[must_use]
 pub struct Compaction<'a> {
-    now: Option<Timestamp>,
     /// All but its time.
     policy: Policy,
     dumps: bool,
-    compression: Compression,
-    workspace: Workspace,
+    options: WriteOptions,
     progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -107,21 +102,15 @@ pub struct Built {
 }
 
 impl<'a> Compaction<'a> {
-    /// A compaction of all that is due now, in 256 MiB of [workspace](Self::workspace).
+    /// A compaction of all that is due now, in 256 MiB of memory unless it is given another
+    /// [workspace](Self::workspace) or other [options](Self::options).
     pub fn new() -> Self {
         Self {
-            now: None,
             policy: Policy::at(Timestamp::EPOCH),
             dumps: true,
-            compression: Compression::default(),
-            workspace: Workspace::new().memory(256 << 20),
+            options: WriteOptions::new().workspace(Workspace::new().memory(256 << 20)),
             progress: &drop,
         }
-    }
-
-    /// Fixes the clock, for replays and tests.
-    pub fn now(self, now: Timestamp) -> Self {
-        Self { now: Some(now), ..self }
     }
 
     /// As [`Policy::new_names`]. The default is to build them.
@@ -141,15 +130,7 @@ impl<'a> Compaction<'a> {
         Self { policy: self.policy.retract(source, day), ..self }
     }
 
-    /// How hard packs are compressed.
-    pub fn compression(self, compression: Compression) -> Self {
-        Self { compression, ..self }
-    }
-
-    /// The memory, threads and temporary folder to use.
-    pub fn workspace(self, workspace: Workspace) -> Self {
-        Self { workspace, ..self }
-    }
+    write_option_setters!();
 
     /// Calls `progress` as work on each pack begins.
     pub fn on_progress(self, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
@@ -162,7 +143,7 @@ impl<'a> Compaction<'a> {
     ///
     /// [`NoCorpus`](ErrorKind::NoCorpus) if the store has no root, and as [`Plan::new`].
     pub fn plan(&self, store: &impl Store) -> Result<Plan> {
-        wait(Plan::new(store, &live(store)?.1, &self.policy()?))
+        wait(Plan::new(store, &live(store)?.snapshot, &self.policy()?))
     }
 
     /// Builds all that is due, and makes it live.
@@ -184,41 +165,50 @@ impl<'a> Compaction<'a> {
     ) -> Result<Compacted> {
         let mut shelf = Shelf::default();
         let mut policy = policy.clone();
-        for _ in 0..MAX_PLANS {
-            let (digest, snapshot) = live(store)?;
-            let plan = wait(Plan::new(store, &snapshot, &policy))?;
-            let mut work = Work::new(self, store, &snapshot);
-            let delta = work.run(&plan, &mut shelf, ready);
+        let build = || self.build(store, &mut policy, &mut shelf, ready);
+        let mut outcome = commit::run(store, &self.options, build)?;
+        if self.dumps {
+            let place = format_args!("root {} is live, but not all its dumps", outcome.root_seq);
+            let dumps = dumps::update(store, outcome.root, &self.options.workspace);
+            outcome.dumps = dumps.map_err(|error| error.context(place))?;
+        }
+        Ok(outcome)
+    }
+
+    /// Plans for the live root, and builds what is due. A damaged pack costs only a new plan, since what
+    /// was built is kept.
+    fn build<S: WritableStore + Sync>(
+        &self,
+        store: &S,
+        policy: &mut Policy,
+        shelf: &mut Shelf,
+        ready: Ready<'_, S>,
+    ) -> Result<FinishedPlan> {
+        loop {
+            let planned_on = live(store)?;
+            let plan = wait(Plan::new(store, &planned_on.snapshot, policy))?;
+            let mut work = Work::new(self, store, &planned_on.snapshot);
+            let delta = work.run(&plan, shelf, ready);
             if work.damaged.iter().any(|unit| !policy.damaged.contains(unit)) {
                 policy.damaged.extend(work.damaged);
                 continue;
             }
-            if let Some(mut outcome) = wait(commit::run(&work, &plan, digest, delta?))? {
-                if self.dumps {
-                    let place =
-                        format_args!("root {} is live, but not all its dumps", outcome.root_seq);
-                    let dumps = dumps::update(store, outcome.root, &self.workspace);
-                    outcome.dumps = dumps.map_err(|error| error.context(place))?;
-                }
-                return Ok(outcome);
-            }
+            let delta = delta?;
+            let packs =
+                plan.packs.iter().map(|(&dataset, nodes)| (dataset, work.entries_of(nodes)));
+            let packs = packs.collect();
+            let built = work.built.into_values().map(|(_, built)| built).collect();
+            return Ok(FinishedPlan { planned_on, plan, packs, built, delta });
         }
-        let cause =
-            "other writers keep moving the root; run this again, which builds nothing twice";
-        Err(Error::new(ErrorKind::Conflict, cause))
-    }
-
-    fn time(&self) -> Result<Timestamp> {
-        crate::now_or(self.now)
     }
 
     fn policy(&self) -> Result<Policy> {
-        Ok(Policy { now: self.time()?, ..self.policy.clone() })
+        Ok(Policy { now: self.options.time()?, ..self.policy.clone() })
     }
 }
 
-fn live(store: &impl Store) -> Result<(Digest, Snapshot)> {
-    wait(publish::live_root(store))?.ok_or_else(|| {
+fn live(store: &impl Store) -> Result<StoredRoot> {
+    StoredRoot::live(store)?.ok_or_else(|| {
         Error::new(ErrorKind::NoCorpus, "no corpus here: root:latest does not exist")
     })
 }
@@ -231,6 +221,6 @@ impl Default for Compaction<'_> {
 
 impl fmt::Debug for Compaction<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Compaction").field("workspace", &self.workspace).finish_non_exhaustive()
+        f.debug_struct("Compaction").field("options", &self.options).finish_non_exhaustive()
     }
 }

@@ -20,6 +20,7 @@ use super::cuts::cut;
 use super::work::Work;
 use super::{Compacted, Compaction, live};
 use crate::WrittenPack;
+use crate::machinery::live_root::StoredRoot;
 use crate::machinery::publish::{self, Upload};
 use crate::portable::plan::{Node, Plan, Policy, Task};
 
@@ -132,7 +133,7 @@ impl Compaction<'_> {
     ///
     /// As [`plan`](Self::plan), and [`InvalidArgument`](ErrorKind::InvalidArgument) with a retraction.
     pub fn split(&self, store: &(impl Store + Sync), range_bytes: u64) -> Result<Split> {
-        let (root, snapshot) = live(store)?;
+        let StoredRoot { digest: root, snapshot } = live(store)?;
         let policy = self.policy()?;
         if !policy.retracted.is_empty() {
             return Err(Error::new(ErrorKind::InvalidArgument, "a retraction cannot be split"));

@@ -38,7 +38,7 @@ pub(super) struct Work<'a, S> {
 impl<'a, S: Store + Sync> Work<'a, S> {
     pub(super) fn new(settings: &'a Compaction<'a>, store: &'a S, snapshot: &'a Snapshot) -> Self {
         let (built, damaged, lists) = Default::default();
-        let workspace = settings.workspace.fresh();
+        let workspace = settings.options.workspace.fresh();
         Self { settings, store, snapshot, workspace, built, damaged, lists }
     }
 
@@ -68,7 +68,7 @@ impl<'a, S: Store + Sync> Work<'a, S> {
     }
 
     pub(super) fn writer(&self, dataset: Dataset) -> PackWriter<impl Spool + use<S>> {
-        let options = PackOptions::new(dataset).compression(self.settings.compression);
+        let options = PackOptions::new(dataset).compression(self.settings.options.compression);
         PackWriter::new(options.threads(self.workspace.thread_count()), self.workspace.spool())
     }
 

@@ -1,253 +1,186 @@
-//! The part of an ingest that holds the right to write.
+//! An ingest as a change to the root.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use dpk::feed::Facts;
 use dpk::root::{Entry, Root};
-use dpk::source::{Source, SourceId};
-use dpk::store::{Store, StoreWriter, WritableStore};
-use dpk::{Bytes, Dataset, Error, ErrorKind, Result, Span, Tier};
-use dpk_reader::fetch;
+use dpk::store::{Store, WritableStore};
+use dpk::{Dataset, Error, ErrorKind, Result, Sha256, Span};
+use dpk_reader::blocking::wait;
+use dpk_reader::{Progress, Stage, fetch};
 
-use super::batch::bit_of;
-use super::{Change, Ingested, IngestedPack, Pending, Settings, invalid, packs};
-use crate::machinery::publish::{self, Upload};
-use crate::machinery::segment::{
-    Draft, Placer, RawFiles, check_raw_files, facts_layer, facts_of, raw_files,
-};
+use super::Ingest;
+use super::span::{Context, SpanRows, StagedSegment};
+use crate::machinery::ingested::{Change, Ingested, IngestedPack};
+use crate::machinery::intake::Settings;
+use crate::machinery::live_root::StoredRoot;
+use crate::machinery::segment::{SEGMENT_DATASETS, Stager};
+use crate::machinery::suffix_list;
+use crate::machinery::transaction::{self, Attempt, RootChange, Update};
 use crate::portable::plan::make_room;
-use crate::{NextRoot, Progress, Stage};
 
-/// The packs of `names` and of `domains`, among which the segments go.
-type Neighbours = BTreeMap<Dataset, Vec<Entry>>;
+/// A repaired blob is read back in pieces of this size.
+const CHECK_PIECE_BYTES: u64 = 4 << 20;
 
-pub(super) async fn run<S: WritableStore>(
-    store: &S,
-    settings: &Settings,
-    pending: Vec<Pending>,
-    progress: &(dyn Fn(Progress) + Sync),
-) -> Result<Ingested> {
-    if pending.is_empty() {
-        return Err(invalid("the ingest was given no day and no window"));
-    }
-    progress(Stage::Waiting.into());
-    let writer = store.writer().await?;
-    let live = publish::live_root(store).await?;
-    let id = settings.source.id();
-    let list = &settings.suffix_list;
-    let now = settings.now()?;
-    let live_root = live.as_ref().map(|(_, live)| live.root());
-    let unpinned = live_root.map(Root::psl).filter(|&psl| psl != list.sha256());
-    if unpinned.is_some() && !settings.pins_suffix_list {
-        // Names have been refused and cut to their domains by the old list, which cannot be undone.
-        let cause = "another writer pinned a different suffix list meanwhile; run this again";
-        return Err(Error::new(ErrorKind::Conflict, cause));
-    }
-    let (mut next, mut registry) = match &live {
-        Some((digest, live)) => (NextRoot::after(live, *digest), live.registry().clone()),
-        None => (NextRoot::first(list.sha256()), Default::default()),
-    };
-    let registered = registry.get(id.as_str()).is_none();
-    let source = registry.register(id)?.clone();
-
-    let spans = Vec::from_iter(pending.iter().map(|it| it.span));
-    let mut neighbours = Neighbours::new();
-    for dataset in [Dataset::Names, Dataset::Domains] {
-        let packs = live_root.map_or(&[][..], |root| root.entries(dataset));
-        neighbours.insert(dataset, make_room(store, dataset, packs, id, &spans).await?);
-    }
-
-    let threads = settings.workspace.thread_count();
-    let mut placer =
-        Placer { store, suffix_list: list, threads, registry, live: live_root, now, progress };
-    let mut segments = Vec::new();
-    let mut uploads = Vec::new();
-    for pending in pending {
-        for Placed { dataset, entry, old, change, upload } in
-            place_span(&placer, (settings, &source), &neighbours, pending).await?
-        {
-            segments.push(IngestedPack::of(dataset, &entry, change));
-            if change == Change::Repaired {
-                repair(store, &writer, &entry, upload).await?;
-            } else {
-                uploads.extend(upload);
-            }
-            next = match old {
-                Some(old) if *old == entry => continue,
-                Some(old) => next.replace(dataset, &[old.manifest()], entry),
-                None => next.add(dataset, entry),
-            }
-            .fetched(id.clone(), now);
-            if live_root.is_some_and(|root| root.entries(dataset) != neighbours[&dataset]) {
-                next = next.rearrange(dataset, neighbours[&dataset].clone());
-            }
-        }
-    }
-
-    next = placer.bridge_holes(next, &mut uploads).await?.psl(list.sha256());
-    let created = publish::free_root_time(store, next.earliest_created(now)).await?;
-    let (root, root_seq, changed) = match (next.build(created)?, &live) {
-        (Some(snapshot), _) => {
-            progress(Stage::Storing.into());
-            uploads.extend(Upload::of_suffix_list(store, list, now).await?);
-            let from = live.as_ref().map(|&(digest, _)| digest);
-            (
-                publish::root(store, &writer, uploads, &snapshot, from).await?,
-                snapshot.root().seq(),
-                true,
-            )
-        }
-        (None, Some((digest, live))) => (*digest, live.root().seq(), false),
-        (None, None) => {
-            return Err(Error::new(ErrorKind::Corrupt, "the first root came out empty"));
-        }
-    };
-    Ok(Ingested { root, root_seq, changed, registered, unpinned, packs: segments })
+/// Adds the segments of some days or windows, merged with any that the source has for them.
+struct AddSegments<'a> {
+    settings: &'a Settings,
+    pins_suffix_list: bool,
+    quarantine: bool,
+    progress: &'a (dyn Fn(Progress) + Sync),
+    spans: Vec<SpanRows>,
+    /// What the last attempt found.
+    findings: Findings,
 }
 
-/// Stores the sound copy of a damaged segment, and sees that it is what the store now gives.
-async fn repair(
-    store: &impl Store,
-    writer: &impl StoreWriter,
-    entry: &Entry,
-    upload: Option<Upload>,
-) -> Result<()> {
-    publish::put_all(writer, Vec::from_iter(upload)).await?;
+#[derive(Default)]
+struct Findings {
+    is_new_source: bool,
+    unpinned: Option<Sha256>,
+    segments: Vec<StagedSegment>,
+}
+
+pub(super) fn run<S: WritableStore>(
+    mut ingest: Ingest<S>,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Ingested> {
+    let spans: Vec<_> = ingest.intake.take_spans().into_iter().map(SpanRows::new).collect();
+    if spans.is_empty() {
+        let cause = "the ingest was given no day and no window";
+        return Err(Error::new(ErrorKind::InvalidArgument, cause));
+    }
+    let settings = &ingest.intake.settings;
+    let mut change = AddSegments {
+        settings,
+        pins_suffix_list: ingest.pins_suffix_list,
+        quarantine: ingest.quarantine,
+        progress,
+        spans,
+        findings: Findings::default(),
+    };
+    let committed = transaction::commit(&ingest.store, &settings.options, &mut change)?;
+
+    let Findings { is_new_source, unpinned, segments } = change.findings;
+    let packs = segments
+        .iter()
+        .map(|segment| IngestedPack::new(segment.dataset, &segment.entry, segment.change))
+        .collect();
+    Ok(Ingested {
+        root: committed.digest,
+        root_seq: committed.seq,
+        changed: committed.is_new,
+        registered: is_new_source,
+        unpinned,
+        packs,
+    })
+}
+
+impl<S: WritableStore> RootChange<S> for AddSegments<'_> {
+    fn prepare(&mut self, _store: &S) -> Result<Option<StoredRoot>> {
+        (self.progress)(Stage::Waiting.into());
+        Ok(None)
+    }
+
+    fn apply(&mut self, attempt: &Attempt<'_, S>) -> Result<Option<Update>> {
+        let Attempt { store, live, now } = *attempt;
+        let settings = self.settings;
+        let id = settings.source.id();
+        let list = &settings.suffix_list;
+        let unpinned = self.list_to_unpin(attempt.live_root())?;
+
+        let mut stager = Stager::new(store, live, list, &settings.options, now);
+        stager.progress = self.progress;
+        let is_new_source = stager.registry.get(id.as_str()).is_none();
+        let source = stager.registry.register(id)?.clone();
+
+        let neighbours = self.neighbours(attempt)?;
+        let context = Context {
+            settings,
+            stager: &stager,
+            source: &source,
+            neighbours: &neighbours,
+            quarantine: self.quarantine,
+        };
+        let mut uploads = Vec::new();
+        let mut segments = Vec::new();
+        for span in &mut self.spans {
+            segments.extend(span.stage(&context, &mut uploads)?);
+        }
+
+        let mut next = attempt.next_root(list.sha256()).psl(list.sha256());
+        for StagedSegment { dataset, entry, old, .. } in &segments {
+            next = match old {
+                Some(old) if old == entry => continue,
+                Some(old) => next.replace(*dataset, &[old.manifest()], entry.clone()),
+                None => next.add(*dataset, entry.clone()),
+            };
+            next = next.fetched(id.clone(), now);
+            if attempt.live_packs(*dataset) != neighbours[dataset] {
+                next = next.rearrange(*dataset, neighbours[dataset].clone());
+            }
+        }
+        let next = stager.bridge_holes(next, &mut uploads)?;
+
+        let root = attempt.build(&next)?;
+        if root.is_some() {
+            (self.progress)(Stage::Storing.into());
+            uploads.extend(suffix_list::upload_if_missing(store, list, now)?);
+        }
+        self.findings = Findings { is_new_source, unpinned, segments };
+        Ok(Some(Update { root, uploads }))
+    }
+
+    fn before_root(&mut self, attempt: &Attempt<'_, S>, _writer: &S::Writer) -> Result<()> {
+        for segment in &self.findings.segments {
+            if segment.change == Change::Repaired {
+                check_repaired(attempt.store, &segment.entry)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl AddSegments<'_> {
+    /// The suffix list that `live` pins, if this ingest is to pin another in its place.
+    fn list_to_unpin(&self, live: Option<&Root>) -> Result<Option<Sha256>> {
+        let other = live.map(Root::psl).filter(|&psl| psl != self.settings.suffix_list.sha256());
+        if other.is_some() && !self.pins_suffix_list {
+            // Names have been refused and cut to their domains by the old list, which cannot be undone.
+            let cause = "another writer pinned a different suffix list meanwhile; run this again";
+            return Err(Error::new(ErrorKind::Conflict, cause));
+        }
+        Ok(other)
+    }
+
+    /// The live packs among which the segments go. A tier pack that is in their way is replaced by the
+    /// packs that it was built from.
+    fn neighbours(
+        &self,
+        attempt: &Attempt<'_, impl Store>,
+    ) -> Result<BTreeMap<Dataset, Vec<Entry>>> {
+        let id = self.settings.source.id();
+        let spans: Vec<Span> = self.spans.iter().map(SpanRows::span).collect();
+        let mut neighbours = BTreeMap::new();
+        for dataset in SEGMENT_DATASETS {
+            let live = attempt.live_packs(dataset);
+            neighbours.insert(dataset, wait(make_room(attempt.store, dataset, live, id, &spans))?);
+        }
+        Ok(neighbours)
+    }
+}
+
+/// Checks that the store now gives the sound copy of a segment that was damaged.
+fn check_repaired(store: &impl Store, entry: &Entry) -> Result<()> {
     for (layer, blob) in entry.layers().iter() {
-        fetch::check_blob(store, entry.package(), blob, 4 << 20).await.map_err(|error| {
+        if let Err(error) = wait(fetch::check_blob(store, entry.package(), blob, CHECK_PIECE_BYTES))
+        {
             let cause = format_args!(
                 "{}: {layer}: {error}; the store keeps its damaged copy, as a registry does. \
                  Another level of compression gives the pack other blobs",
                 entry.tag()
             );
-            Error::new(error.kind(), cause)
-        })?;
-    }
-    Ok(())
-}
-
-/// A segment that is to be live, and the one that was in its place.
-struct Placed<'a> {
-    dataset: Dataset,
-    entry: Entry,
-    old: Option<&'a Entry>,
-    change: Change,
-    upload: Option<Upload>,
-}
-
-async fn place_span<'a, S: Store>(
-    placer: &Placer<'_, S>,
-    (settings, source): (&Settings, &Source),
-    neighbours: &'a Neighbours,
-    mut pending: Pending,
-) -> Result<Vec<Placed<'a>>> {
-    let Placer { store, progress, .. } = *placer;
-    let span = pending.span;
-    let old_of = |dataset| segment_of(&neighbours[&dataset], source.id(), span);
-    let olds: Vec<_> = [Dataset::Names, Dataset::Domains].into_iter().filter_map(old_of).collect();
-    let mut damaged = BTreeMap::new();
-    for old in &olds {
-        match packs::reread(store, old, settings, &mut pending).await {
-            Err(error) if is_damage(&error) => drop(damaged.insert(old.manifest(), error)),
-            result => result?,
+            return Err(Error::new(error.kind(), cause));
         }
     }
-    let Pending { names, domains, files, facts, .. } = pending;
-    let written = packs::write(settings, bit_of(source)?, (names, domains), progress)?;
-
-    // One file gives its name to the tag. Several have none, so their rows do.
-    let hash = match (&files[..], written.first()) {
-        ([file], _) if olds.is_empty() => file.blob.digest().sha256(),
-        (_, first) => first.map_or(settings.suffix_list.sha256(), |pack| pack.identity()),
-    };
-    let kept = files.into_iter().filter(|file| file.content.is_some());
-    // The first dataset's segment takes the files.
-    let mut new_raw: RawFiles =
-        kept.map(|file| (file.blob.digest(), (file.blob, file.content))).collect();
-
-    let mut placed = Vec::new();
-    for pack in written {
-        let dataset = pack.head().dataset();
-        let old = old_of(dataset);
-        let mut raw = match old {
-            Some(old) => raw_files(&fetch::manifest_of(store, old).await?),
-            None => RawFiles::new(),
-        };
-        let old_files = raw.len();
-        raw.append(&mut new_raw);
-        check_raw_files(source.id(), span, raw.len())?;
-        let (facts, has_new_facts) = match dataset {
-            Dataset::Domains => merged_facts(placer, old, &facts).await?,
-            _ => (None, false),
-        };
-        let damage = old.and_then(|old| damaged.remove(&old.manifest()));
-        let same_rows = old.is_some_and(|old| old.identity() == pack.identity());
-        let quarantined = settings.quarantines || old.is_some_and(Entry::is_quarantined);
-        let same_rest = |old: &Entry| {
-            (old.psl(), old_files, old.is_quarantined())
-                == (settings.suffix_list.sha256(), raw.len(), quarantined)
-        };
-        let change = match (old, damage) {
-            (None, _) => Change::Added,
-            (Some(_), Some(_)) if same_rows => Change::Repaired,
-            (Some(_), Some(damage)) => {
-                let advice =
-                    "ingest the files that it was made from again, all at once, to repair it";
-                return Err(Error::new(damage.kind(), format_args!("{damage}; {advice}")));
-            }
-            (Some(old), None) if same_rows && same_rest(old) && !has_new_facts => Change::Unchanged,
-            (Some(old), None) => Change::Merged(old.count()),
-        };
-        let (entry, upload) = match old {
-            Some(old) if change == Change::Unchanged => (old.clone(), None),
-            _ => {
-                let repairs = change == Change::Repaired;
-                let origin = Default::default();
-                placer
-                    .place(&Draft {
-                        source,
-                        span,
-                        pack,
-                        raw,
-                        facts,
-                        hash,
-                        quarantined,
-                        repairs,
-                        origin,
-                    })
-                    .await?
-            }
-        };
-        placed.push(Placed { dataset, entry, old, change, upload });
-    }
-    Ok(placed)
-}
-
-/// The layer with the facts of `old` and the `new` ones, if any, and whether those add anything.
-async fn merged_facts<S: Store>(
-    placer: &Placer<'_, S>,
-    old: Option<&Entry>,
-    new: &Facts,
-) -> Result<(Option<Bytes>, bool)> {
-    let known = match old {
-        Some(old) => facts_of(placer.store, old).await?,
-        None => Facts::default(),
-    };
-    let mut all = new.clone();
-    let names = dpk::Normalizer::new(placer.suffix_list);
-    all.merge(&known, |key| names.check_key(key).is_ok());
-    Ok((facts_layer(&all)?, all != known))
-}
-
-fn segment_of<'a>(packs: &'a [Entry], source: &SourceId, span: Span) -> Option<&'a Entry> {
-    packs.iter().find(|entry| {
-        entry.tier() == Tier::Segment
-            && entry.span() == span
-            && entry.sources() == core::slice::from_ref(source)
-    })
-}
-
-fn is_damage(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::Pack(_) | ErrorKind::Corrupt | ErrorKind::NotFound)
+    Ok(())
 }

@@ -1,36 +1,19 @@
 //! From one source's names to verified segments in the next root.
 
-mod batch;
 mod builder;
 mod commit;
-mod outcome;
-mod packs;
-mod recorder;
-#[cfg(any(unix, windows))]
-mod sorted;
+mod span;
 
-use alloc::collections::BTreeMap;
-use alloc::vec::Vec;
 use core::fmt;
 
-use dpk::feed::Facts;
-use dpk::pack::Compression;
 use dpk::source::{Source, SourceId};
 use dpk::store::WritableStore;
-use dpk::{Dataset, Day, Error, ErrorKind, Precision, Result, Span, SuffixList, Timestamp};
+use dpk::{Day, Result, Span};
+use dpk_reader::Progress;
 
-pub use batch::{DayBatch, Observation, WindowBatch};
-pub use builder::IngestBuilder;
-pub use outcome::{Change, Ingested, IngestedPack};
-
-use self::batch::Intake;
-use self::recorder::InputFile;
-#[cfg(any(unix, windows))]
-pub(crate) use self::{
-    recorder::Recorder,
-    sorted::{Segment, Sorted},
-};
-use crate::{Progress, Sorter, Workspace};
+pub use self::builder::IngestBuilder;
+use crate::machinery::ingested::Ingested;
+use crate::machinery::intake::{DayBatch, Intake, WindowBatch};
 
 /// Adds one source's names to a corpus, as a segment of `names` and one of `domains` for each day or
 /// window. All of them arrive in one new root, or none does.
@@ -60,34 +43,10 @@ use crate::{Progress, Sorter, Workspace};
 /// ```
 pub struct Ingest<S> {
     store: S,
-    settings: Settings,
-    /// By the start and end of the span.
-    pending: BTreeMap<(Timestamp, Timestamp), Pending>,
-    /// The last batch, whose sorters still hold chunks.
-    open: Option<Span>,
-}
-
-/// All that is settled when an ingest starts.
-struct Settings {
-    /// Its bit is the one that it would have had then. A new source may end up with another.
-    source: Source,
-    suffix_list: SuffixList,
-    /// Whether the caller chose that list, which the store is then to pin.
+    intake: Intake,
+    /// Whether the caller chose the suffix list, which the store is then to pin.
     pins_suffix_list: bool,
-    keeps_raw: bool,
-    quarantines: bool,
-    compression: Compression,
-    workspace: Workspace,
-    now: Option<Timestamp>,
-}
-
-/// What has been gathered for one span.
-struct Pending {
-    span: Span,
-    names: Sorter,
-    domains: Sorter,
-    files: Vec<InputFile>,
-    facts: Facts,
+    quarantine: bool,
 }
 
 impl Ingest<()> {
@@ -98,9 +57,9 @@ impl Ingest<()> {
 }
 
 impl<S: WritableStore> Ingest<S> {
-    /// The source, with the datasets that it feeds.
+    /// The source that the names are credited to. It says which datasets they will go into.
     pub fn source(&self) -> &Source {
-        &self.settings.source
+        self.intake.source()
     }
 
     /// Takes names that were seen on `day`. They join any that the source has for that day already,
@@ -108,37 +67,19 @@ impl<S: WritableStore> Ingest<S> {
     ///
     /// # Errors
     ///
-    /// As [`check_day`](Self::check_day), and [`Io`](ErrorKind::Io) from the temporary file.
+    /// Those of [`check_day`](Self::check_day), and [`Io`](dpk::ErrorKind::Io) from the temporary file.
     pub fn day(&mut self, day: Day) -> Result<DayBatch<'_>> {
-        self.check_day(day)?;
-        DayBatch::new(self.intake(day.span())?, day)
+        self.intake.day(day)
     }
 
     /// Checks that [`day`](Self::day) would take `day`.
     ///
     /// # Errors
     ///
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if the source dates by the second, or the day
-    /// is before 2026 or in the future.
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if the source dates by the second, or the
+    /// day is before 2026 or in the future.
     pub fn check_day(&self, day: Day) -> Result<()> {
-        let id = self.source().id();
-        let today = self.settings.now()?.day();
-        if self.source().precision() != Precision::Day {
-            return Err(invalid(format_args!(
-                "{id} dates each name to the second, which a day's list cannot; \
-                 use a source id of your own, such as {id}-daily"
-            )));
-        } else if day < Day::EPOCH {
-            return Err(invalid(format_args!(
-                "{day} is before {0}, where a corpus begins; date an older list {0}",
-                Day::EPOCH
-            )));
-        } else if day > today {
-            return Err(invalid(format_args!(
-                "{day} is in the future; days are in UTC, where today is {today}"
-            )));
-        }
-        Ok(())
+        self.intake.check_day(day)
     }
 
     /// Takes names that a stream saw in `window`, each at its own second. A stream's windows must
@@ -146,32 +87,16 @@ impl<S: WritableStore> Ingest<S> {
     ///
     /// # Errors
     ///
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) if the source dates by the day, or the window
-    /// is not within one UTC hour from 2026 to now. [`Io`](ErrorKind::Io) from the temporary file.
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if the source dates by the day, or the
+    /// window is not within one UTC hour from 2026 to now. [`Io`](dpk::ErrorKind::Io) from the
+    /// temporary file.
     pub fn window(&mut self, window: Span) -> Result<WindowBatch<'_>> {
-        self.check_window(window)?;
-        self.intake(window).map(WindowBatch::new)
-    }
-
-    pub(crate) fn check_window(&self, window: Span) -> Result<()> {
-        let hour = dpk::Tier::Hour.unit(window.start());
-        if self.source().precision() != Precision::Second {
-            return Err(invalid(format_args!(
-                "{} dates by the day, and has no windows",
-                self.source().id()
-            )));
-        } else if !hour.is_some_and(|hour| hour.covers(window)) {
-            return Err(invalid(format_args!("the window {window} is not within one UTC hour")));
-        } else if !(Timestamp::EPOCH..=self.settings.now()?).contains(&window.start()) {
-            return Err(invalid(format_args!(
-                "the window {window} is before 2026 or in the future"
-            )));
-        }
-        Ok(())
+        self.intake.window(window)
     }
 
     /// Writes and verifies the segments, stores them, and moves the root. It waits for any other
-    /// writer of the store.
+    /// writer of a folder. If another writer of a registry moves the root first, the segments are added
+    /// to that writer's root.
     ///
     /// If it fails or is killed, readers see the root as it was, and the same ingest can be run
     /// again. One that adds nothing changes nothing. A tier pack that holds this source on these days
@@ -179,63 +104,30 @@ impl<S: WritableStore> Ingest<S> {
     ///
     /// # Errors
     ///
-    /// [`Root`](ErrorKind::Root) if the corpus cannot take the segments;
-    /// [`Unsupported`](ErrorKind::Unsupported) if the store lacks what such a tier pack was built from;
-    /// [`Conflict`](ErrorKind::Conflict) if another writer moved the root during the
-    /// commit, or pinned another suffix list since this ingest took the store's;
-    /// [`Corrupt`](ErrorKind::Corrupt) if a segment fails verification; and the store's errors.
+    /// - [`Root`](dpk::ErrorKind::Root) if the corpus cannot take the segments.
+    /// - [`Unsupported`](dpk::ErrorKind::Unsupported) if the store lacks what such a tier pack was built
+    ///   from.
+    /// - [`Conflict`](dpk::ErrorKind::Conflict) if other writers keep moving the root, if one has pinned
+    ///   another suffix list since this ingest took the store's, or if one takes out names during the
+    ///   commit that this ingest has merged with its own.
+    /// - [`Corrupt`](dpk::ErrorKind::Corrupt) if a segment fails verification.
+    /// - The store's errors.
     pub fn commit(self) -> Result<Ingested> {
         self.commit_with_progress(&|_| {})
     }
 
-    /// [`commit`](Self::commit), calling `progress` as it goes.
+    /// Does what [`commit`](Self::commit) does, and calls `progress` as it goes.
     ///
     /// # Errors
     ///
-    /// As `commit`.
+    /// The same as `commit`.
     pub fn commit_with_progress(self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Ingested> {
-        let pending = self.pending.into_values().collect();
-        dpk_reader::blocking::wait(commit::run(&self.store, &self.settings, pending, progress))
-    }
-
-    fn intake(&mut self, span: Span) -> Result<Intake<'_>> {
-        let key = |span: Span| (span.start(), span.end());
-        let left = self.open.replace(span).filter(|&left| left != span);
-        if let Some(left) = left.and_then(|left| self.pending.get_mut(&key(left))) {
-            left.names.rest()?;
-            left.domains.rest()?;
-        }
-        let pending =
-            self.pending.entry(key(span)).or_insert_with(|| Pending::new(span, &self.settings));
-        Intake::new(&self.settings, pending)
-    }
-}
-
-impl Pending {
-    fn new(span: Span, settings: &Settings) -> Self {
-        let sorter = |dataset| Sorter::new(dataset, &settings.workspace);
-        Self {
-            span,
-            names: sorter(Dataset::Names),
-            domains: sorter(Dataset::Domains),
-            files: Vec::new(),
-            facts: Facts::default(),
-        }
-    }
-}
-
-impl Settings {
-    fn now(&self) -> Result<Timestamp> {
-        crate::now_or(self.now)
+        commit::run(self, progress)
     }
 }
 
 impl<S> fmt::Debug for Ingest<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Ingest").field("source", self.settings.source.id()).finish_non_exhaustive()
+        f.debug_struct("Ingest").field("source", self.intake.source().id()).finish_non_exhaustive()
     }
-}
-
-fn invalid(cause: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::InvalidArgument, cause)
 }

@@ -1,5 +1,7 @@
-//! The one writer. It moves the state first and the root second, and the state lists what the root is owed
-//! until a later run has seen it there.
+//! Making proposals live, as a change to the state and the root.
+//!
+//! The state moves first and the root second. In between, and until a later run has seen them in the root,
+//! the state lists the new segments as owed, so that none is lost if the root does not move.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
@@ -8,46 +10,31 @@ use alloc::vec::Vec;
 
 use dpk::root::Root;
 use dpk::source::SourceId;
-use dpk::store::WritableStore;
-use dpk::{Digest, Error, ErrorKind, Result, RootFault, Timestamp};
+use dpk::store::{Store, WritableStore};
+use dpk::{Digest, Error, ErrorKind, Result, RootFault, Sha256};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
-use futures_util::FutureExt;
 
 use super::promotion::Promotion;
-use super::state::Owed;
-use super::{Fetch, Proposal, Report, State};
-use crate::jobs::ingest::Segment;
-use crate::machinery::publish;
+use super::{Fetch, Proposal, Report};
+use crate::machinery::segment::Segment;
+use crate::machinery::state::{OwedSegment, State};
+use crate::machinery::transaction::{self, Attempt, RootChange, Update};
 use crate::portable::plan::in_order;
 
-/// How long a segment that cannot be made live is tried again.
+/// A segment that cannot be made live is tried again for this long.
 const OWED_SECONDS: i64 = 7 * 86_400;
 
-/// What [`Fetch::advance`] did.
+/// The outcome of [`Fetch::advance`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Advanced {
-    /// The root that is live now and its number, unless there is still none.
+    /// The digest and the sequence number of the root that is live now, unless there is still none.
     pub root: Option<(Digest, u64)>,
-    /// Whether it is new.
+    /// Whether that root is new.
     pub changed: bool,
-    /// How each source fared, in its lane and here.
+    /// How each source fared, both while it was fetched and while its segments were made live.
     pub reports: Vec<Report>,
-}
-
-/// All that one source is to add.
-struct Lot {
-    report: Report,
-    segments: Vec<(Owed, Segment)>,
-}
-
-struct Books<'a, S> {
-    store: &'a S,
-    root: Option<&'a Root>,
-    now: Timestamp,
-    state: State,
-    lots: BTreeMap<SourceId, Lot>,
 }
 
 pub(super) fn run(
@@ -55,105 +42,138 @@ pub(super) fn run(
     store: &impl WritableStore,
     proposals: &[Proposal],
 ) -> Result<Advanced> {
-    let writer = wait(store.writer())?;
-    let now = fetch.time()?;
-    let before = State::read(store)?;
-    let live = wait(publish::live_root(store))?;
-    let root = live.as_ref().map(|(_, live)| live.root());
-    let mut books = Books { store, root, now, state: before.clone(), lots: BTreeMap::new() };
-    books.reopen()?;
-    let accepted = Vec::from_iter(proposals.iter().filter(|it| books.accept(it, fetch)));
-
-    let first =
-        books.lots.values().flat_map(|lot| &lot.segments).map(|(_, it)| it.entry.psl()).next();
-    let psl = accepted.iter().filter_map(|it| it.psl).next_back().or(root.map(Root::psl)).or(first);
-    let mut next = None;
-    let mut uploads = Vec::new();
-    if let Some(psl) = psl {
-        let list = wait(fetch::suffix_list(store, psl))?;
-        let mut promotion = Promotion::new(fetch, store, live.as_ref(), &list, now);
-        books.promote(&mut promotion);
-        let coverage = accepted.iter().filter_map(|it| it.coverage.clone()).next_back();
-        (next, uploads) = promotion.finish(coverage)?;
-    }
-
-    let Books { mut state, lots, .. } = books;
-    state.owed.sort_by_cached_key(Owed::order);
-    state.owed.dedup_by_key(|owed| owed.digest);
-    wait(publish::put_all(&writer, uploads))?;
-    if state != before {
-        wait(state.publish(store, &writer, now))?;
-    }
-    let mut root = live.as_ref().map(|(digest, live)| (*digest, live.root().seq()));
-    if let Some(next) = &next {
-        let from = root.map(|(digest, _)| digest);
-        root =
-            Some((wait(publish::root(store, &writer, Vec::new(), next, from))?, next.root().seq()));
-    }
-    let reports = lots.into_values().map(|lot| lot.report).collect();
-    Ok(Advanced { root, changed: next.is_some(), reports })
+    let mut change = AcceptProposals { fetch, proposals, next_state: None, reports: Vec::new() };
+    let committed = transaction::commit_if_any(store, &fetch.options, &mut change)?;
+    Ok(Advanced {
+        root: committed.map(|root| (root.digest, root.seq)),
+        changed: committed.is_some_and(|root| root.is_new),
+        reports: change.reports,
+    })
 }
 
-impl<S: WritableStore> Books<'_, S> {
-    fn lot(&mut self, source: &SourceId) -> &mut Lot {
-        let new = || Lot { report: Report::new(source.clone()), segments: Vec::new() };
-        self.lots.entry(source.clone()).or_insert_with(new)
+/// Moves the cursors past some proposals, and adds their segments to the root.
+struct AcceptProposals<'a> {
+    fetch: &'a Fetch,
+    proposals: &'a [Proposal],
+    /// The state that the last attempt is to store, if it differs from the live one.
+    next_state: Option<State>,
+    reports: Vec<Report>,
+}
+
+impl<S: WritableStore> RootChange<S> for AcceptProposals<'_> {
+    fn apply(&mut self, attempt: &Attempt<'_, S>) -> Result<Option<Update>> {
+        let live_state = State::read(attempt.store)?;
+        let mut pass = Pass { attempt, state: live_state.clone(), sources: BTreeMap::new() };
+        pass.take_up_owed()?;
+        let mut accepted = Vec::new();
+        for proposal in self.proposals {
+            if pass.accept(proposal, self.fetch) {
+                accepted.push(proposal);
+            }
+        }
+
+        let mut update = Update::default();
+        if let Some(psl) = pass.suffix_list_to_pin(&accepted) {
+            let list = wait(fetch::suffix_list(attempt.store, psl))?;
+            let mut promotion = Promotion::new(attempt, &self.fetch.options, &list);
+            pass.promote(&mut promotion);
+            let coverage = accepted.iter().rev().find_map(|proposal| proposal.coverage.clone());
+            update = promotion.finish(coverage)?;
+        }
+
+        let Pass { mut state, sources, .. } = pass;
+        state.sort_owed();
+        self.next_state = (state != live_state).then_some(state);
+        self.reports = sources.into_values().map(|arrivals| arrivals.report).collect();
+        Ok(Some(update))
     }
 
-    fn is_withdrawn(&self, owed: &Owed) -> bool {
-        self.root.is_some_and(|root| root.is_withdrawn(owed.digest))
+    fn before_root(&mut self, attempt: &Attempt<'_, S>, writer: &S::Writer) -> Result<()> {
+        match self.next_state.take() {
+            Some(state) => wait(state.publish(attempt.store, writer, attempt.now)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// One pass over the owed segments and the proposals, which works out the next state.
+struct Pass<'a, S> {
+    attempt: &'a Attempt<'a, S>,
+    state: State,
+    sources: BTreeMap<SourceId, Arrivals>,
+}
+
+/// The segments that one source is to add, and its report.
+struct Arrivals {
+    report: Report,
+    /// Each segment comes with the item that keeps it owed, should the root refuse it.
+    segments: Vec<(OwedSegment, Segment)>,
+}
+
+impl<S: Store> Pass<'_, S> {
+    fn arrivals_of(&mut self, source: &SourceId) -> &mut Arrivals {
+        self.sources.entry(source.clone()).or_insert_with(|| Arrivals {
+            report: Report::new(source.clone()),
+            segments: Vec::new(),
+        })
     }
 
-    /// Takes up what earlier runs owe, unless the root names it or has withdrawn it.
-    fn reopen(&mut self) -> Result<()> {
-        let live = self.root.into_iter().flat_map(Root::all_entries);
-        let live = BTreeSet::from_iter(live.map(|(_, entry)| entry.manifest()));
-        let mut open = core::mem::take(&mut self.state.owed);
-        open.retain(|owed| !live.contains(&owed.digest) && !self.is_withdrawn(owed));
-        let open =
-            Vec::from_iter(open.into_iter().filter_map(|owed| Some((owed.segment()?.1, owed))));
+    fn is_withdrawn(&self, owed: &OwedSegment) -> bool {
+        self.attempt.live_root().is_some_and(|root| root.is_withdrawn(owed.digest))
+    }
 
-        let loads = open.iter().map(|(source, owed)| owed.load(self.store, source).map(Ok));
-        for (segment, (source, owed)) in wait(in_order(loads.collect()))?.into_iter().zip(open) {
+    /// Takes up the segments that earlier runs owe, unless the root names them or has withdrawn them.
+    fn take_up_owed(&mut self) -> Result<()> {
+        let live_packs = self.attempt.live_root().into_iter().flat_map(Root::all_entries);
+        let live_packs: BTreeSet<Digest> = live_packs.map(|(_, entry)| entry.manifest()).collect();
+        let mut still_owed = Vec::new();
+        for owed in core::mem::take(&mut self.state.owed) {
+            let is_settled = live_packs.contains(&owed.digest) || self.is_withdrawn(&owed);
+            if !is_settled && let Some((_, source)) = owed.tag_and_source() {
+                still_owed.push((source, owed));
+            }
+        }
+
+        // A segment that cannot be read must not stop the others, so each load keeps its own error.
+        let store = self.attempt.store;
+        let loads =
+            still_owed.iter().map(|(source, owed)| async { Ok(owed.load(store, source).await) });
+        let loaded = wait(in_order(loads.collect()))?;
+        for ((source, owed), segment) in still_owed.into_iter().zip(loaded) {
             match segment {
-                Ok(segment) => self.lot(&source).segments.push((owed, segment)),
-                Err(error) => self.hold(&source, [owed], &error),
+                Ok(segment) => self.arrivals_of(&source).segments.push((owed, segment)),
+                Err(error) => self.keep_owed(&source, [owed], &error),
             }
         }
         Ok(())
     }
 
-    /// Moves the cursor, if it is still where the proposal found it.
+    /// Moves the proposal's cursor and takes its segments, if the cursor is still where the proposal found
+    /// it. Returns whether it did.
     fn accept(&mut self, proposal: &Proposal, fetch: &Fetch) -> bool {
-        let Report { source, notes, warnings, failures, .. } = &proposal.report;
-        let report = &mut self.lot(source).report;
-        report.notes.extend_from_slice(notes);
-        report.warnings.extend_from_slice(warnings);
-        report.failures.extend_from_slice(failures);
+        let source = &proposal.report.source;
+        self.arrivals_of(source).report.copy_messages_of(&proposal.report);
 
-        let name = &proposal.cursor_name;
-        let Some(cursor) = proposal.rebased(self.state.cursor(name)) else {
+        let Some(cursor) = proposal.rebased(self.state.cursor(&proposal.cursor_name)) else {
             let warning = "another run has moved its cursor, so what this one fetched is left out";
-            self.lot(source).report.warnings.push(warning.into());
+            self.arrivals_of(source).report.warnings.push(warning.into());
             return false;
         };
-        let segments = self.load(proposal).and_then(|segments| {
-            self.state.set_cursor(name, cursor, self.now, fetch.run_name()).map(|()| segments)
-        });
-        match segments {
-            Ok(segments) => {
-                self.lot(source).segments.extend(proposal.segments.iter().cloned().zip(segments));
-                proposal.volumes.iter().for_each(|&volume| self.state.note_volume(source, volume));
-                true
-            }
-            Err(error) => {
-                self.lot(source).report.failures.push(error.to_string());
-                false
-            }
+        if let Err(error) = self.take(proposal, cursor, fetch) {
+            self.arrivals_of(source).report.failures.push(error.to_string());
+            return false;
         }
+        true
     }
 
-    fn load(&self, proposal: &Proposal) -> Result<Vec<Segment>> {
+    /// Takes the segments and the volumes of `proposal`, and sets its cursor. After an error, nothing has
+    /// changed.
+    fn take(
+        &mut self,
+        proposal: &Proposal,
+        cursor: serde_json::Value,
+        fetch: &Fetch,
+    ) -> Result<()> {
         if let Some(owed) = proposal.segments.iter().find(|owed| self.is_withdrawn(owed)) {
             let cause = format_args!(
                 "{} has been rolled back or retracted since; fetch it afresh",
@@ -161,35 +181,67 @@ impl<S: WritableStore> Books<'_, S> {
             );
             return Err(Error::new(RootFault::Withdrawn, cause));
         }
-        let loads = proposal.segments.iter().map(|it| it.load(self.store, &proposal.report.source));
-        wait(in_order(loads.collect()))
+        let source = &proposal.report.source;
+        let loads = proposal.segments.iter().map(|owed| owed.load(self.attempt.store, source));
+        let segments = wait(in_order(loads.collect()))?;
+        self.state.set_cursor(&proposal.cursor_name, cursor, self.attempt.now, fetch.run_name())?;
+
+        self.arrivals_of(source).segments.extend(proposal.segments.iter().cloned().zip(segments));
+        for &volume in &proposal.volumes {
+            self.state.note_volume(source, volume);
+        }
+        Ok(())
     }
 
+    /// The suffix list for the next root: the last that was proposed, or else the live root's, or else that
+    /// of the first segment. Without any of them there is nothing to begin a corpus with.
+    fn suffix_list_to_pin(&self, accepted: &[&Proposal]) -> Option<Sha256> {
+        let proposed = accepted.iter().rev().find_map(|proposal| proposal.psl);
+        let pinned = self.attempt.live_root().map(Root::psl);
+        let mut segments = self.sources.values().flat_map(|arrivals| &arrivals.segments);
+        let of_first_segment = segments.next().map(|(_, segment)| segment.entry.psl());
+        proposed.or(pinned).or(of_first_segment)
+    }
+
+    /// Offers each source's segments to the next root, and lists them as owed whether it takes them or not.
     fn promote(&mut self, promotion: &mut Promotion<'_, S>) {
-        for (source, mut lot) in core::mem::take(&mut self.lots) {
-            let (owed, segments): (Vec<_>, Vec<_>) = lot.segments.drain(..).unzip();
-            let taken = promotion.take(&source, segments, &mut lot.report);
-            self.lots.insert(source.clone(), lot);
-            match taken {
-                Ok(new) => self.state.owed.extend(new.iter().map(|it| Owed::new(it, self.now))),
-                Err(error) => self.hold(&source, owed, &error),
+        let now = self.attempt.now;
+        let sources: Vec<SourceId> = self.sources.keys().cloned().collect();
+        for source in sources {
+            let arrivals = self.arrivals_of(&source);
+            let (owed, segments): (Vec<_>, Vec<_>) = arrivals.segments.drain(..).unzip();
+            match promotion.add(&source, segments, &mut arrivals.report) {
+                Ok(added) => {
+                    let added = added.iter().map(|segment| OwedSegment::new(segment, now));
+                    self.state.owed.extend(added);
+                }
+                Err(error) => self.keep_owed(&source, owed, &error),
             }
         }
     }
 
-    /// Keeps segments owed that `error` keeps out of the root.
-    fn hold(&mut self, source: &SourceId, segments: impl IntoIterator<Item = Owed>, error: &Error) {
-        let now = self.now;
-        // A store that was down all that time says nothing of the segment.
-        let is_hopeless = |owed: &Owed| {
+    /// Keeps `segments` owed, since `error` keeps them out of the root. Those that have waited too long are
+    /// given up.
+    fn keep_owed(
+        &mut self,
+        source: &SourceId,
+        segments: impl IntoIterator<Item = OwedSegment>,
+        error: &Error,
+    ) {
+        let now = self.attempt.now;
+        // A store that was down all that time says nothing about the segment.
+        let is_hopeless = |owed: &OwedSegment| {
             error.kind() != ErrorKind::Io && owed.since.saturating_add(OWED_SECONDS) < now
         };
-        let (expired, waiting): (Vec<_>, Vec<_>) = segments.into_iter().partition(is_hopeless);
-        let failures = &mut self.lot(source).report.failures;
-        failures.extend(
-            expired.iter().map(|it| format!("{} is given up after 7 days: {error}", it.reference)),
-        );
-        failures.extend(waiting.first().map(|it| format!("{} stays owed: {error}", it.reference)));
+        let (given_up, waiting): (Vec<_>, Vec<_>) = segments.into_iter().partition(is_hopeless);
+
+        let failures = &mut self.arrivals_of(source).report.failures;
+        for owed in given_up {
+            failures.push(format!("{} is given up after 7 days: {error}", owed.reference));
+        }
+        if let Some(first) = waiting.first() {
+            failures.push(format!("{} stays owed: {error}", first.reference));
+        }
         self.state.owed.extend(waiting);
     }
 }

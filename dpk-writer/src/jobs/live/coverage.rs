@@ -1,4 +1,4 @@
-//! How much the sources overlap.
+//! Measuring how much the sources overlap.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -6,22 +6,24 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use dpk::manifest::{Kind, Manifest};
-use dpk::record::{SourceBit, SourceSet};
+use dpk::record::SourceSet;
 use dpk::root::{Entry, Snapshot};
-use dpk::source::{Source, SourceId};
+use dpk::source::{Registry, Source, SourceId};
 use dpk::store::{Package, Store, StoreWriter, WritableStore};
-use dpk::{Dataset, Day, Digest, KeyRange, Precision, Result, Sha256, Span, Tag, Tier};
+use dpk::{Bytes, Dataset, Day, Digest, KeyRange, Precision, Result, Sha256, Span, Tag, Tier};
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{MergedScan, Pack, StoredPack};
 use dpk_reader::{Cache, Options};
 use serde_json::{Value, json};
 
 use super::{Adapter, Run};
+use crate::machinery::segment::SEGMENT_DATASETS;
 use crate::portable::plan::{Tree, in_order};
 
-/// Late data changes the tables of so many days.
+/// The tables of this many days are made again when late data arrives for them.
 const WATCHED_DAYS: i32 = 7;
-const DATASETS: [Dataset; 2] = [Dataset::Names, Dataset::Domains];
+/// A stream is also compared by what it first saw in this many seconds from noon.
+const SAMPLE_SECONDS: i64 = 300;
 
 /// Writes the coverage table of each day that has been compacted: for each two sources, how much of what one
 /// saw the other saw too. The root takes the newest. It fetches nothing, and goes by the id `coverage`.
@@ -29,11 +31,8 @@ const DATASETS: [Dataset; 2] = [Dataset::Names, Dataset::Domains];
 #[non_exhaustive]
 pub struct Coverage;
 
-/// How many keys have each set of sources, and of those that first saw it in the five minutes from noon.
-type Counts = BTreeMap<(u64, u64), u64>;
-
 impl Adapter for Coverage {
-    /// A hash of the packs that each table was made from.
+    /// For each day, a hash of the packs that its table was made from.
     type Cursor = BTreeMap<Day, String>;
 
     fn source(&self) -> Result<SourceId> {
@@ -42,144 +41,200 @@ impl Adapter for Coverage {
 
     fn fetch(
         &self,
-        mut stamps: Self::Cursor,
+        mut hashes: Self::Cursor,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
-        let Some((last, live)) = run.last_joined_day().zip(run.live.clone()) else { return Ok(()) };
-        let published = serde_json::from_slice::<Value>(live.coverage()).unwrap_or_default();
-        stamps.retain(|&day, _| day > last.saturating_add(-WATCHED_DAYS));
-        for day in (1 - WATCHED_DAYS..=0).map(|back| last.saturating_add(back)) {
-            let Some(packs) = packs_of(run.store, &live, day)? else { continue };
-            let identities =
-                String::from_iter(packs.iter().flatten().map(|it| it.identity().short()));
-            let stamp = Sha256::of(identities.as_bytes()).short();
-            if stamps.get(&day) != Some(&stamp) || day == last && published["day"] != json!(day) {
-                let table = write(run, &live, day, &packs)?;
-                run.proposal.coverage = (day == last).then_some(table);
-                stamps.insert(day, stamp);
-                run.advance(&stamps)?;
+        let Some(newest) = run.last_joined_day() else { return Ok(()) };
+        let Some(live) = run.live.as_ref().map(|live| live.snapshot.clone()) else { return Ok(()) };
+        let table_in_root = serde_json::from_slice::<Value>(live.coverage()).unwrap_or_default();
+        let root_lacks_newest = table_in_root["day"] != json!(newest);
+
+        hashes.retain(|&day, _| day > newest.saturating_add(-WATCHED_DAYS));
+        for days_back in (0..WATCHED_DAYS).rev() {
+            let day = newest.saturating_add(-days_back);
+            let Some(packs) = packs_of_day(run.store, &live, day)? else { continue };
+            let hash = hash_of(&packs);
+            if hashes.get(&day) != Some(&hash) || (day == newest && root_lacks_newest) {
+                let table = write_table(run, &live, day, &packs)?;
+                run.proposal.coverage = (day == newest).then_some(table);
+                hashes.insert(day, hash);
+                run.advance(&hashes)?;
             }
         }
         Ok(())
     }
 
     fn backfill(&self, days: Span, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
-        let Some(live) = run.live.clone() else { return Ok(()) };
+        let Some(live) = run.live.as_ref().map(|live| live.snapshot.clone()) else { return Ok(()) };
         for day in days.days() {
-            match packs_of(run.store, &live, day)? {
-                Some(packs) => drop(write(run, &live, day, &packs)?),
-                None => run.warn(format_args!("{day} has no packs of its own")),
+            if let Some(packs) = packs_of_day(run.store, &live, day)? {
+                write_table(run, &live, day, &packs)?;
+            } else {
+                run.warn(format_args!("{day} has no packs of its own"));
             }
         }
         Ok(())
     }
 }
 
-/// For each dataset, the packs that hold `day` and no other, if there are any and they can be had.
-fn packs_of(store: &impl Store, live: &Snapshot, day: Day) -> Result<Option<Vec<Vec<Entry>>>> {
-    let mut all = Vec::new();
+/// The packs of one dataset that hold one day and no other.
+struct DayPacks {
+    dataset: Dataset,
+    entries: Vec<Entry>,
+}
+
+impl DayPacks {
+    fn has(&self, source: &Source) -> bool {
+        self.entries.iter().any(|entry| entry.sources().contains(source.id()))
+    }
+}
+
+/// Finds the packs of `day` in `names` and then in `domains`. It returns `None` if the day has none, or if
+/// it is inside a larger pack whose inputs the store lacks.
+fn packs_of_day(store: &impl Store, live: &Snapshot, day: Day) -> Result<Option<Vec<DayPacks>>> {
+    let is_of_day = |span: Span| span.overlaps(day.span());
     let mut tree = Tree::new(store);
-    for dataset in DATASETS {
-        let is_of_day = |span: Span| span.overlaps(day.span());
-        let entries = live.root().entries(dataset).iter().filter(|it| is_of_day(it.span()));
-        let mut nodes = wait(tree.load(dataset, &Vec::from_iter(entries.cloned())))?;
-        wait(tree.unfold(&mut nodes, |it| it.tier > Tier::Day && is_of_day(it.span)))?;
-        nodes.retain(|it| is_of_day(it.span) && !it.is_bridge());
-        all.push(Vec::from_iter(nodes.iter().filter_map(|it| it.entry().cloned())));
+    let mut all = Vec::new();
+    for dataset in SEGMENT_DATASETS {
+        let entries = live.root().entries(dataset).iter();
+        let entries: Vec<Entry> =
+            entries.filter(|entry| is_of_day(entry.span())).cloned().collect();
+        let mut nodes = wait(tree.load(dataset, &entries))?;
+        wait(tree.unfold(&mut nodes, |node| node.tier > Tier::Day && is_of_day(node.span)))?;
+        nodes.retain(|node| is_of_day(node.span) && !node.is_bridge());
+        let entries = nodes.iter().filter_map(|node| node.entry().cloned()).collect();
+        all.push(DayPacks { dataset, entries });
     }
-    let highest = all.iter().flatten().map(Entry::tier).max();
-    Ok(highest.is_some_and(|tier| tier <= Tier::Day).then_some(all))
+    let highest_tier = all.iter().flat_map(|packs| &packs.entries).map(Entry::tier).max();
+    Ok(highest_tier.is_some_and(|tier| tier <= Tier::Day).then_some(all))
 }
 
-fn count(store: &impl Store, live: &Snapshot, day: Day, entries: &[Entry]) -> Result<Counts> {
-    let options = Options::new().cache(Cache::new(0));
-    let open = |entry| Pack::open(StoredPack::of_entry(store, entry), options.clone());
-    let noon = day.start().seconds() + 12 * 3600;
-    let is_stream =
-        |bit| live.registry().by_bit(bit).is_some_and(|it| it.precision() == Precision::Second);
-    wait(async {
-        let packs = in_order(entries.iter().map(open).collect()).await?;
-        let mut rows = MergedScan::new(packs, KeyRange::all());
-        let mut counts = Counts::new();
-        while let Some(row) = rows.next().await? {
-            let at_noon = row
-                .sightings()
-                .filter(|it| (noon..noon + 300).contains(&(it.first().get() as i64)));
-            let at_noon =
-                SourceSet::from_iter(at_noon.map(|it| it.source()).filter(|&bit| is_stream(bit)));
-            *counts.entry((row.sources().mask(), at_noon.mask())).or_default() += 1;
-        }
-        Ok(counts)
-    })
+/// A short hash that changes whenever the rows of `packs` do.
+fn hash_of(packs: &[DayPacks]) -> String {
+    let entries = packs.iter().flat_map(|packs| &packs.entries);
+    let identities: String = entries.map(|entry| entry.identity().short()).collect();
+    Sha256::of(identities.as_bytes()).short()
 }
 
-/// The rows that compare `a` with `b` in `level`.
-fn compare((a, b): (&Source, &Source), level: Dataset, counts: &Counts) -> Vec<Value> {
-    let has = |mask, bit: Option<SourceBit>| {
-        bit.is_some_and(|bit| SourceSet::from_mask(mask).contains(bit))
-    };
-    let sum = |keep: &dyn Fn(u64, u64) -> bool| {
-        counts
-            .iter()
-            .filter(|(masks, _)| keep(masks.0, masks.1))
-            .map(|(_, count)| count)
-            .sum::<u64>()
-    };
-    let row = |window: &str, in_a: &dyn Fn(u64, u64) -> bool| {
-        let a_count = sum(in_a);
-        let both = sum(&|all, at_noon| in_a(all, at_noon) && has(all, b.bit()));
-        let share = (a_count > 0).then(|| (both * 10_000 / a_count) as f64 / 10_000.0);
-        json!({
-            "a": a.id(), "b": b.id(), "level": level, "window": window, "same_family": a.family() == b.family(),
-            "a_count": a_count, "b_count": sum(&|all, _| has(all, b.bit())), "both": both, "share_a_in_b": share,
+/// Who saw a key, as masks of source bits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct SeenBy {
+    on_day: u64,
+    /// The streams that first saw it in the sample from noon.
+    in_sample: u64,
+}
+
+/// How many keys of one dataset were seen by each combination of sources.
+struct KeyCounts(BTreeMap<SeenBy, u64>);
+
+impl KeyCounts {
+    fn read(store: &impl Store, registry: &Registry, day: Day, packs: &[Entry]) -> Result<Self> {
+        let options = Options::new().cache(Cache::new(0));
+        let open = |entry| Pack::open(StoredPack::of_entry(store, entry), options.clone());
+        let noon = day.start().seconds() + 12 * 3600;
+        let sample = noon..noon + SAMPLE_SECONDS;
+        let is_stream = |bit| {
+            registry.by_bit(bit).is_some_and(|source| source.precision() == Precision::Second)
+        };
+        wait(async {
+            let packs = in_order(packs.iter().map(open).collect()).await?;
+            let mut rows = MergedScan::new(packs, KeyRange::all());
+            let mut counts = BTreeMap::new();
+            while let Some(row) = rows.next().await? {
+                let in_sample: SourceSet = row
+                    .sightings()
+                    .filter(|seen| sample.contains(&(seen.first().get() as i64)))
+                    .map(|seen| seen.source())
+                    .filter(|&bit| is_stream(bit))
+                    .collect();
+                let seen_by = SeenBy { on_day: row.sources().mask(), in_sample: in_sample.mask() };
+                *counts.entry(seen_by).or_default() += 1;
+            }
+            Ok(Self(counts))
         })
-    };
-    let mut rows = Vec::from([row("P1D", &|all, _| has(all, a.bit()))]);
-    if (a.precision(), b.precision()) == (Precision::Second, Precision::Day) {
-        rows.push(row("PT5M", &|_, at_noon| has(at_noon, a.bit())));
     }
-    rows
+
+    fn count_where(&self, is_counted: impl Fn(SeenBy) -> bool) -> u64 {
+        self.0.iter().filter(|&(&seen_by, _)| is_counted(seen_by)).map(|(_, count)| count).sum()
+    }
+
+    /// The rows of the table that say how much of what `a` saw in `dataset` was seen by `b` too.
+    fn compare(&self, dataset: Dataset, a: &Source, b: &Source) -> Vec<Value> {
+        let is_in_b = |seen_by: SeenBy| has_source(seen_by.on_day, b);
+        let row = |window: &str, is_in_a: &dyn Fn(SeenBy) -> bool| {
+            let a_count = self.count_where(is_in_a);
+            let both = self.count_where(|seen_by| is_in_a(seen_by) && is_in_b(seen_by));
+            // The share is rounded down to four decimals.
+            let share = (a_count > 0).then(|| (both * 10_000 / a_count) as f64 / 10_000.0);
+            json!({
+                "a": a.id(),
+                "b": b.id(),
+                "level": dataset,
+                "window": window,
+                "same_family": a.family() == b.family(),
+                "a_count": a_count,
+                "b_count": self.count_where(is_in_b),
+                "both": both,
+                "share_a_in_b": share,
+            })
+        };
+        let mut rows = Vec::from([row("P1D", &|seen_by| has_source(seen_by.on_day, a))]);
+        if a.precision() == Precision::Second && b.precision() == Precision::Day {
+            rows.push(row("PT5M", &|seen_by| has_source(seen_by.in_sample, a)));
+        }
+        rows
+    }
 }
 
-/// Stores the table of `day` under that day's tag, and gives it.
-fn write<S: WritableStore>(
+fn has_source(mask: u64, source: &Source) -> bool {
+    source.bit().is_some_and(|bit| SourceSet::from_mask(mask).contains(bit))
+}
+
+/// The coverage table of `day`, as JSON.
+fn table(store: &impl Store, live: &Snapshot, day: Day, packs: &[DayPacks]) -> Result<String> {
+    let registry = live.registry();
+    let mut datasets = Vec::new();
+    for packs in packs {
+        datasets.push((packs, KeyCounts::read(store, registry, day, &packs.entries)?));
+    }
+    let sources: Vec<&Source> =
+        registry.iter().filter(|source| !source.is_hidden() && !source.is_sample()).collect();
+    let mut pairs = Vec::new();
+    for a in &sources {
+        for b in sources.iter().filter(|b| b.id() != a.id()) {
+            // Two sources are compared by their names if both have names, and otherwise by their domains.
+            let shared = datasets.iter().find(|(packs, _)| packs.has(a) && packs.has(b));
+            if let Some((packs, counts)) = shared {
+                pairs.extend(counts.compare(packs.dataset, a, b));
+            }
+        }
+    }
+    let gaps: BTreeMap<_, _> =
+        live.root().gaps().iter().filter(|(id, _)| !id.is_bridge()).collect();
+    let table = json!({"as_of": day.span().end(), "day": day, "pairs": pairs, "gaps": gaps});
+    Ok(format!("{table}\n"))
+}
+
+/// Makes the table of `day`, stores it under that day's tag, and returns it.
+fn write_table<S: WritableStore>(
     run: &mut Run<'_, S>,
     live: &Snapshot,
     day: Day,
-    packs: &[Vec<Entry>],
+    packs: &[DayPacks],
 ) -> Result<String> {
-    let counts =
-        packs.iter().map(|it| count(run.store, live, day, it)).collect::<Result<Vec<_>>>()?;
-    let is_in = |source: &Source, level: usize| {
-        packs[level].iter().any(|it| it.sources().contains(source.id()))
-    };
-    let sources = || live.registry().iter().filter(|it| !it.is_hidden() && !it.is_sample());
-    let mut pairs = Vec::new();
-    for (a, b) in
-        sources().flat_map(|a| sources().map(move |b| (a, b))).filter(|(a, b)| a.id() != b.id())
-    {
-        let level = (0..DATASETS.len()).find(|&level| is_in(a, level) && is_in(b, level));
-        pairs.extend(
-            level.into_iter().flat_map(|level| compare((a, b), DATASETS[level], &counts[level])),
-        );
-    }
-    let gaps = BTreeMap::from_iter(live.root().gaps().iter().filter(|(id, _)| !id.is_bridge()));
-    let table = format!(
-        "{}\n",
-        json!({"as_of": day.span().end(), "day": day, "pairs": pairs, "gaps": gaps})
-    );
+    let store = run.store;
+    let table = table(store, live, day, packs)?;
+    let file = Bytes::from(table.clone());
 
-    let moving = Tag::coverage(day);
-    let tag = format!("{moving}.{}", Sha256::of(table.as_bytes()).short()).parse()?;
+    let day_tag = Tag::coverage(day);
+    let own_tag = format!("{day_tag}.{}", Sha256::of(&file).short()).parse()?;
     let manifest = Manifest::builder(Kind::Dump, day.span().end());
-    let to = run
-        .put_file((Package::Dumps, tag), manifest, ("coverage.json", &table.clone().into()))?
-        .digest();
-    wait(async {
-        let writer = run.store.writer().await?;
-        let from = run.store.manifest(Package::Dumps, &moving.clone().into()).await?;
-        writer.move_tag(Package::Dumps, &moving, from.map(|it| Digest::of(&it)), to).await
-    })?;
+    let manifest = run.put_file(Package::Dumps, own_tag, manifest, "coverage.json", &file)?;
+
+    let writer = wait(store.writer())?;
+    let old = wait(store.manifest(Package::Dumps, &day_tag.clone().into()))?;
+    let old = old.map(|bytes| Digest::of(&bytes));
+    wait(writer.move_tag(Package::Dumps, &day_tag, old, manifest.digest()))?;
     run.note(format_args!("wrote the table of {day}"));
     Ok(table)
 }

@@ -2,126 +2,132 @@
 
 use alloc::format;
 
-use dpk::manifest::{Builder, Kind, Manifest};
+use dpk::manifest::{self, Kind, Manifest};
 use dpk::store::{Package, WritableStore};
 use dpk::{Blob, Bytes, Error, ErrorKind, Result, SuffixList, Tag, Timestamp};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
 use super::Run;
-use crate::bundled_suffix_list;
 use crate::machinery::publish::{self, Upload};
+use crate::machinery::suffix_list;
 
-const KEPT: &str = "raw.000";
-const LOG_LIST: &str = "log_list.json";
+const KEPT_TITLE: &str = "raw.000";
+const LOG_LIST_TITLE: &str = "log_list.json";
 /// The cursor that names the pinned log list.
 const LOG_LIST_CURSOR: &str = "ct-logs";
 const MAX_BYTES: u64 = 1 << 30;
 
 impl<S: WritableStore> Run<'_, S> {
-    /// Stores a file that a later run needs, and that is too large for a cursor. That can hold the blob.
+    /// Stores a file that a later run needs, and that is too large for a cursor. The cursor can hold the
+    /// blob that this returns.
     ///
     /// # Errors
     ///
-    /// The store's.
+    /// The store's errors.
     pub fn keep(&self, file: &Bytes) -> Result<Blob> {
         let blob = Blob::of(file);
         let manifest = Manifest::builder(Kind::Raw, self.now).annotation("source", self.source());
-        self.put_file((Package::Obs, self.kept_tag(blob)?), manifest, (KEPT, file)).map(|_| blob)
+        self.put_file(Package::Obs, self.kept_tag(blob)?, manifest, KEPT_TITLE, file)?;
+        Ok(blob)
     }
 
-    /// A file that an earlier run [kept](Self::keep), unless the store lacks it, as a mirror does.
+    /// Reads a file that an earlier run [kept](Self::keep). It returns `None` if the store lacks the file, as
+    /// a mirror does.
     ///
     /// # Errors
     ///
-    /// The store's.
+    /// The store's errors.
     pub fn kept(&self, blob: Blob) -> Result<Option<Bytes>> {
-        self.file((Package::Obs, self.kept_tag(blob)?), KEPT)
+        self.read_file(Package::Obs, self.kept_tag(blob)?, KEPT_TITLE)
     }
 
-    /// The Public Suffix List that the corpus pins, or for a new one the bundled list.
+    /// Reads the Public Suffix List that the corpus pins. A new corpus has the bundled list.
     ///
     /// # Errors
     ///
-    /// The store's.
+    /// The store's errors.
     pub fn suffix_list(&self) -> Result<SuffixList> {
-        let pinned = self.root().map(|root| wait(fetch::suffix_list(self.store, root.psl())));
-        pinned.unwrap_or_else(|| Ok(bundled_suffix_list()))
+        suffix_list::pinned_or_bundled(self.store, self.live.as_ref())
     }
 
-    /// Stores `list`, for the next root to pin.
+    /// Stores `list`, and proposes that the next root pin it.
     ///
     /// # Errors
     ///
-    /// The store's.
+    /// The store's errors.
     pub fn pin_suffix_list(&mut self, list: &SuffixList) -> Result<()> {
-        if let Some(upload) = wait(Upload::of_suffix_list(self.store, list, self.now))? {
-            wait(publish::put_all(&wait(self.store.writer())?, [upload].into()))?;
+        if let Some(upload) = suffix_list::upload_if_missing(self.store, list, self.now)? {
+            let writer = wait(self.store.writer())?;
+            wait(publish::put(&writer, upload))?;
         }
         self.proposal.psl = Some(list.sha256());
         Ok(())
     }
 
-    /// Stores a list of certificate logs, which was `made` then and came from `url`. It is pinned once the
-    /// cursor `ct-logs` has the blob as its field `file`.
+    /// Stores a list of certificate transparency logs, which was published at the time `made` and came from
+    /// `url`.
+    ///
+    /// A corpus pins one such list, so that all its adapters of certificate logs read the same logs. To pin
+    /// this one, the adapter whose cursor is called `ct-logs` [advances](Self::advance) to an object that
+    /// has the returned blob as its field `file`.
     ///
     /// # Errors
     ///
-    /// The store's.
-    #[doc(hidden)]
+    /// The store's errors.
     pub fn keep_log_list(&self, file: &Bytes, made: Timestamp, url: &str) -> Result<Blob> {
         let blob = Blob::of(file);
         let manifest = Manifest::builder(Kind::Ref, made).annotation("url", url);
-        self.put_file((Package::Ref, log_list_tag(blob)?), manifest, (LOG_LIST, file)).map(|_| blob)
+        self.put_file(Package::Ref, log_list_tag(blob)?, manifest, LOG_LIST_TITLE, file)?;
+        Ok(blob)
     }
 
-    /// The pinned list of certificate logs, if the store has one.
+    /// Reads the list of certificate transparency logs that the corpus [pins](Self::keep_log_list). It
+    /// returns `None` if none is pinned or the store lacks it.
     ///
     /// # Errors
     ///
-    /// The store's.
-    #[doc(hidden)]
+    /// The store's errors.
     pub fn log_list(&self) -> Result<Option<Bytes>> {
-        match serde_json::from_value(self.state.cursor(LOG_LIST_CURSOR)["file"].clone()) {
-            Ok(blob) => self.file((Package::Ref, log_list_tag(blob)?), LOG_LIST),
-            Err(_) => Ok(None),
-        }
+        let pinned = &self.state.cursor(LOG_LIST_CURSOR)["file"];
+        let Ok(blob) = serde_json::from_value(pinned.clone()) else { return Ok(None) };
+        self.read_file(Package::Ref, log_list_tag(blob)?, LOG_LIST_TITLE)
     }
 
     fn kept_tag(&self, blob: Blob) -> Result<Tag> {
         format!("raw-{}.{}", self.source(), blob.digest().sha256().short()).parse()
     }
 
-    /// The manifest under a tag that is made from the file's hash.
+    /// Stores `file` as the layer `title` of `manifest`, unless the store has it, and returns the manifest
+    /// that is stored. `tag` must be made from the file's hash.
     pub(super) fn put_file(
         &self,
-        (package, tag): (Package, Tag),
-        manifest: Builder,
-        (title, file): (&str, &Bytes),
+        package: Package,
+        tag: Tag,
+        manifest: manifest::Builder,
+        title: &str,
+        file: &Bytes,
     ) -> Result<Manifest> {
         let writer = wait(self.store.writer())?;
-        let Some(stored) = wait(fetch::manifest(self.store, package, tag.clone().into()))? else {
-            let upload = Upload::of_file(
-                (package, tag),
-                manifest.annotation("bytes", file.len()),
-                (title, file),
-            )?;
-            let manifest = upload.manifest().clone();
-            return wait(publish::put_all(&writer, [upload].into())).map(|()| manifest);
-        };
-        if stored.layer(title).is_none_or(|layer| layer.blob() != Blob::of(file)) {
-            return Err(Error::new(
-                ErrorKind::Conflict,
-                format_args!("{package}:{tag} holds another file"),
-            ));
+        if let Some(stored) = wait(fetch::manifest(self.store, package, tag.clone().into()))? {
+            if stored.layer(title).is_some_and(|layer| layer.blob() == Blob::of(file)) {
+                return Ok(stored);
+            }
+            let cause = format_args!("{package}:{tag} holds another file");
+            return Err(Error::new(ErrorKind::Conflict, cause));
         }
-        Ok(stored)
+        let manifest = manifest.annotation("bytes", file.len());
+        let upload = Upload::of_file(package, tag, manifest, title, file)?;
+        let manifest = upload.manifest().clone();
+        wait(publish::put(&writer, upload))?;
+        Ok(manifest)
     }
 
-    fn file(&self, (package, tag): (Package, Tag), title: &str) -> Result<Option<Bytes>> {
-        let manifest = wait(fetch::manifest(self.store, package, tag.into()))?;
-        manifest
-            .map_or(Ok(None), |it| wait(fetch::layer(self.store, package, &it, title, MAX_BYTES)))
+    fn read_file(&self, package: Package, tag: Tag, title: &str) -> Result<Option<Bytes>> {
+        match wait(fetch::manifest(self.store, package, tag.into()))? {
+            Some(manifest) => wait(fetch::layer(self.store, package, &manifest, title, MAX_BYTES)),
+            None => Ok(None),
+        }
     }
 }
 

@@ -1,7 +1,9 @@
-//! The raw lane: the bytes that a stream sent in one window.
+//! Keeping the bytes that a stream sent in one window, and reading them again.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt::Display;
 
 use dpk::manifest::{Kind, Manifest};
 use dpk::source::{Source, SourceId};
@@ -12,11 +14,14 @@ use dpk_reader::fetch;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::Spool;
 use crate::machinery::publish::{Upload, in_memory};
-use crate::machinery::workspace::Pieces;
-use crate::{Spool, Workspace};
+use crate::machinery::workspace::{Pieces, Workspace};
 
-const INDEX: &str = "members.json";
+/// The layer with the members' bytes, one after another.
+const BYTES_TITLE: &str = "raw.000";
+/// The layer that says where each member is, and what it is.
+const INDEX_TITLE: &str = "members.json";
 const FORMAT: &str = "domains.raw-members.v1";
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_INDEX_BYTES: u64 = 64 << 20;
@@ -26,18 +31,19 @@ const MAX_INDEX_BYTES: u64 = 64 << 20;
 #[derive(Debug)]
 pub struct RawLane {
     copy: Pieces,
-    whole: Hasher,
+    hasher: Hasher,
     len: u64,
-    members: Vec<Map<alloc::string::String, Value>>,
+    /// The items of the index.
+    members: Vec<Map<String, Value>>,
 }
 
-/// What a [`RawLane`] kept.
+/// The bytes that a [`RawLane`] kept of one window.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RawWindow {
-    /// The window. The members may have names from either side of it too.
+    /// The time that the window covers. The members may have names from either side of it too.
     pub span: Span,
-    /// In the order in which they were kept.
+    /// The pieces that the stream sent, in the order in which they were kept.
     pub members: Vec<RawMember>,
 }
 
@@ -45,7 +51,7 @@ pub struct RawWindow {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RawMember {
-    /// What the stream sent.
+    /// The bytes as the stream sent them.
     pub bytes: Bytes,
     /// The labels that it was kept with, as a JSON object.
     pub labels: Value,
@@ -53,7 +59,12 @@ pub struct RawMember {
 
 impl RawLane {
     pub(super) fn new(workspace: Workspace) -> Self {
-        Self { copy: Pieces::new(workspace), whole: Hasher::default(), len: 0, members: Vec::new() }
+        Self {
+            copy: Pieces::new(workspace),
+            hasher: Hasher::default(),
+            len: 0,
+            members: Vec::new(),
+        }
     }
 
     /// Keeps `bytes` as one member. The fields of `labels`, a JSON object, say what it is.
@@ -72,11 +83,12 @@ impl RawLane {
         if self.len > MAX_BYTES {
             return Err(Error::new(ErrorKind::Limit, "a window has over 1 GiB of raw bytes"));
         }
-        self.whole.update(bytes);
+        self.hasher.update(bytes);
         self.copy.append(bytes)
     }
 
-    /// Its tag, and its upload unless the store has it. A quiet window has one too, which says so.
+    /// Returns the window's tag, and its upload unless the store has it. A window in which nothing was sent
+    /// is stored too, to show that the stream was quiet.
     pub(super) fn finish(
         mut self,
         store: &impl Store,
@@ -86,82 +98,105 @@ impl RawLane {
         now: Timestamp,
     ) -> Result<(Tag, Option<Upload>)> {
         let id = source.id();
-        let blob = self.whole.finish();
-        let count = self.members.len();
+        let blob = self.hasher.finish();
         let hash = blob.digest().sha256();
+        let read = |tag: &Tag| wait(fetch::manifest(store, Package::Obs, tag.clone().into()));
         let mut tag = Tag::raw_lane(id, span);
-        let stored = |tag: &Tag| wait(fetch::manifest(store, Package::Obs, tag.clone().into()));
-        let mut held = stored(&tag)?;
-        if held.as_ref().is_some_and(|it| it.identity() != Ok(hash)) {
+        let mut stored = read(&tag)?;
+        // An earlier run may have been sent other bytes for the same window.
+        if stored.as_ref().is_some_and(|stored| stored.identity() != Ok(hash)) {
             tag = format!("{tag}.{}", hash.short()).parse()?;
-            held = stored(&tag)?;
+            stored = read(&tag)?;
         }
-        if held.is_some() {
+        if stored.is_some() {
             return Ok((tag, None));
         }
 
-        let start = span.start();
-        let end = span.end();
-        let index = json!({"end": end, "format": FORMAT, "members": self.members, "source": id, "start": start});
-        let mut layers = Vec::from([(INDEX, in_memory(&format!("{index}\n").into()))]);
-        if self.len > 0 {
-            layers.insert(0, ("raw.000", (blob, self.copy.seal(blob)?)));
-        }
-        let manifest = (Manifest::builder(Kind::Raw, end).annotation("source", id))
-            .annotation("span.start", start)
-            .annotation("span.end", end)
+        let mut manifest = Manifest::builder(Kind::Raw, span.end())
+            .annotation("source", id)
+            .annotation("span.start", span.start())
+            .annotation("span.end", span.end())
             .annotation("bytes", blob.size())
             .annotation("sha256", hash)
-            .annotation("members", count)
+            .annotation("members", self.members.len())
             .annotation("adapter", source.adapter().unwrap_or("unknown"))
             .annotation("parser", source.parser().unwrap_or("unknown/1"))
             .annotation("url", url)
             .annotation("fetched", now);
-        let manifest =
-            layers.iter().fold(manifest, |it, (title, (blob, _))| it.layer(*title, *blob));
-        let blobs = layers.into_iter().map(|(_, blob)| blob).collect();
-        Ok((tag.clone(), Some(Upload::new(Package::Obs, tag, manifest.build()?, blobs))))
+        let mut blobs = Vec::new();
+        if self.len > 0 {
+            manifest = manifest.layer(BYTES_TITLE, blob);
+            blobs.push((blob, self.copy.seal(blob)?));
+        }
+        let index = json!({
+            "end": span.end(),
+            "format": FORMAT,
+            "members": self.members,
+            "source": id,
+            "start": span.start(),
+        });
+        let (index_blob, index) = in_memory(&format!("{index}\n").into());
+        manifest = manifest.layer(INDEX_TITLE, index_blob);
+        blobs.push((index_blob, index));
+
+        let upload = Upload::new(Package::Obs, tag.clone(), manifest.build()?, blobs);
+        Ok((tag, Some(upload)))
     }
 }
 
-/// The raw windows of `source` within `days`, in order. No root names those of a day that was retracted.
+/// Lists the raw windows of `source` within `days`, in order. It goes by the store's tags, since no root
+/// names the windows of a day that was retracted.
 pub(super) fn list(store: &impl Store, source: &SourceId, days: Span) -> Result<Vec<(Tag, Span)>> {
-    let window = |tag: Tag| {
-        let (_, span) =
-            tag.as_raw_lane().filter(|(id, span)| id == source && days.covers(*span))?;
-        Some((tag, span))
-    };
-    let tags = wait(store.tags(Package::Obs))?;
-    let mut windows = Vec::from_iter(tags.iter().flat_map(|tag| tag.parse()).filter_map(window));
-    windows.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    let mut windows = Vec::new();
+    for text in wait(store.tags(Package::Obs))? {
+        if let Ok(tag) = text.parse::<Tag>()
+            && let Some((id, span)) = tag.as_raw_lane()
+            && id == *source
+            && days.covers(span)
+        {
+            windows.push((tag, span));
+        }
+    }
+    windows.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
     Ok(windows)
 }
 
-pub(super) fn read(store: &impl Store, tag: &Tag, span: Span) -> Result<RawWindow> {
-    #[derive(Deserialize)]
-    struct Index {
-        members: Vec<Member>,
-    }
-    #[derive(Deserialize)]
-    struct Member {
-        length: usize,
-        #[serde(flatten)]
-        labels: Value,
-    }
-    let corrupt = |cause: &dyn core::fmt::Display| Error::new(ErrorKind::Corrupt, cause);
-    let manifest = wait(fetch::manifest(store, Package::Obs, tag.clone().into()))?;
-    let manifest = manifest.ok_or_else(|| corrupt(&"it is listed, but missing"))?;
-    let layer = |title: &str, max| wait(fetch::layer(store, Package::Obs, &manifest, title, max));
-    let index = layer(INDEX, MAX_INDEX_BYTES)?.unwrap_or_default();
-    let index: Index =
-        serde_json::from_slice(&index).map_err(|error| corrupt(&error).context(INDEX))?;
+/// The part of a window's index that is needed to cut its bytes into members.
+#[derive(Deserialize)]
+struct Index {
+    members: Vec<IndexItem>,
+}
 
-    let mut rest = layer("raw.000", MAX_BYTES)?.unwrap_or_default();
-    let cut = |Member { length, labels }| {
-        let member =
-            (length <= rest.len()).then(|| RawMember { bytes: rest.split_to(length), labels });
-        member.ok_or_else(|| corrupt(&"its members have more bytes than its first layer"))
+#[derive(Deserialize)]
+struct IndexItem {
+    length: usize,
+    #[serde(flatten)]
+    labels: Value,
+}
+
+/// Reads the raw window that is stored under `tag`.
+pub(super) fn read(store: &impl Store, tag: &Tag, span: Span) -> Result<RawWindow> {
+    let manifest = wait(fetch::manifest(store, Package::Obs, tag.clone().into()))?;
+    let manifest = manifest.ok_or_else(|| corrupt("it is listed, but missing"))?;
+    let read_layer = |title: &str, max_bytes| {
+        let layer = wait(fetch::layer(store, Package::Obs, &manifest, title, max_bytes));
+        layer.map(Option::unwrap_or_default)
     };
-    let members = index.members.into_iter().map(cut).collect::<Result<_>>()?;
+    let index = read_layer(INDEX_TITLE, MAX_INDEX_BYTES)?;
+    let index: Index =
+        serde_json::from_slice(&index).map_err(|error| corrupt(error).context(INDEX_TITLE))?;
+
+    let mut rest = read_layer(BYTES_TITLE, MAX_BYTES)?;
+    let mut members = Vec::new();
+    for IndexItem { length, labels } in index.members {
+        if length > rest.len() {
+            return Err(corrupt("its members have more bytes than its first layer"));
+        }
+        members.push(RawMember { bytes: rest.split_to(length), labels });
+    }
     Ok(RawWindow { span, members })
+}
+
+fn corrupt(cause: impl Display) -> Error {
+    Error::new(ErrorKind::Corrupt, cause)
 }

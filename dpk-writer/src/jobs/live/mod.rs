@@ -36,55 +36,55 @@
 //! # Ok::<(), dpk_writer::Error>(())
 //! ```
 
+mod adopt;
 mod advance;
-mod alarms;
 mod batches;
 mod coverage;
 mod files;
-mod foreign;
 mod lane;
+mod offer;
+mod overlaps;
 mod promotion;
 mod proposal;
 mod run;
-mod state;
 
 use alloc::string::{String, ToString};
 
-use dpk::pack::Compression;
 use dpk::source::SourceId;
 use dpk::store::WritableStore;
-use dpk::{Day, Error, ErrorKind, Result, Span, Timestamp};
+use dpk::{Day, Error, ErrorKind, Result, Span};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::advance::Advanced;
-pub use self::alarms::Alarm;
 pub use self::coverage::Coverage;
-pub use self::foreign::{Offer, offers};
 pub use self::lane::{RawLane, RawMember, RawWindow};
+pub use self::offer::{Offer, offers};
 pub use self::proposal::{Proposal, Report};
 pub use self::run::Run;
-pub use self::state::State;
-use crate::{Ingest, IngestBuilder, WindowBatch, Workspace};
+use crate::machinery::intake::WindowBatch;
+use crate::machinery::options::{WriteOptions, write_option_setters};
+pub use crate::machinery::state::State;
 
-/// How to read one publisher. Sorting, verifying, storing, the volume band, the state and the root are
-/// done for it.
+/// Reads one publisher. An adapter only finds the names: the library sorts, verifies and stores them, judges
+/// their volume, and moves the state and the root.
 pub trait Adapter {
-    /// Where it has got to. It is kept as JSON, of 4 KiB at most, and starts as the default.
+    /// How far the adapter has read. The cursor is kept as JSON, of 4 KiB at most, and starts as the default.
     type Cursor: Serialize + DeserializeOwned + Default;
 
-    /// A publisher's id, or any other for a daily source of your own.
+    /// The source that the names are credited to: a publisher's id, or any other for a daily source of your
+    /// own.
     ///
     /// # Errors
     ///
-    /// If that is malformed.
+    /// If the id is malformed.
     fn source(&self) -> Result<SourceId>;
 
     /// Gives `run` what is new since `cursor`, and [advances](Run::advance) it after each batch.
     ///
     /// # Errors
     ///
-    /// Any. The batches and the cursor that `run` has by then still count.
+    /// Any error. The batches and the cursor that `run` has by then still count.
     fn fetch(
         &self,
         cursor: Self::Cursor,
@@ -95,24 +95,24 @@ pub trait Adapter {
     ///
     /// # Errors
     ///
-    /// As `fetch`. By default, that there is no history.
+    /// The same as `fetch`. By default it fails, saying that the publisher has no history.
     fn backfill(&self, days: Span, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
         let _ = (days, run);
         Err(Error::new(ErrorKind::Unsupported, "it has no history to fetch"))
     }
 
-    /// Gives `batch` the names in the bytes that it once [kept](RawLane::keep) for a window.
+    /// Gives `batch` the names in the bytes that the adapter once [kept](RawLane::keep) for a window.
     ///
     /// # Errors
     ///
-    /// As `fetch`. By default, that it cannot.
+    /// The same as `fetch`. By default it fails, saying that the bytes cannot be read again.
     fn reread(&self, raw: &RawWindow, batch: &mut WindowBatch<'_>) -> Result<()> {
         let _ = (raw, batch);
         Err(Error::new(ErrorKind::Unsupported, "its raw bytes cannot be read again"))
     }
 
-    /// The name of its cursor in the state, if that is not the source's id. Adapters may share one, if each
-    /// changes only its own fields.
+    /// The name of the adapter's cursor in the state, if that is not the source's id. Adapters may share a
+    /// cursor, if each changes only its own fields.
     fn cursor_name(&self) -> Option<&str> {
         None
     }
@@ -123,22 +123,24 @@ pub trait Adapter {
 #[must_use]
 pub struct Fetch {
     task: Task,
-    now: Option<Timestamp>,
     run_id: Option<u64>,
-    compression: Compression,
-    workspace: Workspace,
+    options: WriteOptions,
 }
 
+/// What an adapter is asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Task {
+    /// What is new since its cursor.
     #[default]
     Live,
+    /// These days, from the publisher.
     Backfill(Span),
+    /// These days, from the raw bytes in the store.
     Reread(Span),
 }
 
 impl Fetch {
-    /// A fetch of what is new.
+    /// Prepares a fetch of what is new.
     pub fn new() -> Self {
         Self::default()
     }
@@ -149,37 +151,24 @@ impl Fetch {
     ///
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) unless they are in order and from 2026 on.
     pub fn backfill(self, first: Day, last: Day) -> Result<Self> {
-        Ok(Self { task: Task::Backfill(days(first, last)?), ..self })
+        Ok(Self { task: Task::Backfill(span_of_days(first, last)?), ..self })
     }
 
-    /// Like [`backfill`](Self::backfill), from the raw bytes that the store kept of a stream.
+    /// Does what [`backfill`](Self::backfill) does, but from the raw bytes that the store kept of a stream.
     ///
     /// # Errors
     ///
-    /// The same.
+    /// The same as `backfill`.
     pub fn reread(self, first: Day, last: Day) -> Result<Self> {
-        Ok(Self { task: Task::Reread(days(first, last)?), ..self })
+        Ok(Self { task: Task::Reread(span_of_days(first, last)?), ..self })
     }
 
-    /// Fixes the clock, for replays and tests.
-    pub fn now(self, now: Timestamp) -> Self {
-        Self { now: Some(now), ..self }
-    }
-
-    /// The number of the job that this is, which the state notes beside each cursor that it moves.
+    /// Sets the number of the job that this fetch is part of. The state notes it beside each cursor that moves.
     pub fn run_id(self, id: u64) -> Self {
         Self { run_id: Some(id).filter(|&id| id > 0), ..self }
     }
 
-    /// How hard segments are compressed.
-    pub fn compression(self, compression: Compression) -> Self {
-        Self { compression, ..self }
-    }
-
-    /// The memory, threads and temporary folder to use.
-    pub fn workspace(self, workspace: Workspace) -> Self {
-        Self { workspace, ..self }
-    }
+    write_option_setters!();
 
     /// Runs `adapter`, and stores its segments and raw bytes. None is live yet.
     ///
@@ -193,14 +182,16 @@ impl Fetch {
         adapter: &impl Adapter,
         store: &(impl WritableStore + Sync),
     ) -> Result<Proposal> {
-        self.refuse_the_future()?;
+        self.check_days_are_not_in_future()?;
         let mut run = Run::start(self, store, adapter.source()?, adapter.cursor_name())?;
         let outcome = match self.task {
             Task::Live => run.cursor().and_then(|cursor| adapter.fetch(cursor, &mut run)),
             Task::Backfill(days) => adapter.backfill(days, &mut run),
             Task::Reread(days) => run.reread(days, |raw, batch| adapter.reread(raw, batch)),
         };
-        outcome.unwrap_or_else(|error| run.fail(error));
+        if let Err(error) = outcome {
+            run.fail(error);
+        }
         Ok(run.proposal)
     }
 
@@ -215,10 +206,7 @@ impl Fetch {
     /// [`Conflict`](ErrorKind::Conflict) if other writers keep moving the state or the root, and the store's
     /// errors.
     pub fn advance(&self, store: &impl WritableStore, proposals: &[Proposal]) -> Result<Advanced> {
-        let attempt = || advance::run(self, store, proposals);
-        let again =
-            |error: Error| if error.kind() == ErrorKind::Conflict { attempt() } else { Err(error) };
-        attempt().or_else(again).or_else(again)
+        advance::run(self, store, proposals)
     }
 
     /// Lifts the quarantine of what `source` gave for `day`. The next compaction puts it into the feeds, and
@@ -238,11 +226,11 @@ impl Fetch {
         self.advance(store, &[run.proposal])
     }
 
-    /// Not in `backfill`, since the clock may be fixed after that.
-    fn refuse_the_future(&self) -> Result<()> {
+    /// `backfill` cannot check this, since the clock may be fixed after it is called.
+    fn check_days_are_not_in_future(&self) -> Result<()> {
         let (Task::Backfill(days) | Task::Reread(days)) = self.task else { return Ok(()) };
         let last = days.end().saturating_add(-1).day();
-        let today = self.time()?.day();
+        let today = self.options.time()?.day();
         if last > today {
             let cause =
                 format_args!("{last} is in the future; days are in UTC, where today is {today}");
@@ -251,24 +239,23 @@ impl Fetch {
         Ok(())
     }
 
-    fn time(&self) -> Result<Timestamp> {
-        crate::now_or(self.now)
-    }
-
+    /// What the state calls this run.
     fn run_name(&self) -> String {
-        self.run_id.map_or("local".into(), |id| id.to_string())
-    }
-
-    fn ingest(&self, source: &SourceId, now: Timestamp) -> IngestBuilder {
-        let ingest = Ingest::builder(source.clone()).keep_raw(true).now(now);
-        ingest.compression(self.compression).workspace(self.workspace.clone())
+        match self.run_id {
+            Some(id) => id.to_string(),
+            None => "local".into(),
+        }
     }
 }
 
-fn days(first: Day, last: Day) -> Result<Span> {
-    let span = Span::new(first.start(), last.span().end()).filter(|_| first >= Day::EPOCH);
-    span.ok_or_else(|| {
-        let cause = format_args!("{first} to {last} is no range of days from {} on", Day::EPOCH);
-        Error::new(ErrorKind::InvalidArgument, cause)
-    })
+/// The span from the start of `first` to the end of `last`.
+fn span_of_days(first: Day, last: Day) -> Result<Span> {
+    match Span::new(first.start(), last.span().end()) {
+        Some(span) if first >= Day::EPOCH => Ok(span),
+        _ => {
+            let cause =
+                format_args!("{first} to {last} is no range of days from {} on", Day::EPOCH);
+            Err(Error::new(ErrorKind::InvalidArgument, cause))
+        }
+    }
 }

@@ -5,247 +5,255 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use dpk::root::{Entry, Gaps, Snapshot, holes};
+use dpk::root::{Entry, Gaps, holes};
 use dpk::source::{Source, SourceId};
-use dpk::store::WritableStore;
-use dpk::{Dataset, Digest, ErrorKind, KeyRange, Precision, Result, Span, SuffixList, Timestamp};
+use dpk::store::Store;
+use dpk::{Dataset, Day, Digest, ErrorKind, KeyRange, Precision, Result, Span, SuffixList};
 use dpk_reader::Options;
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{Pack, StoredPack};
 
-use super::{Fetch, Report};
-use crate::NextRoot;
-use crate::jobs::ingest::Segment;
-use crate::machinery::publish::{self, Upload};
-use crate::machinery::segment::Placer;
+use super::Report;
+use super::overlaps::Overlap;
+use crate::machinery::intake::{self, Intake, Settings};
+use crate::machinery::options::WriteOptions;
+use crate::machinery::publish::Upload;
+use crate::machinery::segment::{SEGMENT_DATASETS, Segment, Stager};
+use crate::machinery::transaction::{Attempt, Update};
+use crate::portable::next_root::NextRoot;
 use crate::portable::plan::make_room;
 
-/// Those of `names` and of `domains`.
+/// The packs of `names` and of `domains`.
 type Packs = BTreeMap<Dataset, Vec<Entry>>;
 
+/// The next root, while the segments of one source after another are added to it.
 pub(super) struct Promotion<'a, S> {
-    fetch: &'a Fetch,
-    placer: Placer<'a, S>,
+    attempt: &'a Attempt<'a, S>,
+    options: &'a WriteOptions,
+    stager: Stager<'a, S>,
     next: NextRoot<'a>,
-    /// The live ones, unfolded where they are in the way.
+    /// The live packs, with any tier pack that was in the way replaced by those that it was built from.
     packs: Packs,
     gaps: Gaps,
     uploads: Vec<Upload>,
 }
 
-/// Segments of one source that overlap, which no root may hold side by side.
-struct Cluster {
-    span: Span,
-    live: Vec<Segment>,
-    new: Vec<Segment>,
-}
-
-impl<'a, S: WritableStore> Promotion<'a, S> {
-    /// A root that pins `suffix_list`.
+impl<'a, S: Store> Promotion<'a, S> {
+    /// Starts a root that pins `suffix_list`.
     pub(super) fn new(
-        fetch: &'a Fetch,
-        store: &'a S,
-        live: Option<&'a (Digest, Snapshot)>,
+        attempt: &'a Attempt<'a, S>,
+        options: &'a WriteOptions,
         suffix_list: &'a SuffixList,
-        now: Timestamp,
     ) -> Self {
         let psl = suffix_list.sha256();
-        let next = live
-            .map_or(NextRoot::first(psl), |(digest, live)| NextRoot::after(live, *digest).psl(psl));
-        let registry = live.map(|(_, live)| live.registry().clone()).unwrap_or_default();
-        let live = live.map(|(_, live)| live.root());
-        let threads = fetch.workspace.thread_count();
-        let packs_of =
-            |dataset| (dataset, live.map_or(&[][..], |root| root.entries(dataset)).into());
+        let packs = SEGMENT_DATASETS.map(|dataset| (dataset, attempt.live_packs(dataset).to_vec()));
         Self {
-            fetch,
-            placer: Placer { store, suffix_list, threads, registry, live, now, progress: &drop },
-            next,
-            packs: [Dataset::Names, Dataset::Domains].map(packs_of).into(),
-            gaps: live.map(|root| root.gaps().clone()).unwrap_or_default(),
+            attempt,
+            options,
+            stager: Stager::new(attempt.store, attempt.live, suffix_list, options, attempt.now),
+            next: attempt.next_root(psl).psl(psl),
+            packs: packs.into(),
+            gaps: attempt.live_root().map(|root| root.gaps().clone()).unwrap_or_default(),
             uploads: Vec::new(),
         }
     }
 
-    /// Adds what the corpus lacks of `arrivals`, and gives the segments that are new to the root. After an
-    /// error, nothing has changed.
-    pub(super) fn take(
+    /// Adds what the corpus lacks of `arrivals`, and returns the segments that are new to the root. After an
+    /// error nothing has changed, so one source's failure does not affect the others.
+    pub(super) fn add(
         &mut self,
         id: &SourceId,
         arrivals: Vec<Segment>,
         report: &mut Report,
     ) -> Result<Vec<Segment>> {
-        let clusters = self.clusters(id, arrivals, report)?;
-        if clusters.is_empty() {
+        let overlaps = self.overlaps(id, arrivals, report)?;
+        if overlaps.is_empty() {
             return Ok(Vec::new());
         }
-        let mut placer = Placer { registry: self.placer.registry.clone(), ..self.placer };
-        let source = placer.registry.register(id)?.clone();
+        let mut stager = Stager { registry: self.stager.registry.clone(), ..self.stager };
+        let source = stager.registry.register(id)?.clone();
         let mut next = self.next.clone();
         let mut uploads = Vec::new();
-        let mut new = Vec::new();
-        for cluster in &clusters {
-            for segment in self.settle(&placer, &source, cluster, &mut uploads)? {
-                let old = cluster.live.iter().filter(|it| it.dataset == segment.dataset);
-                next = match &Vec::from_iter(old.map(|it| it.entry.manifest()))[..] {
-                    [old] if *old == segment.entry.manifest() => continue,
+        let mut added = Vec::new();
+        for overlap in &overlaps {
+            for segment in self.resolve(&stager, &source, overlap, &mut uploads)? {
+                let replaced = overlap.live.iter().filter(|old| old.dataset == segment.dataset);
+                let replaced: Vec<Digest> = replaced.map(|old| old.entry.manifest()).collect();
+                next = match replaced.as_slice() {
+                    [same] if *same == segment.entry.manifest() => continue,
                     [] => next.add(segment.dataset, segment.entry.clone()),
-                    old => next.replace(segment.dataset, old, segment.entry.clone()),
+                    _ => next.replace(segment.dataset, &replaced, segment.entry.clone()),
                 };
-                new.push(segment);
+                added.push(segment);
             }
         }
-        if new.is_empty() {
-            return Ok(new);
+        if added.is_empty() {
+            return Ok(added);
         }
 
-        let (packs, gaps) = self.room_for(&source, &new)?;
-        for (&dataset, packs) in packs.iter().filter(|(of, packs)| **packs != self.packs[of]) {
-            next = next.rearrange(dataset, packs.clone());
+        let mut gaps = self.gaps.clone();
+        let packs = self.room_for(&source, &added, &mut gaps)?;
+        for (dataset, entries) in &packs {
+            if *entries != self.packs[dataset] {
+                next = next.rearrange(*dataset, entries.clone());
+            }
         }
-        let now = placer.now;
+        let now = self.attempt.now;
         let next = next.gaps(gaps.clone()).fetched(id.clone(), now);
-        let registry = placer.registry.clone();
-        let trial = wait(placer.bridge_holes(next.clone(), &mut Vec::new()))?;
+
+        // Building a root on trial shows whether this source breaks a rule. Its bridges are not kept.
+        let registry = stager.registry.clone();
+        let trial = stager.bridge_holes(next.clone(), &mut Vec::new())?;
         trial.build(trial.earliest_created(now))?;
 
-        (self.placer.registry, self.next, self.packs, self.gaps) = (registry, next, packs, gaps);
+        self.stager.registry = registry;
+        self.next = next;
+        self.packs = packs;
+        self.gaps = gaps;
         self.uploads.extend(uploads);
-        new.iter().for_each(|segment| report.count(segment));
-        Ok(new)
+        for segment in &added {
+            report.count(segment);
+        }
+        Ok(added)
     }
 
-    /// The next root, unless nothing has changed, and what the store lacks of it.
-    pub(super) fn finish(
-        mut self,
-        coverage: Option<String>,
-    ) -> Result<(Option<Snapshot>, Vec<Upload>)> {
-        let next = coverage.into_iter().fold(self.next, |next, table| next.coverage(table.into()));
-        let next = wait(self.placer.bridge_holes(next, &mut self.uploads))?;
-        let created = wait(publish::free_root_time(
-            self.placer.store,
-            next.earliest_created(self.placer.now),
-        ))?;
-        Ok((next.build(created)?, self.uploads))
+    /// Builds the root, with `coverage` as its table of coverage if there is a new one.
+    pub(super) fn finish(mut self, coverage: Option<String>) -> Result<Update> {
+        let mut next = self.next;
+        if let Some(table) = coverage {
+            next = next.coverage(table.into());
+        }
+        let next = self.stager.bridge_holes(next, &mut self.uploads)?;
+        Ok(Update { root: self.attempt.build(&next)?, uploads: self.uploads })
     }
 
+    /// The packs, with every tier pack that holds the source `id` in one of `spans` replaced by the packs
+    /// that it was built from.
     fn unfolded(&self, id: &SourceId, spans: &[Span]) -> Result<Packs> {
-        let unfold = |(&dataset, packs): (_, &Vec<_>)| {
-            Ok((dataset, wait(make_room(self.placer.store, dataset, packs, id, spans))?))
-        };
-        self.packs.iter().map(unfold).collect()
+        let mut unfolded = Packs::new();
+        for (&dataset, entries) in &self.packs {
+            let entries = wait(make_room(self.attempt.store, dataset, entries, id, spans))?;
+            unfolded.insert(dataset, entries);
+        }
+        Ok(unfolded)
     }
 
-    /// Those of `arrivals` that no live pack was built from, with the live segments that they overlap.
-    fn clusters(
+    /// Groups those of `arrivals` that the corpus lacks with the live segments that they overlap.
+    fn overlaps(
         &self,
         id: &SourceId,
         mut arrivals: Vec<Segment>,
         report: &mut Report,
-    ) -> Result<Vec<Cluster>> {
-        let unfold = |arrivals: &[Segment]| {
-            self.unfolded(id, &Vec::from_iter(arrivals.iter().map(|it| it.entry.span())))
-        };
-        let packs = match unfold(&arrivals) {
+    ) -> Result<Vec<Overlap>> {
+        let packs = match self.unfolded(id, &spans_of(&arrivals)) {
+            // The store lacks what some tier pack was built from, as a mirror does.
             Err(error) if error.kind() == ErrorKind::Unsupported => {
-                let is_sealed_off = |it: &mut Segment| {
-                    unfold(core::slice::from_ref(it))
-                        .is_err_and(|it| it.kind() == ErrorKind::Unsupported)
-                };
-                let count = arrivals.extract_if(.., is_sealed_off).count();
-                report
-                    .warnings
-                    .push(format!("{count} of its segments are taken to be live already: {error}"));
-                unfold(&arrivals)?
+                let count_before = arrivals.len();
+                arrivals.retain(|segment| !self.is_under_sealed_pack(id, segment));
+                let count = count_before - arrivals.len();
+                let warning =
+                    format!("{count} of its segments are taken to be live already: {error}");
+                report.warnings.push(warning);
+                self.unfolded(id, &spans_of(&arrivals))?
             }
             packs => packs?,
         };
-        arrivals.retain(|it| !packs[&it.dataset].contains(&it.entry));
+        arrivals.retain(|segment| !packs[&segment.dataset].contains(&segment.entry));
 
-        let own = packs.into_iter().flat_map(|(dataset, packs)| {
-            packs.into_iter().map(move |entry| Segment { dataset, entry })
-        });
-        let is_met = |it: &Segment| {
-            it.entry.sources().contains(id)
-                && arrivals.iter().any(|new| new.entry.span().overlaps(it.entry.span()))
-        };
-        let mut all = Vec::from_iter(own.filter(is_met).map(|it| (it, true)));
-        all.extend(arrivals.into_iter().map(|it| (it, false)));
-        all.sort_by_key(|(it, _)| (it.entry.span().start(), it.entry.manifest()));
-        all.dedup();
-
-        let mut clusters = Vec::<Cluster>::new();
-        for (segment, is_live) in all {
-            let span = segment.entry.span();
-            let fresh = || Cluster { span, live: Vec::new(), new: Vec::new() };
-            let mut cluster =
-                clusters.pop_if(|last| last.span.overlaps(span)).unwrap_or_else(fresh);
-            cluster.span =
-                Span::new(cluster.span.start(), cluster.span.end().max(span.end())).unwrap_or(span);
-            if is_live { &mut cluster.live } else { &mut cluster.new }.push(segment);
-            clusters.push(cluster);
+        let spans = spans_of(&arrivals);
+        let mut live = Vec::new();
+        for (dataset, entries) in packs {
+            for entry in entries {
+                if entry.sources().contains(id)
+                    && spans.iter().any(|span| span.overlaps(entry.span()))
+                {
+                    live.push(Segment { dataset, entry });
+                }
+            }
         }
-        Ok(clusters)
+        Ok(Overlap::group(live, arrivals))
     }
 
-    /// The segments that are to be live in the span of `cluster`.
-    fn settle(
+    /// Whether a tier pack that cannot be unfolded holds the source at the time of `segment`.
+    fn is_under_sealed_pack(&self, id: &SourceId, segment: &Segment) -> bool {
+        let unfolded = self.unfolded(id, &[segment.entry.span()]);
+        unfolded.is_err_and(|error| error.kind() == ErrorKind::Unsupported)
+    }
+
+    /// The segments that are to be live in the span of `overlap`: the new ones as they are, if that can be,
+    /// and otherwise a merge of them all.
+    fn resolve(
         &self,
-        placer: &Placer<'_, S>,
+        stager: &Stager<'_, S>,
         source: &Source,
-        Cluster { span, live, new }: &Cluster,
+        overlap: &Overlap,
         uploads: &mut Vec<Upload>,
     ) -> Result<Vec<Segment>> {
-        let is_alone =
-            |it: &Segment| new.iter().filter(|other| other.dataset == it.dataset).count() == 1;
-        if live.is_empty() && new.iter().all(is_alone) && self.has_bit_of(source, &new[0].entry)? {
-            return Ok(new.clone());
+        if !overlap.needs_merging() && self.has_bit_of(source, &overlap.new[0].entry)? {
+            return Ok(overlap.new.clone());
         }
-        let ingest =
-            self.fetch.ingest(source.id(), placer.now).suffix_list(placer.suffix_list.clone());
-        let mut ingest = ingest.start_in(placer.store, &mut placer.registry.clone(), None)?;
+        let mut intake = Intake::new(Settings {
+            source: intake::register_source(&mut stager.registry.clone(), source.id())?,
+            suffix_list: stager.suffix_list.clone(),
+            keep_raw: true,
+            options: self.options.clone(),
+        });
         // A sound file takes the place of quarantined ones, whose rows may be junk.
+        let all = overlap.live.iter().chain(&overlap.new).cloned();
         let (quarantined, sound): (Vec<_>, Vec<_>) =
-            live.iter().chain(new).partition(|it| it.entry.is_quarantined());
-        let members = if sound.is_empty() { &quarantined } else { &sound };
-        let mut sorted = ingest.unite(placer.store, *span, members)?;
-        sorted.quarantined = sound.is_empty();
-        sorted.place(placer, uploads)
+            all.partition(|segment| segment.entry.is_quarantined());
+        let to_merge = if sound.is_empty() { &quarantined } else { &sound };
+        let mut merged = intake.merge_segments(stager.store, overlap.span, to_merge)?;
+        merged.quarantined = sound.is_empty();
+        merged.stage(stager, uploads)
     }
 
-    /// Two lanes that each bring a new source of the user's own will have taken the same bit.
+    /// Whether the rows of `entry` use the bit that `source` has now. Two runs that each bring a new source
+    /// of the user's own will have taken the same bit.
     fn has_bit_of(&self, source: &Source, entry: &Entry) -> Result<bool> {
         if source.is_publisher() {
             return Ok(true);
         }
-        let pack =
-            wait(Pack::open(StoredPack::of_entry(self.placer.store, entry), Options::new()))?;
+        let pack = StoredPack::of_entry(self.attempt.store, entry);
+        let pack = wait(Pack::open(pack, Options::new()))?;
         let mut rows = pack.scan(KeyRange::all());
-        Ok(wait(rows.next())?.is_none_or(|row| row.sources().iter().eq(source.bit())))
+        let first_row = wait(rows.next())?;
+        Ok(first_row.is_none_or(|row| row.sources().iter().eq(source.bit())))
     }
 
-    /// The packs among which `new` can go, and the gaps that are then left.
-    fn room_for(&self, source: &Source, new: &[Segment]) -> Result<(Packs, Gaps)> {
+    /// Returns the packs among which the segments `added` can go. For a stream, it also brings `gaps` up to
+    /// date with the holes between its windows.
+    fn room_for(&self, source: &Source, added: &[Segment], gaps: &mut Gaps) -> Result<Packs> {
         let id = source.id();
-        let mut gaps = self.gaps.clone();
-        let mut spans = Vec::from_iter(new.iter().map(|it| it.entry.span()));
+        let mut spans = spans_of(added);
         if source.precision() == Precision::Day || source.is_sample() {
-            return Ok((self.unfolded(id, &spans)?, gaps));
+            return self.unfolded(id, &spans);
         }
-        // Only a day's own windows can tell whether its holes have been filled.
-        let days = gaps.entry(id.clone()).or_default();
-        let through = self.placer.live.and_then(|root| root.through().get(id));
-        let late = Vec::from_iter(spans.iter().filter(|span| Some(&span.start()) < through));
-        let is_refilled = |day: &dpk::Day| late.iter().any(|span| span.overlaps(day.span()));
-        let refilled = Vec::from_iter(days.iter().copied().filter(is_refilled));
-        days.retain(|day| !refilled.contains(day));
-        spans.extend(refilled.iter().map(|day| day.span()));
 
+        // A late window may have filled a hole. Only all the windows of its day can tell, so such a day is
+        // unfolded and judged afresh.
+        let gap_days = gaps.entry(id.clone()).or_default();
+        let through = self.attempt.live_root().and_then(|root| root.through().get(id));
+        let is_late = |span: &Span| through.is_some_and(|&through| span.start() < through);
+        let has_late_window =
+            |day: &Day| spans.iter().any(|span| is_late(span) && span.overlaps(day.span()));
+        let days_to_judge: Vec<Day> = gap_days.iter().copied().filter(has_late_window).collect();
+        gap_days.retain(|day| !days_to_judge.contains(day));
+        spans.extend(days_to_judge.iter().map(|day| day.span()));
         let packs = self.unfolded(id, &spans)?;
-        let dataset = new[0].dataset;
-        let own = packs[&dataset].iter().filter(|entry| entry.sources().contains(id));
-        let new = new.iter().filter(|it| it.dataset == dataset).map(|it| &it.entry);
-        days.extend(holes(own.chain(new)).iter().flat_map(|hole| hole.span().days()));
-        Ok((packs, gaps))
+
+        // A stream has the same windows in both datasets, so either will do.
+        let dataset = added[0].dataset;
+        let live_windows = packs[&dataset].iter().filter(|entry| entry.sources().contains(id));
+        let new_windows =
+            added.iter().filter(|segment| segment.dataset == dataset).map(|segment| &segment.entry);
+        for hole in holes(live_windows.chain(new_windows)) {
+            gap_days.extend(hole.span().days());
+        }
+        Ok(packs)
     }
+}
+
+fn spans_of(segments: &[Segment]) -> Vec<Span> {
+    segments.iter().map(|segment| segment.entry.span()).collect()
 }

@@ -1,4 +1,4 @@
-//! What a lane hands to the one writer.
+//! What a run of an adapter hands to the writer that makes it live.
 
 use alloc::collections::BTreeSet;
 use alloc::string::String;
@@ -9,8 +9,8 @@ use dpk::source::{DayVolume, SourceId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::state::Owed;
-use crate::jobs::ingest::Segment;
+use crate::machinery::segment::Segment;
+use crate::machinery::state::OwedSegment;
 
 /// One adapter's run: the cursor that it read, the one that it reached, and the segments that it stored.
 /// As JSON, it goes from one machine to another that runs the same version.
@@ -19,74 +19,102 @@ use crate::jobs::ingest::Segment;
 pub struct Proposal {
     pub(super) report: Report,
     pub(super) cursor_name: String,
+    /// The cursor that the run began with.
     pub(super) before: Value,
+    /// The cursor that the run reached.
     pub(super) after: Value,
-    pub(super) segments: Vec<Owed>,
+    pub(super) segments: Vec<OwedSegment>,
     pub(super) volumes: Vec<DayVolume>,
+    /// The suffix list that the next root is to pin, if the run has stored one.
     pub(super) psl: Option<Sha256>,
+    /// The table of coverage that the next root is to have, if the run has made one.
     pub(super) coverage: Option<String>,
 }
 
-/// How one source fared.
+/// How one source fared in a fetch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// The source.
+    /// The source that the report is about.
     pub source: SourceId,
     /// How many segments were stored or, after an advance, made live.
     pub segments: u64,
-    /// Their records.
+    /// How many records those segments hold.
     pub records: u64,
-    /// What else was done.
+    /// Messages about what else was done.
     pub notes: Vec<String>,
-    /// What an operator should know.
+    /// Messages about what an operator should look into.
     pub warnings: Vec<String>,
-    /// What went wrong. The source's cursor is not past any of it.
+    /// Messages about what went wrong. The source's cursor is not past any of it.
     pub failures: Vec<String>,
 }
 
 impl Report {
     pub(super) fn new(source: SourceId) -> Self {
-        let (segments, records, notes, warnings, failures) = Default::default();
-        Self { source, segments, records, notes, warnings, failures }
+        Self {
+            source,
+            segments: 0,
+            records: 0,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            failures: Vec::new(),
+        }
     }
 
     pub(super) fn count(&mut self, segment: &Segment) {
         self.segments += 1;
         self.records += segment.entry.count();
     }
+
+    pub(super) fn copy_messages_of(&mut self, other: &Self) {
+        self.notes.extend_from_slice(&other.notes);
+        self.warnings.extend_from_slice(&other.warnings);
+        self.failures.extend_from_slice(&other.failures);
+    }
 }
 
 impl Proposal {
     pub(super) fn new(source: SourceId, cursor_name: String, cursor: Value) -> Self {
-        let (segments, volumes, psl, coverage) = Default::default();
-        let report = Report::new(source);
-        let before = cursor.clone();
-        let after = cursor;
-        Self { report, cursor_name, before, after, segments, volumes, psl, coverage }
+        Self {
+            report: Report::new(source),
+            cursor_name,
+            before: cursor.clone(),
+            after: cursor,
+            segments: Vec::new(),
+            volumes: Vec::new(),
+            psl: None,
+            coverage: None,
+        }
     }
 
-    /// How the adapter fared.
+    /// Says how the adapter fared.
     pub fn report(&self) -> &Report {
         &self.report
     }
 
-    /// The cursor `live` with this run's changes, unless another has changed the same fields otherwise.
+    /// Applies this run's changes to the cursor `live`. It returns `None` if another run has changed one of
+    /// the same fields in another way.
     pub(super) fn rebased(&self, live: &Value) -> Option<Value> {
-        rebased(&self.before, &self.after, live)
+        merge_three_ways(&self.before, &self.after, live)
     }
 }
 
-fn rebased(before: &Value, after: &Value, live: &Value) -> Option<Value> {
-    if before == after || live == after {
-        return Some(live.clone());
-    } else if live == before {
-        return Some(after.clone());
+/// Merges two values that both began as `base`, field by field where they are objects.
+fn merge_three_ways(base: &Value, ours: &Value, theirs: &Value) -> Option<Value> {
+    if ours == base || ours == theirs {
+        return Some(theirs.clone());
     }
-    let keys = after.as_object()?.keys().chain(live.as_object()?.keys());
-    let field = |key: &String| Some((key.clone(), rebased(&before[key], &after[key], &live[key])?));
-    let mut fields: Map<_, _> =
-        BTreeSet::from_iter(keys).into_iter().map(field).collect::<Option<_>>()?;
-    fields.retain(|_, value| !value.is_null());
-    Some(fields.into())
+    if theirs == base {
+        return Some(ours.clone());
+    }
+    let keys: BTreeSet<&String> =
+        ours.as_object()?.keys().chain(theirs.as_object()?.keys()).collect();
+    let mut merged = Map::new();
+    for key in keys {
+        let value = merge_three_ways(&base[key], &ours[key], &theirs[key])?;
+        if !value.is_null() {
+            merged.insert(key.clone(), value);
+        }
+    }
+    Some(merged.into())
 }

@@ -1,22 +1,22 @@
-//! What an adapter is given.
+//! The handle through which an adapter sees the corpus and reports what it does.
 
 use alloc::string::{String, ToString};
 use core::fmt::{self, Display};
 
-use dpk::root::{Root, Snapshot};
+use dpk::root::Root;
 use dpk::source::{Registry, SourceId};
 use dpk::store::WritableStore;
 use dpk::{Dataset, Day, Error, ErrorKind, Month, Result, Tier, Timestamp};
-use dpk_reader::blocking::wait;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::state::check_cursor;
-use super::{Fetch, Proposal, State, Task};
-use crate::machinery::publish;
-use crate::{Ingest, PairIngest, PairIngestBuilder};
+use super::{Fetch, Proposal, Task};
+use crate::machinery::intake::Intake;
+use crate::machinery::live_root::{StoredRoot, registry_of};
+use crate::machinery::state::{State, check_cursor_size};
+use crate::{PairIngest, PairIngestBuilder};
 
-/// So that the state has room for those of every source at once.
+/// One run brings at most this many segments, so that the state has room for those of every source at once.
 const MAX_LIVE_SEGMENTS: usize = 300;
 
 /// One run of an [`Adapter`](super::Adapter). Each [day](Self::day) or [window](Self::window) is stored
@@ -25,11 +25,11 @@ pub struct Run<'a, S> {
     pub(super) fetch: &'a Fetch,
     pub(super) store: &'a S,
     pub(super) now: Timestamp,
-    pub(super) live: Option<Snapshot>,
+    pub(super) live: Option<StoredRoot>,
     pub(super) state: State,
     pub(super) registry: Registry,
-    /// Most runs find nothing new, and never need one.
-    pub(super) ingest: Option<Ingest<&'a S>>,
+    /// This is set up on first use, since most runs find nothing new.
+    pub(super) intake: Option<Intake>,
     pub(super) proposal: Proposal,
 }
 
@@ -40,29 +40,29 @@ impl<'a, S: WritableStore> Run<'a, S> {
         source: SourceId,
         cursor_name: Option<&str>,
     ) -> Result<Self> {
-        let now = fetch.time()?;
+        let now = fetch.options.time()?;
         let state = State::read(store)?;
-        let live = wait(publish::live_root(store))?.map(|(_, live)| live);
-        let registry = live.as_ref().map(|live| live.registry().clone()).unwrap_or_default();
+        let live = StoredRoot::live(store)?;
+        let registry = registry_of(live.as_ref());
         let name = String::from(cursor_name.unwrap_or(source.as_str()));
         let cursor = state.cursor(&name).clone();
         let proposal = Proposal::new(source, name, cursor);
-        Ok(Self { fetch, store, now, live, state, registry, ingest: None, proposal })
+        Ok(Self { fetch, store, now, live, state, registry, intake: None, proposal })
     }
 
-    /// When it began.
+    /// The time at which the run began.
     pub fn now(&self) -> Timestamp {
         self.now
     }
 
-    /// The corpus's store.
+    /// The store that holds the corpus.
     pub fn store(&self) -> &'a S {
         self.store
     }
 
-    /// The root that was live when it began, unless there was none.
+    /// The root that was live when the run began, unless there was none.
     pub fn root(&self) -> Option<&Root> {
-        self.live.as_ref().map(Snapshot::root)
+        self.live.as_ref().map(StoredRoot::root)
     }
 
     /// Where the source's data in the corpus ends, which is where to start without a cursor.
@@ -72,11 +72,13 @@ impl<'a, S: WritableStore> Run<'a, S> {
 
     /// The newest day that is over and whose feed of domains is exact.
     pub fn last_joined_day(&self) -> Option<Day> {
-        let joined = self.root()?.entries(Dataset::Feed).iter().filter(|it| it.tier() >= Tier::Day);
-        joined.flat_map(|it| it.span().days()).filter(|&day| day < self.now.day()).max()
+        let today = self.now.day();
+        let feed = self.root()?.entries(Dataset::Feed);
+        let exact_packs = feed.iter().filter(|pack| pack.tier() >= Tier::Day);
+        exact_packs.flat_map(|pack| pack.span().days()).filter(|&day| day < today).max()
     }
 
-    /// Whether it has all that one run should bring. The rest is for the next.
+    /// Whether the run has all that one run should bring. The adapter should leave the rest to the next.
     pub fn is_full(&self) -> bool {
         self.fetch.task == Task::Live && self.proposal.segments.len() >= MAX_LIVE_SEGMENTS
     }
@@ -85,11 +87,11 @@ impl<'a, S: WritableStore> Run<'a, S> {
     ///
     /// # Errors
     ///
-    /// [`Limit`](ErrorKind::Limit) if it takes over 4 KiB.
+    /// [`Limit`](ErrorKind::Limit) if the cursor takes over 4 KiB as JSON.
     pub fn advance(&mut self, cursor: &impl Serialize) -> Result<()> {
         if self.fetch.task == Task::Live {
             let cursor = serde_json::to_value(cursor).map_err(unusable_cursor)?;
-            check_cursor(&cursor)?;
+            check_cursor_size(&cursor)?;
             self.proposal.after = cursor;
         }
         Ok(())
@@ -100,12 +102,12 @@ impl<'a, S: WritableStore> Run<'a, S> {
         self.proposal.report.notes.push(message.to_string());
     }
 
-    /// Tells the operator of something amiss.
+    /// Tells the operator of something to look into.
     pub fn warn(&mut self, message: impl Display) {
         self.proposal.report.warnings.push(message.to_string());
     }
 
-    /// Marks the run as failed, and goes on.
+    /// Marks the run as failed, without ending it.
     pub fn fail(&mut self, error: impl Display) {
         self.proposal.report.failures.push(error.to_string());
     }
@@ -113,20 +115,18 @@ impl<'a, S: WritableStore> Run<'a, S> {
     /// Prepares an ingest of the source's pairs. That moves the root itself, so it is for a run that has the
     /// store to itself.
     pub fn pairs(&self, month: Month) -> PairIngestBuilder {
-        let pairs = PairIngest::builder(self.source().clone(), month);
-        let pairs = self.fetch.now.into_iter().fold(pairs, PairIngestBuilder::now);
-        pairs.compression(self.fetch.compression).workspace(self.fetch.workspace.clone())
+        PairIngest::builder(self.source().clone(), month).options(self.fetch.options.clone())
     }
 
     pub(super) fn source(&self) -> &SourceId {
         &self.proposal.report.source
     }
 
-    /// The cursor that it began with, for a backfill that must look at it.
+    /// The cursor that the run began with, for a backfill that must look at it.
     ///
     /// # Errors
     ///
-    /// [`Corrupt`](ErrorKind::Corrupt) if it is of another shape.
+    /// [`Corrupt`](ErrorKind::Corrupt) if the stored cursor is not a `T`.
     pub fn cursor<T: DeserializeOwned + Default>(&self) -> Result<T> {
         let cursor = serde_json::from_value::<Option<T>>(self.proposal.before.clone());
         cursor.map(Option::unwrap_or_default).map_err(unusable_cursor)

@@ -11,14 +11,13 @@ use dpk::root::{Entry, Mode, Root, Snapshot};
 use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, RootFault, Tag};
 use dpk_reader::blocking::wait;
-use dpk_reader::{Corpus, fetch};
+use dpk_reader::{Corpus, Progress, fetch};
 
-use self::transfer::{Object, Transfer};
-use crate::Progress;
-use crate::jobs::live::State;
-use crate::machinery::publish::{self, side_by_side};
-
-const CHECKS_AT_ONCE: usize = 64;
+use self::transfer::{Object, Stores, Transfer};
+use crate::machinery::live_root::{StoredRoot, latest_digest};
+use crate::machinery::publish::{LOOKUPS_AT_ONCE, side_by_side};
+use crate::machinery::state::State;
+use crate::machinery::transaction;
 
 /// Copies a corpus's root, live packs and suffix lists to another store. No digest changes.
 ///
@@ -47,17 +46,17 @@ pub struct Mirror<'a> {
     progress: &'a (dyn Fn(Progress) + Sync),
 }
 
-/// What a [`Mirror`] did.
+/// The outcome of a [`Mirror`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mirrored {
     /// Whether the destination's live root changed.
     pub changed: bool,
-    /// The live packs of the chosen datasets.
+    /// How many live packs the chosen datasets have.
     pub packs: usize,
-    /// Those of them that the destination lacked.
+    /// How many of those the destination lacked.
     pub packs_copied: usize,
-    /// The bytes of blobs that were read from the source.
+    /// How many bytes of blobs were read from the source.
     pub bytes_copied: u64,
     /// Whether the root has fields or datasets that this version does not know. Any packs that they
     /// name have not been copied.
@@ -65,7 +64,7 @@ pub struct Mirrored {
 }
 
 impl<'a> Mirror<'a> {
-    /// A copy of all datasets.
+    /// Prepares a copy of all datasets.
     pub fn new() -> Self {
         Self {
             datasets: None,
@@ -88,13 +87,13 @@ impl<'a> Mirror<'a> {
         Self { force, ..self }
     }
 
-    /// Also copies the pipeline's [state](State) and the segments that it owes, so that a fetch into the copy
+    /// Also copies the pipeline's [state](crate::live::State) and the segments that it owes, so that a fetch into the copy
     /// goes on from where the source has got to.
     pub fn state(self, state: bool) -> Self {
         Self { state, ..self }
     }
 
-    /// Where a large blob waits, in a nameless file, between the two stores.
+    /// Sets the folder in which a large blob waits, in a nameless file, between the two stores.
     pub fn temp_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { temp_dir: folder.into(), ..self }
     }
@@ -110,105 +109,108 @@ impl<'a> Mirror<'a> {
     ///
     /// [`MissingDataset`](ErrorKind::MissingDataset) if the corpus lacks a chosen dataset;
     /// [`Stale`](RootFault::Stale) if the destination is ahead; [`Conflict`](ErrorKind::Conflict) if
-    /// it holds another corpus or has been ingested into; [`Corrupt`](ErrorKind::Corrupt) if a blob
-    /// is not what its manifest says; and the errors of either store.
+    /// it holds another corpus or has been ingested into, or if another writer moves its root meanwhile;
+    /// [`Corrupt`](ErrorKind::Corrupt) if a blob is not what its manifest says; and the errors of either store.
     pub fn copy(&self, corpus: &Corpus<impl Store>, to: &impl WritableStore) -> Result<Mirrored> {
-        wait(self.run(corpus, to))
-    }
-
-    async fn run(&self, corpus: &Corpus<impl Store>, to: &impl WritableStore) -> Result<Mirrored> {
-        let from = corpus.store();
+        let stores = Stores { from: corpus.store(), to };
         let digest = corpus.digest();
         let snapshot = corpus.snapshot();
-        let entries = self.entries(snapshot.root())?;
-        let writer = to.writer().await.map_err(in_destination)?;
-        let live = fetch::manifest(to, Package::Root, Tag::latest().into()).await;
-        let live = live.map_err(in_destination)?;
-        let newest = match &live {
-            Some(live) => Some((live.digest(), live.root_seq().map_err(in_destination)?)),
-            // A store that has lost `latest` is not empty.
-            None => (publish::newest_root(to).await.map_err(in_destination)?)
-                .map(|(digest, snapshot)| (digest, snapshot.root().seq())),
-        };
-        if let Some(newest) = newest.filter(|&(newest, _)| newest != digest) {
-            self.check_follows(from, snapshot.root(), newest).await?;
-        }
+        let root = snapshot.root();
+        let packs = self.chosen_packs(root)?;
 
-        let pack = |&entry: &&Entry| {
-            Object::unless_in(from, to, entry.package(), entry.tag().clone(), entry.manifest())
-        };
-        let packs = side_by_side(entries.iter().map(pack), CHECKS_AT_ONCE).await?;
-        let mut objects = Vec::from_iter(packs.into_iter().flatten());
+        let writer = wait(to.writer()).map_err(in_destination)?;
+        let replaced = self.check_destination(&stores, digest, root)?;
+
+        let mut objects = missing_packs(&stores, &packs)?;
         let packs_copied = objects.len();
-        let lists = entries.iter().map(|entry| entry.psl()).chain([snapshot.root().psl()]);
-        for tag in BTreeSet::from_iter(lists).into_iter().map(Tag::psl) {
-            objects.extend(Object::suffix_list_unless_in(from, to, tag).await?);
+        objects.extend(missing_suffix_lists(&stores, root, &packs)?);
+        let state = if self.state { Some(State::read(stores.from)?) } else { None };
+        if let Some(state) = &state {
+            objects.extend(missing_state(&stores, state, &packs)?);
         }
-        let state = if self.state { Some(State::load(from).await?) } else { None };
-        for owed in state.iter().flat_map(|state| &state.owed) {
-            if let Some((tag, _)) =
-                owed.segment().filter(|_| entries.iter().all(|it| it.manifest() != owed.digest))
-            {
-                objects.extend(Object::unless_in(from, to, Package::Obs, tag, owed.digest).await?);
-            }
-        }
-        let state = state.and_then(|state| state.stored_as());
-        if let Some((tag, digest)) = state.clone() {
-            objects.extend(Object::unless_in(from, to, Package::State, tag, digest).await?);
-        }
-        let tag = Tag::root(snapshot.root().created());
-        let root = Object::unless_in(from, to, Package::Root, tag, digest).await?;
+        let root_object = wait(stores.missing(Package::Root, Tag::root(root.created()), digest))?;
 
-        let transfer = Transfer::new(self, from, (to, &writer), objects.iter().chain(&root));
-        transfer.copy(&objects).await?;
-        transfer.copy(root.as_slice()).await?;
-        let live = live.map(|live| live.digest());
-        if live != Some(digest) {
-            publish::move_latest(to, &writer, live, digest).await.map_err(in_destination)?;
+        let transfer = Transfer::new(self, &stores, &writer, objects.iter().chain(&root_object));
+        wait(transfer.copy(&objects))?;
+        wait(transfer.copy(root_object.as_slice()))?;
+
+        let changed = replaced != Some(digest);
+        if changed {
+            transaction::make_live(to, &writer, replaced, digest).map_err(in_destination)?;
         }
-        if let Some((_, digest)) = state {
-            let held =
-                to.manifest(Package::State, &Tag::latest().into()).await.map_err(in_destination)?;
-            let tag = Tag::latest();
-            let held = held.map(|it| Digest::of(&it));
-            writer.move_tag(Package::State, &tag, held, digest).await.map_err(in_destination)?;
+        if let Some((_, state)) = state.as_ref().and_then(State::stored_as) {
+            let old_state = latest_digest(to, Package::State).map_err(in_destination)?;
+            wait(writer.move_tag(Package::State, &Tag::latest(), old_state, state))
+                .map_err(in_destination)?;
         }
         Ok(Mirrored {
-            changed: live != Some(digest),
-            packs: entries.len(),
+            changed,
+            packs: packs.len(),
             packs_copied,
             bytes_copied: transfer.bytes_read(),
             has_unknown_parts: Snapshot::parse(snapshot.layers().clone(), Mode::Writer).is_err(),
         })
     }
 
-    fn entries<'r>(&self, root: &'r Root) -> Result<Vec<&'r Entry>> {
-        if let Some(dataset) =
-            self.datasets.iter().flatten().find(|&&it| root.entries(it).is_empty())
-        {
-            let cause = format_args!("the corpus has no {dataset} dataset");
-            return Err(Error::new(ErrorKind::MissingDataset(*dataset), cause));
+    fn chosen_packs<'r>(&self, root: &'r Root) -> Result<Vec<&'r Entry>> {
+        for &dataset in self.datasets.iter().flatten() {
+            if root.entries(dataset).is_empty() {
+                let cause = format_args!("the corpus has no {dataset} dataset");
+                return Err(Error::new(ErrorKind::MissingDataset(dataset), cause));
+            }
         }
-        let is_chosen = |dataset| self.datasets.as_ref().is_none_or(|all| all.contains(&dataset));
-        Ok(root.all_entries().filter(|&(it, _)| is_chosen(it)).map(|(_, entry)| entry).collect())
+        let mut packs = Vec::new();
+        for (dataset, entry) in root.all_entries() {
+            if self.datasets.as_ref().is_none_or(|chosen| chosen.contains(&dataset)) {
+                packs.push(entry);
+            }
+        }
+        Ok(packs)
     }
 
-    /// Checks that `root` may take the place of the destination's, which has this digest and number.
-    async fn check_follows(
+    /// Checks that `root`, which has this `digest`, may become live in the destination. Returns the digest
+    /// of the root that is live there now.
+    fn check_destination(
+        &self,
+        stores: &Stores<'_, impl Store, impl Store>,
+        digest: Digest,
+        root: &Root,
+    ) -> Result<Option<Digest>> {
+        let live = wait(fetch::manifest(stores.to, Package::Root, Tag::latest().into()));
+        if let Some(live) = live.map_err(in_destination)? {
+            let live_seq = live.root_seq().map_err(in_destination)?;
+            if live.digest() != digest {
+                self.check_follows(stores.from, root, live.digest(), live_seq)?;
+            }
+            return Ok(Some(live.digest()));
+        }
+        // A store that has lost `latest` is not empty.
+        if let Some(newest) = StoredRoot::newest(stores.to).map_err(in_destination)?
+            && newest.digest != digest
+        {
+            self.check_follows(stores.from, root, newest.digest, newest.root().seq())?;
+        }
+        Ok(None)
+    }
+
+    /// Checks that `root` may take the place of the destination's root `old`, whose number is `old_seq`.
+    fn check_follows(
         &self,
         from: &impl Store,
         root: &Root,
-        (digest, seq): (Digest, u64),
+        old: Digest,
+        old_seq: u64,
     ) -> Result<()> {
-        if seq >= root.seq() {
+        if old_seq >= root.seq() {
             let cause = format_args!(
-                "its root is number {seq}, which number {} cannot follow; choose an empty destination",
+                "its root is number {old_seq}, which number {} cannot follow; choose an empty destination",
                 root.seq()
             );
             return Err(in_destination(Error::new(RootFault::Stale, cause)));
-        } else if !self.force && from.manifest(Package::Root, &digest.into()).await?.is_none() {
+        }
+        if !self.force && wait(from.manifest(Package::Root, &old.into()))?.is_none() {
             let cause = format_args!(
-                "the source lacks its root, number {seq}: it holds another corpus, it has been \
+                "the source lacks its root, number {old_seq}: it holds another corpus, it has been \
                  ingested into, or the source is a mirror too. Choose an empty destination, or \
                  force the copy"
             );
@@ -216,6 +218,52 @@ impl<'a> Mirror<'a> {
         }
         Ok(())
     }
+}
+
+/// Those of `packs` that the destination lacks.
+fn missing_packs(
+    stores: &Stores<'_, impl Store, impl Store>,
+    packs: &[&Entry],
+) -> Result<Vec<Object>> {
+    let lookups = packs
+        .iter()
+        .map(|pack| stores.missing(pack.package(), pack.tag().clone(), pack.manifest()));
+    let missing = wait(side_by_side(lookups, LOOKUPS_AT_ONCE))?;
+    Ok(missing.into_iter().flatten().collect())
+}
+
+/// The suffix lists of `root` and of `packs` that the destination lacks.
+fn missing_suffix_lists(
+    stores: &Stores<'_, impl Store, impl Store>,
+    root: &Root,
+    packs: &[&Entry],
+) -> Result<Vec<Object>> {
+    let mut lists: BTreeSet<_> = packs.iter().map(|pack| pack.psl()).collect();
+    lists.insert(root.psl());
+    let mut missing = Vec::new();
+    for list in lists {
+        missing.extend(wait(stores.missing_suffix_list(list))?);
+    }
+    Ok(missing)
+}
+
+/// What the destination lacks of `state`, and of the segments that it owes beside the live `packs`.
+fn missing_state(
+    stores: &Stores<'_, impl Store, impl Store>,
+    state: &State,
+    packs: &[&Entry],
+) -> Result<Vec<Object>> {
+    let mut missing = Vec::new();
+    for owed in &state.owed {
+        let is_live = packs.iter().any(|pack| pack.manifest() == owed.digest);
+        if !is_live && let Some((tag, _)) = owed.tag_and_source() {
+            missing.extend(wait(stores.missing(Package::Obs, tag, owed.digest))?);
+        }
+    }
+    if let Some((tag, digest)) = state.stored_as() {
+        missing.extend(wait(stores.missing(Package::State, tag, digest))?);
+    }
+    Ok(missing)
 }
 
 fn in_destination(error: Error) -> Error {

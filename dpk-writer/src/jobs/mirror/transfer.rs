@@ -1,23 +1,28 @@
-//! Manifests and their blobs, on the way from one store to the other.
+//! Finding the manifests that the destination lacks, and copying them with their blobs.
 
 use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::io::Write;
+use std::io::{self, Write};
 
 use dpk::manifest::Manifest;
 use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
-use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, Quoted, Result, Tag};
-use dpk_reader::fetch;
+use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, Quoted, Result, Sha256, Tag};
+use dpk_reader::{Progress, Stage, fetch};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{Mirror, in_destination};
 use crate::machinery::publish::{WRITES_AT_ONCE, empty_config, side_by_side};
-use crate::{Progress, Stage};
 
-/// A blob of up to this size is held in memory, and a larger one is read in pieces of it.
-const PIECE: u64 = 4 << 20;
+/// A blob of up to this size is held in memory. A larger one is read in pieces of this size.
+const PIECE_BYTES: u64 = 4 << 20;
 const PIECES_AT_ONCE: usize = 3;
+
+/// The source and the destination of a copy.
+pub(super) struct Stores<'a, S, D> {
+    pub(super) from: &'a S,
+    pub(super) to: &'a D,
+}
 
 /// A manifest of the source whose tag is free in the destination.
 pub(super) struct Object {
@@ -26,18 +31,19 @@ pub(super) struct Object {
     manifest: Manifest,
 }
 
-impl Object {
-    /// A tag is written after its blobs, so one that is there stands for them too.
-    pub(super) async fn unless_in(
-        from: &impl Store,
-        to: &impl Store,
+impl<S: Store, D: Store> Stores<'_, S, D> {
+    /// Reads the manifest `digest` from the source, unless the destination has it under `tag`.
+    ///
+    /// A tag is written after its blobs, so a store that has the tag has those too.
+    pub(super) async fn missing(
+        &self,
         package: Package,
         tag: Tag,
         digest: Digest,
-    ) -> Result<Option<Self>> {
-        let held = to.manifest(package, &tag.clone().into()).await.map_err(in_destination)?;
+    ) -> Result<Option<Object>> {
+        let held = self.to.manifest(package, &tag.clone().into()).await.map_err(in_destination)?;
         match held.map(|bytes| Digest::of(&bytes)) {
-            None => Self::read(from, package, tag, digest.into()).await.map(Some),
+            None => self.read(package, tag, digest.into()).await.map(Some),
             Some(held) if held == digest => Ok(None),
             Some(held) => {
                 let cause = format_args!(
@@ -49,68 +55,81 @@ impl Object {
         }
     }
 
-    /// No root names the manifest of a suffix list, and any under its tag holds the same file.
-    pub(super) async fn suffix_list_unless_in(
-        from: &impl Store,
-        to: &impl Store,
-        tag: Tag,
-    ) -> Result<Option<Self>> {
+    /// Reads the manifest of the suffix list `hash` from the source, unless the destination has that list.
+    ///
+    /// No root names that manifest's digest, and any manifest under its tag holds the same file.
+    pub(super) async fn missing_suffix_list(&self, hash: Sha256) -> Result<Option<Object>> {
+        let tag = Tag::psl(hash);
         let reference = Reference::from(tag.clone());
-        match to.manifest(Package::Ref, &reference).await.map_err(in_destination)? {
-            None => Self::read(from, Package::Ref, tag, reference).await.map(Some),
+        match self.to.manifest(Package::Ref, &reference).await.map_err(in_destination)? {
+            None => self.read(Package::Ref, tag, reference).await.map(Some),
             Some(_) => Ok(None),
         }
     }
 
-    async fn read(from: &impl Store, package: Package, tag: Tag, at: Reference) -> Result<Self> {
-        let manifest = fetch::manifest(from, package, at).await?.ok_or_else(|| {
-            Error::new(ErrorKind::NotFound, format_args!("the source lacks {package}:{tag}"))
-        })?;
-        Ok(Self { package, tag, manifest })
+    async fn read(&self, package: Package, tag: Tag, reference: Reference) -> Result<Object> {
+        let Some(manifest) = fetch::manifest(self.from, package, reference).await? else {
+            let cause = format_args!("the source lacks {package}:{tag}");
+            return Err(Error::new(ErrorKind::NotFound, cause));
+        };
+        Ok(Object { package, tag, manifest })
     }
 }
 
+/// Copies objects, and counts their bytes.
 pub(super) struct Transfer<'a, S, D: WritableStore> {
     mirror: &'a Mirror<'a>,
-    from: &'a S,
-    to: &'a D,
+    stores: &'a Stores<'a, S, D>,
     writer: &'a D::Writer,
-    total: u64,
-    done: AtomicU64,
-    read: AtomicU64,
+    total_bytes: u64,
+    /// This counts the blobs that turn out to be in the destination already, which `bytes_read` does not.
+    bytes_done: AtomicU64,
+    bytes_read: AtomicU64,
 }
 
 impl<'a, S: Store, D: WritableStore> Transfer<'a, S, D> {
+    /// Starts a transfer whose progress is measured against the size of all `objects`.
     pub(super) fn new<'o>(
         mirror: &'a Mirror<'a>,
-        from: &'a S,
-        (to, writer): (&'a D, &'a D::Writer),
+        stores: &'a Stores<'a, S, D>,
+        writer: &'a D::Writer,
         objects: impl Iterator<Item = &'o Object>,
     ) -> Self {
         let layers = objects.flat_map(|object| object.manifest.layers());
-        let total = layers.map(|layer| layer.blob().size()).fold(0, u64::saturating_add);
-        Self { mirror, from, to, writer, total, done: 0.into(), read: 0.into() }
+        let total_bytes = layers.map(|layer| layer.blob().size()).fold(0, u64::saturating_add);
+        Self {
+            mirror,
+            stores,
+            writer,
+            total_bytes,
+            bytes_done: AtomicU64::new(0),
+            bytes_read: AtomicU64::new(0),
+        }
     }
 
     pub(super) fn bytes_read(&self) -> u64 {
-        self.read.load(Relaxed)
+        self.bytes_read.load(Relaxed)
     }
 
     pub(super) async fn copy(&self, objects: &[Object]) -> Result<()> {
-        for package in BTreeSet::from_iter(objects.iter().map(|object| object.package)) {
+        let packages: BTreeSet<Package> = objects.iter().map(|object| object.package).collect();
+        for package in packages {
             let (blob, content) = empty_config();
             self.writer.put_blob(package, blob, content).await.map_err(in_destination)?;
         }
         let copies = objects.iter().map(|object| self.copy_one(object));
-        side_by_side(copies, WRITES_AT_ONCE).await.map(drop)
+        side_by_side(copies, WRITES_AT_ONCE).await?;
+        Ok(())
     }
 
-    async fn copy_one(&self, Object { package, tag, manifest }: &Object) -> Result<()> {
+    async fn copy_one(&self, object: &Object) -> Result<()> {
+        let Object { package, tag, manifest } = object;
         for layer in manifest.layers() {
             let blob = layer.blob();
-            // To ask about a small blob takes as long as to fetch it.
-            if blob.size() > PIECE && self.to.read(*package, blob, 0..1).await.is_ok() {
-                self.advance(blob.size());
+            // Asking whether the destination has a small blob would take as long as fetching it.
+            if blob.size() > PIECE_BYTES && self.stores.to.read(*package, blob, 0..1).await.is_ok()
+            {
+                self.report_done(blob.size());
                 continue;
             }
             let content = self.download(*package, blob).await.map_err(|error| {
@@ -121,38 +140,44 @@ impl<'a, S: Store, D: WritableStore> Transfer<'a, S, D> {
         self.writer.put_manifest(*package, tag, manifest.to_bytes()).await.map_err(in_destination)
     }
 
+    /// Reads a blob into memory or a temporary file, and checks it against its digest.
     async fn download(&self, package: Package, blob: Blob) -> Result<Arc<dyn Content>> {
-        let folder = &self.mirror.temp_dir;
-        let in_folder = |error| {
-            Error::from(error).context(format_args!("a temporary file in {}", folder.display()))
-        };
-        let file = (blob.size() > PIECE).then(|| tempfile::tempfile_in(folder));
-        let mut file = file.transpose().map_err(in_folder)?;
+        let from = self.stores.from;
+        let mut file = None;
+        if blob.size() > PIECE_BYTES {
+            let created = tempfile::tempfile_in(&self.mirror.temp_dir);
+            file = Some(created.map_err(|error| self.in_temp_file(error))?);
+        }
 
-        let read =
-            |start: u64| self.from.read(package, blob, start..blob.size().min(start + PIECE));
-        let starts = (0..blob.size()).step_by(PIECE as usize);
-        let mut pieces = stream::iter(starts).map(read).buffered(PIECES_AT_ONCE);
+        let starts = (0..blob.size()).step_by(PIECE_BYTES as usize);
+        let mut pieces = stream::iter(starts)
+            .map(|start| from.read(package, blob, start..blob.size().min(start + PIECE_BYTES)))
+            .buffered(PIECES_AT_ONCE);
         let mut hasher = Hasher::default();
         let mut only_piece = Bytes::new();
         while let Some(piece) = pieces.try_next().await? {
             hasher.update(&piece);
-            self.read.fetch_add(piece.len() as u64, Relaxed);
-            self.advance(piece.len() as u64);
+            self.bytes_read.fetch_add(piece.len() as u64, Relaxed);
+            self.report_done(piece.len() as u64);
             match &mut file {
-                Some(file) => file.write_all(&piece).map_err(in_folder)?,
+                Some(file) => file.write_all(&piece).map_err(|error| self.in_temp_file(error))?,
                 None => only_piece = piece,
             }
         }
-        blob.check(hasher.finish()).inspect_err(|_| self.from.distrust(package, blob))?;
+        blob.check(hasher.finish()).inspect_err(|_| from.distrust(package, blob))?;
         Ok(match file {
             Some(file) => Arc::new(file),
             None => Arc::new(only_piece),
         })
     }
 
-    fn advance(&self, bytes: u64) {
-        let done = self.done.fetch_add(bytes, Relaxed) + bytes;
-        (self.mirror.progress)(Progress::new(Stage::Copying, done, self.total));
+    fn in_temp_file(&self, error: io::Error) -> Error {
+        let folder = self.mirror.temp_dir.display();
+        Error::from(error).context(format_args!("a temporary file in {folder}"))
+    }
+
+    fn report_done(&self, bytes: u64) {
+        let done = self.bytes_done.fetch_add(bytes, Relaxed) + bytes;
+        (self.mirror.progress)(Progress::new(Stage::Copying, done, self.total_bytes));
     }
 }

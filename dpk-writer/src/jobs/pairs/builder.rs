@@ -1,20 +1,24 @@
+//! Choosing how an ingest of pairs is done, and starting it.
+
 use alloc::vec::Vec;
 
-use dpk::pack::Compression;
-use dpk::root::{Mode, Snapshot};
+use dpk::root::Mode;
 use dpk::source::SourceId;
 use dpk::store::{Store, WritableStore};
-use dpk::{Dataset, Day, Error, ErrorKind, Month, Result, SuffixList, Timestamp};
+use dpk::{Dataset, Day, Error, ErrorKind, Hasher, Month, Result, SuffixList};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
+use super::PairIngest;
 use super::month::MonthWriter;
-use super::ranges::{self, Share};
-use super::{DATASETS, PairIngest};
-use crate::machinery::publish;
-use crate::{Ingested, Sorter, Workspace, bundled_suffix_list};
+use super::ranges::{self, AddressRange};
+use crate::machinery::ingested::Ingested;
+use crate::machinery::live_root::{StoredRoot, registry_of};
+use crate::machinery::options::{WriteOptions, write_option_setters};
+use crate::machinery::sort::Sorter;
+use crate::machinery::suffix_list;
 
-/// The choices for a [`PairIngest`].
+/// The choices for a [`PairIngest`]. It comes from [`PairIngest::builder`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct PairIngestBuilder {
@@ -24,33 +28,28 @@ pub struct PairIngestBuilder {
     pub(super) keep_raw: bool,
     pub(super) replace: bool,
     allow_extension: bool,
-    range: Option<(u16, u16)>,
+    pub(super) range: Option<AddressRange>,
     pub(super) part_bytes: u64,
-    pub(super) compression: Compression,
-    pub(super) workspace: Workspace,
-    now: Option<Timestamp>,
+    pub(super) options: WriteOptions,
 }
 
 impl PairIngestBuilder {
     pub(super) fn new(source: SourceId, month: Month) -> Self {
-        let (suffix_list, keep_raw, replace, allow_extension, range, compression, workspace, now) =
-            Default::default();
         Self {
             source,
             month,
-            suffix_list,
-            keep_raw,
-            replace,
-            allow_extension,
-            range,
+            suffix_list: None,
+            keep_raw: false,
+            replace: false,
+            allow_extension: false,
+            range: None,
             part_bytes: 1 << 30,
-            compression,
-            workspace,
-            now,
+            options: WriteOptions::default(),
         }
     }
 
-    /// As [`IngestBuilder::suffix_list`](crate::IngestBuilder::suffix_list).
+    /// Uses `list`, and makes the store pin it from now on. The default is the list that the store
+    /// pins, or for a new store the [bundled](crate::bundled_suffix_list) one.
     pub fn suffix_list(self, list: SuffixList) -> Self {
         Self { suffix_list: Some(list), ..self }
     }
@@ -75,31 +74,18 @@ impl PairIngestBuilder {
     /// IPv6 and CNAME records. Each is given all the records, on a machine of its own, and is
     /// [stored](PairIngest::store_range); then they are [assembled](Self::assemble).
     pub fn range(self, number: u16, count: u16) -> Self {
-        Self { range: Some((number, count)), ..self }
+        Self { range: Some(AddressRange { number, count }), ..self }
     }
 
-    /// The size of a pack's parts and of a raw file's chunks, each of which waits on disk until it is
+    /// Sets the size of a pack's parts and of a raw file's chunks, each of which waits on disk until it is
     /// whole. The default is 1 GiB. A pack or a file may have 250 of them.
     pub fn part_bytes(self, bytes: u64) -> Self {
         Self { part_bytes: bytes.max(1), ..self }
     }
 
-    /// How hard packs are compressed.
-    pub fn compression(self, compression: Compression) -> Self {
-        Self { compression, ..self }
-    }
+    write_option_setters!();
 
-    /// The memory, threads and temporary folder to use.
-    pub fn workspace(self, workspace: Workspace) -> Self {
-        Self { workspace, ..self }
-    }
-
-    /// Fixes the clock, for replays and tests.
-    pub fn now(self, now: Timestamp) -> Self {
-        Self { now: Some(now), ..self }
-    }
-
-    /// Checks that `store` can take the month. It may be empty.
+    /// Checks that `store` can take the month. The store may be empty.
     ///
     /// # Errors
     ///
@@ -108,10 +94,18 @@ impl PairIngestBuilder {
     /// if it would take [`allow_extension`](Self::allow_extension); and as
     /// [`IngestBuilder::start`](crate::IngestBuilder::start).
     pub fn start<S: WritableStore + Sync>(self, store: &S) -> Result<PairIngest<'_, S>> {
-        let share = self.range.map(|(number, count)| Share::new(number, count)).transpose()?;
-        let sorters = DATASETS.map(|dataset| Sorter::overlapping(dataset, &self.workspace));
-        let (key, raw, input) = Default::default();
-        Ok(PairIngest { writer: self.writer(store)?, share, sorters, key, raw, input })
+        if let Some(range) = self.range {
+            range.check()?;
+        }
+        let workspace = &self.options.workspace;
+        Ok(PairIngest {
+            addresses: Sorter::overlapping(Dataset::RevPairs, workspace),
+            aliases: Sorter::overlapping(Dataset::CnamePairs, workspace),
+            writer: self.into_writer(store)?,
+            key: Vec::new(),
+            raw_files: Vec::new(),
+            input: Hasher::default(),
+        })
     }
 
     /// Makes the month of the `count` ranges in `scratch`, as one [commit](PairIngest::commit) would.
@@ -127,63 +121,75 @@ impl PairIngestBuilder {
         count: u16,
         scratch: &impl Store,
     ) -> Result<Ingested> {
-        ranges::assemble(&self.writer(store)?, count, scratch)
+        ranges::assemble(&self.into_writer(store)?, count, scratch)
     }
 
-    pub(super) fn time(&self) -> Result<Timestamp> {
-        crate::now_or(self.now)
-    }
-
-    fn writer<S: Store>(mut self, store: &S) -> Result<MonthWriter<'_, S>> {
+    fn into_writer<S: Store>(mut self, store: &S) -> Result<MonthWriter<'_, S>> {
+        self.check_month()?;
+        let live = StoredRoot::live(store)?;
+        let mut registry = registry_of(live.as_ref());
         let id = &self.source;
-        let month = self.month;
-        let this_month = self.time()?.day().month();
-        if !(Day::EPOCH.month()..=this_month).contains(&month) {
-            let cause = format_args!(
-                "{month} is not a month from 2026-01, where a corpus begins, to {this_month}"
-            );
-            return Err(Error::new(ErrorKind::InvalidArgument, cause));
-        }
-        let live = wait(publish::live_root(store))?.map(|(_, live)| live);
-        let mut registry = live.as_ref().map(|live| live.registry().clone()).unwrap_or_default();
         let source = registry.register(id)?;
-        if source.is_hidden() || source.is_publisher() && source.bit().is_some() {
+        let publishes_names = source.is_publisher() && source.bit().is_some();
+        if source.is_hidden() || publishes_names {
             let cause =
                 format_args!("{id} gives no DNS records; use thc-rdns, or a source id of your own");
             return Err(Error::new(ErrorKind::InvalidArgument, cause));
         }
         self.keep_raw |= source.is_publisher();
-        if let Some(live) = live.as_ref().filter(|_| !self.allow_extension) {
-            wait(check_extensible(store, live))?;
+
+        if let Some(live) = &live
+            && !self.allow_extension
+        {
+            check_may_have_pairs(store, live)?;
         }
-        let suffix_list = match (&self.suffix_list, &live) {
-            (Some(list), _) => list.clone(),
-            (None, Some(live)) => wait(fetch::suffix_list(store, live.root().psl()))?,
-            (None, None) => bundled_suffix_list(),
+        let suffix_list = match &self.suffix_list {
+            Some(list) => list.clone(),
+            None => suffix_list::pinned_or_bundled(store, live.as_ref())?,
         };
         Ok(MonthWriter { store, settings: self, suffix_list })
     }
+
+    fn check_month(&self) -> Result<()> {
+        let month = self.month;
+        let this_month = self.options.time()?.day().month();
+        if (Day::EPOCH.month()..=this_month).contains(&month) {
+            return Ok(());
+        }
+        let cause = format_args!(
+            "{month} is not a month from 2026-01, where a corpus begins, to {this_month}"
+        );
+        Err(Error::new(ErrorKind::InvalidArgument, cause))
+    }
 }
 
-/// Checks that the corpus has pairs already, or that this SDK wrote its oldest root.
-async fn check_extensible(store: &impl Store, live: &Snapshot) -> Result<()> {
-    if live.root().datasets().any(Dataset::is_pairs) {
+/// Checks that pairs would lock no other writer out of the corpus.
+fn check_may_have_pairs(store: &impl Store, live: &StoredRoot) -> Result<()> {
+    if live.root().datasets().any(Dataset::is_pairs) || was_begun_by_dpk(store, live)? {
         return Ok(());
     }
-    let oldest = match fetch::root_tags(store).await?.into_iter().next() {
-        Some(tag) => fetch::root(store, tag.into(), Mode::Reader).await?.map(|(_, root)| root),
+    let cause = "another writer began this corpus, and the TypeScript one cannot write a corpus with \
+                 pairs; to add them all the same, allow the extension";
+    Err(Error::new(ErrorKind::Unsupported, cause))
+}
+
+/// Whether this library wrote the first pack of every dataset in the store's oldest root.
+fn was_begun_by_dpk(store: &impl Store, live: &StoredRoot) -> Result<bool> {
+    let oldest = match wait(fetch::root_tags(store))?.into_iter().next() {
+        Some(tag) => wait(fetch::root(store, tag.into(), Mode::Reader))?,
         None => None,
     };
-    let root = oldest.as_ref().unwrap_or(live).root();
-    let mut writers = Vec::new();
-    for entry in root.datasets().filter_map(|dataset| root.entries(dataset).first()) {
-        let manifest = fetch::manifest_of(store, entry).await?;
-        writers.push(manifest.annotation("writer").is_some_and(|it| it.starts_with("dpk ")));
+    let root = match &oldest {
+        Some((_, snapshot)) => snapshot.root(),
+        None => live.root(),
+    };
+    let first_packs: Vec<_> =
+        root.datasets().filter_map(|dataset| root.entries(dataset).first()).collect();
+    for entry in &first_packs {
+        let manifest = wait(fetch::manifest_of(store, entry))?;
+        if !manifest.annotation("writer").is_some_and(|writer| writer.starts_with("dpk ")) {
+            return Ok(false);
+        }
     }
-    if writers.is_empty() || writers.contains(&false) {
-        let cause = "another writer began this corpus, and the TypeScript one cannot write a corpus with \
-                     pairs; to add them all the same, allow the extension";
-        return Err(Error::new(ErrorKind::Unsupported, cause));
-    }
-    Ok(())
+    Ok(!first_packs.is_empty())
 }

@@ -1,183 +1,230 @@
-//! From a month's pairs to the next root.
+//! A month's pairs as a change to the root.
 
 use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use dpk::dump::{Dump, Listing};
-use dpk::root::{Entry, Snapshot};
+use dpk::root::Entry;
 use dpk::source::Registry;
-use dpk::store::{Package, Store, StoreWriter, WritableStore};
-use dpk::{Dataset, Digest, Error, ErrorKind, Result, Tag, Tier};
+use dpk::store::{Package, Store, WritableStore};
+use dpk::{Dataset, Digest, Error, ErrorKind, Result, Sha256};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
-use super::month::{self, Draft, Fresh, MonthWriter};
-use crate::machinery::publish::{self, Upload};
-use crate::{Change, Ingested, IngestedPack, NextRoot};
+use super::month::{self, Draft, MonthWriter, NewPairs};
+use crate::machinery::ingested::{Change, Ingested, IngestedPack};
+use crate::machinery::live_root::{StoredRoot, registry_of};
+use crate::machinery::publish::Upload;
+use crate::machinery::suffix_list;
+use crate::machinery::transaction::{self, Attempt, RootChange, Update};
 
-type Live = Option<(Digest, Snapshot)>;
+/// Gives a month a new pack in each dataset for which there are new pairs.
+struct UpdateMonth<'a, S> {
+    writer: &'a MonthWriter<'a, S>,
+    raw_files: &'a [Dump],
+    /// The pairs that have not been written into a draft yet.
+    unwritten: Vec<(Dataset, NewPairs<'a>)>,
+    drafts: Vec<Draft>,
+    /// For an ingest that replaces the month, the pack that the first attempt found in each dataset.
+    to_replace: BTreeMap<Dataset, Option<Digest>>,
+    /// What the last attempt found.
+    findings: Findings,
+}
 
-pub(super) fn run<S: WritableStore>(
-    writer: &MonthWriter<'_, S>,
-    fresh: Vec<(Dataset, Fresh<'_>)>,
-    raw: &[Dump],
+#[derive(Default)]
+struct Findings {
+    is_new_source: bool,
+    unpinned: Option<Sha256>,
+    packs: Vec<IngestedPack>,
+}
+
+pub(super) fn run<'a, S: WritableStore>(
+    writer: &'a MonthWriter<'a, S>,
+    pairs: Vec<(Dataset, NewPairs<'a>)>,
+    raw_files: &'a [Dump],
 ) -> Result<Ingested> {
-    if fresh.is_empty() {
+    if pairs.is_empty() {
         return Err(Error::new(ErrorKind::InvalidArgument, "the ingest was given no record"));
     }
-    let live = wait(publish::live_root(writer.store))?;
-    let draft = |live: &Live, dataset, fresh: Fresh<'_>| {
-        writer.draft(
-            dataset,
-            fresh,
-            to_merge(writer, live, dataset),
-            (raw, &registry(writer, live)?),
-        )
+    let mut change = UpdateMonth {
+        writer,
+        raw_files,
+        unwritten: pairs,
+        drafts: Vec::new(),
+        to_replace: BTreeMap::new(),
+        findings: Findings::default(),
     };
-    let drafts = fresh.into_iter().map(|(dataset, fresh)| draft(&live, dataset, fresh));
-    let mut drafts = drafts.collect::<Result<Vec<_>>>()?;
-    loop {
-        let lock = wait(writer.store.writer())?;
-        let live = wait(publish::live_root(writer.store))?;
-        let is_behind =
-            |it: &&mut Draft| it.old != to_merge(writer, &live, it.pack.head().dataset());
-        let Some(behind) = drafts.iter_mut().find(is_behind) else {
-            return wait(promote(writer, &lock, live, drafts));
-        };
-        // Another ingest of the month has landed meanwhile.
-        drop(lock);
-        let own = writer.source_of(&behind.pack)?;
-        let dataset = behind.pack.head().dataset();
-        let is_withdrawn =
-            |old: &Entry| live.iter().any(|(_, it)| it.root().is_withdrawn(old.manifest()));
-        if behind.old.as_ref().is_some_and(is_withdrawn) {
-            return Err(Error::new(
-                ErrorKind::Conflict,
-                "the month was taken back meanwhile; run this again",
-            ));
+    let committed = transaction::commit(writer.store, &writer.settings.options, &mut change)?;
+    let Findings { is_new_source, unpinned, packs } = change.findings;
+    Ok(Ingested {
+        root: committed.digest,
+        root_seq: committed.seq,
+        changed: committed.is_new,
+        registered: committed.is_new && is_new_source,
+        unpinned,
+        packs,
+    })
+}
+
+impl<S: WritableStore> RootChange<S> for UpdateMonth<'_, S> {
+    /// Writing a month can take hours, so other writers go on meanwhile.
+    fn prepare(&mut self, store: &S) -> Result<Option<StoredRoot>> {
+        let live = StoredRoot::live(store)?;
+        for draft in core::mem::take(&mut self.drafts) {
+            let draft = self.catch_up(draft, live.as_ref())?;
+            self.drafts.push(draft);
         }
-        *behind = draft(&live, dataset, Fresh::Stored(Box::new(|visit| month::read(own, visit))))?;
+        for (dataset, pairs) in core::mem::take(&mut self.unwritten) {
+            let draft = self.draft(dataset, pairs, live.as_ref())?;
+            self.drafts.push(draft);
+        }
+        Ok(live)
     }
-}
 
-fn live_entry<'a, S>(
-    writer: &MonthWriter<'_, S>,
-    live: &'a Live,
-    dataset: Dataset,
-) -> Option<&'a Entry> {
-    live.as_ref()?
-        .1
-        .root()
-        .entries(dataset)
-        .iter()
-        .find(|it| it.span() == writer.settings.month.span())
-}
-
-fn to_merge<S>(writer: &MonthWriter<'_, S>, live: &Live, dataset: Dataset) -> Option<Entry> {
-    live_entry(writer, live, dataset).filter(|_| !writer.settings.replace).cloned()
-}
-
-fn registry<S>(writer: &MonthWriter<'_, S>, live: &Live) -> Result<Registry> {
-    let mut registry = live.as_ref().map(|(_, live)| live.registry().clone()).unwrap_or_default();
-    registry.register(&writer.settings.source)?;
-    Ok(registry)
-}
-
-async fn promote<S: Store>(
-    writer: &MonthWriter<'_, S>,
-    lock: &impl StoreWriter,
-    live: Live,
-    drafts: Vec<Draft>,
-) -> Result<Ingested> {
-    let MonthWriter { store, settings, suffix_list } = writer;
-    let now = settings.time()?;
-    let mut uploads = Vec::new();
-    let mut packs = Vec::new();
-    let mut next = match &live {
-        Some((digest, live)) => NextRoot::after(live, *digest),
-        None => NextRoot::first(suffix_list.sha256()),
-    };
-    for draft in drafts {
-        let dataset = draft.pack.head().dataset();
-        let old = live_entry(writer, &live, dataset);
-        let (entry, change) = match old {
-            Some(old) if is_present(*store, &draft, old).await? => (old.clone(), Change::Unchanged),
-            _ => {
-                let change =
-                    draft.old.as_ref().map_or(Change::Added, |it| Change::Merged(it.count()));
-                let entry = place(writer, draft, &mut uploads).await?;
-                let others = live
-                    .iter()
-                    .flat_map(|it| it.1.root().entries(dataset))
-                    .filter(|&it| Some(it) != old);
-                next = next.rearrange(dataset, others.cloned().chain([entry.clone()]).collect());
-                next = old
-                    .filter(|_| settings.replace)
-                    .map(Entry::manifest)
-                    .into_iter()
-                    .fold(next, NextRoot::withdraw);
-                next =
-                    next.registry(registry(writer, &live)?).fetched(settings.source.clone(), now);
-                (entry, change)
+    fn apply(&mut self, attempt: &Attempt<'_, S>) -> Result<Option<Update>> {
+        let Attempt { store, live, now } = *attempt;
+        if self.drafts.iter().any(|draft| self.is_behind(draft, live)) {
+            return Ok(None);
+        }
+        let settings = &self.writer.settings;
+        let list = &self.writer.suffix_list;
+        let mut next = attempt.next_root(list.sha256());
+        let mut uploads = Vec::new();
+        let mut packs = Vec::new();
+        for draft in &self.drafts {
+            let dataset = draft.dataset();
+            let old = self.live_pack(live, dataset);
+            if let Some(old) = old
+                && has_all_of(store, old, draft)?
+            {
+                packs.push(IngestedPack::new(dataset, old, Change::Unchanged));
+                continue;
             }
-        };
-        packs.push(IngestedPack::of(dataset, &entry, change));
-    }
-    if settings.suffix_list.is_some() {
-        next = next.psl(suffix_list.sha256());
-    }
+            if settings.replace {
+                let old = old.map(Entry::manifest);
+                if *self.to_replace.entry(dataset).or_insert(old) != old {
+                    let cause = "another writer changed the month meanwhile, and replacing it \
+                                 would drop that too; to do so, run this again";
+                    return Err(Error::new(ErrorKind::Conflict, cause));
+                }
+                if let Some(old) = old {
+                    next = next.withdraw(old);
+                }
+            }
 
-    let from = live.as_ref().map(|(digest, live)| (*digest, live.root().seq()));
-    let (root, root_seq) = match (
-        next.build(publish::free_root_time(store, next.earliest_created(now)).await?)?,
-        from,
-    ) {
-        (Some(next), _) => {
-            uploads.extend(Upload::of_suffix_list(store, suffix_list, now).await?);
-            (
-                publish::root(store, lock, uploads, &next, from.map(|it| it.0)).await?,
-                next.root().seq(),
-            )
+            let entry = self.stage(draft, &mut uploads)?;
+            let change = match &draft.merged {
+                Some(merged) => Change::Merged(merged.count()),
+                None => Change::Added,
+            };
+            packs.push(IngestedPack::new(dataset, &entry, change));
+
+            let mut months = attempt.live_packs(dataset).to_vec();
+            months.retain(|month| Some(month) != old);
+            months.push(entry);
+            next = next
+                .rearrange(dataset, months)
+                .registry(self.registry(live)?)
+                .fetched(settings.source.clone(), now);
         }
-        (None, from) => {
-            from.ok_or_else(|| Error::new(ErrorKind::Corrupt, "the first root came out empty"))?
+
+        let mut unpinned = None;
+        if settings.suffix_list.is_some() {
+            next = next.psl(list.sha256());
+            unpinned = live.map(|live| live.root().psl()).filter(|&psl| psl != list.sha256());
         }
-    };
-    let changed = Some((root, root_seq)) != from;
-    let before = live.as_ref().map(|(_, live)| live);
-    let was_known = before.is_some_and(|it| it.registry().get(settings.source.as_str()).is_some());
-    let unpinned = before
-        .map(|it| it.root().psl())
-        .filter(|&old| settings.suffix_list.is_some() && old != suffix_list.sha256());
-    Ok(Ingested { root, root_seq, changed, registered: changed && !was_known, unpinned, packs })
+        let root = attempt.build(&next)?;
+        if root.is_some() {
+            uploads.extend(suffix_list::upload_if_missing(store, list, now)?);
+        }
+        let id = settings.source.as_str();
+        let is_new_source = live.is_none_or(|live| live.snapshot.registry().get(id).is_none());
+        self.findings = Findings { is_new_source, unpinned, packs };
+        Ok(Some(Update { root, uploads }))
+    }
 }
 
-/// Whether `old` says all that `draft` does. One that is to be replaced may be damaged, and then only
-/// its very blobs will do, since writing the draft has mended those.
-async fn is_present(store: &impl Store, draft: &Draft, old: &Entry) -> Result<bool> {
+impl<S: WritableStore> UpdateMonth<'_, S> {
+    /// The pack that the month has in `dataset`.
+    fn live_pack<'r>(&self, live: Option<&'r StoredRoot>, dataset: Dataset) -> Option<&'r Entry> {
+        let month = self.writer.settings.month.span();
+        live?.root().entries(dataset).iter().find(|entry| entry.span() == month)
+    }
+
+    /// The pack whose pairs the new one must have too.
+    fn pack_to_merge<'r>(
+        &self,
+        live: Option<&'r StoredRoot>,
+        dataset: Dataset,
+    ) -> Option<&'r Entry> {
+        if self.writer.settings.replace { None } else { self.live_pack(live, dataset) }
+    }
+
+    /// Whether the month has changed since `draft` was written.
+    fn is_behind(&self, draft: &Draft, live: Option<&StoredRoot>) -> bool {
+        draft.merged.as_ref() != self.pack_to_merge(live, draft.dataset())
+    }
+
+    /// The sources of `live`, with this ingest's among them.
+    fn registry(&self, live: Option<&StoredRoot>) -> Result<Registry> {
+        let mut registry = registry_of(live);
+        registry.register(&self.writer.settings.source)?;
+        Ok(registry)
+    }
+
+    fn draft(
+        &self,
+        dataset: Dataset,
+        pairs: NewPairs<'_>,
+        live: Option<&StoredRoot>,
+    ) -> Result<Draft> {
+        let merged = self.pack_to_merge(live, dataset).cloned();
+        self.writer.draft(dataset, pairs, merged, self.raw_files, &self.registry(live)?)
+    }
+
+    /// Merges `draft` with what another ingest has added to the month since it was written, if anything.
+    fn catch_up(&self, draft: Draft, live: Option<&StoredRoot>) -> Result<Draft> {
+        if !self.is_behind(&draft, live) {
+            return Ok(draft);
+        }
+        // The draft has those pairs mixed with its own, and would bring them back.
+        if let (Some(merged), Some(live)) = (&draft.merged, live)
+            && live.root().is_withdrawn(merged.manifest())
+        {
+            let cause = "the month was taken back meanwhile; run this again";
+            return Err(Error::new(ErrorKind::Conflict, cause));
+        }
+        let stored = self.writer.stored(&draft.pack)?;
+        let pairs = NewPairs::Stored(Box::new(|visit| month::read_rows(stored, visit)));
+        self.draft(draft.dataset(), pairs, live)
+    }
+
+    /// Gives `draft` the month's next free tag, and adds its manifest to `uploads`.
+    fn stage(&self, draft: &Draft, uploads: &mut Vec<Upload>) -> Result<Entry> {
+        let taken = wait(self.writer.store.tags(Package::Rev))?;
+        let tag = self.writer.first_tag(draft.dataset())?.next_build(taken)?;
+        let mut manifest = draft.manifest.clone();
+        // Without this, the manifest could have the very bytes of one that has been withdrawn.
+        if let Some(build) = tag.tier_build().filter(|build| build.number() > 1) {
+            manifest = manifest.annotation("attempt", build.number());
+        }
+        let manifest = manifest.build()?;
+        let (_, entry) =
+            Entry::from_manifest(tag.clone(), manifest.as_ref(), draft.pack.head(), None)?;
+        uploads.push(Upload::new(Package::Rev, tag, manifest, Vec::new()));
+        Ok(entry)
+    }
+}
+
+/// Whether the live pack `old` has all that `draft` has.
+fn has_all_of(store: &impl Store, old: &Entry, draft: &Draft) -> Result<bool> {
     let own = draft.manifest.clone().build()?;
-    let stored = fetch::manifest_of(store, old).await?;
-    Ok(own.is_present_as(&stored, None)
-        && own.layer(Listing::TITLE) == stored.layer(Listing::TITLE)
-        && (draft.old.is_some() || old.layers() == draft.pack.layers()))
-}
-
-/// Gives `draft` the month's next free tag.
-async fn place<S: Store>(
-    writer: &MonthWriter<'_, S>,
-    draft: Draft,
-    uploads: &mut Vec<Upload>,
-) -> Result<Entry> {
-    let Draft { pack, mut manifest, .. } = draft;
-    let first =
-        Tag::tier(pack.head().dataset(), Tier::Month, writer.settings.month.span().start())?;
-    let tag = first.next_build(writer.store.tags(Package::Rev).await?)?;
-    if let Some(build) = tag.tier_build().filter(|it| it.number() > 1) {
-        // A withdrawn manifest may have these very bytes otherwise.
-        manifest = manifest.annotation("attempt", build.number());
-    }
-    let manifest = manifest.build()?;
-    let (_, entry) = Entry::from_manifest(tag.clone(), manifest.as_ref(), pack.head(), None)?;
-    uploads.push(Upload::new(Package::Rev, tag, manifest, Vec::new()));
-    Ok(entry)
+    let stored = wait(fetch::manifest_of(store, old))?;
+    // A pack that was merged has been read whole. Any other may be damaged, unless it has the draft's
+    // very blobs, which writing the draft has mended.
+    let is_sound = draft.merged.is_some() || old.layers() == draft.pack.layers();
+    Ok(is_sound
+        && own.is_present_as(&stored, None)
+        && own.layer(Listing::TITLE) == stored.layer(Listing::TITLE))
 }

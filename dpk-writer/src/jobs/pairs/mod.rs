@@ -5,24 +5,26 @@ mod commit;
 mod month;
 mod ranges;
 mod raw;
-mod uplink;
+mod upload;
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 use core::net::IpAddr;
 use std::io::Read;
 
 use dpk::dump::Dump;
-use dpk::record::{KeyFlags, Pair, Row};
+use dpk::record::{Pair, Row};
 use dpk::source::SourceId;
 use dpk::store::{Package, WritableStore};
 use dpk::{Dataset, Error, ErrorKind, Hasher, Month, Normalizer, Refusal, Result};
 
 pub use self::builder::PairIngestBuilder;
-use self::month::{Fresh, MonthWriter};
-use self::ranges::Share;
+use self::month::{MonthWriter, NewPairs};
 use self::raw::ChunkRecorder;
-use crate::{Ingested, Sorter};
+use self::upload::Destination;
+use crate::machinery::ingested::Ingested;
+use crate::machinery::sort::Sorter;
 
 const DATASETS: [Dataset; 2] = [Dataset::RevPairs, Dataset::CnamePairs];
 
@@ -50,12 +52,12 @@ const DATASETS: [Dataset; 2] = [Dataset::RevPairs, Dataset::CnamePairs];
 /// ```
 pub struct PairIngest<'a, S> {
     writer: MonthWriter<'a, S>,
-    share: Option<Share>,
-    /// In the order of [`DATASETS`].
-    sorters: [Sorter; 2],
+    addresses: Sorter,
+    aliases: Sorter,
+    /// The buffer in which each pair's key is put together.
     key: Vec<u8>,
-    raw: Vec<Dump>,
-    /// Of the hashes of the files that were added.
+    raw_files: Vec<Dump>,
+    /// A hash of the hashes of the files that were added, which shows whether all ranges read the same.
     input: Hasher,
 }
 
@@ -78,45 +80,48 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
         name: impl AsRef<[u8]>,
         address: IpAddr,
     ) -> Result<Result<(), Refusal>> {
-        match Normalizer::new(&self.writer.suffix_list).key(name.as_ref()) {
-            Ok((name, flags)) => {
-                Pair::Address { address, name }.write_key(&mut self.key);
-                self.push(0, flags, Share::place_of(address)).map(Ok)
-            }
-            Err(refusal) => Ok(Err(refusal)),
+        let mut normalizer = Normalizer::new(&self.writer.suffix_list);
+        let (name, flags) = match normalizer.key(name.as_ref()) {
+            Ok(name) => name,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        if self.writer.settings.range.is_none_or(|range| range.contains(address)) {
+            Pair::Address { address, name }.write_key(&mut self.key);
+            self.addresses.push(Row::new(Dataset::RevPairs, &self.key, flags, &[])?)?;
         }
+        Ok(Ok(()))
     }
 
     /// Adds a CNAME record, or says why one of its names is refused.
     ///
     /// # Errors
     ///
-    /// As [`add_address`](Self::add_address).
+    /// The same as [`add_address`](Self::add_address).
     pub fn add_alias(
         &mut self,
         name: impl AsRef<[u8]>,
         target: impl AsRef<[u8]>,
     ) -> Result<Result<(), Refusal>> {
-        let [mut names, mut targets] = [(); 2].map(|()| Normalizer::new(&self.writer.suffix_list));
-        match (names.key(name.as_ref()), targets.key(target.as_ref())) {
-            (Ok((name, flags)), Ok((target, _))) => {
-                Pair::Alias { target, name }.write_key(&mut self.key);
-                self.push(1, flags, u32::MAX).map(Ok)
-            }
-            (Err(refusal), _) | (_, Err(refusal)) => Ok(Err(refusal)),
+        // A normalizer lends out its buffer, so each name needs its own.
+        let mut name_normalizer = Normalizer::new(&self.writer.suffix_list);
+        let (name, flags) = match name_normalizer.key(name.as_ref()) {
+            Ok(name) => name,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        let mut target_normalizer = Normalizer::new(&self.writer.suffix_list);
+        let (target, _) = match target_normalizer.key(target.as_ref()) {
+            Ok(target) => target,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        if self.writer.settings.range.is_none_or(|range| range.has(Dataset::CnamePairs)) {
+            Pair::Alias { target, name }.write_key(&mut self.key);
+            self.aliases.push(Row::new(Dataset::CnamePairs, &self.key, flags, &[])?)?;
         }
+        Ok(Ok(()))
     }
 
-    #[inline]
-    fn push(&mut self, sorter: usize, flags: KeyFlags, place: u32) -> Result<()> {
-        if self.share.is_some_and(|share| !share.holds(place)) {
-            return Ok(());
-        }
-        self.sorters[sorter].push(Row::new(DATASETS[sorter], &self.key, flags, &[])?)
-    }
-
-    /// Has `read` add the records of `file`. If raw files are kept, all of it is stored as one of the month's
-    /// [dumps](dpk_reader::Corpus::dumps), a chunk at a time as it is read.
+    /// Calls `read` to add the records in `file`. If raw files are kept, all of the file is stored as one of
+    /// the month's [dumps](dpk_reader::Corpus::dumps), a chunk at a time as it is read.
     ///
     /// # Errors
     ///
@@ -126,39 +131,47 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
         file: impl Read + Send,
         read: impl FnOnce(&mut (dyn Read + Send), &mut Self) -> Result<T>,
     ) -> Result<T> {
-        let MonthWriter { store, settings, .. } = &self.writer;
+        let store = self.writer.store;
+        let settings = &self.writer.settings;
         // Every range reads the same files, and one copy is enough.
-        let is_kept = settings.keep_raw && self.share.is_none_or(|it| it.number == 0);
-        let uplink = is_kept.then(|| self.writer.uplink(*store, Package::Obs));
-        let mut file = ChunkRecorder::new(file, uplink, settings.part_bytes);
-        let output = read(&mut file, self)?;
+        let is_kept = settings.keep_raw && settings.range.is_none_or(|range| range.number == 0);
+        let destination = Destination::new(store, Package::Obs);
+        let spool = is_kept.then(|| destination.spool(&settings.options.workspace));
+        let mut recorder = ChunkRecorder::new(file, spool, settings.part_bytes);
+        let output = read(&mut recorder, self)?;
 
-        let (blob, chunks) = file.finish()?;
-        self.input.update(blob.digest().sha256().as_bytes());
-        if !chunks.is_empty() {
-            self.raw.push(raw::store(self.writer.store, &self.writer.settings, blob, &chunks)?);
+        let file = recorder.finish()?;
+        self.input.update(file.whole.digest().sha256().as_bytes());
+        if !file.chunks.is_empty() {
+            let settings = &self.writer.settings;
+            self.raw_files.push(file.publish(store, &settings.source, settings.month)?);
         }
         Ok(output)
     }
 
     /// Writes the month's packs, verifies them as the store gives them back, and moves the root. Other
-    /// writers wait only for that last step. An ingest that adds nothing changes nothing.
+    /// writers wait only for that last step. If one adds to the month meanwhile, its pairs are merged in
+    /// too. An ingest that adds nothing changes nothing.
     ///
     /// # Errors
     ///
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) with no record or for a range;
-    /// [`Corrupt`](ErrorKind::Corrupt) if a pack fails verification; [`Conflict`](ErrorKind::Conflict) if
-    /// another writer moved the root of a registry; and the store's errors.
+    /// - [`InvalidArgument`](ErrorKind::InvalidArgument) with no record, or for a range.
+    /// - [`Corrupt`](ErrorKind::Corrupt) if a pack fails verification.
+    /// - [`Conflict`](ErrorKind::Conflict) if other writers keep moving the root, if one takes back pairs
+    ///   that this ingest has merged with its own, or if one changes the month in the moment in which this
+    ///   ingest [replaces](PairIngestBuilder::replace) it.
+    /// - The store's errors.
     pub fn commit(self) -> Result<Ingested> {
-        if self.share.is_some() {
+        if self.writer.settings.range.is_some() {
             return Err(Error::new(ErrorKind::InvalidArgument, "a range is stored, not committed"));
         }
-        let sorters = DATASETS.into_iter().zip(self.sorters).filter(|(_, it)| it.pushed() > 0);
-        commit::run(
-            &self.writer,
-            sorters.map(|(of, it)| (of, Fresh::Sorted(it.into()))).collect(),
-            &self.raw,
-        )
+        let mut pairs = Vec::new();
+        for (dataset, sorter) in DATASETS.into_iter().zip([self.addresses, self.aliases]) {
+            if sorter.pushed() > 0 {
+                pairs.push((dataset, NewPairs::InSorter(Box::new(sorter))));
+            }
+        }
+        commit::run(&self.writer, pairs, &self.raw_files)
     }
 
     /// Ends the ingest of a [range](PairIngestBuilder::range): puts its pairs into `scratch`, which may
@@ -168,14 +181,19 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
     ///
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) if no range was chosen, and the store's errors.
     pub fn store_range(self, scratch: &impl WritableStore) -> Result<u64> {
-        let share = self
-            .share
-            .ok_or_else(|| Error::new(ErrorKind::InvalidArgument, "no range was chosen"))?;
-        let input = self.input.finish().digest().sha256();
-        let store = |(dataset, sorter)| {
-            ranges::store(&self.writer, scratch, (share, dataset), sorter, (input, &self.raw))
+        let Self { writer, addresses, aliases, raw_files, input, .. } = self;
+        let Some(range) = writer.settings.range else {
+            return Err(Error::new(ErrorKind::InvalidArgument, "no range was chosen"));
         };
-        DATASETS.into_iter().zip(self.sorters).filter(|(of, _)| share.has(*of)).map(store).sum()
+        let input = input.finish().digest().sha256();
+        let mut pairs = 0;
+        for (dataset, sorter) in DATASETS.into_iter().zip([addresses, aliases]) {
+            if range.has(dataset) {
+                pairs +=
+                    ranges::store(&writer, scratch, range, dataset, sorter, input, &raw_files)?;
+            }
+        }
+        Ok(pairs)
     }
 }
 

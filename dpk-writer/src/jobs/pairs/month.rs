@@ -5,32 +5,35 @@ use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use dpk::dump::{Dump, Listing};
-use dpk::manifest::{Builder, Kind, Manifest};
+use dpk::manifest::{self, Kind, Manifest};
 use dpk::pack::Compression;
 use dpk::record::Row;
 use dpk::root::Entry;
 use dpk::source::{Registry, SourceId};
-use dpk::store::{Package, Store, StoreWriter, WritableStore};
-use dpk::{Blob, Dataset, KeyRange, Normalizer, Result, SuffixList, Tier};
+use dpk::store::{Package, Store, WritableStore};
+use dpk::{Dataset, KeyRange, Normalizer, Result, SuffixList, Tag, Tier};
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{MergedScan, Pack, PackSource, StoredPack};
 use dpk_reader::verify::Verifier;
 use dpk_reader::{Cache, Options, fetch};
 
 use super::PairIngestBuilder;
-use super::uplink::Uplink;
+use super::upload::{Destination, UploadingSpool};
 use crate::machinery::publish::in_memory;
-use crate::{PackOptions, PackWriter, Sorter, WrittenPack};
+use crate::machinery::sort::Sorter;
+use crate::{PackOptions, PackWriter, WrittenPack};
 
-pub(super) type Visit<'a> = &'a mut dyn FnMut(Row<'_>) -> Result<()>;
+/// A function that is shown rows, in the order of their keys.
+pub(super) type Visitor<'a> = &'a mut dyn FnMut(Row<'_>) -> Result<()>;
 
-/// The pairs that an ingest brings.
-pub(super) enum Fresh<'a> {
-    Sorted(Box<Sorter>),
-    /// Gives them in order.
-    Stored(Box<dyn FnOnce(Visit<'_>) -> Result<()> + 'a>),
+/// The pairs that an ingest brings for one dataset.
+pub(super) enum NewPairs<'a> {
+    InSorter(Box<Sorter>),
+    /// The pairs are in stored packs, and this function reads them.
+    Stored(Box<dyn FnOnce(Visitor<'_>) -> Result<()> + 'a>),
 }
 
+/// Writes the packs of one source's month.
 pub(super) struct MonthWriter<'a, S> {
     pub(super) store: &'a S,
     pub(super) settings: PairIngestBuilder,
@@ -40,156 +43,182 @@ pub(super) struct MonthWriter<'a, S> {
 /// A verified pack whose blobs are in the store, and which has no tag yet.
 pub(super) struct Draft {
     pub(super) pack: WrittenPack,
-    pub(super) manifest: Builder,
-    /// The live pack whose pairs it has too.
-    pub(super) old: Option<Entry>,
+    pub(super) manifest: manifest::Builder,
+    /// The live pack whose pairs were merged into it.
+    pub(super) merged: Option<Entry>,
 }
 
-impl Fresh<'_> {
+impl NewPairs<'_> {
     fn try_for_each(self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
         match self {
-            Self::Sorted(sorter) => sorter.try_for_each(visit),
+            Self::InSorter(sorter) => sorter.try_for_each(visit),
             Self::Stored(read) => read(&mut visit),
         }
     }
 }
 
-impl<S: WritableStore> MonthWriter<'_, S> {
-    pub(super) fn uplink<'t, T>(&self, store: &'t T, package: Package) -> Uplink<'t, T> {
-        Uplink::new(store, package, &self.settings.workspace)
+impl Draft {
+    pub(super) fn dataset(&self) -> Dataset {
+        self.pack.head().dataset()
     }
+}
 
-    /// Writes the rows of `fill` as a pack, and stores its blobs.
-    pub(super) fn write<T: WritableStore>(
+impl<S: WritableStore> MonthWriter<'_, S> {
+    /// Writes the rows that `fill` pushes as a pack, and stores its blobs in `destination`.
+    pub(super) fn write_pack<T: WritableStore>(
         &self,
-        (store, package): (&T, Package),
-        (dataset, compression): (Dataset, Compression),
-        fill: impl FnOnce(&mut PackWriter<Uplink<'_, T>>) -> Result<()>,
+        destination: &Destination<'_, T>,
+        dataset: Dataset,
+        compression: Compression,
+        fill: impl FnOnce(&mut PackWriter<UploadingSpool<'_, T>>) -> Result<()>,
     ) -> Result<WrittenPack> {
-        let options = (PackOptions::new(dataset).compression(compression))
+        let workspace = &self.settings.options.workspace;
+        let options = PackOptions::new(dataset)
+            .compression(compression)
             .max_part_bytes(self.settings.part_bytes)
-            .threads(self.settings.workspace.thread_count());
-        let mut writer = PackWriter::new(options, self.uplink(store, package));
+            .threads(workspace.thread_count());
+        let mut writer = PackWriter::new(options, destination.spool(workspace));
         fill(&mut writer)?;
         let pack = writer.finish()?;
+        // The spool has stored the parts, which leaves the index.
         if let Some((_, blob, index)) = pack.contents().last() {
-            wait(async { store.writer().await?.put_blob(package, blob, index).await })?;
+            destination.put_blob(blob, index)?;
         }
         Ok(pack)
     }
 
-    /// Adds the list of `raw` files to a manifest, and stores it.
-    pub(super) fn list_raw(
-        &self,
-        (store, package): (&impl WritableStore, Package),
-        manifest: Builder,
-        raw: Vec<Dump>,
-    ) -> Result<Builder> {
-        if raw.is_empty() {
-            return Ok(manifest);
-        }
-        let mut listing = Listing::default();
-        listing.dumps = raw;
-        listing.dumps.sort_by(|a, b| a.tag.cmp(&b.tag));
-        listing.dumps.dedup();
-        let (blob, content): (Blob, _) = in_memory(&listing.to_bytes());
-        wait(async { store.writer().await?.put_blob(package, blob, content).await })?;
-        Ok(manifest.layer(Listing::TITLE, blob))
-    }
-
-    /// The month of `dataset`, with the `fresh` pairs and those of `old`.
+    /// Writes and verifies the month's pack of `dataset`, with the `new` pairs and those of `merged`.
     pub(super) fn draft(
         &self,
         dataset: Dataset,
-        fresh: Fresh<'_>,
-        old: Option<Entry>,
-        (raw, registry): (&[Dump], &Registry),
+        new: NewPairs<'_>,
+        merged: Option<Entry>,
+        raw_files: &[Dump],
+        registry: &Registry,
     ) -> Result<Draft> {
-        let place = (self.store, Package::Rev);
-        let pack =
-            self.write(place, (dataset, self.settings.compression), |writer| match &old {
-                Some(old) => self.merge(fresh, old, |row| writer.push(row)),
-                None => fresh.try_for_each(|row| writer.push(row)),
-            })?;
+        let destination = Destination::new(self.store, Package::Rev);
+        let compression = self.settings.options.compression;
+        let pack = self.write_pack(&destination, dataset, compression, |writer| match &merged {
+            Some(old) => self.merge(new, old, |row| writer.push(row)),
+            None => new.try_for_each(|row| writer.push(row)),
+        })?;
 
         let mut sources = BTreeSet::from([&self.settings.source]);
-        let mut raw = raw.to_vec();
-        if let Some(old) = &old {
+        let mut raw_files = raw_files.to_vec();
+        if let Some(old) = &merged {
             let manifest = wait(fetch::manifest_of(self.store, old))?;
-            raw.extend(wait(fetch::listing(self.store, Package::Rev, &manifest))?.dumps);
+            raw_files.extend(wait(fetch::listing(self.store, Package::Rev, &manifest))?.dumps);
             sources.extend(old.sources());
         }
+        let manifest = self.describe(&pack, &sources, registry);
+        let manifest = list_raw_files(&destination, manifest, raw_files)?;
+
+        let claims = manifest.clone().build()?;
+        let verifier = Verifier::new()
+            .manifest(&claims)
+            .suffix_list(&self.suffix_list)
+            .registry(registry)
+            .require(Verifier::BEFORE_PUBLISHING)
+            .threads(self.settings.options.workspace.thread_count());
+        wait(verifier.verify(self.stored(&pack)?, None))?.ensure_sound()?;
+        Ok(Draft { pack, manifest, merged })
+    }
+
+    /// The tag of the month's first pack of `dataset`. Later packs add a number to it.
+    pub(super) fn first_tag(&self, dataset: Dataset) -> Result<Tag> {
+        Tag::tier(dataset, Tier::Month, self.settings.month.span().start())
+    }
+
+    /// A way to read the pack of a draft back from the store.
+    pub(super) fn stored(&self, pack: &WrittenPack) -> Result<StoredPack<&S>> {
+        let tag = self.first_tag(pack.head().dataset())?;
+        Ok(StoredPack::new(&tag, self.store, Package::Rev, pack.layers().clone()))
+    }
+
+    fn describe(
+        &self,
+        pack: &WrittenPack,
+        sources: &BTreeSet<&SourceId>,
+        registry: &Registry,
+    ) -> manifest::Builder {
         let span = self.settings.month.span();
-        let mut manifest = (pack.describe(Manifest::builder(Kind::Pack, span.end())))
+        let source_ids: Vec<&str> = sources.iter().map(|id| id.as_str()).collect();
+        let manifest = pack
+            .describe(Manifest::builder(Kind::Pack, span.end()))
             .annotation("tier", Tier::Month)
             .annotation("span.start", span.start())
             .annotation("span.end", span.end())
             .annotation("psl", self.suffix_list.sha256())
-            .annotation(
-                "source",
-                Vec::from_iter(sources.iter().copied().map(SourceId::as_str)).join(","),
-            );
-        if let Some(source) =
-            registry.get(self.settings.source.as_str()).filter(|_| sources.len() == 1)
-        {
-            manifest = manifest.annotation("precision", source.precision());
+            .annotation("source", source_ids.join(","));
+        match registry.get(self.settings.source.as_str()) {
+            Some(source) if sources.len() == 1 => {
+                manifest.annotation("precision", source.precision())
+            }
+            _ => manifest,
         }
-        let manifest = self.list_raw(place, manifest, raw)?;
-
-        let claims = manifest.clone().build()?;
-        let verifier =
-            (Verifier::new().manifest(&claims).suffix_list(&self.suffix_list).registry(registry))
-                .require(Verifier::BEFORE_PUBLISHING)
-                .threads(self.settings.workspace.thread_count());
-        wait(verifier.verify(self.source_of(&pack)?, None))?.ensure_sound()?;
-        Ok(Draft { pack, manifest, old })
     }
 
-    pub(super) fn source_of(&self, pack: &WrittenPack) -> Result<StoredPack<&S>> {
-        let tag =
-            dpk::Tag::tier(pack.head().dataset(), Tier::Month, self.settings.month.span().start())?;
-        Ok(StoredPack::new(&tag, self.store, Package::Rev, pack.layers().clone()))
-    }
-
+    /// Shows `visit` the pairs of `new` and of `old`, in order and each only once.
     fn merge(
         &self,
-        fresh: Fresh<'_>,
+        new: NewPairs<'_>,
         old: &Entry,
         mut visit: impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()> {
         // A name that has become a public suffix cannot stay.
-        let names =
-            (old.psl() != self.suffix_list.sha256()).then(|| Normalizer::new(&self.suffix_list));
-        let admits =
-            |row: &Row<'_>| names.as_ref().is_none_or(|names| names.check_row(*row).is_ok());
-        let mut olds =
-            MergedScan::new([open(StoredPack::of_entry(self.store, old))?], KeyRange::all());
-        wait(olds.next())?;
-        fresh.try_for_each(|row| {
+        let list_has_changed = old.psl() != self.suffix_list.sha256();
+        let normalizer = Normalizer::new(&self.suffix_list);
+        let may_stay = |row: Row<'_>| !list_has_changed || normalizer.check_row(row).is_ok();
+
+        let old = open_for_one_pass(StoredPack::of_entry(self.store, old))?;
+        let mut old_rows = MergedScan::new([old], KeyRange::all());
+        wait(old_rows.next())?;
+        new.try_for_each(|row| {
             let mut flags = row.flags();
-            while let Some(old) = olds.row().filter(|old| old.key() <= row.key()) {
+            while let Some(old) = old_rows.row().filter(|old| old.key() <= row.key()) {
                 if old.key() == row.key() {
                     flags |= old.flags();
-                } else if admits(&old) {
+                } else if may_stay(old) {
                     visit(old)?;
                 }
-                wait(olds.next())?;
+                wait(old_rows.next())?;
             }
             visit(row.with_key(row.key(), flags)?)
         })?;
-        while let Some(old) = olds.row() {
-            Some(old).filter(admits).map_or(Ok(()), &mut visit)?;
-            wait(olds.next())?;
+        while let Some(old) = old_rows.row() {
+            if may_stay(old) {
+                visit(old)?;
+            }
+            wait(old_rows.next())?;
         }
         Ok(())
     }
 }
 
-/// For one pass.
-pub(super) fn open<P: PackSource>(source: P) -> Result<Pack<P>> {
-    wait(Pack::open(source, Options::new().cache(Cache::new(0))))
+/// Stores a list of `raw_files` in `destination`, and adds it to `manifest` as a layer.
+pub(super) fn list_raw_files(
+    destination: &Destination<'_, impl WritableStore>,
+    manifest: manifest::Builder,
+    raw_files: Vec<Dump>,
+) -> Result<manifest::Builder> {
+    if raw_files.is_empty() {
+        return Ok(manifest);
+    }
+    let mut listing = Listing::default();
+    listing.dumps = raw_files;
+    listing.dumps.sort_by(|a, b| a.tag.cmp(&b.tag));
+    listing.dumps.dedup();
+    let (blob, content) = in_memory(&listing.to_bytes());
+    destination.put_blob(blob, content)?;
+    Ok(manifest.layer(Listing::TITLE, blob))
 }
 
-pub(super) fn read(source: StoredPack<impl Store>, visit: Visit<'_>) -> Result<()> {
-    wait(open(source)?.scan(KeyRange::all()).try_for_each(visit))
+/// Shows `visit` every row of a stored pack.
+pub(super) fn read_rows(pack: StoredPack<impl Store>, visit: Visitor<'_>) -> Result<()> {
+    wait(open_for_one_pass(pack)?.scan(KeyRange::all()).try_for_each(visit))
+}
+
+/// Opens a pack without a cache, since no block will be read twice.
+fn open_for_one_pass<P: PackSource>(source: P) -> Result<Pack<P>> {
+    wait(Pack::open(source, Options::new().cache(Cache::new(0))))
 }

@@ -1,74 +1,92 @@
-//! A file as it came, kept in chunks.
+//! Keeping an input file as it came, in chunks.
 
 use alloc::format;
+use alloc::string::ToString;
 use alloc::vec::Vec;
 use std::io::{self, Read};
 
 use dpk::dump::{Dump, DumpKind};
 use dpk::manifest::{Kind, MAX_LAYERS, Manifest};
+use dpk::source::SourceId;
 use dpk::store::{Package, WritableStore};
-use dpk::{Blob, Error, ErrorKind, Hasher, Result, Tag};
+use dpk::{Blob, Error, ErrorKind, Hasher, Month, Result, Tag};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
-use super::PairIngestBuilder;
-use super::uplink::Uplink;
+use super::upload::UploadingSpool;
 use crate::Spool;
 use crate::machinery::publish::{self, Upload};
 
 /// A file that is hashed as it is read, and sent to the store in chunks if that is to keep it.
 pub(super) struct ChunkRecorder<'a, S, R> {
     file: R,
-    whole: Hasher,
-    uplink: Option<Uplink<'a, S>>,
+    file_hasher: Hasher,
+    /// This is `None` if the file is not kept.
+    spool: Option<UploadingSpool<'a, S>>,
     chunks: Vec<Blob>,
-    /// The first chunk's hash is the whole's so far, so this is only for the later ones.
-    chunk: Hasher,
+    /// This is used from the second chunk on. The first one's hash is that of the file so far.
+    chunk_hasher: Hasher,
+    /// How many more bytes fit into the current chunk.
     room: u64,
     chunk_bytes: u64,
 }
 
+/// A file that has been read to its end.
+pub(super) struct ChunkedFile {
+    pub(super) whole: Blob,
+    /// The chunks that are in the store. There are none if the file is empty or is not kept.
+    pub(super) chunks: Vec<Blob>,
+}
+
 impl<'a, S: WritableStore, R: Read> ChunkRecorder<'a, S, R> {
-    pub(super) fn new(file: R, uplink: Option<Uplink<'a, S>>, chunk_bytes: u64) -> Self {
-        let (whole, chunks, chunk) = Default::default();
-        Self { file, whole, uplink, chunks, chunk, room: chunk_bytes, chunk_bytes }
+    pub(super) fn new(file: R, spool: Option<UploadingSpool<'a, S>>, chunk_bytes: u64) -> Self {
+        Self {
+            file,
+            file_hasher: Hasher::default(),
+            spool,
+            chunks: Vec::new(),
+            chunk_hasher: Hasher::default(),
+            room: chunk_bytes,
+            chunk_bytes,
+        }
     }
 
-    /// The whole file, and its chunks if it is kept.
-    pub(super) fn finish(mut self) -> Result<(Blob, Vec<Blob>)> {
+    /// Reads whatever is left of the file, and stores its last chunk.
+    pub(super) fn finish(mut self) -> Result<ChunkedFile> {
         io::copy(&mut self, &mut io::sink())?;
         if self.room < self.chunk_bytes {
             self.end_chunk()?;
         }
-        Ok((self.whole.finish(), self.chunks))
+        Ok(ChunkedFile { whole: self.file_hasher.finish(), chunks: self.chunks })
     }
 
-    fn copy(&mut self, bytes: &[u8]) -> Result<()> {
-        self.whole.update(bytes);
-        let Some(uplink) = &mut self.uplink else { return Ok(()) };
-        uplink.append(bytes)?;
+    fn record(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file_hasher.update(bytes);
+        let Some(spool) = &mut self.spool else { return Ok(()) };
+        spool.append(bytes)?;
         if !self.chunks.is_empty() {
-            self.chunk.update(bytes);
+            self.chunk_hasher.update(bytes);
         }
         self.room -= bytes.len() as u64;
-        if self.room == 0 { self.end_chunk() } else { Ok(()) }
+        if self.room == 0 {
+            self.end_chunk()?;
+        }
+        Ok(())
     }
 
     fn end_chunk(&mut self) -> Result<()> {
-        let Some(uplink) = &mut self.uplink else { return Ok(()) };
+        let Some(spool) = &mut self.spool else { return Ok(()) };
         if self.chunks.len() == MAX_LAYERS {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                "a file that the store keeps may have 256 chunks: gzip or split it",
-            ));
+            let cause = "a file that the store keeps may have 256 chunks: gzip or split it";
+            return Err(Error::new(ErrorKind::Limit, cause));
         }
-        let chunk = if self.chunks.is_empty() {
-            self.whole.clone()
+        let hasher = if self.chunks.is_empty() {
+            self.file_hasher.clone()
         } else {
-            core::mem::take(&mut self.chunk)
-        }
-        .finish();
-        uplink.seal(chunk)?;
+            core::mem::take(&mut self.chunk_hasher)
+        };
+        let chunk = hasher.finish();
+        spool.seal(chunk)?;
         self.chunks.push(chunk);
         self.room = self.chunk_bytes;
         Ok(())
@@ -77,45 +95,53 @@ impl<'a, S: WritableStore, R: Read> ChunkRecorder<'a, S, R> {
 
 impl<S: WritableStore, R: Read> Read for ChunkRecorder<'_, S, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // No read goes past the end of the current chunk.
         let len = self.file.by_ref().take(self.room).read(buffer)?;
-        self.copy(&buffer[..len]).map(|()| len).map_err(io::Error::other)
+        self.record(&buffer[..len]).map_err(io::Error::other)?;
+        Ok(len)
     }
 }
 
-/// Gives stored `chunks` their manifest, unless the store has the file.
-pub(super) fn store(
-    store: &impl WritableStore,
-    settings: &PairIngestBuilder,
-    file: Blob,
-    chunks: &[Blob],
-) -> Result<Dump> {
-    let source = &settings.source;
-    let span = settings.month.span();
-    let hash = file.digest().sha256();
-    let manifest = Manifest::builder(Kind::RawChunk, span.end())
-        .annotation("source", source)
-        .annotation("span.start", span.start())
-        .annotation("span.end", span.end())
-        .annotation("bytes", file.size())
-        .annotation("sha256", hash);
-    let layers = chunks.iter().enumerate();
-    let manifest = layers
-        .fold(manifest, |it, (at, &chunk)| it.layer(format!("chunk.{at:03}"), chunk))
-        .build()?;
+impl ChunkedFile {
+    /// Gives the stored chunks a manifest and a tag, unless the store has the same file already.
+    pub(super) fn publish(
+        &self,
+        store: &impl WritableStore,
+        source: &SourceId,
+        month: Month,
+    ) -> Result<Dump> {
+        let hash = self.whole.digest().sha256();
+        let is_this_file = |stored: &Manifest| stored.identity() == Ok(hash);
+        let read = |tag: &Tag| wait(fetch::manifest(store, Package::Obs, tag.clone().into()));
 
-    let first = format!("{source}.{}", format!("{}", settings.month).replace('-', ""));
-    wait(async {
-        let writer = store.writer().await?;
-        let mut tag: Tag = first.parse()?;
-        let mut stored = fetch::manifest(store, Package::Obs, tag.clone().into()).await?;
-        if stored.as_ref().is_some_and(|it| it.identity() != Ok(hash)) {
-            tag = format!("{first}.{}", hash.short()).parse()?;
-            stored = fetch::manifest(store, Package::Obs, tag.clone().into()).await?;
+        let writer = wait(store.writer())?;
+        let mut tag: Tag = format!("{source}.{}", month.to_string().replace('-', "")).parse()?;
+        let mut stored = read(&tag)?;
+        // The month's first file has the plain tag, and any other adds its hash.
+        if stored.as_ref().is_some_and(|stored| !is_this_file(stored)) {
+            tag = format!("{tag}.{}", hash.short()).parse()?;
+            stored = read(&tag)?;
         }
-        let manifest = stored.filter(|it| it.identity() == Ok(hash)).unwrap_or(manifest);
+        let manifest = match stored.filter(is_this_file) {
+            Some(stored) => stored,
+            None => self.manifest(source, month)?,
+        };
         let dump = Dump::from_manifest(DumpKind::Rdns, tag.clone(), &manifest)?;
-        publish::put_all(&writer, [Upload::new(Package::Obs, tag, manifest, Vec::new())].into())
-            .await?;
+        wait(publish::put(&writer, Upload::new(Package::Obs, tag, manifest, Vec::new())))?;
         Ok(dump)
-    })
+    }
+
+    fn manifest(&self, source: &SourceId, month: Month) -> Result<Manifest> {
+        let span = month.span();
+        let mut manifest = Manifest::builder(Kind::RawChunk, span.end())
+            .annotation("source", source)
+            .annotation("span.start", span.start())
+            .annotation("span.end", span.end())
+            .annotation("bytes", self.whole.size())
+            .annotation("sha256", self.whole.digest().sha256());
+        for (number, &chunk) in self.chunks.iter().enumerate() {
+            manifest = manifest.layer(format!("chunk.{number:03}"), chunk);
+        }
+        manifest.build()
+    }
 }

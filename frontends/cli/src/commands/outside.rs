@@ -9,10 +9,12 @@ use dpk_directory::{Client, PublicKey, SecretKey};
 use dpk_sources::outside::{Export, Pull};
 
 use crate::args::{self, WorkArgs, usage};
-use crate::live::{fetch_with, tell_all};
+use crate::live::{fetch_with, report_advance};
 use crate::stderr::{self, count};
 use crate::store::WriteArgs;
 use crate::{Exit, input};
+
+const MAX_CA_BYTES: usize = 1 << 20;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct ExportArgs {
@@ -69,48 +71,55 @@ pub(crate) struct PullArgs {
 pub(super) fn export(args: &ExportArgs) -> Result<Exit> {
     let key =
         SecretKey::read(&args.key).map_err(|error| Error::new(ErrorKind::InvalidInput, error))?;
-    let export = Export::new().sources(args.sources.iter().cloned());
-    let export = args.since.into_iter().fold(export, Export::since);
-    let done = export.write(args.store.open()?, &key, &args.folder)?;
-    let segments = count(done.segments as u64, "segment");
-    let bytes = ByteSize(done.bytes_written);
+    let mut export = Export::new().sources(args.sources.iter().cloned());
+    if let Some(since) = args.since {
+        export = export.since(since);
+    }
+    let exported = export.write(args.store.open()?, &key, &args.folder)?;
+
+    let sequence = exported.sequence;
+    let publisher = key.public();
+    let segments = count(exported.segments as u64, "segment");
+    let bytes = ByteSize(exported.bytes_written);
     stderr::note(format_args!(
-        "Index {} of {} lists {segments}; {bytes} were new.",
-        done.sequence,
-        key.public()
+        "Index {sequence} of {publisher} lists {segments}; {bytes} were new."
     ));
     Ok(Exit::Success)
 }
 
 pub(super) fn pull(args: &PullArgs) -> Result<Exit> {
-    // clap would repeat the text, which may be a secret key given by mistake.
-    let publisher: PublicKey =
-        args.publisher.trim().parse().map_err(|error| usage(error).context("--publisher"))?;
-    let pull = match (&args.directory, &args.url) {
-        (Some(directory), _) => {
-            let mut client = Client::new(directory).map_err(usage)?;
-            if let Some(path) = &args.ca {
-                client = client
-                    .trust(&input::read_file(path, 1 << 20)?)
-                    .map_err(usage)
-                    .map_err(input::at(path))?;
-            }
-            Pull::by_directory(publisher, args.source.clone(), client)
-        }
-        (None, url) => {
-            Pull::by_url(publisher, args.source.clone(), url.as_deref().unwrap_or_default())?
-        }
-    };
-    let pull = pull
-        .allow_private(args.allow_private)
-        .max_bytes(args.max_size)
-        .timeout(args.store.timeout());
+    let adapter = args.adapter()?;
     let store = args.store.open()?;
     let mut fetch = fetch_with(&args.work)?;
     if let Some(from) = args.from {
         fetch = fetch.backfill(from, args.to.unwrap_or(from))?;
     }
-    let advanced =
-        fetch.propose(&pull, &store).and_then(|proposal| fetch.advance(&store, &[proposal]));
-    Ok(tell_all(&advanced.map_err(|error| error.context(&store))?))
+    let in_store = |error: Error| error.context(&store);
+    let proposal = fetch.propose(&adapter, &store).map_err(in_store)?;
+    let advanced = fetch.advance(&store, &[proposal]).map_err(in_store)?;
+    Ok(report_advance(&advanced))
+}
+
+impl PullArgs {
+    fn adapter(&self) -> Result<Pull> {
+        // The key is parsed here because clap would repeat the text, which may be a secret key given by mistake.
+        let publisher: PublicKey =
+            self.publisher.trim().parse().map_err(|error| usage(error).context("--publisher"))?;
+        let source = self.source.clone();
+        let pull = match &self.directory {
+            Some(url) => Pull::by_directory(publisher, source, self.directory_client(url)?),
+            None => Pull::by_url(publisher, source, self.url.as_deref().unwrap_or_default())?,
+        };
+        Ok(pull
+            .allow_private(self.allow_private)
+            .max_bytes(self.max_size)
+            .timeout(self.store.timeout()))
+    }
+
+    fn directory_client(&self, url: &str) -> Result<Client> {
+        let client = Client::new(url).map_err(usage)?;
+        let Some(path) = &self.ca else { return Ok(client) };
+        let certificates = input::read_file(path, MAX_CA_BYTES)?;
+        client.trust(&certificates).map_err(usage).map_err(input::at(path))
+    }
 }

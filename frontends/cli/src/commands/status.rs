@@ -6,14 +6,13 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use dpk::Result;
 use dpk_reader::answer::{SourceStatus, Status};
-use dpk_writer::live::Alarm;
 use indicatif::HumanCount;
 use tabwriter::TabWriter;
 
 use crate::output::{self, Envelope, Format, FormatArgs, Stdout, Table, View};
 use crate::store::CachedArgs;
 use crate::text::{cells, runs, spaced};
-use crate::{Exit, args, stderr};
+use crate::{Exit, alarms, args, stderr};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -45,7 +44,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
             table.flush()?;
         }
     }
-    let alarms = if args.check { Alarm::of_status(&status, args.max_age) } else { Vec::new() };
+    let alarms = if args.check { alarms::staleness(&status, args.max_age) } else { Vec::new() };
     alarms.iter().for_each(stderr::error);
     Ok(if alarms.is_empty() { Exit::Success } else { Exit::Failure })
 }

@@ -4,16 +4,16 @@ use std::io::Read;
 use std::time::Duration;
 
 use dpk::{Error, ErrorKind, Result, Timestamp};
-use dpk_writer::live::Alarm;
-use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::{Method, Url, header};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::alarms::Alarm;
 use crate::args::usage;
 
-/// The watchdog touches no issue without it.
+/// The watchdog touches only issues that have this label.
 const LABEL: &str = "watchdog";
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -31,64 +31,48 @@ pub(super) struct Issue {
 
 impl GitHub {
     pub(super) fn from_environment() -> Result<Self> {
-        let variable = |name| {
-            std::env::var(name).map_err(|_| {
-                usage(format_args!("{name} is not set; this is for a GitHub workflow"))
-            })
-        };
-        let repository =
-            format!("{}/repos/{}", variable("GITHUB_API_URL")?, variable("GITHUB_REPOSITORY")?);
-        let repository =
-            repository.parse().map_err(|error| usage(format_args!("GITHUB_API_URL: {error}")))?;
+        let api = variable("GITHUB_API_URL")?;
+        let name = variable("GITHUB_REPOSITORY")?;
+        let repository = Url::parse(&format!("{api}/repos/{name}"))
+            .map_err(|error| usage(format_args!("GITHUB_API_URL: {error}")))?;
         Ok(Self { client: client()?, repository, token: variable("GITHUB_TOKEN")? })
     }
 
+    /// When `workflow` was last started, if ever.
     pub(super) fn last_run(&self, workflow: &str) -> Result<Option<Timestamp>> {
         let runs: Value = self.get(&["actions", "workflows", workflow, "runs"], "per_page=1")?;
         Ok(runs["workflow_runs"][0]["created_at"].as_str().and_then(|time| time.parse().ok()))
     }
 
-    /// Says whether it did. GitHub disables a schedule after 60 days without a commit, but an operator who
-    /// does so means it.
-    pub(super) fn start(&self, workflow: &str) -> Result<bool> {
-        if self.get::<Value>(&["actions", "workflows", workflow], "")?["state"]
-            == "disabled_manually"
-        {
-            return Ok(false);
-        }
-        self.write(Method::PUT, &["actions", "workflows", workflow, "enable"], &json!({}))?;
-        self.write(
-            Method::POST,
-            &["actions", "workflows", workflow, "dispatches"],
-            &json!({"ref": "main"}),
-        )
-        .map(|()| true)
+    pub(super) fn is_disabled_by_hand(&self, workflow: &str) -> Result<bool> {
+        let description: Value = self.get(&["actions", "workflows", workflow], "")?;
+        Ok(description["state"] == "disabled_manually")
     }
 
-    /// One page holds them all: each publisher has two alarms at most.
+    pub(super) fn enable_and_start(&self, workflow: &str) -> Result<()> {
+        self.write(Method::PUT, &["actions", "workflows", workflow, "enable"], &json!({}))?;
+        let on_main = json!({"ref": "main"});
+        self.write(Method::POST, &["actions", "workflows", workflow, "dispatches"], &on_main)
+    }
+
+    /// The watchdog's open issues. One page holds them all, since each publisher has two alarms at most.
     pub(super) fn open_issues(&self) -> Result<Vec<Issue>> {
         self.get(&["issues"], &format!("state=open&per_page=100&labels={LABEL}"))
     }
 
     pub(super) fn open_issue(&self, alarm: &Alarm) -> Result<()> {
-        // Indented, it is no Markdown and mentions nobody.
+        // As one indented line, the detail is not read as Markdown and cannot mention anybody.
         let detail = alarm.detail.replace(['\n', '\r'], " ");
         let body = format!(
             "    {detail}\n\n`docs/operating.md` says what to do. This closes by itself once it is over."
         );
-        self.write(
-            Method::POST,
-            &["issues"],
-            &json!({"title": alarm.id, "body": body, "labels": [LABEL]}),
-        )
+        let issue = json!({"title": alarm.id, "body": body, "labels": [LABEL]});
+        self.write(Method::POST, &["issues"], &issue)
     }
 
     pub(super) fn close_issue(&self, issue: &Issue) -> Result<()> {
-        self.write(
-            Method::PATCH,
-            &["issues", &issue.number.to_string()],
-            &json!({"state": "closed"}),
-        )
+        let number = issue.number.to_string();
+        self.write(Method::PATCH, &["issues", &number], &json!({"state": "closed"}))
     }
 
     fn get<T: DeserializeOwned>(&self, path: &[&str], query: &str) -> Result<T> {
@@ -104,12 +88,23 @@ impl GitHub {
     fn call(&self, method: Method, path: &[&str], query: &str, body: String) -> Result<Vec<u8>> {
         let mut url = self.repository.clone();
         url.path_segments_mut().map_err(|()| usage("GITHUB_API_URL is no base URL"))?.extend(path);
-        url.set_query(Some(query).filter(|it| !it.is_empty()));
-        let place = format!("GitHub: {method} {}", url.path());
-        let request = self.client.request(method, url).bearer_auth(&self.token).body(body);
-        send(request.header(header::CONTENT_TYPE, "application/json"))
-            .map_err(|error| error.context(place))
+        if !query.is_empty() {
+            url.set_query(Some(query));
+        }
+        let context = format!("GitHub: {method} {}", url.path());
+        let request = self
+            .client
+            .request(method, url)
+            .bearer_auth(&self.token)
+            .header(header::CONTENT_TYPE, "application/json")
+            .body(body);
+        send(request).map_err(|error| error.context(context))
     }
+}
+
+fn variable(name: &str) -> Result<String> {
+    std::env::var(name)
+        .map_err(|_| usage(format_args!("{name} is not set; this is for a GitHub workflow")))
 }
 
 pub(super) fn client() -> Result<Client> {
@@ -117,8 +112,9 @@ pub(super) fn client() -> Result<Client> {
     client.timeout(Duration::from_secs(30)).build().map_err(failure)
 }
 
+/// Sends `request`, and returns the body of a successful answer.
 pub(super) fn send(request: RequestBuilder) -> Result<Vec<u8>> {
-    let response = request.send().and_then(|it| it.error_for_status()).map_err(failure)?;
+    let response = request.send().and_then(Response::error_for_status).map_err(failure)?;
     let mut body = Vec::new();
     if response.take(MAX_BYTES + 1).read_to_end(&mut body)? as u64 > MAX_BYTES {
         return Err(Error::new(ErrorKind::Limit, "the answer is over the limit of 16 MiB"));
@@ -126,6 +122,7 @@ pub(super) fn send(request: RequestBuilder) -> Result<Vec<u8>> {
     Ok(body)
 }
 
+/// The URL is left out of the error, since it may hold a secret.
 fn failure(error: reqwest::Error) -> Error {
     Error::new(ErrorKind::Io, error.without_url())
 }

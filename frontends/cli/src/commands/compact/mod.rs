@@ -8,7 +8,7 @@ use dpk::source::SourceId;
 use dpk::{Day, Error, ErrorKind, Result};
 use dpk_writer::{Compacted, Compaction, Split};
 
-use crate::args::{self, WorkArgs, fixed_now};
+use crate::args::{self, WorkArgs};
 use crate::output::{FormatArgs, Stdout};
 use crate::stderr::{self, count};
 use crate::store::{Direct, WriteArgs};
@@ -129,11 +129,8 @@ pub(super) fn retract(RetractArgs { source, date, common }: &RetractArgs) -> Res
 
 impl CommonArgs {
     fn compaction(&self) -> Result<Compaction<'static>> {
-        let compaction = fixed_now()?.into_iter().fold(Compaction::new(), Compaction::now);
-        Ok((compaction.new_names(!self.no_new_names))
-            .dumps(!self.no_dumps)
-            .compression(self.work.compression)
-            .workspace(self.work.workspace(256 << 20)?))
+        let options = self.work.write_options(256 << 20)?;
+        Ok(Compaction::new().options(options).new_names(!self.no_new_names).dumps(!self.no_dumps))
     }
 
     fn plan_or_run(&self, compaction: Compaction<'_>, store: &Direct) -> Result<()> {

@@ -33,39 +33,55 @@ pub(super) struct ChoiceArgs {
     allow_extension: bool,
 }
 
+/// What the flags come to.
+pub(super) struct Choice {
+    pub(super) chosen: BTreeSet<Publisher>,
+    /// How to reach them.
+    pub(super) publishers: Publishers,
+}
+
 impl ChoiceArgs {
-    pub(super) fn resolve(&self) -> Result<(BTreeSet<Publisher>, Publishers)> {
-        let publishers = Publishers::new().allow_extension(self.allow_extension);
-        let mut publishers = given(&self.contact).fold(publishers, Publishers::contact);
-        let mut addressed = BTreeSet::new();
-        for url in given(&self.urls) {
-            let (owners, url) = match url.split_once('=').filter(|(id, _)| !id.contains([':', '/']))
-            {
-                Some((id, url)) => (BTreeSet::from([publisher(id)?]), url),
-                None if self.sources.is_empty() => {
-                    return Err(usage("--url needs --source, or the form ID=URL"));
-                }
-                None => (BTreeSet::from_iter(self.sources.iter().copied()), url),
-            };
-            publishers = owners.iter().try_fold(publishers, |all, &owner| all.url(owner, url))?;
-            addressed.extend(owners);
+    pub(super) fn resolve(&self) -> Result<Choice> {
+        let mut publishers = Publishers::new().allow_extension(self.allow_extension);
+        if let Some(contact) = not_empty(&self.contact).next() {
+            publishers = publishers.contact(contact);
         }
-        let mut chosen = match &self.sources[..] {
-            [] if addressed.is_empty() => {
-                Publisher::ALL.iter().copied().filter(|&it| it != Publisher::ThcRdns).collect()
+        let named: BTreeSet<Publisher> = self.sources.iter().copied().collect();
+
+        let mut with_url = BTreeSet::new();
+        for text in not_empty(&self.urls) {
+            if let Some((id, url)) = split_id_and_url(text) {
+                let publisher = publisher(id)?;
+                publishers = publishers.url(publisher, url)?;
+                with_url.insert(publisher);
+            } else if named.is_empty() {
+                return Err(usage("--url needs --source, or the form ID=URL"));
+            } else {
+                for &publisher in &named {
+                    publishers = publishers.url(publisher, text)?;
+                }
             }
-            [] => addressed,
-            sources => sources.iter().copied().collect(),
-        };
-        for id in given(&self.skip) {
+        }
+
+        let mut chosen = if named.is_empty() { with_url } else { named };
+        if chosen.is_empty() {
+            chosen.extend(Publisher::ALL);
+            chosen.remove(&Publisher::ThcRdns);
+        }
+        for id in not_empty(&self.skip) {
             chosen.remove(&publisher(id)?);
         }
-        Ok((chosen, publishers))
+        Ok(Choice { chosen, publishers })
     }
 }
 
-/// A workflow passes a variable that is not set as an empty one.
-fn given<'a>(values: impl IntoIterator<Item = &'a String>) -> impl Iterator<Item = &'a str> {
+/// Splits `ID=URL`. A bare URL may have a `=` too, but only after a `:` or a `/`.
+fn split_id_and_url(text: &str) -> Option<(&str, &str)> {
+    text.split_once('=').filter(|(id, _)| !id.contains([':', '/']))
+}
+
+/// Leaves out empty values, which is how a workflow passes a variable that is not set.
+fn not_empty<'a>(values: impl IntoIterator<Item = &'a String>) -> impl Iterator<Item = &'a str> {
     values.into_iter().map(|value| value.trim()).filter(|value| !value.is_empty())
 }
 

@@ -7,13 +7,14 @@ mod summary;
 use std::path::{Path, PathBuf};
 
 use dpk::source::SourceId;
-use dpk::{Day, Result};
-use dpk_sources::list::{self, Column, List, Tally};
-use dpk_writer::{Ingest, IngestBuilder};
+use dpk::{Day, Result, SuffixList};
+use dpk_sources::list::{self, Column, List, RefusedLine, Tally};
+use dpk_writer::Ingest;
 use indicatif::ProgressBar;
 
-use self::refused::RefusedFile;
-use crate::args::{WorkArgs, day, fixed_now, one_of, usage};
+use self::refused::RefusedLines;
+use self::summary::ListOf;
+use crate::args::{INGEST_MEMORY, WorkArgs, day, now, one_of, usage};
 use crate::store::{Direct, WriteArgs};
 use crate::{Exit, input, stderr};
 
@@ -60,17 +61,17 @@ enum Date {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    if pairs::is_asked(args) {
+    if pairs::is_asked_for(args) {
         return pairs::run(args);
     }
     let mut ingest = args.start()?;
     let days = args.days(&ingest)?;
-    let mut refused = args.refused_file()?;
+    let mut refused = args.refused_lines()?;
     for (path, day) in args.files.iter().zip(days) {
-        let tally = args.read(&mut ingest, path, day, refused.as_mut())?;
-        summary::of_list(&input::name_of(path), &tally, "name");
+        let tally = args.read(&mut ingest, path, day, &mut refused)?;
+        summary::of_list(&input::name_of(path), &tally, ListOf::Names);
     }
-    refused.map_or(Ok(()), RefusedFile::finish)?;
+    refused.finish()?;
 
     let source = ingest.source().clone();
     let bar = stderr::progress_bar();
@@ -82,70 +83,90 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
 impl Args {
     fn start(&self) -> Result<Ingest<Direct>> {
-        let list = self.psl.as_deref().map(input::read_suffix_list).transpose()?;
-        let builder = Ingest::builder(self.source.clone());
-        let builder = list.into_iter().fold(builder, IngestBuilder::suffix_list);
-        (fixed_now()?.into_iter().fold(builder, IngestBuilder::now))
-            .keep_raw(self.keep_raw)
-            .compression(self.work.compression)
-            .workspace(self.work.workspace(1 << 30)?)
-            .start(self.store.open()?)
+        let mut builder = Ingest::builder(self.source.clone()).keep_raw(self.keep_raw);
+        if let Some(list) = self.suffix_list()? {
+            builder = builder.suffix_list(list);
+        }
+        builder.options(self.work.write_options(INGEST_MEMORY)?).start(self.store.open()?)
     }
 
-    /// The day of each file. What is wrong with the last file is told before the first is read.
+    fn suffix_list(&self) -> Result<Option<SuffixList>> {
+        self.psl.as_deref().map(input::read_suffix_list).transpose()
+    }
+
+    /// The day of each file. All are checked now, so that a mistake in the last shows before the first is read.
     fn days(&self, ingest: &Ingest<Direct>) -> Result<Vec<Day>> {
-        let day_of = |path: &PathBuf| {
-            check_exists(path)?;
-            match self.date.map_or_else(|| date("today"), Ok)? {
-                Date::Day(day) => ingest.check_day(day).map(|()| day),
-                Date::FromName if input::is_stdin(path) => {
-                    Err(usage("stdin has no name to take a day from; give --date YYYY-MM-DD"))
-                }
-                Date::FromName => {
-                    let day = list::day_in_name(path)?;
-                    ingest.check_day(day).map(|()| day).map_err(input::at(path))
-                }
-            }
+        self.files.iter().map(|path| self.day_of(path, ingest)).collect()
+    }
+
+    fn day_of(&self, path: &Path, ingest: &Ingest<Direct>) -> Result<Day> {
+        check_exists(path)?;
+        let day = match self.date {
+            None => now()?.day(),
+            Some(Date::Day(day)) => day,
+            Some(Date::FromName) => return day_in_name(path, ingest),
         };
-        self.files.iter().map(day_of).collect()
+        ingest.check_day(day)?;
+        Ok(day)
     }
 
-    fn refused_file(&self) -> Result<Option<RefusedFile>> {
-        let read_files = self.files.iter().chain(&self.psl);
-        self.refused.as_deref().map(|path| RefusedFile::create(path, read_files)).transpose()
+    fn refused_lines(&self) -> Result<RefusedLines> {
+        let inputs = self.files.iter().chain(&self.psl);
+        RefusedLines::create(self.refused.as_deref(), inputs)
     }
 
-    /// How to read the file at `path`, and a bar for that.
-    fn list(&self, path: &Path) -> (List, ProgressBar) {
-        let name = input::name_of(path);
-        let bar = stderr::progress_bar();
-        let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
-        stderr::start_stage(&bar, format!("Reading {name}"), size);
-        let list = self.input.into_iter().fold(List::new(name), List::format);
-        (self.column.iter().cloned().fold(list, List::column), bar)
+    /// How to read the file at `path`.
+    fn list(&self, path: &Path) -> List {
+        let mut list = List::new(input::name_of(path));
+        if let Some(format) = self.input {
+            list = list.format(format);
+        }
+        if let Some(column) = &self.column {
+            list = list.column(column.clone());
+        }
+        list
     }
 
+    /// Adds the names in the file at `path` to `day`.
     fn read(
         &self,
         ingest: &mut Ingest<Direct>,
         path: &Path,
         day: Day,
-        mut refused: Option<&mut RefusedFile>,
+        refused: &mut RefusedLines,
     ) -> Result<Tally> {
         let name = input::name_of(path);
-        let (list, bar) = self.list(path);
-        ingest.day(day)?.add_file(bar.wrap_read(input::open(path)?), |file, batch| {
-            list.read(
-                file,
-                |text| batch.add(text),
-                |line| refused.as_mut().map_or(Ok(()), |file| file.push(&name, line)),
-            )
-        })
+        let list = self.list(path);
+        let bar = reading_bar(path);
+        let mut batch = ingest.day(day)?;
+        let file = bar.wrap_read(input::open(path)?);
+        let on_refusal = |line: &RefusedLine<'_>| refused.push(&name, line);
+        batch.add_file(file, |file, batch| list.read(file, |text| batch.add(text), on_refusal))
     }
 }
 
+fn day_in_name(path: &Path, ingest: &Ingest<Direct>) -> Result<Day> {
+    if input::is_stdin(path) {
+        return Err(usage("stdin has no name to take a day from; give --date YYYY-MM-DD"));
+    }
+    let day = list::day_in_name(path)?;
+    ingest.check_day(day).map_err(input::at(path))?;
+    Ok(day)
+}
+
+/// A progress bar for reading the file at `path`. It has a length if that is a regular file.
+fn reading_bar(path: &Path) -> ProgressBar {
+    let bar = stderr::progress_bar();
+    let size = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+    stderr::start_stage(&bar, format!("Reading {}", input::name_of(path)), size);
+    bar
+}
+
 fn check_exists(path: &Path) -> Result<()> {
-    if input::is_stdin(path) { Ok(()) } else { path.metadata().map(drop).map_err(input::at(path)) }
+    if !input::is_stdin(path) {
+        path.metadata().map_err(input::at(path))?;
+    }
+    Ok(())
 }
 
 fn date(text: &str) -> Result<Date> {

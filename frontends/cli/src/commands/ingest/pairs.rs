@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use dpk::{Month, Result};
-use dpk_sources::list::Format;
+use dpk_sources::list::{Format, RefusedLine};
 use dpk_writer::{PairIngest, PairIngestBuilder};
 
-use super::refused::RefusedFile;
-use super::{Args, Date, check_exists, summary};
-use crate::args::{fixed_now, now, usage};
+use super::summary::{self, ListOf};
+use super::{Args, Date, check_exists, reading_bar};
+use crate::args::{INGEST_MEMORY, now, usage};
 use crate::stderr::{self, count};
 use crate::store::Direct;
 use crate::{Exit, input};
@@ -48,26 +48,30 @@ pub(super) struct PairArgs {
     scratch: Option<PathBuf>,
 }
 
-pub(super) fn is_asked(Args { pairs, input, source, .. }: &Args) -> bool {
-    pairs.month.is_some()
-        || pairs.replace
-        || pairs.allow_extension
-        || *input == Some(Format::Dns)
-        || source.as_str() == THC
+/// Whether the flags ask for an ingest of pairs, and not of names.
+pub(super) fn is_asked_for(args: &Args) -> bool {
+    args.pairs.month.is_some()
+        || args.pairs.replace
+        || args.pairs.allow_extension
+        || args.input == Some(Format::Dns)
+        || args.source.as_str() == THC
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let store = args.store.open()?;
-    let builder = builder(args)?;
     let month = month_of(args)?;
-    let scratch = args.pairs.scratch.as_ref().map(|place| args.store.open_beside(place));
-    let scratch = scratch.transpose()?.unwrap_or(store.clone());
+    let builder = builder(args, month)?;
+    let scratch = match &args.pairs.scratch {
+        Some(scratch) => args.store.open_beside(scratch)?,
+        None => store.clone(),
+    };
     let bar = stderr::progress_bar();
     let outcome = match (args.pairs.ranges, args.pairs.range) {
         (Some(ranges), Some(range)) => {
-            let pairs =
-                read(args, builder.range(range, ranges).start(&store)?)?.store_range(&scratch)?;
-            stderr::note(format_args!("Range {range} is in {scratch}: {}.", count(pairs, "pair")));
+            let mut ingest = builder.range(range, ranges).start(&store)?;
+            read_files(args, &mut ingest)?;
+            let pairs = count(ingest.store_range(&scratch)?, "pair");
+            stderr::note(format_args!("Range {range} is in {scratch}: {pairs}."));
             return Ok(Exit::Success);
         }
         (Some(ranges), None) => {
@@ -76,7 +80,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
             outcome.map_err(|error| error.context(format_args!("assembling from {scratch}")))?
         }
         (None, _) => {
-            let ingest = read(args, builder.start(&store)?)?;
+            let mut ingest = builder.start(&store)?;
+            read_files(args, &mut ingest)?;
             stderr::start_stage(&bar, "Writing", None);
             ingest.commit()?
         }
@@ -87,47 +92,50 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 }
 
 fn month_of(args: &Args) -> Result<Month> {
-    match (args.pairs.month, args.date) {
-        (Some(month), _) => Ok(month),
-        // A file comes out in the month after its own.
-        (None, _) if args.source.as_str() == THC => {
-            Err(usage(format_args!("{THC} needs --month YYYY-MM, the month of its data")))
-        }
-        _ if args.input != Some(Format::Dns) => {
-            Err(usage("--replace and --allow-extension are for pairs: give --month or --input dns"))
-        }
-        (None, Some(Date::FromName)) => Err(usage("records go by the month: give --month YYYY-MM")),
-        (None, Some(Date::Day(day))) => Ok(day.month()),
-        (None, None) => Ok(now()?.day().month()),
+    if let Some(month) = args.pairs.month {
+        return Ok(month);
+    }
+    // This publisher's file comes out in the month after that of its data, so today's would be wrong.
+    if args.source.as_str() == THC {
+        return Err(usage(format_args!("{THC} needs --month YYYY-MM, the month of its data")));
+    }
+    if args.input != Some(Format::Dns) {
+        let advice = "--replace and --allow-extension are for pairs: give --month or --input dns";
+        return Err(usage(advice));
+    }
+    match args.date {
+        Some(Date::FromName) => Err(usage("records go by the month: give --month YYYY-MM")),
+        Some(Date::Day(day)) => Ok(day.month()),
+        None => Ok(now()?.day().month()),
     }
 }
 
-fn builder(args: &Args) -> Result<PairIngestBuilder> {
-    let builder = PairIngest::builder(args.source.clone(), month_of(args)?);
-    let list = args.psl.as_deref().map(input::read_suffix_list).transpose()?;
-    let builder = list.into_iter().fold(builder, PairIngestBuilder::suffix_list);
-    Ok((fixed_now()?.into_iter().fold(builder, PairIngestBuilder::now))
+fn builder(args: &Args, month: Month) -> Result<PairIngestBuilder> {
+    let mut builder = PairIngest::builder(args.source.clone(), month)
         .keep_raw(args.keep_raw)
         .replace(args.pairs.replace)
-        .allow_extension(args.pairs.allow_extension)
-        .compression(args.work.compression)
-        .workspace(args.work.workspace(1 << 30)?))
+        .allow_extension(args.pairs.allow_extension);
+    if let Some(list) = args.suffix_list()? {
+        builder = builder.suffix_list(list);
+    }
+    Ok(builder.options(args.work.write_options(INGEST_MEMORY)?))
 }
 
-fn read<'a>(args: &Args, mut ingest: PairIngest<'a, Direct>) -> Result<PairIngest<'a, Direct>> {
-    args.files.iter().try_for_each(|path| check_exists(path))?;
-    let mut refused = args.refused_file()?;
+fn read_files(args: &Args, ingest: &mut PairIngest<'_, Direct>) -> Result<()> {
+    for path in &args.files {
+        check_exists(path)?;
+    }
+    let mut refused = args.refused_lines()?;
     for path in &args.files {
         let name = input::name_of(path);
-        let (list, bar) = args.list(path);
-        let tally = ingest.add_file(bar.wrap_read(input::open(path)?), |file, ingest| {
-            list.read_pairs(
-                file,
-                |name, value| value.add_to(ingest, name),
-                |line| refused.as_mut().map_or(Ok(()), |file| file.push(&name, line)),
-            )
+        let list = args.list(path);
+        let bar = reading_bar(path);
+        let file = bar.wrap_read(input::open(path)?);
+        let on_refusal = |line: &RefusedLine<'_>| refused.push(&name, line);
+        let tally = ingest.add_file(file, |file, ingest| {
+            list.read_pairs(file, |host, value| value.add_to(ingest, host), on_refusal)
         })?;
-        summary::of_list(&name, &tally, "pair");
+        summary::of_list(&name, &tally, ListOf::Pairs);
     }
-    refused.map_or(Ok(()), RefusedFile::finish).map(|()| ingest)
+    refused.finish()
 }
