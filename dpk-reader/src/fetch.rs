@@ -1,4 +1,36 @@
-//! Whole objects from a store, each checked against its digest: manifests, roots and suffix lists.
+//! The layer below [`Corpus`](crate::Corpus): whole objects from a [`Store`], each checked against
+//! its digest and capped in size.
+//!
+//! Use it for tools that look at how a corpus is stored rather than at the names in it. Nothing is
+//! cached here. To read the records of one pack, see [`pack`](crate::pack), and to run many of
+//! these calls at once, [`join`].
+//!
+//! | To get | Call |
+//! | --- | --- |
+//! | A root, or the tags of all roots | [`root`], [`snapshot`], [`root_tags`] |
+//! | A manifest | [`manifest`], or [`manifest_of`] for a live pack |
+//! | A small file of a manifest | [`layer`], or [`listing`] for a list of dumps |
+//! | The pinned Public Suffix List | [`suffix_list`] |
+//! | Proof that a large blob is whole | [`check_blob`] |
+//!
+//! ```
+//! use dpk_reader::dpk::Tag;
+//! use dpk_reader::dpk::root::Mode;
+//! use dpk_reader::fetch;
+//! # use ghcr_client::FolderStore;
+//!
+//! # pollster::block_on(async {
+//! let store = FolderStore::new("tests/fixtures/corpus");
+//! let (digest, snapshot) = fetch::root(&store, Tag::latest().into(), Mode::Reader).await?.unwrap();
+//! println!("root {} is {digest}", snapshot.root().seq());
+//!
+//! for (dataset, entry) in snapshot.root().all_entries() {
+//!     let manifest = fetch::manifest_of(&store, entry).await?;
+//!     assert_eq!(manifest.dataset()?, dataset);
+//!     fetch::check_blob(&store, entry.package(), entry.layers().index(), 4 << 20).await?;
+//! }
+//! # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+//! ```
 
 use alloc::vec::Vec;
 
@@ -11,7 +43,7 @@ use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, Result, Sha256, SuffixL
 use crate::join;
 use crate::options::check_limit;
 
-/// The manifest at `reference`, unless there is none.
+/// Fetches the manifest at `reference`, or returns `None` if the package has none there.
 ///
 /// # Errors
 ///
@@ -23,97 +55,103 @@ pub async fn manifest(
     reference: Reference,
 ) -> Result<Option<Manifest>> {
     let Some(bytes) = store.manifest(package, &reference).await? else { return Ok(None) };
-    let parse = || {
-        if let Reference::Digest(digest) = reference {
-            Blob::new(digest, bytes.len() as u64).check(Blob::of(&bytes))?;
-        }
-        Manifest::parse(&bytes)
-    };
-    parse().map(Some).map_err(|error| error.context(format_args!("{package}:{reference}")))
+    let manifest = parse_manifest(&bytes, &reference)
+        .map_err(|error| error.context(format_args!("{package}:{reference}")))?;
+    Ok(Some(manifest))
 }
 
-/// The manifest of a root's entry.
+fn parse_manifest(bytes: &[u8], reference: &Reference) -> Result<Manifest> {
+    if let Reference::Digest(digest) = *reference {
+        Blob::new(digest, bytes.len() as u64).check(Blob::of(bytes))?;
+    }
+    Manifest::parse(bytes)
+}
+
+/// Fetches the manifest of the pack that a root's `entry` describes.
 ///
 /// # Errors
 ///
 /// [`NotFound`](ErrorKind::NotFound) if the store has lost it, and as [`manifest`].
 pub async fn manifest_of(store: &impl Store, entry: &Entry) -> Result<Manifest> {
     let package = entry.package();
-    let tag = entry.tag();
     let digest = entry.manifest();
     manifest(store, package, digest.into()).await?.ok_or_else(|| {
-        Error::new(
-            ErrorKind::NotFound,
-            format_args!("{package}:{tag}: its manifest {digest} is missing"),
-        )
+        let message = format_args!("{package}:{}: its manifest {digest} is missing", entry.tag());
+        Error::new(ErrorKind::NotFound, message)
     })
 }
 
-/// The digest and content of the root at `reference`, unless there is none: two round trips.
+/// Fetches the digest and the content of the root at `reference`, or returns `None` if there is
+/// none. It takes two round trips.
 ///
 /// # Errors
 ///
-/// [`Root`](ErrorKind::Root) if it is invalid in `mode`, and as [`manifest`].
+/// [`Root`](ErrorKind::Root) if the root is invalid in `mode`, and as [`manifest`].
 pub async fn root(
     store: &impl Store,
     reference: Reference,
     mode: Mode,
 ) -> Result<Option<(Digest, Snapshot)>> {
     let Some(manifest) = manifest(store, Package::Root, reference).await? else { return Ok(None) };
-    Ok(Some((manifest.digest(), snapshot(store, &manifest, mode).await?)))
+    let snapshot = snapshot(store, &manifest, mode).await?;
+    Ok(Some((manifest.digest(), snapshot)))
 }
 
-/// The content of a root manifest: one round trip.
+/// Fetches the content of a root whose `manifest` is at hand, in one round trip.
 ///
 /// # Errors
 ///
 /// As [`root`].
 pub async fn snapshot(store: &impl Store, manifest: &Manifest, mode: Mode) -> Result<Snapshot> {
-    let reads = Snapshot::layers_of(manifest, mode)?.map(|layer| blob(store, Package::Root, layer));
-    let layers = join::in_order(Vec::from(reads), 3).await?;
+    let blobs = Snapshot::layers_of(manifest, mode)?;
+    let reads = blobs.map(|blob| whole_blob(store, Package::Root, blob));
+    let layers = join::in_order(Vec::from(reads), blobs.len()).await?;
     Snapshot::parse([&layers[0], &layers[1], &layers[2]], mode)
 }
 
-/// The dated tags of the store's roots, oldest first. One whose writer was killed, or lost a race,
-/// has never been live.
+/// Lists the dated tags of the store's roots, oldest first.
+///
+/// The list includes roots that were never live, because their writer was killed or lost a race.
 ///
 /// # Errors
 ///
 /// Whatever the store fails with.
 pub async fn root_tags(store: &impl Store) -> Result<Vec<Tag>> {
-    let tags = store.tags(Package::Root).await?;
-    let mut tags =
-        Vec::from_iter(tags.iter().filter(|tag| is_dated(tag)).flat_map(|tag| tag.parse()));
+    let listed = store.tags(Package::Root).await?;
+    let dated = listed.iter().filter(|tag| is_dated(tag));
+    let mut tags: Vec<Tag> = dated.filter_map(|tag| tag.parse().ok()).collect();
     tags.sort_unstable();
     Ok(tags)
 }
 
+/// Whether `tag` has the shape of a root's own tag, such as `r-20261026t051300z`.
 pub(crate) fn is_dated(tag: &str) -> bool {
-    tag.replace(|it: char| it.is_ascii_digit(), "0") == "r-00000000t000000z"
+    tag.replace(|character: char| character.is_ascii_digit(), "0") == "r-00000000t000000z"
 }
 
-/// The store's copy of the Public Suffix List with this hash: two round trips.
+/// Fetches the store's copy of the Public Suffix List with this `hash`, in two round trips.
 ///
 /// # Errors
 ///
-/// [`NotFound`](ErrorKind::NotFound) if it has none, and as [`manifest`].
+/// [`NotFound`](ErrorKind::NotFound) if the store has no such copy, and as [`manifest`].
 pub async fn suffix_list(store: &impl Store, hash: Sha256) -> Result<SuffixList> {
     let tag = Tag::psl(hash);
     let manifest = manifest(store, Package::Ref, tag.clone().into()).await?;
-    let mut layers = manifest.iter().flat_map(Manifest::layers).map(|layer| layer.blob());
-    let file = layers.find(|file| file.digest().sha256() == hash).ok_or_else(|| {
+    let mut files = manifest.iter().flat_map(Manifest::layers).map(|layer| layer.blob());
+    let file = files.find(|file| file.digest().sha256() == hash).ok_or_else(|| {
         Error::new(ErrorKind::NotFound, format_args!("the store lacks its suffix list, ref:{tag}"))
     })?;
     check_limit(&tag, file.size(), SuffixList::MAX_BYTES as u64)?;
-    SuffixList::parse(blob(store, Package::Ref, file).await?)
+    SuffixList::parse(whole_blob(store, Package::Ref, file).await?)
 }
 
-/// The layer `title` of a manifest in `package`, unless it has none.
+/// Fetches the layer called `title` of a manifest in `package`, or returns `None` if the manifest
+/// has no such layer.
 ///
 /// # Errors
 ///
-/// [`Limit`](ErrorKind::Limit) if it has over `max_bytes`, [`Corrupt`](ErrorKind::Corrupt) if it is
-/// not what its digest says, and whatever the store fails with.
+/// [`Limit`](ErrorKind::Limit) if the layer has over `max_bytes`, [`Corrupt`](ErrorKind::Corrupt)
+/// if it does not match its digest, and whatever the store fails with.
 pub async fn layer(
     store: &impl Store,
     package: Package,
@@ -123,38 +161,48 @@ pub async fn layer(
 ) -> Result<Option<Bytes>> {
     let Some(layer) = manifest.layer(title) else { return Ok(None) };
     check_limit(title, layer.blob().size(), max_bytes)?;
-    blob(store, package, layer.blob()).await.map(Some).map_err(|error| error.context(title))
+    let read = whole_blob(store, package, layer.blob()).await;
+    read.map(Some).map_err(|error| error.context(title))
 }
 
-/// The dumps that a manifest in `package` lists, if any.
+/// Fetches the list of dumps of a manifest in `package`. The list is empty if it has none.
 ///
 /// # Errors
 ///
 /// As [`layer`] and [`Listing::parse`].
 pub async fn listing(store: &impl Store, package: Package, manifest: &Manifest) -> Result<Listing> {
-    let bytes = layer(store, package, manifest, Listing::TITLE, Listing::MAX_BYTES).await?;
-    bytes.map_or(Ok(Listing::default()), |bytes| Listing::parse(&bytes))
+    match layer(store, package, manifest, Listing::TITLE, Listing::MAX_BYTES).await? {
+        Some(bytes) => Listing::parse(&bytes),
+        None => Ok(Listing::default()),
+    }
 }
 
-/// All of a blob whose size the caller has capped.
-async fn blob(store: &impl Store, package: Package, blob: Blob) -> Result<Bytes> {
-    let bytes =
-        store.read(package, blob, 0..blob.size()).await.map_err(|error| error.context(package))?;
-    let checked = blob.check(Blob::of(&bytes)).inspect_err(|_| store.distrust(package, blob));
-    checked.map_err(|error| error.context(package))?;
+/// Fetches all of a blob, whose size the caller has capped.
+async fn whole_blob(store: &impl Store, package: Package, blob: Blob) -> Result<Bytes> {
+    let read = store.read(package, blob, 0..blob.size()).await;
+    let bytes = read.map_err(|error| error.context(package))?;
+    if let Err(error) = blob.check(Blob::of(&bytes)) {
+        store.distrust(package, blob);
+        return Err(error.context(package));
+    }
     Ok(bytes)
 }
 
-/// Checks a blob of any size against its digest, `step` bytes at a time.
+/// Checks a blob of any size against its digest, reading `piece_bytes` at a time.
 ///
 /// # Errors
 ///
 /// [`Corrupt`](ErrorKind::Corrupt) if it has other bytes, and whatever the store fails with.
-pub async fn check_blob(store: &impl Store, package: Package, blob: Blob, step: u64) -> Result<()> {
+pub async fn check_blob(
+    store: &impl Store,
+    package: Package,
+    blob: Blob,
+    piece_bytes: u64,
+) -> Result<()> {
     let mut hasher = Hasher::default();
     let mut start = 0;
     while start < blob.size() {
-        let end = blob.size().min(start.saturating_add(step.max(1)));
+        let end = blob.size().min(start.saturating_add(piece_bytes.max(1)));
         hasher.update(&store.read(package, blob, start..end).await?);
         start = end;
     }

@@ -58,6 +58,8 @@
 //! | Read one pack's records | [`pack::Pack`] |
 //! | Bound memory and requests | [`Options`] |
 //! | Read from a place of your own | [`Store`] |
+//! | Hold any store under one type, or spawn a query in generic code | [`BoxedStore`], [`Corpus::boxed`] |
+//! | Fetch roots and manifests yourself | [`fetch`] |
 //!
 //! # Features
 //!
@@ -85,11 +87,10 @@ pub mod blocking;
 pub mod blocklist;
 mod cache;
 mod corpus;
-#[doc(hidden)]
 pub mod fetch;
 #[cfg(feature = "hunt")]
 pub mod hunt;
-mod join;
+pub mod join;
 mod lock;
 mod options;
 pub mod pack;
@@ -98,8 +99,11 @@ pub mod verify;
 
 pub use dpk;
 pub use dpk::source::SourceId;
-pub use dpk::store::Store;
-pub use dpk::{Day, Error, ErrorKind, KeyRange, Moment, Month, Name, Network, Result, Timestamp};
+pub use dpk::store::{BoxedStore, SendStore, Store};
+pub use dpk::{
+    Day, Error, ErrorKind, KeyRange, Moment, Month, Name, Network, Result, Timestamp,
+    impl_send_store,
+};
 #[cfg(any(feature = "fs", feature = "worker"))]
 pub use ghcr_client as client;
 #[cfg(any(feature = "reqwest", feature = "worker"))]

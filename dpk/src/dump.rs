@@ -63,7 +63,6 @@ impl Dump {
     /// # Errors
     ///
     /// [`Corrupt`](ErrorKind::Corrupt) if it lacks an annotation.
-    #[doc(hidden)]
     pub fn from_manifest(kind: DumpKind, tag: Tag, manifest: &Manifest) -> Result<Self> {
         let has_source = matches!(kind, DumpKind::NamesBySource | DumpKind::Rdns);
         Ok(Self {
@@ -89,7 +88,6 @@ impl Dump {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Listing {
     /// The dumps.
     pub dumps: Vec<Dump>,

@@ -158,7 +158,6 @@ impl Error {
 /// assert_eq!(dpk::Quoted(b"a\x1b[2J").to_string(), r#""a\u{1b}[2J""#);
 /// ```
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Quoted<T>(pub T);
 
 impl<T: AsRef<[u8]>> Display for Quoted<T> {

@@ -67,6 +67,8 @@ mod digest;
 pub mod dump;
 mod error;
 pub mod feed;
+#[cfg(feature = "std")]
+pub mod io;
 mod json;
 mod key_range;
 mod lanes;
@@ -81,10 +83,13 @@ pub mod source;
 pub mod store;
 mod suffix;
 mod tag;
+pub mod text;
 mod time;
 mod varint;
 
 pub use bytes::Bytes;
+/// The version of serde whose traits this crate's types and macros implement.
+pub use serde;
 
 pub use crate::dataset::Dataset;
 pub use crate::digest::{Blob, Digest, Hasher, Sha256};

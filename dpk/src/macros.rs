@@ -1,8 +1,26 @@
-//! Shared with the other dpk crates, and no part of the public API.
+//! Macros for values that are written as text.
 
-/// Declares a field-less enum whose variants have fixed spellings, with `ALL`, `as_str`,
-/// `Display`, `FromStr` and serde. The literal after the name says what a value is, for errors.
-#[doc(hidden)]
+/// Declares an enum without fields, each of whose variants has a fixed spelling.
+///
+/// The enum gets `ALL`, `as_str`, `Display`, `FromStr`, `Serialize` and `Deserialize`, and derives
+/// `Clone`, `Copy`, `Debug`, `Hash` and the comparisons. The literal after its name says what a
+/// value is, for the error that lists the spellings.
+///
+/// ```
+/// dpk::spelled_enum! {
+///     /// What to do with a name.
+///     pub enum Action: "an action" {
+///         /// Let it resolve.
+///         Allow = "allow",
+///         /// Answer that it does not exist.
+///         Block = "block",
+///     }
+/// }
+///
+/// assert_eq!("block".parse(), Ok(Action::Block));
+/// let error = "drop".parse::<Action>().unwrap_err();
+/// assert_eq!(error.to_string(), r#""drop" is not an action (one of allow, block)"#);
+/// ```
 #[macro_export]
 macro_rules! spelled_enum {
     (
@@ -21,7 +39,7 @@ macro_rules! spelled_enum {
             /// Every value, in ascending order.
             pub const ALL: &'static [Self] = &[$(Self::$variant,)+];
 
-            /// The value's spelling in files and messages.
+            /// Returns the value's spelling in files and messages.
             pub const fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)+
@@ -58,27 +76,42 @@ macro_rules! spelled_enum {
     };
 }
 
-/// Implements serde through `Display` and `FromStr`.
-#[doc(hidden)]
+/// Implements `Serialize` and `Deserialize` for a type through its `Display` and `FromStr`.
+///
+/// ```
+/// # use std::{fmt, num::ParseIntError, str::FromStr};
+/// struct Port(u16);
+/// # impl fmt::Display for Port {
+/// #     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { self.0.fmt(f) }
+/// # }
+/// # impl FromStr for Port {
+/// #     type Err = ParseIntError;
+/// #     fn from_str(text: &str) -> Result<Self, ParseIntError> { text.parse().map(Self) }
+/// # }
+///
+/// dpk::serde_as_text!(Port);
+///
+/// assert_eq!(serde_json::to_string(&Port(53))?, r#""53""#);
+/// assert_eq!(serde_json::from_str::<Port>(r#""853""#)?.0, 853);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 #[macro_export]
 macro_rules! serde_as_text {
     ($name:ty) => {
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(
+        impl $crate::serde::Serialize for $name {
+            fn serialize<S: $crate::serde::Serializer>(
                 &self,
                 serializer: S,
             ) -> core::result::Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
+                $crate::text::serialize(self, serializer)
             }
         }
 
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(
+        impl<'de> $crate::serde::Deserialize<'de> for $name {
+            fn deserialize<D: $crate::serde::Deserializer<'de>>(
                 deserializer: D,
             ) -> core::result::Result<Self, D::Error> {
-                let text =
-                    <alloc::string::String as serde::Deserialize>::deserialize(deserializer)?;
-                text.parse().map_err(serde::de::Error::custom)
+                $crate::text::deserialize(deserializer)
             }
         }
     };

@@ -110,6 +110,8 @@ impl Store for AnyStore {
     }
 }
 
+dpk::impl_send_store!(AnyStore);
+
 impl WritableStore for AnyStore {
     type Writer = AnyWriter;
 

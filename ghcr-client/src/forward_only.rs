@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dpk::manifest::Manifest;
-use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
+use dpk::store::{Content, Package, Reference, SendStore, Store, StoreWriter, WritableStore};
 use dpk::{Blob, Bytes, Digest, Error, Result, RootFault, Sha256, Tag};
 
 use crate::counter::Counter;
@@ -56,9 +56,32 @@ impl<S> ForwardOnly<S> {
         }
     }
 
-    fn admit(&self, manifest: &[u8], highest: u64) -> Result<()> {
-        // What is no root manifest is left for the reader to refuse.
-        let Ok(seq) = Manifest::parse(manifest).and_then(|it| it.root_seq()) else { return Ok(()) };
+    /// Awaits `fetch`, which asks the inner store for a manifest, and refuses a latest root that
+    /// has gone back.
+    async fn guard(
+        &self,
+        package: Package,
+        reference: &Reference,
+        fetch: impl Future<Output = Result<Option<Bytes>>>,
+    ) -> Result<Option<Bytes>> {
+        if !matches!(reference, Reference::Tag(tag) if is_latest_root(package, tag)) {
+            return fetch.await;
+        }
+        // The file is read first, because another process may see a newer root while this request
+        // is under way.
+        let highest = Counter::peek(&self.file).ok().flatten().unwrap_or(0);
+        let manifest = fetch.await?;
+        if let Some(manifest) = &manifest {
+            self.check_and_remember(manifest, highest)?;
+        }
+        Ok(manifest)
+    }
+
+    fn check_and_remember(&self, manifest: &[u8], highest: u64) -> Result<()> {
+        // Bytes that are not a root manifest are left for the reader to refuse.
+        let Ok(seq) = Manifest::parse(manifest).and_then(|manifest| manifest.root_seq()) else {
+            return Ok(());
+        };
         if seq < highest {
             let message = format_args!(
                 "the latest root is number {seq}, but number {highest} has been seen there. If the \
@@ -66,14 +89,18 @@ impl<S> ForwardOnly<S> {
                 self.file.display()
             );
             return Err(Error::new(RootFault::Stale, message));
-        } else if seq > highest {
-            let raise = |mut file: Counter| {
-                let highest = file.get()?.unwrap_or(0);
-                file.set(highest.max(seq))
-            };
-            Counter::lock(&self.file).and_then(raise).ok();
+        }
+        if seq > highest {
+            // A reader that cannot write the file must still get its answer.
+            self.remember(seq).ok();
         }
         Ok(())
+    }
+
+    fn remember(&self, seq: u64) -> std::io::Result<()> {
+        let mut counter = Counter::lock(&self.file)?;
+        let highest = counter.get()?.unwrap_or(0);
+        counter.set(highest.max(seq))
     }
 }
 
@@ -83,14 +110,8 @@ fn is_latest_root(package: Package, tag: &Tag) -> bool {
 
 impl<S: Store> Store for ForwardOnly<S> {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
-        if !matches!(reference, Reference::Tag(tag) if is_latest_root(package, tag)) {
-            return self.inner.manifest(package, reference).await;
-        }
-        // Read first: another process may see a newer root while this request is under way.
-        let highest = Counter::peek(&self.file).ok().flatten().unwrap_or(0);
-        let manifest = self.inner.manifest(package, reference).await?;
-        manifest.iter().try_for_each(|manifest| self.admit(manifest, highest))?;
-        Ok(manifest)
+        let fetch = async { self.inner.manifest(package, reference).await };
+        self.guard(package, reference, fetch).await
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
@@ -107,6 +128,29 @@ impl<S: Store> Store for ForwardOnly<S> {
 
     fn distrust(&self, package: Package, blob: Blob) {
         self.inner.distrust(package, blob);
+    }
+}
+
+impl<S: SendStore> SendStore for ForwardOnly<S> {
+    async fn manifest_send(
+        &self,
+        package: Package,
+        reference: &Reference,
+    ) -> Result<Option<Bytes>> {
+        let fetch = async { self.inner.manifest_send(package, reference).await };
+        self.guard(package, reference, fetch).await
+    }
+
+    async fn read_send(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
+        self.inner.read_send(package, blob, range).await
+    }
+
+    async fn locate_send(&self, package: Package, blob: Blob) -> Result<Option<String>> {
+        self.inner.locate_send(package, blob).await
+    }
+
+    async fn tags_send(&self, package: Package) -> Result<Vec<String>> {
+        self.inner.tags_send(package).await
     }
 }
 

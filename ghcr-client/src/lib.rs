@@ -61,6 +61,7 @@ mod memory;
 mod registry;
 #[cfg(feature = "registry")]
 pub mod transport;
+pub mod web;
 
 #[cfg(all(feature = "reqwest", any(unix, windows)))]
 pub use crate::any::{AnyStore, AnyWriter};

@@ -87,6 +87,8 @@ impl Store for MemoryStore {
     }
 }
 
+dpk::impl_send_store!(MemoryStore);
+
 impl WritableStore for MemoryStore {
     type Writer = MemoryWriter;
 

@@ -12,7 +12,7 @@ use dpk::{Dataset, Error, ErrorKind, Result, Sha256, SuffixList, Tag};
 
 use super::Corpus;
 use crate::pack::{Pack, StoredPack};
-use crate::verify::{Check, Report, Verifier, damage};
+use crate::verify::{Check, Report, Verifier, separate_damage};
 use crate::{Options, Progress, fetch};
 
 /// A check of every byte that a root names, one pack at a time, from [`Corpus::audit`].
@@ -119,10 +119,10 @@ impl<'a, S: Store> Audit<'a, S> {
         let corpus = self.corpus;
         let store = &self.corpus.handle.store;
         if let btree_map::Entry::Vacant(slot) = self.suffix_lists.entry(entry.psl()) {
-            slot.insert(damage(fetch::suffix_list(store, entry.psl()).await)?);
+            slot.insert(separate_damage(fetch::suffix_list(store, entry.psl()).await)?);
         }
         let list = &self.suffix_lists[&entry.psl()];
-        let manifest = damage(fetch::manifest_of(store, entry).await)?;
+        let manifest = separate_damage(fetch::manifest_of(store, entry).await)?;
 
         let mut verifier = Verifier::new()
             .registry(corpus.snapshot().registry())
@@ -144,10 +144,14 @@ impl<'a, S: Store> Audit<'a, S> {
         }
         match manifest {
             Ok(manifest) if report.ensure_sound().is_ok() => {
-                report
-                    .note(Check::Index, damage(self.check_entry(dataset, entry, &manifest).await)?);
-                report
-                    .note(Check::Sha256, damage(self.check_other_layers(entry, &manifest).await)?);
+                report.note(
+                    Check::Index,
+                    separate_damage(self.check_entry(dataset, entry, &manifest).await)?,
+                );
+                report.note(
+                    Check::Sha256,
+                    separate_damage(self.check_other_layers(entry, &manifest).await)?,
+                );
             }
             Ok(_) => {}
             Err(error) => report.note(Check::Index, Err(error)),

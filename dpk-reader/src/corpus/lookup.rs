@@ -144,7 +144,8 @@ impl<S: Store> Corpus<S> {
         let Handle { options, tolerance, .. } = &self.handle;
         for packs in packs.chunks((MAX_UNMERGED / keys.len().max(1)).clamp(1, options.concurrency))
         {
-            let lookups = packs.iter().map(|pack| tolerance.bear(pack.get_many(&keys))).collect();
+            let lookups =
+                packs.iter().map(|pack| tolerance.tolerate_async(pack.get_many(&keys))).collect();
             let all_found = join::in_order(lookups, packs.len()).await?;
             for (pack, found) in packs.iter().zip(all_found) {
                 let found = meta.unless_lost(pack.source().label(), found).unwrap_or_default();

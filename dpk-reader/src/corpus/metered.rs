@@ -29,6 +29,11 @@ impl<S> Metered<S> {
         Self { budget: Some(Arc::new(Budget { requests, used: 0.into() })), ..self.clone() }
     }
 
+    /// Returns another store, made from this one, that draws on the same budget.
+    pub(super) fn map_store<T>(&self, map: impl FnOnce(Arc<S>) -> T) -> Metered<T> {
+        Metered { store: Arc::new(map(self.store.clone())), budget: self.budget.clone() }
+    }
+
     pub(super) fn unmetered(&self) -> &S {
         &self.store
     }

@@ -2,6 +2,7 @@
 
 mod additions;
 mod audit;
+mod boxed;
 mod cursor;
 mod dumps;
 mod feed;
@@ -119,7 +120,7 @@ impl<S: Store> Corpus<S> {
         for entry in self.snapshot().root().entries(dataset) {
             let name = self.state.slot(entry).source.label();
             if wanted(entry) && !meta.lacks(name) {
-                opening.push(self.handle.tolerance.bear(self.pack(dataset, entry)));
+                opening.push(self.handle.tolerance.tolerate_async(self.pack(dataset, entry)));
                 names.push(name);
                 meta.note_read(entry.tag());
             }
@@ -156,7 +157,7 @@ impl<S: Store> Corpus<S> {
             != (dataset, entry.count(), entry.key_bounds())
         {
             let cause = "its dataset, count or key bounds are not those in the root";
-            return Err(pack.blame(Error::new(ErrorKind::Corrupt, cause)));
+            return Err(pack.error_in_pack(Error::new(ErrorKind::Corrupt, cause)));
         }
         slot.index.call_once(|| pack.index().clone());
         Ok(pack)
@@ -183,7 +184,7 @@ impl<S: Store> Corpus<S> {
             || !head.key_bounds().is_none_or(is_inside)
         {
             let cause = "its dataset, count or times are not those in the root";
-            return Err(pack.blame(Error::new(ErrorKind::Corrupt, cause)));
+            return Err(pack.error_in_pack(Error::new(ErrorKind::Corrupt, cause)));
         }
         slot.time_index.call_once(|| pack.index().clone());
         Ok(Some(pack))
@@ -232,7 +233,7 @@ impl<S> Corpus<S> {
     /// The same corpus, for which a pack that cannot be read is always an error.
     fn strict(&self) -> Self {
         let mut corpus = self.clone();
-        corpus.handle.tolerance = Tolerance::None;
+        corpus.handle.tolerance = Tolerance::Strict;
         corpus
     }
 
@@ -284,7 +285,7 @@ impl<S> Corpus<S> {
 impl<S> Handle<S> {
     fn new(store: S, options: Options) -> Self {
         let store = Metered::new(Arc::new(store));
-        Self { store, options: Arc::new(options), tolerance: Tolerance::None }
+        Self { store, options: Arc::new(options), tolerance: Tolerance::Strict }
     }
 
     fn on(&self, state: Arc<State>) -> Corpus<S> {

@@ -26,7 +26,8 @@ impl<S: Store> Corpus<S> {
     pub(super) async fn prefetch(&self, keys: &[Vec<u8>], meta: &mut Meta) -> Result<()> {
         let Handle { options, tolerance, .. } = &self.handle;
         let packs = self.packs_for(Dataset::Names, keys, meta).await?;
-        let lookups = packs.iter().map(|pack| tolerance.bear(pack.get_many(keys))).collect();
+        let lookups =
+            packs.iter().map(|pack| tolerance.tolerate_async(pack.get_many(keys))).collect();
         for (pack, found) in packs.iter().zip(join::in_order(lookups, options.concurrency).await?) {
             meta.unless_lost(pack.source().label(), found);
         }

@@ -150,7 +150,8 @@ impl<S: Store> Rows<S> {
                 };
                 let packs = self.corpus.packs(Dataset::Names, touched, &mut self.meta).await?;
                 let tolerance = self.corpus.handle.tolerance;
-                self.scan = Some(MergedScan::with_terms(packs, range, self.blocks_left, tolerance));
+                self.scan =
+                    Some(MergedScan::with_limits(packs, range, self.blocks_left, tolerance));
                 continue;
             };
             match (scan.advance().await?, scan.row()) {

@@ -50,7 +50,7 @@ impl<P: PackSource> Pack<P> {
         if let (PackLayer::Index, Some(index)) = (layer, &self.index().bytes) {
             return index.read_range(range);
         }
-        exactly(self.source(), layer, range).await.map_err(|error| self.blame(error))
+        exactly(self.source(), layer, range).await.map_err(|error| self.error_in_pack(error))
     }
 
     pub(crate) async fn page(&self, number: u32) -> Result<Arc<Page>> {
@@ -88,13 +88,14 @@ impl<P: PackSource> Pack<P> {
         let range = self.head().page_bytes(number).unwrap_or_default();
         let limit = self.options().max_index_bytes;
         check_limit(format_args!("index page {number}"), range.end - range.start, limit)
-            .map_err(|error| self.blame(error))?;
+            .map_err(|error| self.error_in_pack(error))?;
         Ok(range)
     }
 
     fn parse_page(&self, number: u32, bytes: &[u8]) -> Result<Arc<Page>> {
-        let page =
-            Arc::new(Page::parse(self.head(), number, bytes).map_err(|error| self.blame(error))?);
+        let page = Arc::new(
+            Page::parse(self.head(), number, bytes).map_err(|error| self.error_in_pack(error))?,
+        );
         self.options().cache.keep_page(self.index().id, number, &page, bytes.len());
         Ok(page)
     }
@@ -106,7 +107,7 @@ impl<P: PackSource> Pack<P> {
             let len = entry.raw_len() as u64;
             let limit = self.options().max_block_bytes;
             check_limit(format_args!("block {}", entry.number()), len, limit)
-                .map_err(|error| self.blame(error))?;
+                .map_err(|error| self.error_in_pack(error))?;
         }
         let start = first.bytes().start.min(last.bytes().start);
         let end = first.bytes().end.max(last.bytes().end);
@@ -122,7 +123,7 @@ impl<P: PackSource> Pack<P> {
 
     pub(super) fn decode_block(&self, entry: &BlockEntry, compressed: &[u8]) -> Result<Arc<Block>> {
         let block = entry.open(compressed).and_then(Block::new);
-        let block = Arc::new(block.map_err(|error| self.blame_block(entry.number(), error))?);
+        let block = Arc::new(block.map_err(|error| self.error_in_block(entry.number(), error))?);
         self.options().cache.keep_block(self.index().id, entry.number(), &block);
         Ok(block)
     }

@@ -110,7 +110,7 @@ impl<P: PackSource> Pack<P> {
         for ((entry, compressed), keys) in run.iter().zip(blocks).zip(groups) {
             if self.options().cache.capacity() == 0 {
                 let sifted = sift(entry, &compressed, keys, &mut found);
-                sifted.map_err(|error| self.blame_block(entry.number(), error))?;
+                sifted.map_err(|error| self.error_in_block(entry.number(), error))?;
                 continue;
             }
             let block = self.decode_block(entry, &compressed)?;

@@ -71,11 +71,11 @@ impl Advance {
 impl<P: PackSource> MergedScan<P> {
     /// A scan of `range` in all of `packs`.
     pub fn new(packs: impl IntoIterator<Item = Pack<P>>, range: KeyRange) -> Self {
-        Self::with_terms(packs.into_iter().collect(), &range, usize::MAX, Tolerance::None)
+        Self::with_limits(packs.into_iter().collect(), &range, usize::MAX, Tolerance::Strict)
     }
 
     /// A scan that visits at most `blocks` blocks. One a pack is enough for the first row.
-    pub(crate) fn with_terms(
+    pub(crate) fn with_limits(
         packs: Vec<Pack<P>>,
         range: &KeyRange,
         blocks: usize,
@@ -235,7 +235,7 @@ impl<P: PackSource> Player<P> {
     }
 
     fn note(&mut self, tolerance: Tolerance, result: Result<()>) -> Result<()> {
-        self.failure = self.failure.take().or(tolerance.sort(result)?.err());
+        self.failure = self.failure.take().or(tolerance.tolerate(result)?.err());
         Ok(())
     }
 }

@@ -78,7 +78,7 @@ impl<P: PackSource> Pack<P> {
     /// it states, [`Limit`](dpk::ErrorKind::Limit), and whatever the source fails with.
     pub async fn open(source: P, options: Options) -> Result<Self> {
         let pack = Self::open_index(source, options).await?;
-        pack.check_part_sizes().map_err(|error| pack.blame(error))?;
+        pack.check_part_sizes().map_err(|error| pack.error_in_pack(error))?;
         Ok(pack)
     }
 
@@ -110,13 +110,13 @@ impl<P: PackSource> Pack<P> {
         ReverseScan::new(self.clone(), range)
     }
 
-    pub(crate) fn blame(&self, error: Error) -> Error {
+    pub(crate) fn error_in_pack(&self, error: Error) -> Error {
         blame(self.source(), error)
     }
 
     #[cold]
-    pub(crate) fn blame_block(&self, number: u32, error: Error) -> Error {
-        self.blame(error.context(format_args!("block {number}")))
+    pub(crate) fn error_in_block(&self, number: u32, error: Error) -> Error {
+        self.error_in_pack(error.context(format_args!("block {number}")))
     }
 }
 

@@ -16,7 +16,8 @@ impl<P: PackSource> PacedScan<P> {
         pack: &Pack<P>,
         range: KeyRange,
         is_backward: bool,
-        (rows, blocks): (usize, usize),
+        rows: usize,
+        blocks: usize,
     ) -> Self {
         let mut scan = if is_backward {
             Self::Backward(pack.scan_back(range))

@@ -59,7 +59,9 @@ impl<P: PackSource> ReverseScan<P> {
             if self.rows.len() < entry.records().into() {
                 self.rows.push(row);
             }
-            cursor.advance().map_err(|error| self.walk.pack.blame_block(entry.number(), error))?;
+            cursor
+                .advance()
+                .map_err(|error| self.walk.pack.error_in_block(entry.number(), error))?;
         }
         self.left = self.rows.len();
         Ok(())

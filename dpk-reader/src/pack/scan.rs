@@ -75,7 +75,9 @@ impl<P: PackSource> Scan<P> {
                 State::Within(within) => {
                     let end = self.walk.range.end().filter(|_| within.may_overrun);
                     let flow = visit_up_to(end, &mut within.cursor, &mut visit);
-                    match flow.map_err(|error| self.walk.pack.blame_block(within.number, error))? {
+                    match flow
+                        .map_err(|error| self.walk.pack.error_in_block(within.number, error))?
+                    {
                         ControlFlow::Break(outcome) => return outcome,
                         ControlFlow::Continue(()) => self.settle(),
                     }
@@ -111,7 +113,7 @@ impl<P: PackSource> Scan<P> {
             if let Err(error) = within.cursor.advance() {
                 let number = within.number;
                 self.state = State::Over;
-                return Err(self.walk.pack.blame_block(number, error));
+                return Err(self.walk.pack.error_in_block(number, error));
             }
             if within.may_overrun || within.cursor.is_over() {
                 self.settle();

@@ -131,6 +131,7 @@ impl LocalPack {
         match layer {
             PackLayer::Index => Some(&self.idx),
             PackLayer::Part(number) => self.parts.get(usize::from(number)),
+            _ => None,
         }
     }
 }

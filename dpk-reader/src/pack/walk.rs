@@ -120,7 +120,7 @@ impl<P: PackSource> Walk<P> {
             }
             None => entry
                 .open(compressed)
-                .map_err(|error| self.pack.blame_block(entry.number(), error))?,
+                .map_err(|error| self.pack.error_in_block(entry.number(), error))?,
         };
         self.entries.pop_front();
         self.fetched.pop_front();

@@ -8,7 +8,7 @@ use dpk::{Blob, Bytes, Error, Hasher, PackFault, Result, Sha256};
 use super::meter::Meter;
 use super::rows::{Findings, Job, RowRules};
 use super::threads::map_beside;
-use super::{Check, Outcome, Report, Verdict, Verifier, damage};
+use super::{Check, Outcome, Report, Verdict, Verifier, separate_damage};
 use crate::pack::{Pack, PackSource, run_len};
 
 const SAMPLES: u64 = 1000;
@@ -38,11 +38,11 @@ pub(super) async fn check<P: PackSource>(
     report: &mut Report,
     meter: &mut Meter<'_>,
 ) -> Result<Option<Content>> {
-    report.note(Check::Index, damage(check_pages(pack).await)?);
+    report.note(Check::Index, separate_damage(check_pages(pack).await)?);
     if report.outcome(Check::Index) == Outcome::Fail {
         return Ok(None);
     }
-    report.note(Check::Header, damage(check_headers(pack).await)?);
+    report.note(Check::Header, separate_damage(check_headers(pack).await)?);
     if report.outcome(Check::Header) == Outcome::Fail {
         return Ok(None);
     }
@@ -59,7 +59,7 @@ pub(super) async fn check<P: PackSource>(
             .collect(),
         row_sum: 0,
     };
-    let content = damage(pass.run(report, meter).await)?;
+    let content = separate_damage(pass.run(report, meter).await)?;
     // What is left to go wrong is a layer that ends before its stated size.
     Ok(report.unless_failed(Check::Length, content))
 }
@@ -78,7 +78,7 @@ async fn check_pages(pack: &Pack<impl PackSource>) -> Result<()> {
                 let message =
                     format_args!("it does not start where block {} ends", previous.number());
                 return Err(
-                    pack.blame_block(first.number(), Error::new(PackFault::Tiling, message))
+                    pack.error_in_block(first.number(), Error::new(PackFault::Tiling, message))
                 );
             }
             previous = page.entries().last().cloned();
@@ -91,7 +91,7 @@ async fn check_headers(pack: &Pack<impl PackSource>) -> Result<()> {
     for part in 0..pack.head().part_sizes().len() as u16 {
         let header = pack.read(PackLayer::Part(part), 0..Format::PART_HEADER_LEN as u64).await?;
         let checked = pack.head().format().check_part_header(part, &header);
-        checked.map_err(|error| pack.blame(error.context(PackLayer::Part(part))))?;
+        checked.map_err(|error| pack.error_in_pack(error.context(PackLayer::Part(part))))?;
     }
     Ok(())
 }
@@ -160,7 +160,7 @@ impl<P: PackSource> Pass<'_, P> {
                     None => self.identity = None,
                 }
                 for (check, error) in failures {
-                    report.note(check, Err(self.pack.blame_block(job.entry.number(), error)));
+                    report.note(check, Err(self.pack.error_in_block(job.entry.number(), error)));
                 }
                 self.row_sum = self.row_sum.wrapping_add(row_sum);
             }
@@ -197,7 +197,7 @@ impl<P: PackSource> Pass<'_, P> {
             if let Some(digest) = self.pack.source().digest(layer)
                 && let Err(error) = Blob::new(digest, found.size()).check(found)
             {
-                report.note(Check::Sha256, Err(self.pack.blame(error.context(layer))));
+                report.note(Check::Sha256, Err(self.pack.error_in_pack(error.context(layer))));
             }
         }
         if report.verdict() != Verdict::Fail && !self.samples.is_empty() {

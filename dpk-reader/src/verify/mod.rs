@@ -177,7 +177,8 @@ impl<'a> Verifier<'a> {
     async fn open<P: PackSource>(&self, source: P, report: &mut Report) -> Result<Option<Pack<P>>> {
         // What is verified must come from the source. This cache only spares pages a second read.
         let options = self.options.clone().cache(Cache::new(PAGE_CACHE_BYTES));
-        Ok(report.unless_failed(Check::Index, damage(Pack::open_index(source, options).await)?))
+        Ok(report
+            .unless_failed(Check::Index, separate_damage(Pack::open_index(source, options).await)?))
     }
 
     async fn check_time_copy<P: PackSource>(
@@ -218,7 +219,7 @@ impl core::fmt::Debug for Verifier<'_> {
 }
 
 /// Parts an error that ends the run, the outer one, from damage that belongs in the report.
-pub(crate) fn damage<T>(result: Result<T>) -> Result<Result<T>> {
+pub(crate) fn separate_damage<T>(result: Result<T>) -> Result<Result<T>> {
     use ErrorKind::{Budget, Denied, Io, Limit};
     match result {
         Err(error) if matches!(error.kind(), Io | Limit | Denied | Budget) => Err(error),

@@ -254,7 +254,7 @@ fn a_source_that_fails_or_gives_the_wrong_length_is_an_error() -> Result<()> {
     let probe = || Probe::new(&WIDE.0);
     let failing = probe().with_fault(|(layer, _), bytes| match layer {
         PackLayer::Index => Ok(bytes),
-        PackLayer::Part(_) => Err(Error::new(ErrorKind::Io, "unplugged")),
+        _ => Err(Error::new(ErrorKind::Io, "unplugged")),
     });
     for result in read_block_500(&open(failing)?) {
         assert_eq!(result, Err(Error::new(ErrorKind::Io, "probe: part.000: unplugged")));

@@ -109,7 +109,6 @@ impl Facts {
     }
 
     /// Drops all that makes no domain suspect.
-    #[doc(hidden)]
     pub fn keep_only_suspect(&mut self) {
         self.0
             .retain(|_, it| it.rdap_before_2026 || it.cert_age > Some(super::MAX_CERTIFICATE_AGE));

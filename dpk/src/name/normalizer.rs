@@ -66,7 +66,6 @@ impl<'a> Normalizer<'a> {
     ///
     /// A rule that one of them breaks.
     #[inline]
-    #[doc(hidden)]
     pub fn check_row(&self, row: Row<'_>) -> Result<(), Refusal> {
         if let Some(Pair::Alias { target, .. }) = row.pair() {
             self.check_key(target)?;

@@ -21,7 +21,6 @@ const RECORD_BYTES: usize = 14;
 /// stretches of memory: the landmarks, the signposts after one landmark, and the records after one
 /// signpost.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Block {
     dataset: Dataset,
     raw: Bytes,

@@ -88,13 +88,11 @@ impl BlockCursor {
     }
 
     /// Whether an [`Order`](PackFault::Order) fault came from the same key twice in a row.
-    #[doc(hidden)]
     pub fn met_repeated_key(&self) -> bool {
         self.repeated_key
     }
 
     /// The whole raw block.
-    #[doc(hidden)]
     pub fn raw(&self) -> &Bytes {
         &self.raw
     }

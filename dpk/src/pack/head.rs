@@ -241,7 +241,6 @@ impl Head {
     ///
     /// [`Dataset`](PackFault::Dataset), [`Count`](PackFault::Count), or
     /// [`Order`](PackFault::Order) for a time outside the span.
-    #[doc(hidden)]
     pub fn check_time_copy_of(&self, key_head: &Self, span: Span) -> Result<()> {
         let fault = |fault, cause: &dyn Display| {
             Err(Error::new(fault, format_args!("the time copy {cause}")))

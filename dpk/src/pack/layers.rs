@@ -3,8 +3,12 @@ use core::fmt;
 
 use crate::Blob;
 
-/// One of the files of a pack. It prints as its title: `idx`, `part.000`, ...
+/// One of the files of a pack. It prints as its title: `idx`, `part.000` and so on.
+///
+/// A later version may add kinds of layer. Code that meets one which it does not know should answer
+/// that the pack lacks it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum PackLayer {
     /// The index.
     Index,
@@ -22,7 +26,7 @@ impl fmt::Display for PackLayer {
 }
 
 /// The blobs of one pack, or of its time copy.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct PackLayers {
     idx: Blob,
     parts: Vec<Blob>,

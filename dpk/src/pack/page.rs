@@ -184,7 +184,6 @@ impl BlockEntry {
     }
 
     /// Whether `next` starts at the byte where this block ends, so that one request reads both.
-    #[doc(hidden)]
     pub fn adjoins(&self, next: &Self) -> bool {
         self.part == next.part && self.bytes.end == next.bytes.start
     }

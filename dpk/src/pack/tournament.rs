@@ -4,7 +4,6 @@ use alloc::vec::Vec;
 use super::{Code, common_prefix, common_prefix_from};
 
 /// A position in a run of ascending keys, for a [`Tournament`].
-#[doc(hidden)]
 pub trait SortedInput {
     /// The current key, or `None` after the last. No key is empty.
     fn key(&self) -> Option<&[u8]>;
@@ -41,7 +40,6 @@ pub trait SortedInput {
 /// assert_eq!(merged, ["ant", "bee", "cat"]);
 /// ```
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Tournament<I> {
     inputs: Vec<I>,
     /// The winner, then a heap of losers whose leaves are the inputs.

@@ -64,8 +64,15 @@ impl Confidence {
     }
 }
 
+impl<'de> serde::Deserialize<'de> for Confidence {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let level = u8::deserialize(deserializer)?;
+        Self::new(level).ok_or_else(|| serde::de::Error::custom("a confidence is at most 10"))
+    }
+}
+
 /// One source's reason to hold a domain new.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Evidence {
     pub(super) tier: u8,
     pub(super) basis: u8,

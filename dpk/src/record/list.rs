@@ -16,7 +16,6 @@ use crate::{Dataset, lanes};
 /// # Ok::<(), dpk::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
-#[doc(hidden)]
 pub struct RowList {
     /// Each key, and then its body.
     bytes: Vec<u8>,

@@ -10,6 +10,22 @@ pub struct Sighting {
     pub(super) last: Tick,
 }
 
+impl<'de> serde::Deserialize<'de> for Sighting {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(serde::Deserialize)]
+        struct Unchecked {
+            bit: SourceBit,
+            first: Tick,
+            last: Tick,
+        }
+        let Unchecked { bit, first, last } = Unchecked::deserialize(deserializer)?;
+        if last < first {
+            return Err(serde::de::Error::custom("the last sighting is before the first"));
+        }
+        Ok(Self { source: bit, first, last })
+    }
+}
+
 impl Sighting {
     /// One sighting by `source`.
     pub const fn new(source: SourceBit, at: Tick) -> Self {

@@ -1,3 +1,4 @@
+use alloc::vec::Vec;
 use core::fmt;
 
 /// The number, 0 to 63, that stands for a source in records. The source registry maps it to an id.
@@ -15,6 +16,13 @@ impl SourceBit {
     #[inline]
     pub const fn get(self) -> u8 {
         self.0
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for SourceBit {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = u8::deserialize(deserializer)?;
+        Self::new(number).ok_or_else(|| serde::de::Error::custom("a source bit is at most 63"))
     }
 }
 
@@ -94,6 +102,12 @@ impl From<SourceBit> for SourceSet {
 impl FromIterator<SourceBit> for SourceSet {
     fn from_iter<I: IntoIterator<Item = SourceBit>>(bits: I) -> Self {
         bits.into_iter().map(Self::from).fold(Self::default(), Self::union)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for SourceSet {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<SourceBit>::deserialize(deserializer).map(Self::from_iter)
     }
 }
 

@@ -11,7 +11,9 @@ use crate::source::SourceId;
 use crate::{Error, Quoted, Result, RootFault, Sha256, Timestamp};
 
 /// The size of a dataset.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Counts {
     packs: u64,
     records: u64,

@@ -11,7 +11,6 @@ use crate::{Dataset, Error, Result, RootFault, Span, Tier};
 
 /// A stretch between the packs of a dataset that none of them covers.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Hole<'a> {
     span: Span,
     before: Vec<&'a Entry>,
@@ -50,7 +49,6 @@ impl<'a> Hole<'a> {
 }
 
 /// The holes between the `entries` of one dataset, which may come in any order, earliest first.
-#[doc(hidden)]
 pub fn holes<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Vec<Hole<'a>> {
     let mut entries = Vec::from_iter(entries);
     entries.sort_by_key(|entry| entry.span.start());

@@ -8,6 +8,8 @@ use crate::json::Json;
 
 /// How many accepted volumes make a baseline.
 const BASELINE_LEN: usize = 7;
+/// What a band must be, for the error about one that is not.
+const EXPECTED: &str = "a band (0 <= min < max, and min < 1 < max if relative)";
 
 spelled_enum! {
     /// What a [`Band`] measures.
@@ -62,16 +64,21 @@ impl Band {
 
     pub(super) fn read(json: Json<'_>) -> Result<Self> {
         let fields = json.object()?;
-        let band @ Self { min, max, relative, .. } = Self {
+        let band = Self {
             metric: fields.field("metric", Json::spelled)?,
             min: fields.field("min", Json::number)?,
             max: fields.field("max", Json::number)?,
             relative: fields.field("relative", Json::boolean)?,
         };
-        if min < 0.0 || min >= max || relative && (min >= 1.0 || max <= 1.0) {
-            return Err(json.is_not("a band (0 <= min < max, and min < 1 < max if relative)"));
+        if !band.is_valid() {
+            return Err(json.is_not(EXPECTED));
         }
         Ok(band)
+    }
+
+    fn is_valid(&self) -> bool {
+        let holds_the_median = self.min < 1.0 && 1.0 < self.max;
+        0.0 <= self.min && self.min < self.max && (!self.relative || holds_the_median)
     }
 
     /// What is measured.
@@ -112,6 +119,24 @@ impl fmt::Display for Band {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let unit = if self.relative { " times the median" } else { "" };
         write!(f, "{} from {} to {}{unit}", self.metric, self.min, self.max)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Band {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(serde::Deserialize)]
+        struct Unchecked {
+            metric: Metric,
+            min: f64,
+            max: f64,
+            relative: bool,
+        }
+        let Unchecked { metric, min, max, relative } = Unchecked::deserialize(deserializer)?;
+        let band = Self { metric, min, max, relative };
+        if !band.is_valid() {
+            return Err(serde::de::Error::custom(format_args!("{band} is not {EXPECTED}")));
+        }
+        Ok(band)
     }
 }
 

@@ -12,7 +12,6 @@ const STEP_DAYS: usize = 3;
 /// How much a source gave for one day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
-#[doc(hidden)]
 pub struct DayVolume {
     /// In the [metric](Band::metric) of its band.
     pub count: u64,
@@ -25,7 +24,6 @@ pub struct DayVolume {
 /// What [`Band::assess`] makes of a day.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Assessment {
     /// The floor and the ceiling, unless there is no baseline yet.
     pub bounds: Option<RangeInclusive<f64>>,
@@ -92,7 +90,6 @@ impl Band {
     /// assert!(history.iter().map(|it| it.quarantined).eq([false, true, true, false, false]));
     /// # Ok::<(), dpk::Error>(())
     /// ```
-    #[doc(hidden)]
     pub fn assess(&self, day: Day, count: u64, history: &[DayVolume]) -> Assessment {
         let mut earlier = Vec::from_iter(history.iter().filter(|it| it.day < day));
         earlier.sort_unstable_by_key(|it| it.day);

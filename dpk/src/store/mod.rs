@@ -3,17 +3,23 @@
 //! The traits are shaped for a registry a hundred milliseconds away. Each call is one request,
 //! takes `&self`, and may run beside any other; callers know every size beforehand, and never ask
 //! whether something exists before they read it. No future is required to be `Send`, which would
-//! shut out Workers, yet each is `Send` whenever the implementation's is.
+//! shut out Workers, yet each is `Send` whenever the implementation's is. Generic code that
+//! must know this asks for a [`SendStore`], and a [`BoxedStore`] holds any of those under one type.
 
+mod boxed;
 mod content;
+mod send;
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Range;
 
+pub use boxed::BoxedStore;
 pub use content::Content;
+pub use send::SendStore;
 
 use crate::{Blob, Bytes, Digest, Result, Tag};
 
@@ -151,6 +157,7 @@ pub trait StoreWriter {
     ) -> impl Future<Output = Result<()>>;
 }
 
+/// Makes a pointer to a store a store too.
 macro_rules! forward_through {
     ($pointer:ty) => {
         impl<S: Store + ?Sized> Store for $pointer {
@@ -199,4 +206,5 @@ macro_rules! forward_through {
 }
 
 forward_through!(&S);
+forward_through!(Box<S>);
 forward_through!(Arc<S>);

@@ -40,6 +40,22 @@ impl Day {
     /// 9999-12-31.
     pub const MAX: Self = Self(2_912_442);
 
+    /// Returns the current day in UTC, by the system clock.
+    ///
+    /// It needs the `std` feature, and is absent on `wasm32-unknown-unknown`, which has no clock.
+    /// Code for every target can use [`Timestamp::now`]. A clock that is set before 1970 or after
+    /// 9999 gives [`MIN`](Self::MIN).
+    ///
+    /// ```
+    /// let today = dpk::Day::today();
+    /// let last_week = today.saturating_add(-7);
+    /// assert!(last_week < today);
+    /// ```
+    #[cfg(all(feature = "std", not(all(target_family = "wasm", target_os = "unknown"))))]
+    pub fn today() -> Self {
+        Timestamp::now().map_or(Self::MIN, Timestamp::day)
+    }
+
     /// The day with this date, if it exists.
     pub fn new(year: i16, month: i8, day: i8) -> Option<Self> {
         Self::from_date(Date::new(year, month, day).ok()?)

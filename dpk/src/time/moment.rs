@@ -1,7 +1,8 @@
 use core::fmt;
+use core::str::FromStr;
 
 use super::{Day, Span, Timestamp};
-use crate::varint;
+use crate::{Error, Result, varint};
 
 spelled_enum! {
     /// The unit in which a source dates what it sees.
@@ -53,10 +54,16 @@ impl Tick {
     }
 }
 
+impl<'de> serde::Deserialize<'de> for Tick {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let count = u64::deserialize(deserializer)?;
+        Self::new(count).ok_or_else(|| serde::de::Error::custom("a tick is at most 2^53 - 1"))
+    }
+}
+
 /// When something was seen, at the precision of the source that saw it. A day stands for all of
 /// its seconds, and never prints as a time of day.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Moment {
     /// In this second.
     Second(Timestamp),
@@ -121,6 +128,21 @@ impl From<Timestamp> for Moment {
         Self::Second(time)
     }
 }
+
+/// Reads a day or a second, as [`Display`](fmt::Display) writes them.
+impl FromStr for Moment {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if let Ok(day) = text.parse() {
+            return Ok(Self::Day(day));
+        }
+        let expected = "a day (YYYY-MM-DD) or a UTC time (YYYY-MM-DDTHH:MM:SSZ)";
+        text.parse().map(Self::Second).map_err(|_| Error::unreadable(text, expected))
+    }
+}
+
+serde_as_text!(Moment);
 
 impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

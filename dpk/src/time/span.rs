@@ -58,6 +58,18 @@ impl Span {
     }
 }
 
+impl<'de> serde::Deserialize<'de> for Span {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(serde::Deserialize)]
+        struct Unchecked {
+            start: Timestamp,
+            end: Timestamp,
+        }
+        let Unchecked { start, end } = Unchecked::deserialize(deserializer)?;
+        Self::new(start, end).ok_or_else(|| serde::de::Error::custom("a span ends after it starts"))
+    }
+}
+
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} to {}", self.start, self.end)

@@ -80,8 +80,7 @@ impl Day {
     }
 
     /// The day that `text` starts with, year first, and what follows it.
-    #[doc(hidden)]
-    pub fn leading(text: &str) -> Option<(Self, &str)> {
+    pub fn parse_prefix(text: &str) -> Option<(Self, &str)> {
         let (digits, rest) = split_digits(text);
         let (year, month, day, rest) = match digits.len() {
             // Hours, minutes and seconds may follow with nothing between.
@@ -125,7 +124,7 @@ impl Month {
 }
 
 fn whole_day(text: &str) -> Option<Day> {
-    Day::leading(text).and_then(|(day, rest)| rest.is_empty().then_some(day))
+    Day::parse_prefix(text).and_then(|(day, rest)| rest.is_empty().then_some(day))
 }
 
 fn split_digits(text: &str) -> (&str, &str) {

@@ -9,6 +9,7 @@ mod random;
 mod real_data;
 mod records;
 mod roots;
+mod round_trips;
 mod sources;
 mod suffixes;
 mod tags;

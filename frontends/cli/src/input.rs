@@ -54,13 +54,11 @@ impl Names {
 
 /// All of a file that may have `limit` bytes at most.
 pub(crate) fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(at(path))?;
-    if bytes.len() > limit {
+    let bytes = dpk::io::read_at_most(open(path)?, limit as u64).map_err(at(path))?;
+    bytes.ok_or_else(|| {
         let message = format_args!("it is over the limit of {} MiB", limit >> 20);
-        return Err(Error::new(ErrorKind::Limit, message).context(name_of(path)));
-    }
-    Ok(bytes)
+        Error::new(ErrorKind::Limit, message).context(name_of(path))
+    })
 }
 
 pub(crate) fn read_suffix_list(path: &Path) -> Result<SuffixList> {

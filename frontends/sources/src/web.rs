@@ -1,10 +1,11 @@
-//! HTTP as the publishers speak it.
+//! A blocking HTTP client for the publishers' web servers.
 
 use std::io::{self, Read};
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use dpk::{Bytes, Error, ErrorKind, Result};
+use ghcr_client::web::{ContentRange, Failure, Retries, RetryPolicy, range_header, root_cause};
 use reqwest::blocking::{Client, Response};
 use reqwest::header::{self, HeaderName};
 use reqwest::redirect::Policy;
@@ -13,21 +14,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::publishers::unusable;
 
-const ATTEMPTS: u32 = 3;
-const PAUSE: Duration = Duration::from_millis(100);
-const MAX_RESUMES: u32 = 100;
-/// In bytes a second. A host that is never silent could otherwise hold a run for ever.
+/// A longer `ETag` or `Last-Modified` is not kept, since it would go into the pipeline's state.
+const MAX_VALIDATOR_LEN: usize = 100;
+/// The slowest that a body may arrive, in bytes a second. Without it, a host that is never quite
+/// silent could hold a run for ever.
 const MIN_RATE: f64 = 10_000.0;
 
 pub(crate) struct Web {
     agent: String,
     timeout: Duration,
     follows_redirects: bool,
-    /// It starts a thread and reads the system's certificates, and most runs ask nothing.
+    /// The client is built at first use. It starts a thread and reads the system's certificates,
+    /// and most runs send no request.
     client: OnceLock<Result<Client>>,
 }
 
-/// What makes a request conditional. They hold for one URL.
+/// The headers of a response that let the next request for the same URL be conditional.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Validators {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,7 +51,7 @@ impl Web {
         Self { agent, timeout, follows_redirects: true, client: OnceLock::new() }
     }
 
-    /// For a host that is not trusted to say where else to ask.
+    /// Refuses redirects, for a host that is not trusted to say where else to ask.
     pub(crate) fn without_redirects(self) -> Self {
         Self { follows_redirects: false, ..self }
     }
@@ -58,51 +60,66 @@ impl Web {
         self.page(url, &[], max_bytes)
     }
 
-    /// The body as it is sent, which may be gzipped.
+    /// Fetches a body as the server sends it, which may be gzipped.
     pub(crate) fn get_encoded(&self, url: &Url, max_bytes: u64) -> Result<Bytes> {
         Ok(self.page(url, &[(header::ACCEPT_ENCODING, "gzip")], max_bytes)?.body)
     }
 
+    /// Fetches a page, or returns `None` if the server says that it has not changed.
     pub(crate) fn get_changed(
         &self,
         url: &Url,
         known: &Validators,
         max_bytes: u64,
     ) -> Result<Option<Page>> {
-        let etag = known.etag.as_deref().map(|it| (header::IF_NONE_MATCH, it));
-        let condition =
-            etag.or(known.modified.as_deref().map(|it| (header::IF_MODIFIED_SINCE, it)));
-        Ok(Some(self.page(url, condition.as_slice(), max_bytes)?).filter(|page| !page.is_unchanged))
+        let condition = match (known.etag.as_deref(), known.modified.as_deref()) {
+            (Some(etag), _) => Some((header::IF_NONE_MATCH, etag)),
+            (None, Some(modified)) => Some((header::IF_MODIFIED_SINCE, modified)),
+            (None, None) => None,
+        };
+        let page = self.page(url, condition.as_slice(), max_bytes)?;
+        Ok((!page.is_unchanged).then_some(page))
     }
 
-    /// A file of any size, which goes on from where it is cut.
+    /// Starts to fetch a file of any size. The download resumes wherever it is cut.
     pub(crate) fn download(&self, url: &Url) -> Result<Download<'_>> {
-        let response = patiently(|| self.send(url, &[])).map_err(|error| error.context(url))?;
-        let identity = text_of(&response, header::ETAG).zip(response.content_length());
-        let response = Paced::new(response, self.timeout);
-        Ok(Download { web: self, url: url.clone(), response, identity, at: 0, resumes: 0 })
+        let mut retries = Retries::new(RetryPolicy::publisher());
+        let response =
+            retries.run_blocking(|| self.send(url, &[])).map_err(|error| error.context(url))?;
+        Ok(Download {
+            web: self,
+            url: url.clone(),
+            version: FileVersion::of(&response),
+            body: PacedBody::new(response, self.timeout),
+            position: 0,
+            resumed_at: 0,
+            retries,
+        })
     }
 
     fn page(&self, url: &Url, headers: &[(HeaderName, &str)], max_bytes: u64) -> Result<Page> {
-        let get = || {
-            let response = self.send(url, headers)?;
-            let short = |name| text_of(&response, name).filter(|text| text.len() <= 100);
-            let validators =
-                Validators { etag: short(header::ETAG), modified: short(header::LAST_MODIFIED) };
-            let link = text_of(&response, header::LINK);
-            let is_unchanged = response.status() == StatusCode::NOT_MODIFIED;
-            let mut body = Vec::new();
-            let response = Paced::new(response, self.timeout);
-            response.take(max_bytes + 1).read_to_end(&mut body).map_err(|error| cut(&error))?;
-            if body.len() as u64 > max_bytes {
-                return Err(unusable(format_args!("it has over {max_bytes} bytes")));
-            }
-            Ok(Page { body: body.into(), validators, link, is_unchanged })
-        };
-        patiently(get).map_err(|error| error.context(url))
+        Retries::new(RetryPolicy::publisher())
+            .run_blocking(|| self.try_page(url, headers, max_bytes))
+            .map_err(|error| error.context(url))
     }
 
-    fn send(&self, url: &Url, headers: &[(HeaderName, &str)]) -> Result<Response> {
+    fn try_page(&self, url: &Url, headers: &[(HeaderName, &str)], max_bytes: u64) -> Result<Page> {
+        let response = self.send(url, headers)?;
+        let validator =
+            |name| text_of(&response, name).filter(|text| text.len() <= MAX_VALIDATOR_LEN);
+        let validators = Validators {
+            etag: validator(header::ETAG),
+            modified: validator(header::LAST_MODIFIED),
+        };
+        let link = text_of(&response, header::LINK);
+        let is_unchanged = response.status() == StatusCode::NOT_MODIFIED;
+        let body = dpk::io::read_at_most(PacedBody::new(response, self.timeout), max_bytes)
+            .map_err(|error| cut_short(&error))?
+            .ok_or_else(|| unusable(format_args!("it has over {max_bytes} bytes")))?;
+        Ok(Page { body: body.into(), validators, link, is_unchanged })
+    }
+
+    fn client(&self) -> Result<&Client> {
         let build = || {
             let redirects = if self.follows_redirects { Policy::default() } else { Policy::none() };
             Client::builder()
@@ -112,17 +129,24 @@ impl Web {
                 .build()
                 .map_err(failure)
         };
-        let request =
-            self.client.get_or_init(build).as_ref().map_err(Error::clone)?.get(url.clone());
-        let request = headers.iter().fold(request, |it, (name, value)| it.header(name, *value));
+        self.client.get_or_init(build).as_ref().map_err(Error::clone)
+    }
+
+    /// Sends one request. Any status that `headers` do not call for is an error.
+    fn send(&self, url: &Url, headers: &[(HeaderName, &str)]) -> Result<Response> {
         let asks = |wanted: HeaderName| headers.iter().any(|(name, _)| *name == wanted);
         let takes_gzip = asks(header::ACCEPT_ENCODING);
-        let request =
-            if takes_gzip { request } else { request.header(header::ACCEPT_ENCODING, "identity") };
+        let mut request = self.client()?.get(url.clone());
+        for (name, value) in headers {
+            request = request.header(name, *value);
+        }
+        if !takes_gzip {
+            request = request.header(header::ACCEPT_ENCODING, "identity");
+        }
         let response = request.send().map_err(failure)?;
 
-        let is_encoded =
-            text_of(&response, header::CONTENT_ENCODING).is_some_and(|it| it != "identity");
+        let encoding = text_of(&response, header::CONTENT_ENCODING);
+        let is_encoded = encoding.is_some_and(|encoding| encoding != "identity");
         let kind = match response.status().as_u16() {
             200 if is_encoded && !takes_gzip => {
                 return Err(unusable("it has a Content-Encoding that was not asked for"));
@@ -141,25 +165,16 @@ impl Web {
     }
 }
 
-/// Gets past a dropped connection. Anything longer is for the next run.
-fn patiently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    for tried in 1..ATTEMPTS {
-        match attempt() {
-            Err(error) if error.kind() == ErrorKind::Io => std::thread::sleep(PAUSE * tried),
-            outcome => return outcome,
-        }
-    }
-    attempt()
-}
-
-/// `None` for a 404.
+/// Turns the error of a 404 into `None`.
 pub(crate) fn if_there<T>(outcome: Result<T>) -> Result<Option<T>> {
-    outcome
-        .map(Some)
-        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
-/// `path` below `base`, with whatever is special to a URL escaped.
+/// Returns the URL of `path` below `base`, with whatever is special to a URL escaped.
 pub(crate) fn below(base: &Url, path: &str) -> Url {
     let mut url = base.clone();
     if let Ok(mut segments) = url.path_segments_mut() {
@@ -168,40 +183,65 @@ pub(crate) fn below(base: &Url, path: &str) -> Url {
     url
 }
 
-/// `url`, or if that is a folder's, the file `name` in it.
+/// Returns `url`, or the URL of the file `name` in it if `url` is a folder's.
 pub(crate) fn file_at(url: &Url, name: &str) -> Url {
     if url.path().ends_with('/') { below(url, name) } else { url.clone() }
 }
 
+/// The body of a large file, which asks for its rest when the connection is cut.
 pub(crate) struct Download<'a> {
     web: &'a Web,
     url: Url,
-    response: Paced,
-    /// Its ETag and length. Without them, there is no telling that the rest is of the same file.
-    identity: Option<(String, u64)>,
-    at: u64,
-    resumes: u32,
+    body: PacedBody,
+    /// Without this, nothing would show that the rest is of the same file, so it is not resumed.
+    version: Option<FileVersion>,
+    /// How many bytes have been read.
+    position: u64,
+    /// The position at which the current response started.
+    resumed_at: u64,
+    retries: Retries,
+}
+
+/// What tells one version of a file from the next.
+struct FileVersion {
+    etag: String,
+    length: u64,
+}
+
+impl FileVersion {
+    fn of(response: &Response) -> Option<Self> {
+        Some(Self { etag: text_of(response, header::ETAG)?, length: response.content_length()? })
+    }
 }
 
 impl Download<'_> {
-    /// Asks the first URL again, since the signed one that it led to may have lapsed.
+    /// Asks for the rest of the file, or fails with `cause`, the error that cut it.
     fn resume(&mut self, cause: Error) -> Result<()> {
-        self.resumes += 1;
-        let Some((etag, length)) = self.identity.as_ref().filter(|it| {
-            self.resumes <= MAX_RESUMES && self.at < it.1 && self.response.credit >= 0.0
-        }) else {
-            return Err(cause);
-        };
-        let range = format!("bytes={}-{}", self.at, length - 1);
-        let response = patiently(|| self.web.send(&self.url, &[(header::RANGE, &range)]))?;
-        if text_of(&response, header::ETAG).as_ref() != Some(etag) {
-            return Err(Error::new(ErrorKind::Io, "it changed while it was being fetched"));
-        } else if text_of(&response, header::CONTENT_RANGE)
-            != Some(format!("{}/{length}", range.replace('=', " ")))
-        {
+        let Some(version) = &self.version else { return Err(cause) };
+        let rest = self.position..version.length;
+        if rest.is_empty() || self.body.is_too_slow() {
             return Err(cause);
         }
-        self.response.inner = response;
+        let failure = Failure::temporary(cause.clone());
+        let gained = self.position - self.resumed_at;
+        let wait = self.retries.after_cut(failure, gained, SystemTime::now(), 0.0)?;
+        std::thread::sleep(wait.duration());
+
+        // The first URL is asked again, since the signed one that it led to may have expired.
+        let range = range_header(&rest);
+        let send = || self.web.send(&self.url, &[(header::RANGE, &range)]);
+        let response = self.retries.run_blocking(send)?;
+        if text_of(&response, header::ETAG).as_ref() != Some(&version.etag) {
+            return Err(Error::new(ErrorKind::Io, "it changed while it was being fetched"));
+        }
+        let is_the_rest = text_of(&response, header::CONTENT_RANGE)
+            .and_then(|header| ContentRange::parse(&header))
+            .is_some_and(|stated| stated.bytes() == rest && stated.total() == Some(version.length));
+        if !is_the_rest {
+            return Err(cause);
+        }
+        self.body.inner = response;
+        self.resumed_at = self.position;
         Ok(())
     }
 }
@@ -209,33 +249,36 @@ impl Download<'_> {
 impl Read for Download<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            match self.response.read(buffer) {
+            match self.body.read(buffer) {
                 Ok(len) => {
-                    self.at += len as u64;
+                    self.position += len as u64;
                     return Ok(len);
                 }
-                Err(error) => self.resume(cut(&error)).map_err(io::Error::other)?,
+                Err(error) => self.resume(cut_short(&error)).map_err(io::Error::other)?,
             }
         }
     }
 }
 
 /// A body that fails once it is further behind [`MIN_RATE`] than twice the timeout.
-struct Paced {
+struct PacedBody {
     inner: Response,
-    /// How much longer it may be waited for, in seconds.
+    /// How much longer the body may be waited for, in seconds. Each byte that arrives adds to it.
     credit: f64,
 }
 
-impl Paced {
+impl PacedBody {
+    fn is_too_slow(&self) -> bool {
+        self.credit < 0.0
+    }
     fn new(inner: Response, timeout: Duration) -> Self {
         Self { inner, credit: 2.0 * timeout.as_secs_f64() }
     }
 }
 
-impl Read for Paced {
+impl Read for PacedBody {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.credit < 0.0 {
+        if self.is_too_slow() {
             return Err(io::Error::other("it comes at under 10 kB a second"));
         }
         let start = Instant::now();
@@ -249,18 +292,10 @@ fn text_of(response: &Response, name: HeaderName) -> Option<String> {
     Some(response.headers().get(name)?.to_str().ok()?.into())
 }
 
-fn cut(error: &io::Error) -> Error {
-    deepest(error).context("it was cut short")
+fn cut_short(error: &io::Error) -> Error {
+    root_cause(error).context("it was cut short")
 }
 
 fn failure(error: reqwest::Error) -> Error {
-    deepest(&error.without_url())
-}
-
-/// That is the one that helps, and it never shows a signed URL.
-fn deepest(error: &(dyn std::error::Error + 'static)) -> Error {
-    Error::new(
-        ErrorKind::Io,
-        std::iter::successors(Some(error), |it| it.source()).last().unwrap_or(error),
-    )
+    root_cause(&error.without_url())
 }

@@ -97,31 +97,57 @@ impl<S, C> CachedStore<S, C> {
     }
 }
 
-impl<S: Store, C: ByteCache> Store for CachedStore<S, C> {
-    async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
-        // The tags of `ref` are made from their files' hashes.
+/// Each of these awaits `fetch`, a call to the inner store, only if the cache cannot answer.
+impl<S, C: ByteCache> CachedStore<S, C> {
+    async fn cached_manifest(
+        &self,
+        package: Package,
+        reference: &Reference,
+        fetch: impl Future<Output = Result<Option<Bytes>>>,
+    ) -> Result<Option<Bytes>> {
+        // A tag may move, except in `ref`, whose tags are made from the hashes of their files.
         if matches!(reference, Reference::Tag(_)) && package != Package::Ref {
-            return self.store.manifest(package, reference).await;
+            return fetch.await;
         }
         let key = CacheKey { object: self.object(package, reference), range: None };
         if let Some(bytes) = self.cache.get(&key).await {
             return Ok(Some(bytes));
         }
-        let manifest = self.store.manifest(package, reference).await?;
-        if let Some(bytes) = manifest.as_ref().filter(|bytes| Manifest::parse(bytes).is_ok()) {
+        let manifest = fetch.await?;
+        if let Some(bytes) = &manifest
+            && Manifest::parse(bytes).is_ok()
+        {
             self.cache.put(&key, bytes.clone()).await;
         }
         Ok(manifest)
     }
 
-    async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
-        let key = CacheKey { object: self.object(package, blob), range: Some(range.clone()) };
+    async fn cached_range(
+        &self,
+        package: Package,
+        blob: Blob,
+        range: Range<u64>,
+        fetch: impl Future<Output = Result<Bytes>>,
+    ) -> Result<Bytes> {
+        let key = CacheKey { object: self.object(package, blob), range: Some(range) };
         if let Some(bytes) = self.cache.get(&key).await {
             return Ok(bytes);
         }
-        let bytes = self.store.read(package, blob, range).await?;
+        let bytes = fetch.await?;
         self.cache.put(&key, bytes.clone()).await;
         Ok(bytes)
+    }
+}
+
+impl<S: Store, C: ByteCache> Store for CachedStore<S, C> {
+    async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
+        let fetch = async { self.store.manifest(package, reference).await };
+        self.cached_manifest(package, reference, fetch).await
+    }
+
+    async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
+        let fetch = async { self.store.read(package, blob, range.clone()).await };
+        self.cached_range(package, blob, range.clone(), fetch).await
     }
 
     async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {
@@ -137,6 +163,47 @@ impl<S: Store, C: ByteCache> Store for CachedStore<S, C> {
         self.store.distrust(package, blob);
     }
 }
+
+/// Makes a [`SendStore`] behind this cache one too. [`ByteCache`] does not declare its futures
+/// `Send`, so that can be proved only for one type of cache at a time.
+#[cfg(any(unix, windows))]
+macro_rules! impl_send_store_behind {
+    ($cache:ty) => {
+        impl<S: dpk::store::SendStore> dpk::store::SendStore for CachedStore<S, $cache> {
+            async fn manifest_send(
+                &self,
+                package: Package,
+                reference: &Reference,
+            ) -> Result<Option<Bytes>> {
+                let fetch = async { self.store.manifest_send(package, reference).await };
+                self.cached_manifest(package, reference, fetch).await
+            }
+
+            async fn read_send(
+                &self,
+                package: Package,
+                blob: Blob,
+                range: Range<u64>,
+            ) -> Result<Bytes> {
+                let fetch = async { self.store.read_send(package, blob, range.clone()).await };
+                self.cached_range(package, blob, range.clone(), fetch).await
+            }
+
+            async fn locate_send(&self, package: Package, blob: Blob) -> Result<Option<String>> {
+                self.store.locate_send(package, blob).await
+            }
+
+            async fn tags_send(&self, package: Package) -> Result<Vec<String>> {
+                self.store.tags_send(package).await
+            }
+        }
+    };
+}
+
+#[cfg(any(unix, windows))]
+impl_send_store_behind!(DiskCache);
+#[cfg(any(unix, windows))]
+impl_send_store_behind!(Option<DiskCache>);
 
 impl<S, C> fmt::Display for CachedStore<S, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use dpk::{Error, ErrorKind, Result};
@@ -54,12 +54,8 @@ pub(super) fn exists(path: &Path) -> Result<bool> {
 /// A whole file of at most `limit` bytes, or `None` if there is none.
 pub(super) fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let Some(file) = File::open(path).if_exists(path)? else { return Ok(None) };
-    let mut bytes = Vec::new();
-    file.take(limit + 1).read_to_end(&mut bytes).at(path)?;
-    if bytes.len() as u64 > limit {
-        return Err(too_large(path, limit));
-    }
-    Ok(Some(bytes))
+    let bytes = dpk::io::read_at_most(file, limit).at(path)?;
+    bytes.map(Some).ok_or_else(|| too_large(path, limit))
 }
 
 /// The error for a file that is, or would be, larger than [`read`] takes.

@@ -91,6 +91,8 @@ impl Store for FolderStore {
     }
 }
 
+dpk::impl_send_store!(FolderStore);
+
 impl WritableStore for FolderStore {
     type Writer = FolderWriter;
 

@@ -9,7 +9,7 @@ use http::HeaderValue;
 
 use super::Client;
 use super::exchange::{Call, Reply};
-use super::retry::{Attempt, answered};
+use super::retry::Attempt;
 use super::token::{Challenge, TokenService};
 use crate::transport::Transport;
 
@@ -83,7 +83,7 @@ impl<T: Transport> Client<T> {
             return self.exchange(call, None).await;
         }
         let slot = self.grants.get(scope);
-        let mut grant = Arc::clone(&*self.in_time(&call.url, slot.lock()).await?);
+        let mut grant = Arc::clone(&*self.with_timeout(&call.url, slot.lock()).await?);
         let mut step = match &*grant {
             Grant::Token { renew_at, service, .. } if *renew_at <= self.transport.now() => {
                 Some(Step::Answer(Challenge::Bearer(service.clone())))
@@ -94,7 +94,7 @@ impl<T: Transport> Client<T> {
         loop {
             if let Some(step) = step {
                 // Of all who were refused together, the first takes the step for the rest.
-                let mut current = self.in_time(&call.url, slot.lock()).await?;
+                let mut current = self.with_timeout(&call.url, slot.lock()).await?;
                 if Arc::ptr_eq(&current, &grant) {
                     *current = Arc::new(match step {
                         Step::AskBare => Grant::Bare,
@@ -134,6 +134,6 @@ impl<T: Transport> Client<T> {
             Ok(_) => "the credentials are wrong, or do not allow this".into(),
             Err(why) => format!("the package is absent or needs credentials, and {why}"),
         };
-        Error::new(ErrorKind::Denied, format_args!("{}: {advice}", answered(reply)))
+        Error::new(ErrorKind::Denied, format_args!("{}: {advice}", reply.describe()))
     }
 }

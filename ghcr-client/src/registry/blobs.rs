@@ -13,10 +13,11 @@ use url::Url;
 
 use super::Client;
 use super::auth::Scope;
-use super::exchange::{Call, PROGRESS, Reply, broken};
-use super::retry::{Attempt, Failure};
+use super::exchange::{Call, Reply, host_error};
+use super::retry::Attempt;
 use crate::contract;
 use crate::transport::Transport;
+use crate::web::{self, ContentRange, Failure};
 
 /// For a URL that does not say. Any URL is also renewed as soon as it is refused.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(5 * 60);
@@ -57,17 +58,13 @@ impl<T: Transport> Client<T> {
         let mut bytes = Vec::with_capacity(len.min(MAX_RESERVED));
         let mut retries = self.retries(scope);
         while bytes.len() < len {
-            let had = bytes.len();
-            let rest = range.start + had as u64..range.end;
-            let Err(failure) = self.in_turn(self.read_rest(scope, blob, rest, &mut bytes)).await
-            else {
-                break;
-            };
-            // A long read over a poor line may be cut any number of times, as long as it advances.
-            if bytes.len() >= had + PROGRESS {
-                retries = self.retries(scope);
-            }
-            self.wait_after(failure, &mut retries).await?;
+            let len_before = bytes.len();
+            let rest = range.start + len_before as u64..range.end;
+            let attempt = self.throttled(self.read_rest(scope, blob, rest, &mut bytes)).await;
+            let Err(failure) = attempt else { break };
+            let gained = (bytes.len() - len_before) as u64;
+            let wait = retries.after_cut(failure, gained, self.transport.now(), self.jitter())?;
+            self.wait(wait).await;
         }
         if len as u64 == blob.size() {
             blob.check(Blob::of(&bytes)).map_err(|error| error.context(self.address().host()))?;
@@ -95,43 +92,42 @@ impl<T: Transport> Client<T> {
         bytes: &mut Vec<u8>,
     ) -> Attempt<()> {
         let url = self.address().url(scope.package, format_args!("blobs/{}", blob.digest()));
-        let wanted = format!("{}-{}", range.start, range.end - 1);
-        let header = format!("bytes={wanted}").try_into().expect("digits make a valid header");
+        let header = web::range_header(&range).try_into().expect("digits make a valid header");
         let call = Call::new(Method::GET, url).header(RANGE, header);
         let mut reply = self.ask_for_blob(scope, blob, call).await?;
 
         let len = range.end - range.start;
         match reply.status.as_u16() {
-            206 => check_content_range(&reply, &wanted, blob)?,
+            206 => check_content_range(&reply, &range, blob)?,
             200 if len == blob.size() => {
                 let stated = reply.header(CONTENT_LENGTH).and_then(|text| text.parse().ok());
                 contract::check_blob_size(blob, stated.unwrap_or(len))?;
             }
-            200 => return Err(broken(&reply.url, "it ignores Range, and sends whole blobs").into()),
+            200 => {
+                return Err(
+                    host_error(&reply.url, "it ignores Range, and sends whole blobs").into()
+                );
+            }
             404 => {
-                return Err(self
-                    .failure(&reply)
-                    .error
-                    .context(contract::missing_blob(blob))
-                    .into());
+                let answer = self.failure(&reply).error().clone();
+                return Err(answer.context(contract::missing_blob(blob)).into());
             }
             _ => return Err(self.failure(&reply)),
         }
 
-        let had = bytes.len();
-        let all = bytes.len() + len as usize;
-        let cause = match self.append_body(&mut reply, bytes, all).await {
-            Ok(()) if bytes.len() == all => return Ok(()),
+        let len_before = bytes.len();
+        let len_after = len_before + len as usize;
+        let comparison = match self.append_body(&mut reply, bytes, len_after).await {
+            Ok(()) if bytes.len() == len_after => return Ok(()),
             Ok(()) => "fewer",
-            Err(failure) if failure.error.kind() == ErrorKind::Limit => "more",
+            Err(failure) if failure.error().kind() == ErrorKind::Limit => "more",
             Err(failure) => return Err(failure),
         };
         // A body that ends properly at the wrong length may not have started at the right place.
-        bytes.truncate(had);
-        Err(Failure::passing(broken(
-            &reply.url,
-            format_args!("it sent {cause} bytes than {wanted}"),
-        )))
+        bytes.truncate(len_before);
+        let last = range.end - 1;
+        let cause = format_args!("it sent {comparison} bytes than {}-{last}", range.start);
+        Err(Failure::temporary(host_error(&reply.url, cause)))
     }
 
     /// Sends `call` to the blob's signed URL, which is first got from the registry if need be.
@@ -146,7 +142,7 @@ impl<T: Transport> Client<T> {
         };
         let mut refused = None;
         loop {
-            let mut known = self.in_time(&call.url, slot.lock()).await?;
+            let mut known = self.with_timeout(&call.url, slot.lock()).await?;
             *known = known.take().or_else(|| shared().get(&key).cloned());
             let usable = known.as_ref().filter(|it| {
                 self.transport.now() < it.renew_at && Some(&it.url) != refused.as_ref()
@@ -186,20 +182,19 @@ impl<T: Transport> Client<T> {
     }
 }
 
-fn check_content_range<B>(reply: &Reply<B>, wanted: &str, blob: Blob) -> Attempt<()> {
-    let stated = reply.header(CONTENT_RANGE).unwrap_or_default();
-    match stated.strip_prefix("bytes ").and_then(|rest| rest.split_once('/')) {
-        Some((range, "*")) if range == wanted => return Ok(()),
-        Some((range, total)) => {
-            if let Ok(total) = total.parse() {
-                contract::check_blob_size(blob, total)?;
-                if range == wanted {
-                    return Ok(());
-                }
-            }
+/// Checks that a partial response holds the bytes `wanted` of a blob of the right size.
+fn check_content_range<B>(reply: &Reply<B>, wanted: &Range<u64>, blob: Blob) -> Attempt<()> {
+    let header = reply.header(CONTENT_RANGE).unwrap_or_default();
+    if let Some(stated) = ContentRange::parse(header) {
+        if let Some(total) = stated.total() {
+            contract::check_blob_size(blob, total)?;
         }
-        None => {}
+        if stated.bytes() == *wanted {
+            return Ok(());
+        }
     }
-    let cause = format_args!("it sent the range {} for bytes {wanted}", dpk::Quoted(stated));
-    Err(Failure::passing(broken(&reply.url, cause)))
+    let header = dpk::Quoted(header);
+    let cause =
+        format_args!("it sent the range {header} for bytes {}-{}", wanted.start, wanted.end - 1);
+    Err(Failure::temporary(host_error(&reply.url, cause)))
 }

@@ -13,11 +13,12 @@ use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use url::Url;
 
 use super::Client;
-use super::retry::{Attempt, Failure};
+use super::retry::Attempt;
 use crate::transport::{RequestBody, Transport};
+use crate::web::Failure;
 
 /// What a body must bring within each timeout, so that a trickle cannot go on for ever.
-pub(super) const PROGRESS: usize = 16 << 10;
+const PROGRESS: usize = 16 << 10;
 const MAX_ERROR_BODY: usize = 64 << 10;
 /// A registry hashes and moves an upload before it answers: one more timeout for each of these.
 const UPLOAD_STEP: u64 = 256 << 20;
@@ -73,6 +74,15 @@ impl<B> Reply<B> {
     pub(super) fn header(&self, name: impl header::AsHeaderName) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
+
+    /// Describes the reply for an error, as in `ghcr.io answered 403 Forbidden (DENIED)`.
+    pub(super) fn describe(&self) -> String {
+        let host = self.url.authority();
+        match &self.code {
+            Some(code) => format!("{host} answered {} ({code})", self.status),
+            None => format!("{host} answered {}", self.status),
+        }
+    }
 }
 
 impl<T: Transport> Client<T> {
@@ -87,7 +97,7 @@ impl<T: Transport> Client<T> {
         let (body, taken) = RequestBody::new(content, size);
         let mut request = http::Request::new(body);
         *request.method_mut() = call.method.clone();
-        *request.uri_mut() = url.as_str().parse().map_err(|error| broken(url, error))?;
+        *request.uri_mut() = url.as_str().parse().map_err(|error| host_error(url, error))?;
         *request.headers_mut() = call.headers.clone();
         request.headers_mut().extend(authorization.map(|it| (header::AUTHORIZATION, it.clone())));
 
@@ -95,7 +105,7 @@ impl<T: Transport> Client<T> {
         let mut progress = 0;
         let mut idle = 0;
         let response = loop {
-            match self.in_time(url, &mut sending).await {
+            match self.with_timeout(url, &mut sending).await {
                 Ok(response) => break response.map_err(|error| from_transport(url, &error))?,
                 Err(timeout) => {
                     let before = std::mem::replace(&mut progress, taken.load(Ordering::Relaxed));
@@ -144,26 +154,31 @@ impl<T: Transport> Client<T> {
                 }
                 Ok(true)
             };
-            if !self.in_time(url, has_more).await?? {
+            if !self.with_timeout(url, has_more).await?? {
                 return Ok(());
             }
         }
     }
 
     /// Gives `work`, which waits for the host of `url`, one timeout to finish in.
-    pub(super) async fn in_time<R>(&self, url: &Url, work: impl Future<Output = R>) -> Attempt<R> {
+    pub(super) async fn with_timeout<R>(
+        &self,
+        url: &Url,
+        work: impl Future<Output = R>,
+    ) -> Attempt<R> {
         let timeout = self.settings.timeout;
         match select(pin!(work), pin!(self.transport.sleep(timeout))).await {
             Either::Left((result, _)) => Ok(result),
-            Either::Right(_) => {
-                Err(Failure::passing(broken(url, format_args!("timed out after {timeout:?}"))))
-            }
+            Either::Right(_) => Err(Failure::temporary(host_error(
+                url,
+                format_args!("timed out after {timeout:?}"),
+            ))),
         }
     }
 }
 
 /// What the host of `url` did wrong. The rest of the URL may be a signature.
-pub(super) fn broken(url: &Url, cause: impl std::fmt::Display) -> Error {
+pub(super) fn host_error(url: &Url, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Io, cause).context(url.authority())
 }
 
@@ -173,8 +188,7 @@ fn from_transport(url: &Url, error: &Error) -> Failure {
         Some(query) => error.to_string().replace(query, "..."),
         None => error.to_string(),
     };
-    let error = Error::new(error.kind(), message).context(url.authority());
-    if error.kind() == ErrorKind::Io { Failure::passing(error) } else { error.into() }
+    Failure::by_kind(Error::new(error.kind(), message).context(url.authority()))
 }
 
 fn error_code(body: &[u8]) -> Option<String> {

@@ -31,7 +31,7 @@ use self::auth::{Grant, Scope};
 use self::blobs::SignedUrl;
 pub use self::builder::{Notice, RegistryBuilder};
 pub use self::credentials::Credentials;
-use self::retry::Pace;
+use self::retry::Throttle;
 use self::slots::Slots;
 pub use self::writer::RegistryWriter;
 use crate::transport::Transport;
@@ -59,8 +59,8 @@ struct Client<T> {
     settings: RegistryBuilder,
     transport: T,
     credentials: OnceLock<Result<Credentials>>,
-    requests: Semaphore,
-    pace: Mutex<Pace>,
+    request_permits: Semaphore,
+    throttle: Mutex<Throttle>,
     grants: Slots<Scope, Arc<Grant>>,
     signed_urls: Slots<(Package, Digest), Option<SignedUrl>>,
     /// Whether the last blob came from the registry itself, so that there is no URL to wait for.
@@ -71,8 +71,8 @@ struct Client<T> {
 impl<T: Transport> Client<T> {
     fn new(settings: RegistryBuilder, transport: T) -> Self {
         Self {
-            requests: Semaphore::new(settings.max_requests),
-            pace: Pace::new(transport.now()).into(),
+            request_permits: Semaphore::new(settings.max_requests),
+            throttle: Throttle::new(transport.now()).into(),
             credentials: OnceLock::new(),
             grants: Slots::new(),
             signed_urls: Slots::new(),
@@ -138,6 +138,9 @@ impl<T: Transport> Store for RegistryStore<T> {
         tags.map_err(|error| error.context(format_args!("the tags of {package}")))
     }
 }
+
+#[cfg(feature = "reqwest")]
+dpk::impl_send_store!(RegistryStore<crate::transport::Reqwest>);
 
 impl<T: Transport> WritableStore for RegistryStore<T> {
     type Writer = RegistryWriter<T>;

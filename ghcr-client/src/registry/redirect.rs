@@ -6,7 +6,7 @@ use url::Url;
 
 use super::Client;
 use super::auth::Scope;
-use super::exchange::{Call, Reply, broken};
+use super::exchange::{Call, Reply, host_error};
 use super::retry::Attempt;
 use crate::transport::Transport;
 
@@ -22,7 +22,7 @@ impl<T: Transport> Client<T> {
                 None => return Ok(reply),
             }
         }
-        Err(broken(&call.url, format_args!("over {MAX_REDIRECTS} redirects")).into())
+        Err(host_error(&call.url, format_args!("over {MAX_REDIRECTS} redirects")).into())
     }
 
     pub(super) fn redirect(&self, reply: &Reply<T::Body>) -> Result<Option<Url>> {
@@ -34,9 +34,11 @@ impl<T: Transport> Client<T> {
     pub(super) fn location(&self, reply: &Reply<T::Body>) -> Result<Url> {
         match reply.header(LOCATION).and_then(|location| reply.url.join(location).ok()) {
             Some(url) if self.address().may_lead_to(&url) => Ok(url),
-            Some(_) => Err(broken(&reply.url, "it points to a URL without TLS, or with a user")),
+            Some(_) => {
+                Err(host_error(&reply.url, "it points to a URL without TLS, or with a user"))
+            }
             None => {
-                Err(broken(&reply.url, format_args!("{} has no usable Location", reply.status)))
+                Err(host_error(&reply.url, format_args!("{} has no usable Location", reply.status)))
             }
         }
     }

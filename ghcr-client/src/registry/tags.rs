@@ -3,54 +3,63 @@
 use std::collections::BTreeSet;
 
 use dpk::store::Package;
-use dpk::{Error, ErrorKind, Result};
+use dpk::{Error, ErrorKind, Result, Sha256};
 use http::Method;
 use http::header::LINK;
 use url::Url;
 
 use super::Client;
 use super::auth::Scope;
-use super::exchange::{Call, Reply, broken};
-use super::retry::{Attempt, Failure};
+use super::exchange::{Call, Reply, host_error};
+use super::retry::Attempt;
 use crate::transport::Transport;
+use crate::web::{self, Failure};
 
-/// The most that GHCR gives.
-const PAGE_TAGS: &str = "n=1000";
+/// The query that asks for the largest page that GHCR gives.
+const PAGE_SIZE_QUERY: &str = "n=1000";
 const MAX_PAGE_BYTES: usize = 4 << 20;
 const MAX_PAGES: usize = 10_000;
-/// About four years of a live pipeline's segments.
+/// The most memory that a list may take. It is enough for about four years of a live pipeline.
 const MAX_BYTES: usize = 512 << 20;
 /// What a tag costs in memory beyond its text.
 const TAG_OVERHEAD: usize = 64;
 
+/// The JSON body of a page.
 #[derive(serde::Deserialize)]
-struct Page {
+struct TagList {
     tags: Option<Vec<String>>,
+}
+
+#[derive(Default)]
+struct Page {
+    tags: Vec<String>,
+    next: Option<Url>,
 }
 
 impl<T: Transport> Client<T> {
     pub(super) async fn list_tags(&self, package: Package) -> Result<Vec<String>> {
         let scope = Scope::pull(package);
         let mut url = self.address().url(package, "tags/list");
-        url.set_query(Some(PAGE_TAGS));
+        url.set_query(Some(PAGE_SIZE_QUERY));
         let mut tags = BTreeSet::new();
+        // A URL can be long, so only its hash is kept.
         let mut visited = BTreeSet::new();
         let mut bytes = 0;
         while visited.len() < MAX_PAGES && bytes <= MAX_BYTES {
             let is_first = visited.is_empty();
-            let (page, next) = self.retry(scope, || self.get_page(scope, &url, is_first)).await?;
-            let had = tags.len();
-            let listed = page.len();
-            bytes += page.iter().map(|tag| tag.len() + TAG_OVERHEAD).sum::<usize>();
-            tags.extend(page);
+            let page = self.retry(scope, || self.get_page(scope, &url, is_first)).await?;
+            let only_repeats =
+                !page.tags.is_empty() && page.tags.iter().all(|tag| tags.contains(tag));
+            bytes += page.tags.iter().map(|tag| tag.len() + TAG_OVERHEAD).sum::<usize>();
+            tags.extend(page.tags);
 
-            let Some(next) = next else { return Ok(tags.into_iter().collect()) };
-            visited.insert(dpk::Sha256::of(url.as_str().as_bytes()));
-            let repeats = visited.contains(&dpk::Sha256::of(next.as_str().as_bytes()));
+            let Some(next) = page.next else { return Ok(tags.into_iter().collect()) };
             if !self.address().owns(&next) || next.path() != url.path() {
-                return Err(broken(&url, "its next page is not of this list"));
-            } else if repeats || (listed > 0 && tags.len() == had) {
-                return Err(broken(&url, "its pages go round in a loop"));
+                return Err(host_error(&url, "its next page is not of this list"));
+            }
+            visited.insert(hash_of(&url));
+            if only_repeats || visited.contains(&hash_of(&next)) {
+                return Err(host_error(&url, "its pages go round in a loop"));
             }
             url = next;
         }
@@ -58,31 +67,31 @@ impl<T: Transport> Client<T> {
         Err(Error::new(ErrorKind::Limit, cause))
     }
 
-    async fn get_page(
-        &self,
-        scope: Scope,
-        url: &Url,
-        is_first: bool,
-    ) -> Attempt<(Vec<String>, Option<Url>)> {
+    async fn get_page(&self, scope: Scope, url: &Url, is_first: bool) -> Attempt<Page> {
         let mut reply = self.follow(scope, Call::new(Method::GET, url.clone())).await?;
         match reply.status.as_u16() {
             200 => {}
-            404 if is_first => return Ok((Vec::new(), None)),
+            // A package that does not exist yet has no tags.
+            404 if is_first => return Ok(Page::default()),
             _ => return Err(self.failure(&reply)),
         }
-        let page = serde_json::from_slice::<Page>(&self.body(&mut reply, MAX_PAGE_BYTES).await?)
-            .map_err(|_| Failure::passing(broken(url, "it sent no list of tags")))?;
-        let next = next_link(&reply).map(|link| url.join(link)).transpose();
-        Ok((page.tags.unwrap_or_default(), next.map_err(|error| broken(url, error))?))
+        let body = self.body(&mut reply, MAX_PAGE_BYTES).await?;
+        let list: TagList = serde_json::from_slice(&body)
+            .map_err(|_| Failure::temporary(host_error(url, "it sent no list of tags")))?;
+        let next = match next_link(&reply) {
+            Some(link) => Some(url.join(link).map_err(|error| host_error(url, error))?),
+            None => None,
+        };
+        Ok(Page { tags: list.tags.unwrap_or_default(), next })
     }
 }
 
-/// The target of `Link: <target>; rel="next"`.
+/// Looks for the next page in each of the reply's `Link` headers.
 fn next_link<B>(reply: &Reply<B>) -> Option<&str> {
-    let values = reply.headers.get_all(LINK).iter().filter_map(|value| value.to_str().ok());
-    let mut links = values.flat_map(|value| value.split('<')).filter_map(|it| it.split_once('>'));
-    let is_next = |parameters: &str| {
-        parameters.split([';', ',', '=', '"', ' ']).any(|word| word.eq_ignore_ascii_case("next"))
-    };
-    links.find(|(_, parameters)| is_next(parameters)).map(|(target, _)| target)
+    let headers = reply.headers.get_all(LINK).iter();
+    headers.filter_map(|value| value.to_str().ok()).find_map(web::next_link)
+}
+
+fn hash_of(url: &Url) -> Sha256 {
+    Sha256::of(url.as_str().as_bytes())
 }

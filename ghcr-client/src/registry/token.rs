@@ -12,9 +12,10 @@ use url::{Url, form_urlencoded};
 use super::Client;
 use super::auth::{Access, Grant, Scope};
 use super::credentials::Secret;
-use super::exchange::{Call, broken};
-use super::retry::{Attempt, Failure};
+use super::exchange::{Call, host_error};
+use super::retry::Attempt;
 use crate::transport::Transport;
+use crate::web::Failure;
 
 const MAX_TOKEN_BODY: usize = 64 << 10;
 /// What the distribution specification assumes of a token that states no lifetime, as GHCR's.
@@ -94,8 +95,8 @@ impl<T: Transport> Client<T> {
             let token = [token, access_token].into_iter().flatten().find(|it| !it.is_empty())?;
             Some((sensitive(format!("Bearer {token}"))?, expires_in.as_f64().map(|it| it as u64)))
         });
-        let (header, seconds) =
-            token.ok_or_else(|| Failure::passing(broken(&call.url, "it sent no usable token")))?;
+        let (header, seconds) = token
+            .ok_or_else(|| Failure::temporary(host_error(&call.url, "it sent no usable token")))?;
         let lifetime = Duration::from_secs(seconds.unwrap_or(DEFAULT_SECONDS).min(MAX_SECONDS));
         Ok(Grant::Token { header, renew_at: asked + lifetime * 3 / 4, service })
     }

@@ -81,15 +81,12 @@ fn on_tokio<'a, T>(work: impl Future<Output = T> + Send + 'a) -> BoxFuture<'a, T
     Box::pin(work.compat())
 }
 
-/// The deepest cause is the one that helps, such as "Connection refused".
 fn failure(error: reqwest::Error) -> Error {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
-    let cause = causes.last().unwrap_or(&error).to_string();
+    let cause = crate::web::root_cause(&error.without_url());
     // This is what rustls makes of an answer in plain HTTP.
-    if cause.contains("InvalidContentType") {
+    if cause.to_string().contains("InvalidContentType") {
         let advice = "it does not speak TLS; if that is as it should be, write http:// for oci://";
         return Error::new(ErrorKind::Unsupported, advice);
     }
-    Error::new(ErrorKind::Io, cause)
+    cause
 }

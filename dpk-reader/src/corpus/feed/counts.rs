@@ -37,7 +37,10 @@ impl<S: Store> FeedQuery<S> {
 
         let entries = corpus.snapshot().root().entries(dataset);
         let summary_of = |&at: &usize| {
-            corpus.handle.tolerance.bear(self.summary(&entries[at], is_plain.then_some(window)))
+            corpus
+                .handle
+                .tolerance
+                .tolerate_async(self.summary(&entries[at], is_plain.then_some(window)))
         };
         let summaries = join::in_order(
             rows.packs.iter().map(summary_of).collect(),

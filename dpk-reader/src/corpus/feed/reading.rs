@@ -99,9 +99,8 @@ impl<S: Store> Reading<S> {
             }
             let Some(range) = ranges.pop_front() else { return Ok(Step::Over) };
             let Allowance { rows, blocks } = allowance;
-            *scan = Some(
-                PacedScan::new(pack, range, order == Order::NewestFirst, (rows, blocks)).into(),
-            );
+            *scan =
+                Some(PacedScan::new(pack, range, order == Order::NewestFirst, rows, blocks).into());
         }
     }
 
@@ -140,7 +139,7 @@ async fn sort<S: Store>(
             records.push(record);
         }
         check_limit("what has to be sorted of it", bytes, MAX_SORTED_BYTES)
-            .map_err(|it| pack.blame(it))
+            .map_err(|it| pack.error_in_pack(it))
     };
     pack.scan(filter.keys()).try_for_each(keep).await?;
     match filter.order {

@@ -120,7 +120,7 @@ impl<S: Store> FeedRows<S> {
             let read = self.read(at).await;
             let entry = &self.corpus.snapshot().root().entries(self.sieve.filter.dataset)[at];
             let name = self.corpus.state.slot(entry).source.label();
-            match self.meta.unless_lost(name, self.corpus.handle.tolerance.sort(read)?) {
+            match self.meta.unless_lost(name, self.corpus.handle.tolerance.tolerate(read)?) {
                 Some(Advance::Over) | None => self.sieve.pass(entry.span()),
                 Some(advance) => return Ok(advance),
             }

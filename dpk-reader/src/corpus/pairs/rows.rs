@@ -112,7 +112,12 @@ impl<S: Store, R: PairRow> PairRows<S, R> {
                 let is_wanted = |it: &Entry| it.span() == self.month.span() && it.count() > 0;
                 // One pack answers, so there is no answer without it.
                 let packs = corpus.strict().packs(R::DATASET, is_wanted, &mut self.meta).await?;
-                none.insert(MergedScan::with_terms(packs, &self.keys, self.blocks, Tolerance::None))
+                none.insert(MergedScan::with_limits(
+                    packs,
+                    &self.keys,
+                    self.blocks,
+                    Tolerance::Strict,
+                ))
             }
         };
         loop {

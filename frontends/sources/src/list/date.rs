@@ -24,7 +24,7 @@ pub fn day_in_name(path: &Path) -> Result<Day> {
     let days: BTreeSet<Day> = name
         .char_indices()
         .filter(|&(at, _)| !name[..at].ends_with(|before: char| before.is_ascii_digit()))
-        .filter_map(|(at, _)| Day::leading(&name[at..]).map(|(day, _)| day))
+        .filter_map(|(at, _)| Day::parse_prefix(&name[at..]).map(|(day, _)| day))
         .collect();
 
     let mut days = days.into_iter();

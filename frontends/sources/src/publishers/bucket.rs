@@ -1,6 +1,7 @@
 //! One of THC's public buckets.
 
 use dpk::Result;
+use ghcr_client::web::next_link;
 use reqwest::Url;
 use serde::Deserialize;
 
@@ -8,7 +9,7 @@ use super::unusable;
 use crate::web::{Web, below};
 
 const MAX_PAGES: usize = 100;
-/// Of all pages together.
+/// The most bytes that all pages of a listing may have together.
 const MAX_BYTES: u64 = 16 << 20;
 
 pub(super) struct Bucket<'a> {
@@ -19,7 +20,7 @@ pub(super) struct Bucket<'a> {
 
 #[derive(Clone, Deserialize)]
 pub(super) struct File {
-    /// Its folder is the month of the upload, so it cannot be worked out.
+    /// The folder in this path is the month of the upload, so only the listing can tell it.
     pub(super) path: String,
     #[serde(default)]
     pub(super) size: u64,
@@ -32,14 +33,15 @@ impl<'a> Bucket<'a> {
         Self { web, host, path: format!("buckets/IP-THC-ORG/{name}") }
     }
 
-    /// Newest first.
+    /// Lists the bucket's files, newest first.
     pub(super) fn list(&self) -> Result<Vec<File>> {
         let mut url = below(&self.host, &format!("api/{}/tree", self.path));
         let mut files = Vec::<File>::new();
         url.set_query(Some("recursive=true"));
         let mut bytes = 0;
         for _ in 0..MAX_PAGES {
-            // Not even a 404 shows that a file is missing.
+            // A listing that fails says nothing of any file, so even its 404 must not pass for a
+            // file that is missing.
             let page = self
                 .web
                 .get(&url, MAX_BYTES)
@@ -60,15 +62,10 @@ impl<'a> Bucket<'a> {
         Err(unusable(format_args!("the listing has over {MAX_PAGES} pages")).context(&self.host))
     }
 
-    /// It redirects to a signed URL.
+    /// Returns the URL to download `file` from, which redirects to a signed one.
     pub(super) fn url_of(&self, file: &File) -> Url {
         let mut url = below(&self.host, &format!("{}/resolve/{}", self.path, file.path));
         url.set_query(Some("download=true"));
         url
     }
-}
-
-fn next_link(header: &str) -> Option<&str> {
-    let mut links = header.split('<').filter_map(|link| link.split_once('>'));
-    Some(links.find(|(_, rest)| rest.contains("rel=\"next\""))?.0)
 }

@@ -32,12 +32,8 @@ impl<R: Read> Read for OneMember<R> {
 
 /// All that `content` expands to.
 pub(super) fn expand(content: impl Read, max_bytes: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    content.take(max_bytes + 1).read_to_end(&mut bytes).map_err(unusable)?;
-    if bytes.len() as u64 > max_bytes {
-        return Err(too_large(max_bytes));
-    }
-    Ok(bytes)
+    let bytes = dpk::io::read_at_most(content, max_bytes).map_err(unusable)?;
+    bytes.ok_or_else(|| too_large(max_bytes))
 }
 
 /// Refuses a file that is gzipped and expands too far. Any other fault is for its reader to find.

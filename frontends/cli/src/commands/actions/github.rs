@@ -1,6 +1,5 @@
 //! The few calls to GitHub's API that the workflows need.
 
-use std::io::Read;
 use std::time::Duration;
 
 use dpk::{Error, ErrorKind, Result, Timestamp};
@@ -115,11 +114,8 @@ pub(super) fn client() -> Result<Client> {
 /// Sends `request`, and returns the body of a successful answer.
 pub(super) fn send(request: RequestBuilder) -> Result<Vec<u8>> {
     let response = request.send().and_then(Response::error_for_status).map_err(failure)?;
-    let mut body = Vec::new();
-    if response.take(MAX_BYTES + 1).read_to_end(&mut body)? as u64 > MAX_BYTES {
-        return Err(Error::new(ErrorKind::Limit, "the answer is over the limit of 16 MiB"));
-    }
-    Ok(body)
+    dpk::io::read_at_most(response, MAX_BYTES)?
+        .ok_or_else(|| Error::new(ErrorKind::Limit, "the answer is over the limit of 16 MiB"))
 }
 
 /// The URL is left out of the error, since it may hold a secret.
