@@ -1,9 +1,10 @@
-//! Names as the files that blockers load.
+//! Names as the files that blockers load. With `std`, `encode::Encoder` writes a whole list of them.
 //!
 //! ```
 //! use dpk_reader::blocklist::Blocklist;
 //!
-//! let (list, name) = (Blocklist::adblock(), "example.com".parse()?);
+//! let list = Blocklist::adblock();
+//! let name = "example.com".parse()?;
 //! assert_eq!(format!("{}{}", list.header(), list.rule(&name)?), "||example.com^\n");
 //! # Ok::<(), dpk_reader::Error>(())
 //! ```
@@ -23,9 +24,9 @@ pub struct Blocklist(Syntax);
 enum Syntax {
     Hosts,
     Adblock,
-    /// With the length of the longest name that fits before the zone's.
     Rpz {
         serial: u32,
+        /// The length of the longest name that fits before the zone's own.
         room: usize,
     },
 }
@@ -48,9 +49,9 @@ impl Blocklist {
     ///
     /// The file loads under any name as long as `zone`, or without one, of [`ZONE_LEN`](Self::ZONE_LEN).
     pub fn rpz(zone: Option<&Name>, now: Timestamp) -> Self {
-        let room =
-            MAX_NAME_LEN.saturating_sub(zone.map_or(Self::ZONE_LEN, |it| it.as_str().len()) + 1);
-        // Serials wrap by design.
+        let zone_len = zone.map_or(Self::ZONE_LEN, |zone| zone.as_str().len());
+        let room = MAX_NAME_LEN.saturating_sub(zone_len + ".".len());
+        // The cast may wrap, which DNS serial numbers allow for (RFC 1982).
         Self(Syntax::Rpz { serial: now.unix() as u32, room })
     }
 
@@ -73,7 +74,9 @@ impl Blocklist {
                     "{name} is too long for the zone, which has room for {room} bytes"
                 );
                 return Err(Error::new(ErrorKind::Limit, cause));
-            } else if name.as_str().rsplit('.').next().is_some_and(|it| it.starts_with("rpz-")) {
+            }
+            let last_label = name.as_str().rsplit('.').next().unwrap_or_default();
+            if last_label.starts_with("rpz-") {
                 let cause = format_args!("{name} would be read as a trigger of another kind");
                 return Err(Error::new(ErrorKind::Unsupported, cause));
             }
@@ -101,7 +104,7 @@ impl Display for Rule<'_> {
             Self(Syntax::Hosts, name) => writeln!(f, "0.0.0.0 {name}"),
             Self(Syntax::Adblock, name) => writeln!(f, "||{name}^"),
             // Where the wildcard does not fit, no name below does.
-            Self(Syntax::Rpz { room, .. }, name) if name.len() + 2 > room => {
+            Self(Syntax::Rpz { room, .. }, name) if "*.".len() + name.len() > room => {
                 writeln!(f, "{name} CNAME .")
             }
             Self(Syntax::Rpz { .. }, name) => writeln!(f, "{name} CNAME .\n*.{name} CNAME ."),

@@ -43,7 +43,10 @@
 //! | List what is new | [`Corpus::new_domains`], [`Corpus::new_names`] |
 //! | Follow what is added, from root to root | [`FeedQuery::added_since`], [`Query::added_since`] |
 //! | Find keywords and look-alikes of a brand | `hunt::Hunt` |
-//! | Write names as a hosts file, adblock list or RPZ | [`blocklist`] |
+//! | Keep rows by a test of your own | [`QueryBuilder::filter`] |
+//! | Build a query from settings, or save one | [`search`], [`Corpus::query`] |
+//! | Write code once for every kind of query | [`QueryRow`], [`search::Search`] |
+//! | Write rows as text, JSON, CSV or a blocklist | `encode::Encoder`, or without `std`, [`blocklist`] |
 //! | Find the names of an address, or of a CNAME target | [`Corpus::ip`], [`Corpus::cnames`] |
 //! | Download a whole day | [`Corpus::dumps`] |
 //! | List what was seen in a window | [`Corpus::names_under`] and [`Query::since`] |
@@ -67,7 +70,7 @@
 //!
 //! | Feature | Default | Adds |
 //! | --- | --- | --- |
-//! | `std` | yes | `blocking`, the system clock, loose files, threads for the verifier |
+//! | `std` | yes | `blocking`, `encode`, the system clock, loose files, threads for the verifier |
 //! | `fs` | yes | `FolderStore` and `MemoryStore` |
 //! | `reqwest` | yes | `RegistryStore`, for native programs |
 //! | `hunt` | yes | `hunt`, with its automata and Unicode tables |
@@ -87,6 +90,8 @@ pub mod blocking;
 pub mod blocklist;
 mod cache;
 mod corpus;
+#[cfg(feature = "std")]
+pub mod encode;
 pub mod fetch;
 #[cfg(feature = "hunt")]
 pub mod hunt;
@@ -95,6 +100,9 @@ mod lock;
 mod options;
 pub mod pack;
 mod progress;
+mod query;
+mod scan;
+pub mod search;
 pub mod verify;
 
 pub use dpk;
@@ -112,13 +120,14 @@ pub use ghcr_client::RegistryStore;
 pub use ghcr_client::{FolderStore, MemoryStore};
 
 pub use crate::cache::Cache;
-pub use crate::corpus::{
-    AddedFeedRows, AddedRows, Audit, BasisFilter, Corpus, Cursor, Download, DumpFilter, FeedQuery,
-    FeedRows, Follower, Inclusion, Order, PackReport, Paging, PairQuery, PairRows, Query, Rows,
-    TimeBasis, WhichRoot,
-};
+pub use crate::corpus::{Audit, Corpus, Download, DumpFilter, Follower, PackReport, WhichRoot};
 pub use crate::options::Options;
 pub use crate::progress::{Progress, Stage};
+pub use crate::query::{Cursor, FeedQuery, Paging, PairQuery, Query, QueryRow, Rows};
+pub use crate::search::builder::QueryBuilder;
+pub use crate::search::common::Inclusion;
+pub use crate::search::feed::{BasisFilter, Order};
+pub use crate::search::names::TimeBasis;
 
 #[cfg(all(doctest, feature = "reqwest"))]
 #[doc = include_str!("../README.md")]

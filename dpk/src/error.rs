@@ -41,6 +41,8 @@ pub enum ErrorKind {
     NotFound,
     /// The corpus has no pack of this dataset, which a query needs.
     MissingDataset(Dataset),
+    /// A query names a suffix that neither the Public Suffix List nor the corpus has.
+    UnknownSuffix,
     /// A pack breaks a rule of DPK1.
     Pack(PackFault),
     /// A root, or a change to one, breaks a rule.

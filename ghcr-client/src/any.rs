@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Result, Tag};
+use futures_util::FutureExt;
 
 use crate::transport::Reqwest;
 use crate::{FolderStore, FolderWriter, RegistryBuilder, RegistryStore, RegistryWriter};
@@ -92,21 +93,32 @@ fn starts_with_host(text: &str) -> bool {
     (first.contains(':') && !is_drive) || ["ghcr.io", "docker.io", "localhost"].contains(&&*first)
 }
 
+/// A registry's futures nest deeply. They are boxed as trait objects here, so that proving a query
+/// `Send` stays well within the compiler's recursion limit however many wrappers the store is in.
+macro_rules! either_flat {
+    ($self:ident, $store:ident => $future:expr) => {
+        match $self {
+            Self::Folder($store) => $future.await,
+            Self::Registry($store) => $future.boxed().await,
+        }
+    };
+}
+
 impl Store for AnyStore {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
-        either!(self, store => store.manifest(package, reference).await)
+        either_flat!(self, store => store.manifest(package, reference))
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
-        either!(self, store => store.read(package, blob, range).await)
+        either_flat!(self, store => store.read(package, blob, range))
     }
 
     async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {
-        either!(self, store => store.locate(package, blob).await)
+        either_flat!(self, store => store.locate(package, blob))
     }
 
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
-        either!(self, store => store.tags(package).await)
+        either_flat!(self, store => store.tags(package))
     }
 }
 

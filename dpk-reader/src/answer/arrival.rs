@@ -1,13 +1,17 @@
+//! The rows of a feed.
+
 use alloc::collections::BTreeMap;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use dpk::feed::{self, Class};
 use dpk::record::{Basis, Confidence, FeedFlags, KeyFlags, Row, Verdict};
-use dpk::source::{Registry, SourceId};
+use dpk::source::{Registry, Source, SourceId};
 use dpk::{Moment, Name, Result};
-use serde::ser::{SerializeMap, Serializer};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Hit, REGISTRY_BASES, Registration, Seen};
+use super::{Hit, REGISTRY_BASES, Registration, Seen, SourceSeen};
 
 const FLAG_NAMES: [(FeedFlags, &str); 6] = [
     (FeedFlags::PROVISIONAL, "provisional"),
@@ -40,7 +44,7 @@ pub struct Arrival {
     pub wild: bool,
     /// The rules of the query's hunt that it met.
     pub matched: Vec<Hit>,
-    /// All its sightings since, from [`page_in_full`](crate::FeedQuery::page_in_full) alone.
+    /// All its sightings up to now. Only [`page_in_full`](crate::QueryBuilder::page_in_full) gives them.
     pub seen: Option<Seen>,
 }
 
@@ -49,24 +53,13 @@ impl Arrival {
         let first_seen = feed::first_seen(row, registry)?;
         let mut sources = Vec::from_iter(row.sources().iter().flat_map(|bit| registry.by_bit(bit)));
         sources.sort_unstable_by_key(|source| source.id());
-        let registered = REGISTRY_BASES.into_iter().find(|&basis| verdict.has_basis(basis));
-        let registered = registered.map(|basis| Registration {
-            basis,
-            confidence: match basis {
-                Basis::NrdCtRdap => verdict.confidence(),
-                _ => Confidence::UNSTATED,
-            },
-            sources: (sources.iter().filter(|source| source.bases().contains(&basis)))
-                .map(|source| source.id().clone())
-                .collect(),
-        });
         Ok(Self {
             name: row.name()?,
             first_seen,
             sources: sources.iter().map(|source| source.id().clone()).collect(),
             bases: Basis::ALL.iter().copied().filter(|&basis| verdict.has_basis(basis)).collect(),
             class: verdict.class(),
-            registered,
+            registered: registration(verdict, &sources),
             flags: verdict.flags(),
             wild: row.flags().contains(KeyFlags::WILDCARD),
             matched: Vec::new(),
@@ -80,20 +73,29 @@ impl Arrival {
     }
 }
 
-impl serde::Serialize for Arrival {
+fn registration(verdict: Verdict, sources: &[&Source]) -> Option<Registration> {
+    let basis = REGISTRY_BASES.into_iter().find(|&basis| verdict.has_basis(basis))?;
+    // Only a third party states how sure it is.
+    let confidence =
+        if basis == Basis::NrdCtRdap { verdict.confidence() } else { Confidence::UNSTATED };
+    let sources = sources.iter().filter(|source| source.bases().contains(&basis));
+    let sources = sources.map(|source| source.id().clone()).collect();
+    Some(Registration { basis, confidence, sources })
+}
+
+impl Serialize for Arrival {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("domain", &self.name)?;
         map.serialize_entry("first_seen", &self.first_seen)?;
         map.serialize_entry("first_seen_precision", &self.first_seen.precision())?;
         if let Some(seen) = &self.seen {
+            let by_id =
+                BTreeMap::from_iter(seen.sources.iter().map(|times| (&times.source, times)));
             map.serialize_entry("last_seen", &seen.last)?;
-            map.serialize_entry(
-                "sources",
-                &BTreeMap::from_iter(seen.sources.iter().map(|it| (&it.source, it))),
-            )?;
+            map.serialize_entry("sources", &by_id)?;
         } else {
-            map.serialize_entry("sources", &Untimed(&self.sources))?;
+            map.serialize_entry("sources", &SourcesWithoutTimes(&self.sources))?;
         }
         map.serialize_entry("basis", &self.bases)?;
         map.serialize_entry("class", &self.class)?;
@@ -111,14 +113,72 @@ impl serde::Serialize for Arrival {
     }
 }
 
-/// A row has no times for each source. An object leaves room for them.
-struct Untimed<'a>(&'a [SourceId]);
+/// Each source maps to an empty object, so that short and full rows have the same shape.
+struct SourcesWithoutTimes<'a>(&'a [SourceId]);
 
-impl serde::Serialize for Untimed<'_> {
+impl Serialize for SourcesWithoutTimes<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(serde::Serialize)]
+        #[derive(Serialize)]
         struct NoTimes {}
 
         serializer.collect_map(self.0.iter().map(|id| (id, NoTimes {})))
+    }
+}
+
+#[derive(Deserialize)]
+struct ArrivalJson {
+    domain: Name,
+    first_seen: Moment,
+    sources: BTreeMap<SourceId, OptionalTimes>,
+    basis: Vec<Basis>,
+    class: Class,
+    registered: Option<Registration>,
+    #[serde(default)]
+    wild: bool,
+    flags: Vec<String>,
+    #[serde(default)]
+    matched: Vec<Hit>,
+}
+
+#[derive(Deserialize)]
+struct OptionalTimes {
+    first: Option<Moment>,
+    last: Option<Moment>,
+}
+
+impl<'de> Deserialize<'de> for Arrival {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = ArrivalJson::deserialize(deserializer)?;
+
+        // A full row lists later sources too, and only their times tell them from the first day's.
+        let mut first_day_sources = Vec::new();
+        let mut sightings = Vec::new();
+        for (source, times) in json.sources {
+            if times.first.is_none_or(|first| first.day() <= json.first_seen.day()) {
+                first_day_sources.push(source.clone());
+            }
+            if let (Some(first), Some(last)) = (times.first, times.last) {
+                sightings.push(SourceSeen { source, first, last });
+            }
+        }
+
+        // A flag that only a later release knows is passed over, as an unknown field is.
+        let mut flags = FeedFlags::empty();
+        for (flag, name) in FLAG_NAMES {
+            flags.set(flag, json.flags.iter().any(|given| given == name));
+        }
+
+        Ok(Self {
+            name: json.domain,
+            first_seen: json.first_seen,
+            sources: first_day_sources,
+            bases: json.basis,
+            class: json.class,
+            registered: json.registered,
+            flags,
+            wild: json.wild,
+            matched: json.matched,
+            seen: Seen::from_sources(sightings),
+        })
     }
 }

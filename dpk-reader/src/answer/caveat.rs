@@ -3,10 +3,10 @@ use core::fmt;
 
 use dpk::{Day, Timestamp};
 
+use super::meta::SECONDS_A_DAY;
 use super::{Maturity, Meta};
 
-/// A way in which a feed's window reaches past what the corpus can know. It prints as a sentence's worth
-/// of warning.
+/// A way in which a feed's window reaches past what the corpus can know. It prints as a warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Caveat {
@@ -25,27 +25,34 @@ pub enum Caveat {
 }
 
 impl Meta {
-    /// For an answer from a feed, what follows from its window and the corpus's age. What single sources
-    /// and days lack is in [`window`](Self::window) itself.
+    /// The caveats that follow from a feed's window and the corpus's age. Other answers have none. What
+    /// single sources and days lack is in [`window`](Self::window) itself.
     pub fn caveats(&self) -> Vec<Caveat> {
         let Some(window) = &self.window else { return Vec::new() };
         let since = window.span.start();
         let until = window.span.end();
-        let first = self.corpus_since;
-        let end = self.as_of;
-        let at_the_end = if since >= end {
-            Some(Caveat::AfterCorpus(end))
-        } else {
-            (until >= end.saturating_add(86_400)).then_some(Caveat::EndsEarly(end))
-        };
-        let at_the_start = if until <= first.start() {
-            Some(Caveat::BeforeCorpus(first))
-        } else {
-            (since < first.span().end()).then_some(Caveat::FirstDay(first))
-        };
-        let warming = (self.confidence == Maturity::Warming).then_some(Caveat::Warming(first));
-        let censored = self.censored_until.filter(|day| since < day.start()).map(Caveat::Censored);
-        [at_the_end, at_the_start, warming, censored].into_iter().flatten().collect()
+        let first_day = self.corpus_since;
+
+        let mut caveats = Vec::new();
+        if since >= self.as_of {
+            caveats.push(Caveat::AfterCorpus(self.as_of));
+        } else if until >= self.as_of.saturating_add(SECONDS_A_DAY) {
+            caveats.push(Caveat::EndsEarly(self.as_of));
+        }
+        if until <= first_day.start() {
+            caveats.push(Caveat::BeforeCorpus(first_day));
+        } else if since < first_day.span().end() {
+            caveats.push(Caveat::FirstDay(first_day));
+        }
+        if self.confidence == Maturity::Warming {
+            caveats.push(Caveat::Warming(first_day));
+        }
+        if let Some(day) = self.censored_until
+            && since < day.start()
+        {
+            caveats.push(Caveat::Censored(day));
+        }
+        caveats
     }
 }
 

@@ -1,9 +1,10 @@
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use dpk::record::{Basis, Confidence, Row};
 use dpk::source::{Registry, SourceId};
 use dpk::{Moment, Name, Precision, Result, SuffixList};
-use serde::Serializer;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Seen;
 use super::seen::{moment_of, source_of};
@@ -12,10 +13,10 @@ use super::seen::{moment_of, source_of};
 pub(crate) const REGISTRY_BASES: [Basis; 3] = [Basis::Zone, Basis::Rdap, Basis::NrdCtRdap];
 
 /// A registrable domain in the corpus.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Domain {
-    /// The domain.
+    /// The name of the domain.
     #[serde(rename = "domain")]
     pub name: Name,
     /// Its public suffix.
@@ -32,31 +33,31 @@ pub struct Domain {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub registered: Option<Registration>,
     /// Whether sources of two families first saw it within 48 hours.
-    #[serde(rename = "flags", serialize_with = "as_flags")]
+    #[serde(rename = "flags", serialize_with = "to_flags", deserialize_with = "from_flags")]
     pub corroborated: bool,
-    /// The names at and below it, from [`Corpus::dossier`](crate::Corpus::dossier) alone.
+    /// The names at and below it. Only [`Corpus::dossier`](crate::Corpus::dossier) gives them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub names: Option<NameSummary>,
 }
 
 /// One source's reason to hold a domain new.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DomainEvidence {
-    /// 1 from a registry, 2 a third party's claim, 3 a proxy.
+    /// How direct it is: 1 comes from a registry, 2 is a third party's claim, and 3 is only a sign.
     pub tier: u8,
     /// The reason, unless this version does not know it.
     pub basis: Option<Basis>,
-    /// The source.
+    /// The source that gave it.
     pub source: SourceId,
-    /// Its date.
+    /// The time that the source gave for it.
     pub at: Moment,
     /// How sure the source is.
     pub confidence: Confidence,
 }
 
 /// The claim that a domain was registered.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Registration {
     /// The strongest basis.
@@ -68,13 +69,13 @@ pub struct Registration {
 }
 
 /// How many names a domain has, and some of them.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct NameSummary {
     /// The number of names, up to 10,000.
     pub count: usize,
     /// Whether there are more than that.
-    #[serde(skip_serializing_if = "core::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "core::ops::Not::not")]
     pub count_capped: bool,
     /// Of those counted, the 20 that were seen last.
     pub sample: Vec<Name>,
@@ -84,18 +85,18 @@ impl Domain {
     pub(crate) fn read(row: Row<'_>, registry: &Registry, list: &SuffixList) -> Result<Self> {
         let name = row.name()?;
         let seen = Seen::read(row, registry, Vec::new())?;
-        let evidence = row.evidence().map(|evidence| {
-            let source = source_of(evidence.source(), row, registry)?;
-            Ok(DomainEvidence {
-                tier: evidence.tier(),
-                basis: evidence.basis(),
+        let mut evidence = Vec::new();
+        for stored in row.evidence() {
+            let source = source_of(stored.source(), row, registry)?;
+            evidence.push(DomainEvidence {
+                tier: stored.tier(),
+                basis: stored.basis(),
                 source: source.id().clone(),
-                at: moment_of(evidence.at(), source, row)?,
-                confidence: evidence.confidence(),
-            })
-        });
-        let mut evidence = evidence.collect::<Result<Vec<_>>>()?;
-        // By id and not by bit, which depends on the order in which sources joined the store.
+                at: moment_of(stored.at(), source, row)?,
+                confidence: stored.confidence(),
+            });
+        }
+        // Sources are ordered by id, because their bits depend on when they joined the store.
         evidence.sort_by(|a, b| (a.tier, a.basis, &a.source).cmp(&(b.tier, b.basis, &b.source)));
         Ok(Self {
             suffix: list.suffix(&name),
@@ -124,6 +125,11 @@ fn registration(evidence: &[DomainEvidence]) -> Option<Registration> {
     })
 }
 
-fn as_flags<S: Serializer>(corroborated: &bool, serializer: S) -> Result<S::Ok, S::Error> {
+fn to_flags<S: Serializer>(corroborated: &bool, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(corroborated.then_some("corroborated"))
+}
+
+fn from_flags<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    let flags = Vec::<String>::deserialize(deserializer)?;
+    Ok(flags.iter().any(|flag| flag == "corroborated"))
 }

@@ -1,47 +1,74 @@
+//! Host names, in three degrees of detail.
+
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
+use core::ops::Not;
 
 use dpk::record::{KeyFlags, Row};
-use dpk::source::Registry;
+use dpk::source::{Registry, SourceId};
 use dpk::{Day, Name, Result, SuffixList};
-use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Hit, Seen};
 
 /// A host name in the corpus.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Host {
     /// The name, without any `*.`.
     pub name: Name,
     /// When it was seen, and by whom.
-    #[serde(flatten)]
     pub seen: Seen,
-    /// Whether it was seen as itself.
-    #[serde(skip)]
+    /// Whether it was seen as itself. A name that is not `wild` always was, so JSON shows this only for
+    /// a name that was seen in both ways.
     pub exact: bool,
     /// Whether it was seen as `*.name`.
     pub wild: bool,
     /// Whether it was first seen so early in the corpus that it may well be older.
     pub censored: bool,
     /// The rules of the query's hunt that it met.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub matched: Vec<Hit>,
 }
 
-/// A [`Host`] with its place in the Public Suffix List.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct HostDetails {
-    /// The host.
+#[derive(Serialize, Deserialize)]
+struct HostJson<'a> {
+    name: Cow<'a, Name>,
     #[serde(flatten)]
-    pub host: Host,
-    /// Its public suffix.
-    pub suffix: Name,
-    /// Its registrable domain, unless a newer list has made the name a suffix.
-    #[serde(rename = "reg")]
-    pub domain: Option<Name>,
-    /// Its registrable domain when private suffixes count, unless it is one.
-    pub site: Option<Name>,
+    seen: Cow<'a, Seen>,
+    wild: bool,
+    censored: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    exact: bool,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    matched: Cow<'a, [Hit]>,
+}
+
+impl Serialize for Host {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let json = HostJson {
+            name: Cow::Borrowed(&self.name),
+            seen: Cow::Borrowed(&self.seen),
+            wild: self.wild,
+            censored: self.censored,
+            exact: self.exact && self.wild,
+            matched: Cow::Borrowed(&self.matched),
+        };
+        json.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Host {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = HostJson::deserialize(deserializer)?;
+        Ok(Self {
+            name: json.name.into_owned(),
+            seen: json.seen.into_owned(),
+            exact: json.exact || !json.wild,
+            wild: json.wild,
+            censored: json.censored,
+            matched: json.matched.into_owned(),
+        })
+    }
 }
 
 impl Host {
@@ -63,17 +90,21 @@ impl Host {
         Ok(host)
     }
 
+    /// Sets the flags from `row`, whose sightings must already be in `seen`.
+    #[inline]
     pub(crate) fn set_flags(&mut self, row: Row<'_>, censored_until: Option<Day>) {
         self.exact = row.flags().contains(KeyFlags::EXACT);
         self.wild = row.flags().contains(KeyFlags::WILDCARD);
-        self.censored = Some(self.seen.first.day()) < censored_until;
+        self.censored = censored_until.is_some_and(|until| self.seen.first.day() < until);
     }
 
     pub(crate) fn with_details(self, list: &SuffixList) -> HostDetails {
-        let suffix = list.suffix(&self.name);
-        let domain = list.domain(&self.name);
-        let site = list.site(&self.name);
-        HostDetails { host: self, suffix, domain, site }
+        HostDetails {
+            suffix: list.suffix(&self.name),
+            domain: list.domain(&self.name),
+            site: list.site(&self.name),
+            host: self,
+        }
     }
 
     /// The shorter row of a list of subdomains: dates, source ids, and flags only where they are set.
@@ -82,24 +113,53 @@ impl Host {
     }
 }
 
-/// A [`Host`] as a row of a list of subdomains.
+/// A [`Host`] with what the Public Suffix List says of its name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HostDetails {
+    /// The name and its sightings.
+    #[serde(flatten)]
+    pub host: Host,
+    /// Its public suffix.
+    pub suffix: Name,
+    /// Its registrable domain, unless a newer suffix list has made the name a suffix.
+    #[serde(rename = "reg")]
+    pub domain: Option<Name>,
+    /// Its registrable domain when private suffixes such as `github.io` count, unless it is one.
+    pub site: Option<Name>,
+}
+
+/// A borrowed [`Host`], to be written as a row of a list of subdomains. That row has too little to
+/// make a host from, so it cannot be deserialised.
 #[derive(Clone, Copy, Debug)]
 pub struct Subdomain<'a>(pub(super) &'a Host);
 
-impl serde::Serialize for Subdomain<'_> {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Host { name, seen, wild, censored, matched, .. } = self.0;
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("subdomain", name)?;
-        map.serialize_entry("last_seen_on", &seen.last.day())?;
-        map.serialize_entry("first_seen_on", &seen.first.day())?;
-        map.serialize_entry("sources", &Vec::from_iter(seen.sources.iter().map(|it| &it.source)))?;
-        for (flag, _) in [("wild", wild), ("censored", censored)].into_iter().filter(|it| *it.1) {
-            map.serialize_entry(flag, &true)?;
-        }
-        if !matched.is_empty() {
-            map.serialize_entry("matched", matched)?;
-        }
-        map.end()
+#[derive(Serialize)]
+struct SubdomainJson<'a> {
+    subdomain: &'a Name,
+    last_seen_on: Day,
+    first_seen_on: Day,
+    sources: Vec<&'a SourceId>,
+    #[serde(skip_serializing_if = "Not::not")]
+    wild: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    censored: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    matched: &'a [Hit],
+}
+
+impl Serialize for Subdomain<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(host) = self;
+        let json = SubdomainJson {
+            subdomain: &host.name,
+            last_seen_on: host.seen.last.day(),
+            first_seen_on: host.seen.first.day(),
+            sources: host.seen.source_ids().collect(),
+            wild: host.wild,
+            censored: host.censored,
+            matched: &host.matched,
+        };
+        json.serialize(serializer)
     }
 }

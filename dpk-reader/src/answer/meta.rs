@@ -4,13 +4,15 @@ use alloc::vec::Vec;
 use dpk::feed::CENSORED_DAYS;
 use dpk::record::SourceSet;
 use dpk::root::{Entry, Root, Snapshot};
-use dpk::source::{self, SourceId};
-use dpk::{Dataset, Day, Digest, Error, Month, Name, Result, Tag, Timestamp};
+use dpk::source::{Freshness, Registry, Source, SourceId};
+use dpk::{Dataset, Day, Digest, Error, ErrorKind, Month, Name, Tag, Timestamp};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::FeedWindow;
 use crate::Cursor;
 
-const WARMING_SECONDS: i64 = 90 * 86_400;
+pub(super) const SECONDS_A_DAY: i64 = 86_400;
+const WARMING_SECONDS: i64 = 90 * SECONDS_A_DAY;
 
 dpk::spelled_enum! {
     /// Whether the corpus is old enough for "first seen" to mean much.
@@ -29,28 +31,34 @@ impl Maturity {
     }
 }
 
-/// The root's `as_of` without the bridge, whose empty day may outlast a stream's last window, and
-/// without months of pairs, which may not be over, unless it has nothing else.
+/// The time up to which `root` has data.
+///
+/// It differs from the root's own `as_of` in two ways. A bridge does not count, because its empty day
+/// may outlast a stream's last window. A month of pairs counts only if there is nothing else, because
+/// the month may not be over.
 pub(crate) fn as_of(root: &Root) -> Option<Timestamp> {
-    let end = |of_pairs| {
-        let entries =
-            root.all_entries().filter(|(of, it)| of.is_pairs() == of_pairs && has_data(it));
-        entries.map(|(_, entry)| entry.span().end()).max()
-    };
-    end(false).or_else(|| Some(end(true)?.min(root.created())))
+    let mut end_of_names = None;
+    let mut end_of_pairs = None;
+    for (dataset, entry) in root.all_entries().filter(|(_, entry)| has_data(entry)) {
+        let end = if dataset.is_pairs() { &mut end_of_pairs } else { &mut end_of_names };
+        *end = Some(entry.span().end()).max(*end);
+    }
+    end_of_names.or(end_of_pairs.map(|end| end.min(root.created())))
 }
 
+/// Whether the pack is more than a bridge, which is an empty segment that only excuses a hole in time.
 pub(crate) fn has_data(entry: &Entry) -> bool {
     !entry.sources().iter().all(SourceId::is_bridge)
 }
 
-/// The root's `corpus_since` without the bridge.
+/// The start of the first pack of `dataset` that has data.
 pub(super) fn corpus_since(root: &Root, dataset: Dataset) -> Option<Timestamp> {
-    Some(root.entries(dataset).iter().find(|entry| has_data(entry))?.span().start())
+    let first = root.entries(dataset).iter().find(|entry| has_data(entry))?;
+    Some(first.span().start())
 }
 
 /// What an answer rests on.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Meta {
     /// The time up to which the corpus has data.
@@ -59,7 +67,7 @@ pub struct Meta {
     pub root: Digest,
     /// The first day of the dataset that was asked.
     pub corpus_since: Day,
-    /// Whether that is long enough ago.
+    /// Whether that is long enough ago for "first seen" to mean much.
     pub confidence: Maturity,
     /// The sources that gave a row.
     pub sources_used: Vec<SourceId>,
@@ -69,55 +77,72 @@ pub struct Meta {
     pub tiers_read: Vec<Tag>,
     /// Those of them that could not be read, which is an error unless it is
     /// [allowed](crate::Corpus::allow_missing_packs).
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub packs_missing: Vec<MissingPack>,
     /// Whether a [`Follower`](crate::Follower) failed to learn if there is a newer root.
-    #[serde(skip_serializing_if = "core::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "core::ops::Not::not")]
     pub stale: bool,
     /// Whether a budget ended the page before its limit did.
     pub partial: bool,
     /// Where the next page starts, unless this is the last.
     pub next_cursor: Option<Cursor>,
-    /// For names: the day before which a first sighting may be a renewed certificate's.
+    /// In an answer about names, the day before which a first sighting may be only that of a renewed
+    /// certificate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub censored_until: Option<Day>,
     /// The registrable domain that was looked up, where a deeper name was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_normalised_to: Option<Name>,
-    /// From pairs: the month that answered.
+    /// In an answer from pairs, the month that answered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub month: Option<Month>,
-    /// From a feed: what could mislead in its window.
+    /// In an answer from a feed, what could mislead in its window.
     #[serde(flatten)]
     pub window: Option<FeedWindow>,
 }
 
 /// A source that is behind its publisher's normal delay.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FailedSource {
-    /// The source.
+    /// The id of the source.
     pub source: SourceId,
     /// The end of its data.
     pub since: Timestamp,
-    /// Late or down.
+    /// Whether it is late or down.
     #[serde(rename = "error")]
-    pub status: source::Freshness,
+    pub status: Freshness,
 }
 
 /// A pack that an answer had to do without.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MissingPack {
     /// Its package and tag, such as `names:names-d-20261026`.
     pub pack: String,
-    /// Why it could not be read.
-    #[serde(serialize_with = "as_text")]
+    /// Why it could not be read. JSON holds only the message, so after deserialising the kind is
+    /// always [`Io`](ErrorKind::Io).
+    #[serde(serialize_with = "to_message", deserialize_with = "from_message")]
     pub error: Error,
 }
 
-fn as_text<S: serde::Serializer>(error: &Error, serializer: S) -> Result<S::Ok, S::Error> {
+fn to_message<S: Serializer>(error: &Error, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(error)
+}
+
+fn from_message<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Error, D::Error> {
+    Ok(Error::new(ErrorKind::Io, String::deserialize(deserializer)?))
+}
+
+impl FailedSource {
+    /// The failure of `source`, unless it is on time or has never had data.
+    fn of(source: &Source, now: Timestamp) -> Option<Self> {
+        let status = source.status(now);
+        if status == Freshness::Ok {
+            return None;
+        }
+        Some(Self { source: source.id().clone(), since: source.through()?, status })
+    }
 }
 
 impl Meta {
@@ -131,11 +156,7 @@ impl Meta {
         let since = corpus_since(snapshot.root(), dataset)?;
         let as_of = as_of(snapshot.root())?;
         let sources = snapshot.registry().iter().filter(|source| source.feeds(dataset));
-        let failed = sources.filter_map(|source| {
-            let status =
-                Some(source.status(now)).filter(|&status| status != source::Freshness::Ok)?;
-            Some(FailedSource { source: source.id().clone(), since: source.through()?, status })
-        });
+        let failed = sources.filter_map(|source| FailedSource::of(source, now));
         Some(Self {
             as_of,
             root,
@@ -162,23 +183,22 @@ impl Meta {
         self.sources_used.extend(other.sources_used);
         self.sources_used.sort();
         self.sources_used.dedup();
-        other.tiers_read.iter().for_each(|tag| self.note_read(tag));
-        other.packs_missing.iter().for_each(|it| self.note_missing((&it.pack, &it.error)));
-    }
-
-    pub(crate) fn lacks(&self, pack: &str) -> bool {
-        self.packs_missing.iter().any(|missing| missing.pack == pack)
-    }
-
-    pub(crate) fn note_missing(&mut self, (pack, error): (&str, &Error)) {
-        if !self.lacks(pack) {
-            self.packs_missing.push(MissingPack { pack: pack.into(), error: error.clone() });
+        for tag in &other.tiers_read {
+            self.note_read(tag);
+        }
+        for missing in &other.packs_missing {
+            self.note_missing(&missing.pack, &missing.error);
         }
     }
 
-    /// What was read from `pack`, unless that failed and the pack is now noted as missing.
-    pub(crate) fn unless_lost<T>(&mut self, pack: &str, read: Result<T>) -> Option<T> {
-        read.inspect_err(|error| self.note_missing((pack, error))).ok()
+    pub(crate) fn is_missing(&self, pack: &str) -> bool {
+        self.packs_missing.iter().any(|missing| missing.pack == pack)
+    }
+
+    pub(crate) fn note_missing(&mut self, pack: &str, error: &Error) {
+        if !self.is_missing(pack) {
+            self.packs_missing.push(MissingPack { pack: pack.into(), error: error.clone() });
+        }
     }
 
     pub(crate) fn note_read(&mut self, pack: &Tag) {
@@ -187,10 +207,9 @@ impl Meta {
         }
     }
 
-    pub(crate) fn with_sources_used(mut self, used: SourceSet, snapshot: &Snapshot) -> Self {
-        let sources = used.iter().filter_map(|bit| snapshot.registry().by_bit(bit));
+    pub(crate) fn set_sources_used(&mut self, used: SourceSet, registry: &Registry) {
+        let sources = used.iter().filter_map(|bit| registry.by_bit(bit));
         self.sources_used = sources.map(|source| source.id().clone()).collect();
         self.sources_used.sort();
-        self
     }
 }

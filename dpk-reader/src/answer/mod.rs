@@ -1,4 +1,15 @@
-//! What queries give. Each type serialises as the HTTP API's JSON.
+//! What queries give. Each type serialises as the JSON of the HTTP API and of the `dpk` command, and
+//! deserialises from it.
+//!
+//! ```
+//! use dpk_reader::answer::Alias;
+//!
+//! let line = r#"{"domain":"shop.example.com","target":"www.example.com"}"#;
+//! let alias: Alias = serde_json::from_str(line)?;
+//! assert_eq!(alias.target, "www.example.com");
+//! assert_eq!(serde_json::to_string(&alias)?, line);
+//! # Ok::<(), serde_json::Error>(())
+//! ```
 
 mod arrival;
 mod caveat;
@@ -14,6 +25,8 @@ mod status;
 mod table;
 mod window;
 
+use serde::{Deserialize, Serialize};
+
 pub use arrival::Arrival;
 pub use caveat::Caveat;
 pub use counts::DayCount;
@@ -23,15 +36,17 @@ pub use hit::{Hit, HitKind};
 pub use host::{Host, HostDetails, Subdomain};
 pub(crate) use meta::as_of;
 pub use meta::{FailedSource, Maturity, Meta, MissingPack};
-pub use pair::{Alias, PairRow, Resolution};
+pub use pair::{Alias, Resolution};
 pub use revision::Revision;
 pub use seen::{Seen, SourceSeen};
 pub use status::{DatasetStatus, SourceStatus, Status};
 pub use table::Tabular;
 pub use window::FeedWindow;
 
+pub use crate::search::pairs::PairRow;
+
 /// Data, and what it rests on.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Answer<T> {
     /// What was asked for.

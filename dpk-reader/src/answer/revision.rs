@@ -3,12 +3,13 @@ use alloc::vec::Vec;
 
 use dpk::root::Root;
 use dpk::{Digest, Tag, Timestamp};
+use serde::{Deserialize, Serialize};
 
 /// One root in a corpus's history, and what it changed.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Revision {
-    /// The root.
+    /// The digest of the root.
     pub root: Digest,
     /// Its number, from 1.
     pub root_seq: u64,
@@ -35,16 +36,17 @@ impl Revision {
             created: root.created(),
             as_of: super::meta::as_of(root),
             packs: root.all_entries().count(),
-            added: difference(Some(root), previous),
-            removed: difference(previous, Some(root)),
+            added: packs_only_in(root, previous),
+            removed: previous.map_or_else(Vec::new, |previous| packs_only_in(previous, Some(root))),
             withdrawn: withdrawn.map(|(&manifest, _)| manifest).collect(),
         }
     }
 }
 
-fn difference(root: Option<&Root>, other: Option<&Root>) -> Vec<Tag> {
-    let [entries, others] = [root, other].map(|root| root.into_iter().flat_map(Root::all_entries));
-    let others: BTreeSet<_> = others.map(|(_, entry)| entry.manifest()).collect();
-    let own = entries.filter(|(_, entry)| !others.contains(&entry.manifest()));
+/// The tags of the packs that `root` has and `other` has not.
+fn packs_only_in(root: &Root, other: Option<&Root>) -> Vec<Tag> {
+    let other_entries = other.into_iter().flat_map(Root::all_entries);
+    let shared: BTreeSet<_> = other_entries.map(|(_, entry)| entry.manifest()).collect();
+    let own = root.all_entries().filter(|(_, entry)| !shared.contains(&entry.manifest()));
     own.map(|(_, entry)| entry.tag().clone()).collect()
 }

@@ -1,14 +1,15 @@
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use dpk::record::{Row, SourceBit};
 use dpk::source::{Registry, Source, SourceId};
 use dpk::{Error, ErrorKind, Moment, Quoted, Result, Tick};
-use serde::ser::{SerializeMap, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// When a name or domain was seen, by any source and by each.
 ///
 /// The last sighting is no claim that the name still resolves.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Seen {
     /// The first sighting by any source.
@@ -18,15 +19,15 @@ pub struct Seen {
     #[serde(rename = "last_seen")]
     pub last: Moment,
     /// Each source that saw it, in order of id.
-    #[serde(serialize_with = "by_id")]
+    #[serde(serialize_with = "to_map", deserialize_with = "from_map")]
     pub sources: Vec<SourceSeen>,
 }
 
 /// When one source saw a name or domain, at that source's precision.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SourceSeen {
-    /// The source.
+    /// The source. In JSON it is the key under which the times stand in a [`Seen`].
     #[serde(skip)]
     pub source: SourceId,
     /// Its first sighting.
@@ -50,10 +51,18 @@ impl Seen {
             sources.push(SourceSeen { source: source.id().clone(), first, last });
         }
         sources.sort_unstable_by(|a, b| a.source.cmp(&b.source));
-        let first = sources.iter().map(|seen| seen.first).reduce(Moment::earlier);
-        let last = sources.iter().map(|seen| seen.last).reduce(Moment::later);
-        let (first, last) = first.zip(last).ok_or_else(|| corrupt(row, "has no sighting"))?;
-        Ok(Self { first, last, sources })
+        Self::from_sources(sources).ok_or_else(|| corrupt(row, "has no sighting"))
+    }
+
+    /// The sightings of `sources` together, unless there are none. They must be in order of id.
+    pub(super) fn from_sources(sources: Vec<SourceSeen>) -> Option<Self> {
+        let first = sources.iter().map(|seen| seen.first).reduce(Moment::earlier)?;
+        let last = sources.iter().map(|seen| seen.last).reduce(Moment::later)?;
+        Some(Self { first, last, sources })
+    }
+
+    pub(super) fn source_ids(&self) -> impl Iterator<Item = &SourceId> {
+        self.sources.iter().map(|seen| &seen.source)
     }
 
     /// What `source` saw, if it saw anything.
@@ -67,12 +76,12 @@ pub(super) fn source_of<'a>(
     row: Row<'_>,
     registry: &'a Registry,
 ) -> Result<&'a Source> {
-    (registry.by_bit(bit))
-        .ok_or_else(|| corrupt(row, format_args!("has the unregistered source bit {bit}")))
+    let source = registry.by_bit(bit);
+    source.ok_or_else(|| corrupt(row, format_args!("has the unregistered source bit {bit}")))
 }
 
 pub(super) fn moment_of(tick: Tick, source: &Source, row: Row<'_>) -> Result<Moment> {
-    (tick.resolve(source.precision())).ok_or_else(|| {
+    tick.resolve(source.precision()).ok_or_else(|| {
         corrupt(row, format_args!("has a time of {} after the year 9999", source.id()))
     })
 }
@@ -82,8 +91,20 @@ fn corrupt(row: Row<'_>, cause: impl core::fmt::Display) -> Error {
     Error::new(ErrorKind::Corrupt, format_args!("the record {} {cause}", Quoted(row.key())))
 }
 
-fn by_id<S: Serializer>(sources: &[SourceSeen], serializer: S) -> Result<S::Ok, S::Error> {
-    let mut map = serializer.serialize_map(Some(sources.len()))?;
-    sources.iter().try_for_each(|seen| map.serialize_entry(&seen.source, seen))?;
-    map.end()
+fn to_map<S: Serializer>(sources: &[SourceSeen], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(sources.iter().map(|seen| (&seen.source, seen)))
+}
+
+fn from_map<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<SourceSeen>, D::Error> {
+    #[derive(Deserialize)]
+    struct Times {
+        first: Moment,
+        last: Moment,
+    }
+
+    let mut sources = Vec::new();
+    for (source, Times { first, last }) in BTreeMap::deserialize(deserializer)? {
+        sources.push(SourceSeen { source, first, last });
+    }
+    Ok(sources)
 }

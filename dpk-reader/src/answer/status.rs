@@ -1,19 +1,20 @@
 use alloc::vec::Vec;
 
-use dpk::root::{Entry, Snapshot};
+use dpk::root::{Entry, Root, Snapshot};
 use dpk::source::{self, Source, SourceId};
 use dpk::{Dataset, Day, Digest, Precision, Sha256, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::Maturity;
 use super::meta::{as_of, corpus_since};
 
 /// How fresh and how large a corpus is, from its root alone.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Status {
     /// The time up to which the corpus has data, unless it has none.
     pub as_of: Option<Timestamp>,
-    /// The root.
+    /// The digest of the root.
     pub root: Digest,
     /// The root's number, from 1.
     pub root_seq: u64,
@@ -30,28 +31,28 @@ pub struct Status {
 }
 
 /// The size and age of one dataset.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct DatasetStatus {
-    /// The dataset.
+    /// The dataset that is described.
     pub dataset: Dataset,
     /// Its first day.
     pub corpus_since: Day,
-    /// Whether that is long enough ago.
+    /// Whether that is long enough ago for "first seen" to mean much.
     pub confidence: Maturity,
-    /// Its live packs.
+    /// The number of its live packs.
     pub packs: u64,
-    /// Their records. A name counts once in each pack that has it.
+    /// The number of their records. A name counts once in each pack that has it.
     pub records: u64,
-    /// Their bytes, without time copies and raw files.
+    /// Their size in bytes, without time copies and raw files.
     pub bytes: u64,
 }
 
 /// The freshness of one source.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SourceStatus {
-    /// The source.
+    /// The id of the source.
     pub id: SourceId,
     /// Whether it is within its publisher's normal delay.
     pub status: source::Freshness,
@@ -70,50 +71,60 @@ pub struct SourceStatus {
 impl Status {
     pub(crate) fn new(digest: Digest, snapshot: &Snapshot, now: Timestamp) -> Self {
         let root = snapshot.root();
-        let age = |time: Timestamp| (now.seconds() - time.seconds()).try_into().unwrap_or(0);
-        let dataset_status = |dataset| {
-            let since = corpus_since(root, dataset)?;
-            let counts = root.counts(dataset);
-            Some(DatasetStatus {
-                dataset,
-                corpus_since: since.day(),
-                confidence: Maturity::of(since, as_of(root)?),
-                packs: counts.packs(),
-                records: counts.records(),
-                bytes: root.entries(dataset).iter().map(Entry::bytes).fold(0, u64::saturating_add),
-            })
-        };
-        // A registry row lists no pairs for a user's own source.
-        let datasets_of = |source: &Source| {
-            let has_pairs = |of: Dataset| {
-                of.is_pairs()
-                    && root.entries(of).iter().any(|it| it.sources().contains(source.id()))
-            };
-            Dataset::ALL.iter().copied().filter(|&of| source.feeds(of) || has_pairs(of)).collect()
-        };
-        let source_status = |source: &Source| SourceStatus {
-            id: source.id().clone(),
-            status: source.status(now),
-            through: source.through(),
-            lag_s: source.through().map(age),
-            datasets: datasets_of(source),
-            precision: source.precision(),
-            gaps: root.gaps().get(source.id()).into_iter().flatten().copied().collect(),
-        };
+        let sources = snapshot.registry().iter().filter(|source| !source.is_hidden());
         Self {
             as_of: as_of(root),
             root: digest,
             root_seq: root.seq(),
             created: root.created(),
-            root_age_s: age(root.created()),
+            root_age_s: seconds_since(root.created(), now),
             psl: root.psl(),
-            datasets: root.datasets().filter_map(dataset_status).collect(),
-            sources: snapshot
-                .registry()
-                .iter()
-                .filter(|source| !source.is_hidden())
-                .map(source_status)
+            datasets: root
+                .datasets()
+                .filter_map(|dataset| DatasetStatus::new(root, dataset))
                 .collect(),
+            sources: sources.map(|source| SourceStatus::new(root, source, now)).collect(),
         }
     }
+}
+
+impl DatasetStatus {
+    /// The status of `dataset`, unless none of its packs has data.
+    fn new(root: &Root, dataset: Dataset) -> Option<Self> {
+        let since = corpus_since(root, dataset)?;
+        let counts = root.counts(dataset);
+        Some(Self {
+            dataset,
+            corpus_since: since.day(),
+            confidence: Maturity::of(since, as_of(root)?),
+            packs: counts.packs(),
+            records: counts.records(),
+            bytes: root.entries(dataset).iter().map(Entry::bytes).fold(0, u64::saturating_add),
+        })
+    }
+}
+
+impl SourceStatus {
+    fn new(root: &Root, source: &Source, now: Timestamp) -> Self {
+        // The registry's row of a user's own source lists no pairs, so the packs are asked.
+        let has_pairs_in = |dataset: Dataset| {
+            dataset.is_pairs()
+                && root.entries(dataset).iter().any(|entry| entry.sources().contains(source.id()))
+        };
+        let is_fed = |&dataset: &Dataset| source.feeds(dataset) || has_pairs_in(dataset);
+        Self {
+            id: source.id().clone(),
+            status: source.status(now),
+            through: source.through(),
+            lag_s: source.through().map(|through| seconds_since(through, now)),
+            datasets: Dataset::ALL.iter().copied().filter(is_fed).collect(),
+            precision: source.precision(),
+            gaps: root.gaps().get(source.id()).into_iter().flatten().copied().collect(),
+        }
+    }
+}
+
+/// The age of `time`, which is zero if it lies in the future.
+fn seconds_since(time: Timestamp, now: Timestamp) -> u64 {
+    (now.seconds() - time.seconds()).try_into().unwrap_or(0)
 }

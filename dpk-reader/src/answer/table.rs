@@ -14,16 +14,16 @@ use super::{Alias, Arrival, Domain, Host, HostDetails, Resolution, Seen, Subdoma
 ///
 /// assert_eq!(Alias::COLUMNS.join(","), "domain,target,wild");
 /// ```
+#[expect(private_bounds, reason = "the private trait seals this one")]
 pub trait Tabular: Sealed {
-    /// The headings.
+    /// The headings of the columns.
     const COLUMNS: &[&str];
 
     /// Gives its cells to `take`, in that order. A list has spaces between its items.
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T;
 }
 
-#[doc(hidden)]
-pub trait Sealed {}
+trait Sealed {}
 
 impl Sealed for Alias {}
 impl Sealed for Arrival {}
@@ -90,7 +90,7 @@ impl Tabular for Domain {
     fn with_cells<T>(&self, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
         let Self { name, seen, suffix, evidence, names, .. } = self;
         let evidence = Spaced(|| {
-            evidence.iter().filter_map(|it| Some(format!("{}:{}", it.source, it.basis?)))
+            evidence.iter().filter_map(|claim| Some(format!("{}:{}", claim.source, claim.basis?)))
         });
         let names = Spaced(|| names.iter().map(|names| names.count));
         take(&[name, &seen.first, &seen.last, &sources_of(seen), suffix, &evidence, &names])
@@ -180,15 +180,18 @@ impl Tabular for Dump {
 }
 
 fn sources_of(seen: &Seen) -> impl Display {
-    Spaced(|| seen.sources.iter().map(|it| &it.source))
+    Spaced(|| seen.source_ids())
 }
 
+/// Prints the items that the function gives, with spaces between them.
 struct Spaced<F>(F);
 
 impl<F: Fn() -> I, I: IntoIterator<Item: Display>> Display for Spaced<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut items = self.0().into_iter();
-        items.next().map_or(Ok(()), |first| first.fmt(f))?;
+        if let Some(first) = items.next() {
+            first.fmt(f)?;
+        }
         items.try_for_each(|item| write!(f, " {item}"))
     }
 }

@@ -1,14 +1,17 @@
+//! What a feed lacks within the window that was asked for.
+
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
-use dpk::root::Root;
-use dpk::source::{Registry, SourceId};
+use dpk::root::{Entry, Root, Snapshot};
+use dpk::source::SourceId;
 use dpk::{Dataset, Day, Span, Tier, Timestamp};
+use serde::{Deserialize, Serialize};
 
-use super::meta::{as_of, has_data};
+use super::meta::{SECONDS_A_DAY, as_of, has_data};
 
 /// What could mislead in an answer from a feed.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FeedWindow {
     /// The time that was asked for, by the query or by its cursor.
@@ -17,8 +20,8 @@ pub struct FeedWindow {
     /// The days in the window that a source is known to lack. What it would have seen on one of them
     /// is missing, or looks new later.
     pub gaps: BTreeMap<SourceId, Vec<Day>>,
-    /// The sources whose data ends a day or more before the window does, and when: those that were
-    /// asked for, and others if that is within the window.
+    /// The sources whose data ends a day or more before the window does, and when it ends. If the query
+    /// names sources, only those are listed. Otherwise, those whose data ends within the window are.
     pub sources_ended: BTreeMap<SourceId, Timestamp>,
     /// The days, up to the window's end, with data that no compaction has joined yet. Rows of these
     /// days are missing or provisional, and rows of later days may not be new.
@@ -29,48 +32,84 @@ pub struct FeedWindow {
 
 impl FeedWindow {
     pub(crate) fn new(
-        (root, registry): (&Root, &Registry),
-        (feed, ledger): (Dataset, Dataset),
+        snapshot: &Snapshot,
+        feed: Dataset,
         window: Span,
-        asked_for: &[SourceId],
+        sources_asked_for: &BTreeSet<SourceId>,
     ) -> Self {
-        let real = |dataset| root.entries(dataset).iter().filter(|entry| has_data(entry));
-        let is_joined = |day: &Day| {
-            real(feed).any(|entry| entry.tier() >= Tier::Day && entry.span().covers(day.span()))
-        };
-        let mut unbuilt = BTreeSet::new();
-        for entry in real(ledger) {
-            let days = entry.span().days().take_while(|day| day.start() < window.end());
-            let lacks = |day: &Day| day.span().overlaps(window) && !is_joined(day);
-            unbuilt.extend(days.filter(|day| entry.tier() < Tier::Day || lacks(day)));
-        }
-
-        let feeds_it = |id: &SourceId| {
-            registry.get(id.as_str()).is_some_and(|it| it.feeds(ledger) && !it.is_hidden())
-        };
-        let gaps = root.gaps().iter().filter(|(id, _)| feeds_it(id)).filter_map(|(id, days)| {
-            let days = Vec::from_iter(days.iter().copied().filter(|it| it.span().overlaps(window)));
-            (!days.is_empty()).then(|| (id.clone(), days))
-        });
-        let end = window.end().min(as_of(root).unwrap_or(Timestamp::MAX));
-        let mut through = BTreeMap::new();
-        for entry in real(ledger) {
-            for id in entry.sources() {
-                let last = through.entry(id).or_insert(entry.span().end());
-                *last = entry.span().end().max(*last);
-            }
-        }
-        let ended = through.into_iter().filter(|&(id, through)| {
-            let matters =
-                asked_for.contains(id) || asked_for.is_empty() && window.start() < through;
-            matters && feeds_it(id) && through.saturating_add(86_400) <= end
-        });
+        // The ledger is the dataset of all sightings, from which the feed is built.
+        let ledger = feed.ledger().unwrap_or(feed);
         Self {
             span: window,
-            sources_ended: ended.map(|(id, through)| (id.clone(), through)).collect(),
-            gaps: gaps.collect(),
-            unbuilt_days: unbuilt.into_iter().collect(),
+            gaps: gaps(snapshot, ledger, window),
+            sources_ended: sources_ended(snapshot, ledger, window, sources_asked_for),
+            unbuilt_days: unbuilt_days(snapshot.root(), feed, ledger, window),
             suspect_hidden: 0,
         }
     }
+}
+
+fn gaps(snapshot: &Snapshot, ledger: Dataset, window: Span) -> BTreeMap<SourceId, Vec<Day>> {
+    let mut gaps = BTreeMap::new();
+    for (id, days) in snapshot.root().gaps() {
+        let days = Vec::from_iter(days.iter().copied().filter(|day| day.span().overlaps(window)));
+        if !days.is_empty() && is_source_of(snapshot, id, ledger) {
+            gaps.insert(id.clone(), days);
+        }
+    }
+    gaps
+}
+
+fn sources_ended(
+    snapshot: &Snapshot,
+    ledger: Dataset,
+    window: Span,
+    asked_for: &BTreeSet<SourceId>,
+) -> BTreeMap<SourceId, Timestamp> {
+    let mut ends = BTreeMap::new();
+    for entry in entries_with_data(snapshot.root(), ledger) {
+        for id in entry.sources() {
+            let end = ends.entry(id).or_insert(Timestamp::MIN);
+            *end = entry.span().end().max(*end);
+        }
+    }
+
+    let window_end = window.end().min(as_of(snapshot.root()).unwrap_or(Timestamp::MAX));
+    let mut ended = BTreeMap::new();
+    for (id, end) in ends {
+        let matters =
+            if asked_for.is_empty() { window.start() < end } else { asked_for.contains(id) };
+        let ends_early = end.saturating_add(SECONDS_A_DAY) <= window_end;
+        if matters && ends_early && is_source_of(snapshot, id, ledger) {
+            ended.insert(id.clone(), end);
+        }
+    }
+    ended
+}
+
+fn unbuilt_days(root: &Root, feed: Dataset, ledger: Dataset, window: Span) -> Vec<Day> {
+    let is_joined = |day: Day| {
+        entries_with_data(root, feed)
+            .any(|entry| entry.tier() >= Tier::Day && entry.span().covers(day.span()))
+    };
+    let mut unbuilt = BTreeSet::new();
+    for entry in entries_with_data(root, ledger) {
+        // Even before the window, data that is not merged may show that a later row is not new.
+        let is_unmerged = entry.tier() < Tier::Day;
+        for day in entry.span().days().take_while(|day| day.start() < window.end()) {
+            if is_unmerged || (day.span().overlaps(window) && !is_joined(day)) {
+                unbuilt.insert(day);
+            }
+        }
+    }
+    unbuilt.into_iter().collect()
+}
+
+fn entries_with_data(root: &Root, dataset: Dataset) -> impl Iterator<Item = &Entry> {
+    root.entries(dataset).iter().filter(|entry| has_data(entry))
+}
+
+fn is_source_of(snapshot: &Snapshot, id: &SourceId, dataset: Dataset) -> bool {
+    let source = snapshot.registry().get(id.as_str());
+    source.is_some_and(|source| source.feeds(dataset) && !source.is_hidden())
 }

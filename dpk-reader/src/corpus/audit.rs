@@ -6,6 +6,7 @@ use core::fmt;
 use core::num::NonZeroUsize;
 
 use dpk::manifest::Manifest;
+use dpk::pack::PackLayers;
 use dpk::root::Entry;
 use dpk::store::Store;
 use dpk::{Dataset, Error, ErrorKind, Result, Sha256, SuffixList, Tag};
@@ -23,7 +24,7 @@ use crate::{Options, Progress, fetch};
 #[must_use = "nothing is checked until a report is asked for"]
 pub struct Audit<'a, S> {
     corpus: &'a Corpus<S>,
-    /// The next is last.
+    /// The packs that are left to check. The next one is the last.
     entries: Vec<(Dataset, &'a Entry)>,
     suffix_lists: BTreeMap<Sha256, Result<SuffixList>>,
     threads: NonZeroUsize,
@@ -40,9 +41,9 @@ pub struct PackReport {
     pub dataset: Dataset,
     /// Its tag.
     pub tag: Tag,
-    /// Its records, as the root counts them.
+    /// The number of its records, as the root counts them.
     pub records: u64,
-    /// The checks.
+    /// The outcome of each check.
     #[serde(flatten)]
     pub report: Report,
 }
@@ -82,7 +83,10 @@ impl<'a, S: Store> Audit<'a, S> {
     ///
     /// [`MissingDataset`](ErrorKind::MissingDataset) if the corpus lacks one.
     pub fn datasets(mut self, datasets: &[Dataset]) -> Result<Self> {
-        datasets.iter().try_for_each(|&dataset| self.corpus.meta(dataset).map(drop))?;
+        for &dataset in datasets {
+            // Making a meta fails if the corpus lacks the dataset.
+            self.corpus.meta(dataset)?;
+        }
         self.entries.retain(|(dataset, _)| datasets.contains(dataset));
         self.bytes_left = bytes_of(&self.entries);
         Ok(self)
@@ -112,9 +116,14 @@ impl<'a, S: Store> Audit<'a, S> {
         let total = before.saturating_add(self.bytes_left);
         self.bytes_done = before.saturating_add(bytes);
         self.bytes_left = self.bytes_left.saturating_sub(bytes);
-        let tell = self.progress;
-        let progress =
-            |it: Progress| tell(Progress::new(it.stage, before.saturating_add(it.done), total));
+        let report_overall = self.progress;
+        let progress = |in_pack: Progress| {
+            report_overall(Progress::new(
+                in_pack.stage,
+                before.saturating_add(in_pack.done),
+                total,
+            ));
+        };
 
         let corpus = self.corpus;
         let store = &self.corpus.handle.store;
@@ -144,14 +153,10 @@ impl<'a, S: Store> Audit<'a, S> {
         }
         match manifest {
             Ok(manifest) if report.ensure_sound().is_ok() => {
-                report.note(
-                    Check::Index,
-                    separate_damage(self.check_entry(dataset, entry, &manifest).await)?,
-                );
-                report.note(
-                    Check::Sha256,
-                    separate_damage(self.check_other_layers(entry, &manifest).await)?,
-                );
+                let entry_check = self.check_entry(dataset, entry, &manifest).await;
+                report.note(Check::Index, separate_damage(entry_check)?);
+                let layers_check = self.check_other_layers(entry, &manifest).await;
+                report.note(Check::Sha256, separate_damage(layers_check)?);
             }
             Ok(_) => {}
             Err(error) => report.note(Check::Index, Err(error)),
@@ -159,21 +164,22 @@ impl<'a, S: Store> Audit<'a, S> {
         Ok(Some(PackReport { dataset, tag: entry.tag().clone(), records: entry.count(), report }))
     }
 
+    /// Checks that the manifest and the pack's heads give the entry that the root has.
     async fn check_entry(
         &self,
         dataset: Dataset,
         entry: &Entry,
         manifest: &Manifest,
     ) -> Result<()> {
-        let pack = self.corpus.pack(dataset, entry).await?;
+        let pack = self.corpus.open_pack(dataset, entry).await?;
         let time_copy = match StoredPack::time_copy_of(&self.corpus.handle.store, entry) {
             Some(source) => Some(Pack::open(source, pack.options().clone()).await?),
             None => None,
         };
         let time_head = time_copy.as_ref().map(Pack::head);
-        let (_, made) =
+        let (_, derived) =
             Entry::from_manifest(entry.tag().clone(), manifest.as_ref(), pack.head(), time_head)?;
-        if made != *entry {
+        if derived != *entry {
             return Err(Error::new(
                 ErrorKind::Corrupt,
                 "the root's entry is not what the manifest gives",
@@ -182,10 +188,10 @@ impl<'a, S: Store> Audit<'a, S> {
         Ok(())
     }
 
+    /// Checks the digests of the layers that the verifier has not read, such as raw files.
     async fn check_other_layers(&self, entry: &Entry, manifest: &Manifest) -> Result<()> {
-        let copies = entry.time_copy().into_iter().chain([entry.layers()]);
         let verified: Vec<_> =
-            copies.flat_map(|layers| layers.iter()).map(|(_, blob)| blob).collect();
+            copies_of(entry).flat_map(PackLayers::iter).map(|(_, blob)| blob).collect();
         let store = &self.corpus.handle.store;
         let step = self.corpus.handle.options.max_request_bytes;
         for layer in manifest.layers() {
@@ -199,8 +205,13 @@ impl<'a, S: Store> Audit<'a, S> {
 }
 
 fn bytes_of(entries: &[(Dataset, &Entry)]) -> u64 {
-    let copies = entries.iter().flat_map(|(_, it)| it.time_copy().into_iter().chain([it.layers()]));
-    copies.map(|layers| layers.bytes()).fold(0, u64::saturating_add)
+    let copies = entries.iter().flat_map(|(_, entry)| copies_of(entry));
+    copies.map(PackLayers::bytes).fold(0, u64::saturating_add)
+}
+
+/// The layers of the pack's time copy, if it has one, and of its key copy.
+fn copies_of(entry: &Entry) -> impl Iterator<Item = &PackLayers> {
+    entry.time_copy().into_iter().chain([entry.layers()])
 }
 
 impl<S> fmt::Debug for Audit<'_, S> {

@@ -23,8 +23,9 @@ pub struct Download<S> {
     corpus: Corpus<S>,
     dump: Dump,
     whole: Blob,
-    /// The layers that are left, and how much of the first has been read.
+    /// The layers that are left.
     layers: VecDeque<Blob>,
+    /// How much of the first of them has been read.
     offset: u64,
     hasher: Hasher,
 }
@@ -39,7 +40,7 @@ pub struct DumpFilter {
 }
 
 impl DumpFilter {
-    /// Every file.
+    /// A filter that keeps every file.
     pub fn all() -> Self {
         Self::default()
     }
@@ -90,14 +91,12 @@ impl<S: Store> Corpus<S> {
             Some(index) => fetch::listing(store, Package::Dumps, &index).await?.dumps,
             None => Vec::new(),
         };
-        let months = self.snapshot().root().all_entries().filter(|(of, _)| of.is_pairs());
-        let raw = months.map(|(_, entry)| self.raw_files(entry)).collect();
-        dumps.extend(
-            join::in_order(raw, self.handle.options.concurrency)
-                .await?
-                .into_iter()
-                .flat_map(|it| it.dumps),
-        );
+        // The raw files of a month of pairs are listed by that month's own pack.
+        let months = self.snapshot().root().all_entries().filter(|(dataset, _)| dataset.is_pairs());
+        let reads = months.map(|(_, entry)| self.raw_files(entry)).collect();
+        for listing in join::in_order(reads, self.options().concurrency).await? {
+            dumps.extend(listing.dumps);
+        }
         dumps.retain(|dump| filter.keeps(dump));
         dumps.sort_by_key(|dump| (Reverse(dump.date), dump.kind, dump.tag.clone()));
         dumps.dedup();
@@ -112,12 +111,9 @@ impl<S: Store> Corpus<S> {
     /// Whatever the store fails with.
     pub async fn coverage(&self, day: Day) -> Result<Option<Bytes>> {
         let store = &self.handle.store;
-        match fetch::manifest(store, Package::Dumps, Tag::coverage(day).into()).await? {
-            Some(it) => {
-                fetch::layer(store, Package::Dumps, &it, "coverage.json", MAX_COVERAGE_BYTES).await
-            }
-            None => Ok(None),
-        }
+        let manifest = fetch::manifest(store, Package::Dumps, Tag::coverage(day).into()).await?;
+        let Some(manifest) = manifest else { return Ok(None) };
+        fetch::layer(store, Package::Dumps, &manifest, "coverage.json", MAX_COVERAGE_BYTES).await
     }
 
     async fn raw_files(&self, entry: &Entry) -> Result<Listing> {
@@ -132,7 +128,8 @@ impl<S: Store> Corpus<S> {
     /// # pollster::block_on(async {
     /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/compacted")).await?;
     /// let newest = &corpus.dumps(&DumpFilter::all()).await?[0];
-    /// let (mut download, mut file) = (corpus.download(newest).await?, Vec::new());
+    /// let mut download = corpus.download(newest).await?;
+    /// let mut file = Vec::new();
     /// while let Some(piece) = download.next().await? {
     ///     file.extend(piece);
     /// }
@@ -144,11 +141,9 @@ impl<S: Store> Corpus<S> {
     ///
     /// [`NotFound`](ErrorKind::NotFound) if the store lacks it, as a mirror does, and as `dumps`.
     pub async fn download(&self, dump: &Dump) -> Result<Download<S>> {
-        Ok(self.start_download(
-            dump,
-            self.chunks(dump).await?,
-            Blob::new(dump.sha256.into(), dump.bytes),
-        ))
+        let chunks = self.chunks(dump).await?;
+        let whole = Blob::new(dump.sha256.into(), dump.bytes);
+        Ok(self.start_download(dump, chunks, whole))
     }
 
     /// The blobs that make up `dump`, in order. Only a raw file has more than one.
@@ -174,7 +169,7 @@ impl<S: Store> Corpus<S> {
     }
 
     fn start_download(&self, dump: &Dump, layers: Vec<Blob>, whole: Blob) -> Download<S> {
-        let layers = layers.into_iter().filter(|it| it.size() > 0).collect();
+        let layers = layers.into_iter().filter(|layer| layer.size() > 0).collect();
         Download {
             corpus: self.clone(),
             dump: dump.clone(),
@@ -196,24 +191,24 @@ impl<S: Store> Download<S> {
     pub async fn next(&mut self) -> Result<Option<Bytes>> {
         let piece = self.read().await.map_err(|error| error.context(&self.dump.tag))?;
         if self.layers.is_empty() {
-            self.whole
-                .check(self.hasher.clone().finish())
-                .map_err(|error| error.context(&self.dump.tag))?;
+            let hash = self.hasher.clone().finish();
+            self.whole.check(hash).map_err(|error| error.context(&self.dump.tag))?;
         }
         Ok(piece)
     }
 
     async fn read(&mut self) -> Result<Option<Bytes>> {
-        let (handle, Some(&layer)) = (&self.corpus.handle, self.layers.front()) else {
-            return Ok(None);
-        };
-        let end =
-            layer.size().min(self.offset.saturating_add(handle.options.read_ahead_bytes.max(1)));
-        let piece = handle.store.read(self.dump.kind.package(), layer, self.offset..end).await?;
+        let Some(&layer) = self.layers.front() else { return Ok(None) };
+        let piece_bytes = self.corpus.options().read_ahead_bytes.max(1);
+        let end = self.offset.saturating_add(piece_bytes).min(layer.size());
+        let store = self.corpus.metered_store();
+        let piece = store.read(self.dump.kind.package(), layer, self.offset..end).await?;
+
         self.hasher.update(&piece);
-        self.offset = end % layer.size();
-        if self.offset == 0 {
+        self.offset = end;
+        if self.offset == layer.size() {
             self.layers.pop_front();
+            self.offset = 0;
         }
         Ok(Some(piece))
     }

@@ -1,3 +1,5 @@
+//! Following the latest root.
+
 use alloc::sync::Arc;
 use core::fmt;
 use core::time::Duration;
@@ -38,17 +40,18 @@ pub struct Follower<S> {
     latest: Arc<Lock<Latest>>,
 }
 
+/// What all the clones of a follower share.
 struct Latest {
     state: Option<Arc<State>>,
     /// When the last look at the store began.
-    checked: Option<Timestamp>,
+    last_look: Option<Timestamp>,
     failure: Option<Error>,
 }
 
 impl<S> Follower<S> {
     /// Follows `store`, looking for a new root once a minute. Nothing is read yet.
     pub fn new(store: S, options: Options) -> Self {
-        let latest = Lock::new(Latest { state: None, checked: None, failure: None }).into();
+        let latest = Lock::new(Latest { state: None, last_look: None, failure: None }).into();
         Self { handle: Handle::new(store, options), interval: Duration::from_secs(60), latest }
     }
 
@@ -71,7 +74,17 @@ impl<S> Follower<S> {
     }
 
     fn current(&self, latest: &Latest) -> Option<Corpus<S>> {
-        Some(Corpus { is_stale: latest.failure.is_some(), ..self.handle.on(latest.state.clone()?) })
+        let corpus = self.handle.corpus_at(latest.state.clone()?);
+        Some(Corpus { is_stale: latest.failure.is_some(), ..corpus })
+    }
+
+    /// Whether to look for a new root. A clock that is absent or has gone back makes a look due.
+    fn is_due(&self, last_look: Option<Timestamp>, now: Option<Timestamp>) -> bool {
+        let (Some(last_look), Some(now)) = (last_look, now) else { return true };
+        match u64::try_from(now.seconds() - last_look.seconds()) {
+            Ok(age) => Duration::from_secs(age) >= self.interval,
+            Err(_) => true,
+        }
     }
 }
 
@@ -85,20 +98,19 @@ impl<S: Store> Follower<S> {
     pub async fn corpus(&self) -> Result<Corpus<S>> {
         let now = self.handle.options.time();
         let fresh = self.latest.with(|latest| {
-            let age = now.zip(latest.checked).map(|(now, then)| now.seconds() - then.seconds());
-            let age = age.and_then(|age| age.try_into().ok()).map(Duration::from_secs);
-            if age.is_some_and(|age| age < self.interval) {
+            if !self.is_due(latest.last_look, now) {
                 return self.current(latest);
             }
-            latest.checked = now;
+            // This is noted under the lock, so that only one of many callers looks.
+            latest.last_look = now;
             None
         });
-        match fresh {
-            Some(corpus) => Ok(corpus),
-            None => self
-                .refresh()
-                .await
-                .or_else(|error| self.latest.with(|it| self.current(it)).ok_or(error)),
+        if let Some(corpus) = fresh {
+            return Ok(corpus);
+        }
+        match self.refresh().await {
+            Ok(corpus) => Ok(corpus),
+            Err(error) => self.latest.with(|latest| self.current(latest)).ok_or(error),
         }
     }
 
@@ -111,8 +123,8 @@ impl<S: Store> Follower<S> {
     pub async fn refresh(&self) -> Result<Corpus<S>> {
         let now = self.handle.options.time();
         let held = self.latest.with(|latest| {
-            latest.checked = now;
-            latest.state.clone().map(|state| self.handle.on(state))
+            latest.last_look = now;
+            latest.state.clone().map(|state| self.handle.corpus_at(state))
         });
         let found = match held {
             Some(held) => held.at(WhichRoot::Latest).await,
@@ -121,11 +133,13 @@ impl<S: Store> Follower<S> {
         self.latest.with(|latest| {
             latest.failure = found.as_ref().err().cloned();
             let found = found?;
-            // A look that began later may have ended sooner, and its packs be open by now.
-            let newer = latest.state.take().filter(|held| {
+            // A look that began later may have ended sooner. Its state wins, as its packs may be open.
+            let is_as_new = |held: &Arc<State>| {
                 held.snapshot.root().seq() > found.seq() || held.digest == found.digest()
-            });
-            Ok(self.handle.on(latest.state.insert(newer.unwrap_or(found.state)).clone()))
+            };
+            let newest = latest.state.take().filter(is_as_new).unwrap_or(found.state);
+            latest.state = Some(newest.clone());
+            Ok(self.handle.corpus_at(newest))
         })
     }
 

@@ -50,20 +50,23 @@ impl WhichRoot {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for anything else.
     pub fn parse_typed(text: &str, now: Timestamp) -> Result<Self> {
         let lower = text.trim().to_ascii_lowercase();
-        let hash = lower.strip_prefix("sha256:").unwrap_or(&lower).parse::<Sha256>();
-        let tag = lower
-            .parse::<Tag>()
-            .ok()
-            .filter(|tag| fetch::is_dated(tag.as_str()) || *tag == Tag::latest());
-        (hash.ok().map(|hash| Self::Digest(hash.into())))
-            .or(tag.map(Self::from))
-            .or_else(|| Timestamp::parse_typed(text, now).ok().map(Self::Time))
-            .or_else(|| lower.parse().ok().map(Self::Number))
-            .ok_or_else(|| {
-                let expected = "a root's whole digest, its number or tag, or a time";
-                let message = format_args!("{} is not {expected}", Quoted(text));
-                Error::new(ErrorKind::InvalidArgument, message)
-            })
+        if let Ok(hash) = lower.strip_prefix("sha256:").unwrap_or(&lower).parse::<Sha256>() {
+            return Ok(Self::Digest(hash.into()));
+        }
+        if let Ok(tag) = lower.parse::<Tag>()
+            && (fetch::is_dated(tag.as_str()) || tag == Tag::latest())
+        {
+            return Ok(tag.into());
+        }
+        if let Ok(time) = Timestamp::parse_typed(text, now) {
+            return Ok(Self::Time(time));
+        }
+        if let Ok(number) = lower.parse() {
+            return Ok(Self::Number(number));
+        }
+        let expected = "a root's whole digest, its number or tag, or a time";
+        let cause = format_args!("{} is not {expected}", Quoted(text));
+        Err(Error::new(ErrorKind::InvalidArgument, cause))
     }
 }
 
@@ -149,12 +152,16 @@ impl<S: Store> Corpus<S> {
         Ok(next)
     }
 
+    /// The root that was live at `time`. The dated tags let the walk start near it.
     async fn back_to_time(mut self, time: Timestamp) -> Result<Option<Self>> {
         if self.snapshot().root().created() > time {
             let tags = self.older_tags().await?;
-            let then = Tag::root(time);
-            if let Some(start) = tags.get(tags.partition_point(|tag| *tag <= then) + LOOKAHEAD) {
-                self = self.handle.load(start.clone().into(), Some(&self)).await?.unwrap_or(self);
+            let tag_of_time = Tag::root(time);
+            let first_later = tags.partition_point(|tag| *tag <= tag_of_time);
+            if let Some(tag) = tags.get(first_later + LOOKAHEAD)
+                && let Some(start) = self.handle.load(tag.clone().into(), Some(&self)).await?
+            {
+                self = start;
             }
         }
         self.back_to(|corpus| corpus.snapshot().root().created() <= time).await
@@ -162,53 +169,62 @@ impl<S: Store> Corpus<S> {
 }
 
 impl<S: Store> Handle<S> {
+    /// Opens `root`. What it has in common with the corpus `near` is not read again.
     pub(super) async fn find(
         &self,
         root: &WhichRoot,
         near: Option<&Corpus<S>>,
     ) -> Result<Corpus<S>> {
-        let start = match root {
-            WhichRoot::Digest(digest) => Reference::from(*digest),
-            WhichRoot::Tag(tag) => tag.clone().into(),
-            _ => Tag::latest().into(),
-        };
-        let found = match (self.load(start.clone(), near).await?, root) {
-            (None, _) if start == Tag::latest().into() => {
-                let newest = fetch::root_tags(&self.store).await.ok().and_then(|mut it| it.pop());
-                let cause = "no corpus here: root:latest does not exist";
-                return Err(newest.map_or(Error::new(ErrorKind::NoCorpus, cause), |tag| {
-                    let cause = format_args!("{cause}, though the root {tag} does");
-                    Error::new(ErrorKind::NotFound, cause)
-                }));
+        let found = match root {
+            WhichRoot::Latest => Some(self.load_latest(near).await?),
+            WhichRoot::Tag(tag) if *tag == Tag::latest() => Some(self.load_latest(near).await?),
+            WhichRoot::Tag(tag) => self.load(tag.clone().into(), near).await?,
+            &WhichRoot::Digest(digest) => self.load(digest.into(), near).await?,
+            &WhichRoot::Time(time) => self.load_latest(near).await?.back_to_time(time).await?,
+            &WhichRoot::Number(seq) => {
+                let latest = self.load_latest(near).await?;
+                let found = latest.back_to(|corpus| corpus.seq() <= seq).await?;
+                found.filter(|corpus| corpus.seq() == seq)
             }
-            (Some(latest), &WhichRoot::Time(time)) => latest.back_to_time(time).await?,
-            (Some(latest), &WhichRoot::Number(seq)) => {
-                latest.back_to(|corpus| corpus.seq() <= seq).await?.filter(|it| it.seq() == seq)
-            }
-            (found, _) => found,
         };
         found.ok_or_else(|| {
             Error::new(ErrorKind::NotFound, format_args!("the store has no root {root}"))
         })
     }
 
-    async fn load(&self, root: Reference, near: Option<&Corpus<S>>) -> Result<Option<Corpus<S>>> {
-        let same = |digest| {
-            near.filter(|near| near.digest() == digest).map(|near| self.on(near.state.clone()))
-        };
-        if let Reference::Digest(digest) = root
-            && let Some(same) = same(digest)
-        {
-            return Ok(Some(same));
+    async fn load_latest(&self, near: Option<&Corpus<S>>) -> Result<Corpus<S>> {
+        if let Some(latest) = self.load(Tag::latest().into(), near).await? {
+            return Ok(latest);
         }
-        let manifest = fetch::manifest(&self.store, Package::Root, root).await?;
-        let Some(manifest) = manifest else { return Ok(None) };
-        if let Some(same) = same(manifest.digest()) {
-            return Ok(Some(same));
+        // A store that has lost only this tag is damaged, and must not be taken for an empty one.
+        let cause = "no corpus here: root:latest does not exist";
+        let dated_tags = fetch::root_tags(&self.store).await.unwrap_or_default();
+        Err(match dated_tags.last() {
+            Some(tag) => {
+                Error::new(ErrorKind::NotFound, format_args!("{cause}, though the root {tag} does"))
+            }
+            None => Error::new(ErrorKind::NoCorpus, cause),
+        })
+    }
+
+    async fn load(&self, root: Reference, near: Option<&Corpus<S>>) -> Result<Option<Corpus<S>>> {
+        let near = near.map(|near| &near.state);
+        if let Some(near) = near
+            && root == Reference::Digest(near.digest)
+        {
+            return Ok(Some(self.corpus_at(near.clone())));
+        }
+        let Some(manifest) = fetch::manifest(&self.store, Package::Root, root).await? else {
+            return Ok(None);
+        };
+        if let Some(near) = near
+            && manifest.digest() == near.digest
+        {
+            return Ok(Some(self.corpus_at(near.clone())));
         }
         let snapshot = fetch::snapshot(&self.store, &manifest, Mode::Reader).await?;
-        let state = State::new(manifest.digest(), snapshot, near.map(|near| &*near.state));
-        Ok(Some(self.on(state.into())))
+        let state = State::new(manifest.digest(), snapshot, near.map(AsRef::as_ref));
+        Ok(Some(self.corpus_at(state.into())))
     }
 }
 

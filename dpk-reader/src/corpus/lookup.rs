@@ -10,13 +10,13 @@ use dpk::store::Store;
 use dpk::{Dataset, Name, Result};
 use futures_util::future::try_join;
 
-use super::{Corpus, Handle};
+use super::Corpus;
 use crate::answer::{Answer, Domain, Host, HostDetails, Meta, NameSummary};
 use crate::join;
 
 const MAX_COUNTED_NAMES: usize = 10_000;
 const SAMPLE_NAMES: usize = 20;
-/// Keys times packs: how many records a batch may hold before it merges them.
+/// How many records a batch may hold before it merges them. Each key gives up to one a pack.
 const MAX_UNMERGED: usize = 1 << 20;
 
 impl<S: Store> Corpus<S> {
@@ -27,7 +27,8 @@ impl<S: Store> Corpus<S> {
     /// [`MissingDataset`](dpk::ErrorKind::MissingDataset) if the corpus has no `names`, and as
     /// [`Pack::get`](crate::pack::Pack::get) if any pack that may hold it cannot be read.
     pub async fn name(&self, name: &Name) -> Result<Answer<Option<HostDetails>>> {
-        Ok(self.names(slice::from_ref(name)).await?.map(|mut hosts| hosts.pop().flatten()))
+        let answer = self.names(slice::from_ref(name)).await?;
+        Ok(answer.map(|mut hosts| hosts.pop().flatten()))
     }
 
     /// [`name`](Self::name) for each of `names`, in their order, in as few requests as may be.
@@ -38,12 +39,10 @@ impl<S: Store> Corpus<S> {
     pub async fn names(&self, names: &[Name]) -> Result<Answer<Vec<Option<HostDetails>>>> {
         let (Answer { data, meta }, list) =
             try_join(self.records(Dataset::Names, names), self.suffix_list()).await?;
-        let read = |record: Record| {
-            Ok(Host::read(record.row(), self.snapshot().registry(), meta.censored_until)?
-                .with_details(list))
-        };
-        let data =
-            data.into_iter().map(|record| record.map(read).transpose()).collect::<Result<_>>()?;
+        let data = decode_found(data, |record| {
+            let host = Host::read(record.row(), self.snapshot().registry(), meta.censored_until)?;
+            Ok(host.with_details(list))
+        })?;
         Ok(Answer { data, meta })
     }
 
@@ -54,10 +53,10 @@ impl<S: Store> Corpus<S> {
     /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if `name` is a public suffix, and as
     /// [`name`](Self::name) for `domains`.
     pub async fn domain(&self, name: &Name) -> Result<Answer<Option<Domain>>> {
-        let mut answer =
-            self.domains(slice::from_ref(name)).await?.map(|mut all| all.pop().flatten());
-        answer.meta.input_normalised_to =
-            self.suffix_list().await?.domain(name).filter(|domain| domain != name);
+        let answer = self.domains(slice::from_ref(name)).await?;
+        let mut answer = answer.map(|mut domains| domains.pop().flatten());
+        let domain = self.suffix_list().await?.domain(name);
+        answer.meta.input_normalised_to = domain.filter(|domain| domain != name);
         Ok(answer)
     }
 
@@ -71,9 +70,8 @@ impl<S: Store> Corpus<S> {
         let domains =
             names.iter().map(|name| list.require_domain(name)).collect::<Result<Vec<_>>>()?;
         let Answer { data, meta } = self.records(Dataset::Domains, &domains).await?;
-        let read = |record: Record| Domain::read(record.row(), self.snapshot().registry(), list);
-        let data =
-            data.into_iter().map(|record| record.map(read).transpose()).collect::<Result<_>>()?;
+        let registry = self.snapshot().registry();
+        let data = decode_found(data, |record| Domain::read(record.row(), registry, list))?;
         Ok(Answer { data, meta })
     }
 
@@ -109,6 +107,7 @@ impl<S: Store> Corpus<S> {
         Ok(Answer { data, meta })
     }
 
+    /// Counts the names of `domain`, and takes those that were seen last as a sample.
     async fn summarize(&self, domain: Option<&mut Domain>, meta: &mut Meta) -> Result<()> {
         let has_names = !self.snapshot().root().entries(Dataset::Names).is_empty();
         let Some(domain) = domain.filter(|_| has_names) else { return Ok(()) };
@@ -130,35 +129,52 @@ impl<S: Store> Corpus<S> {
     }
 
     /// The record of each name, merged across the live packs.
-    pub(super) async fn records(
+    pub(crate) async fn records(
         &self,
         dataset: Dataset,
         names: &[Name],
     ) -> Result<Answer<Vec<Option<Record>>>> {
         let mut meta = self.meta(dataset)?;
         let keys: Vec<Vec<u8>> = names.iter().map(Name::key).collect();
-        let packs = self.packs_for(dataset, &keys, &mut meta).await?;
+        let packs = self.open_packs_for(dataset, &keys, &mut meta).await?;
 
         let mut merged: Vec<Option<Record>> = vec![None; keys.len()];
-        let mut used = SourceSet::default();
-        let Handle { options, tolerance, .. } = &self.handle;
-        for packs in packs.chunks((MAX_UNMERGED / keys.len().max(1)).clamp(1, options.concurrency))
-        {
+        let packs_at_once = (MAX_UNMERGED / keys.len().max(1)).clamp(1, self.options().concurrency);
+        for packs in packs.chunks(packs_at_once) {
+            let tolerance = self.tolerance();
             let lookups =
                 packs.iter().map(|pack| tolerance.tolerate_async(pack.get_many(&keys))).collect();
-            let all_found = join::in_order(lookups, packs.len()).await?;
-            for (pack, found) in packs.iter().zip(all_found) {
-                let found = meta.unless_lost(pack.source().label(), found).unwrap_or_default();
-                for (merged, record) in merged.iter_mut().zip(found) {
-                    let Some(record) = record else { continue };
-                    used = used.union(record.row().sources());
-                    match merged {
-                        Some(merged) => merged.merge(record.row())?,
-                        None => *merged = Some(record),
-                    }
+            let outcomes = join::in_order(lookups, packs.len()).await?;
+            for (pack, outcome) in packs.iter().zip(outcomes) {
+                match outcome {
+                    Ok(found) => merge_into(&mut merged, found)?,
+                    Err(error) => meta.note_missing(pack.source().label(), &error),
                 }
             }
         }
-        Ok(Answer { data: merged, meta: meta.with_sources_used(used, self.snapshot()) })
+
+        let sources = merged.iter().flatten().map(|record| record.row().sources());
+        let sources = sources.fold(SourceSet::default(), SourceSet::union);
+        meta.set_sources_used(sources, self.snapshot().registry());
+        Ok(Answer { data: merged, meta })
     }
+}
+
+/// Adds what one pack holds of each key to what the others hold.
+fn merge_into(merged: &mut [Option<Record>], found: Vec<Option<Record>>) -> Result<()> {
+    for (merged, found) in merged.iter_mut().zip(found) {
+        let Some(found) = found else { continue };
+        match merged {
+            Some(merged) => merged.merge(found.row())?,
+            None => *merged = Some(found),
+        }
+    }
+    Ok(())
+}
+
+fn decode_found<T>(
+    records: Vec<Option<Record>>,
+    decode: impl Fn(Record) -> Result<T>,
+) -> Result<Vec<Option<T>>> {
+    records.into_iter().map(|record| record.map(&decode).transpose()).collect()
 }

@@ -1,3 +1,5 @@
+//! A budget of requests.
+
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -9,7 +11,7 @@ use dpk::{Blob, Bytes, Error, ErrorKind, Result};
 
 /// A store that may be called only so many times, if it has a budget. Clones draw on the same one.
 #[derive(Debug)]
-pub(super) struct Metered<S> {
+pub(crate) struct Metered<S> {
     store: Arc<S>,
     budget: Option<Arc<Budget>>,
 }
@@ -26,7 +28,8 @@ impl<S> Metered<S> {
     }
 
     pub(super) fn with_budget(&self, requests: usize) -> Self {
-        Self { budget: Some(Arc::new(Budget { requests, used: 0.into() })), ..self.clone() }
+        let budget = Budget { requests, used: AtomicUsize::new(0) };
+        Self { store: self.store.clone(), budget: Some(Arc::new(budget)) }
     }
 
     /// Returns another store, made from this one, that draws on the same budget.
@@ -42,16 +45,16 @@ impl<S> Metered<S> {
         self.budget.is_some()
     }
 
+    /// Counts one request against the budget, and gives the store to make it with.
     fn charge(&self) -> Result<&S> {
-        match self.budget.as_deref() {
-            Some(Budget { requests, used })
-                if used.fetch_add(1, Ordering::Relaxed) >= *requests =>
-            {
-                let message = format_args!("the budget of {requests} requests is used up");
-                Err(Error::new(ErrorKind::Budget, message))
+        if let Some(Budget { requests, used }) = self.budget.as_deref() {
+            let used_before = used.fetch_add(1, Ordering::Relaxed);
+            if used_before >= *requests {
+                let cause = format_args!("the budget of {requests} requests is used up");
+                return Err(Error::new(ErrorKind::Budget, cause));
             }
-            _ => Ok(&self.store),
         }
+        Ok(&self.store)
     }
 }
 

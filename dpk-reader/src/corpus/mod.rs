@@ -1,53 +1,33 @@
-//! Queries across all live packs of one root.
+//! A corpus at one root: opening it and its packs, lookups by key, its history, and its bulk files.
 
-mod additions;
 mod audit;
 mod boxed;
-mod cursor;
 mod dumps;
-mod feed;
-mod filter;
 mod follower;
 mod history;
 mod lookup;
 mod metered;
-mod paging;
-mod pairs;
+mod packs;
 mod prefetch;
-mod query;
-mod rows;
-pub(crate) mod screen;
 mod state;
 
 use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::fmt;
 
-use dpk::feed::time_key;
-use dpk::root::{Entry, Snapshot};
+use dpk::root::Snapshot;
 use dpk::store::Store;
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, SuffixList, Timestamp};
 
-pub use additions::AddedRows;
-pub use audit::{Audit, PackReport};
-pub use cursor::Cursor;
-pub use dumps::{Download, DumpFilter};
-pub use feed::{AddedFeedRows, BasisFilter, FeedQuery, FeedRows, Order};
-pub use filter::{Inclusion, TimeBasis};
-pub use follower::Follower;
-pub use history::WhichRoot;
-pub use paging::Paging;
-pub use pairs::{PairQuery, PairRows};
-pub use query::Query;
-pub use rows::Rows;
-
+pub use self::audit::{Audit, PackReport};
+pub use self::dumps::{Download, DumpFilter};
+pub use self::follower::Follower;
+pub use self::history::WhichRoot;
 use self::metered::Metered;
+pub(crate) use self::packs::LiveSource;
 use self::state::State;
 use crate::answer::{Meta, Status};
-use crate::pack::{Pack, StoredPack, Tolerance};
-use crate::{Options, fetch, join};
-
-type LiveSource<S> = StoredPack<Metered<S>>;
+use crate::pack::Tolerance;
+use crate::{Options, fetch};
 
 /// A corpus, pinned to one root: it gives the same answers however the store moves on.
 ///
@@ -59,7 +39,7 @@ pub struct Corpus<S> {
     is_stale: bool,
 }
 
-/// A store, and the terms on which it is read.
+/// A store with the settings for reading it. It belongs to no root, so it can be used to find one.
 struct Handle<S> {
     store: Metered<S>,
     options: Arc<Options>,
@@ -107,100 +87,14 @@ impl<S: Store> Corpus<S> {
         let list = fetch::suffix_list(&self.handle.store, self.snapshot().root().psl()).await?;
         Ok(self.state.suffix_list.call_once(|| list))
     }
-
-    /// Opens the live packs of `dataset` that are `wanted`, and lists them in `meta`.
-    async fn packs(
-        &self,
-        dataset: Dataset,
-        wanted: impl Fn(&Entry) -> bool,
-        meta: &mut Meta,
-    ) -> Result<Vec<Pack<LiveSource<S>>>> {
-        let mut names = Vec::new();
-        let mut opening = Vec::new();
-        for entry in self.snapshot().root().entries(dataset) {
-            let name = self.state.slot(entry).source.label();
-            if wanted(entry) && !meta.lacks(name) {
-                opening.push(self.handle.tolerance.tolerate_async(self.pack(dataset, entry)));
-                names.push(name);
-                meta.note_read(entry.tag());
-            }
-        }
-        let opened = join::in_order(opening, self.handle.options.concurrency).await?;
-        Ok(names
-            .into_iter()
-            .zip(opened)
-            .filter_map(|(name, pack)| meta.unless_lost(name, pack))
-            .collect())
-    }
-
-    /// [`packs`](Self::packs), for those that may hold one of `keys`.
-    async fn packs_for(
-        &self,
-        dataset: Dataset,
-        keys: &[Vec<u8>],
-        meta: &mut Meta,
-    ) -> Result<Vec<Pack<LiveSource<S>>>> {
-        let holds_some =
-            |(min, max): (&[u8], &[u8])| keys.iter().any(|key| (min..=max).contains(&&key[..]));
-        self.packs(dataset, |entry| entry.key_bounds().is_some_and(holds_some), meta).await
-    }
-
-    async fn pack(&self, dataset: Dataset, entry: &Entry) -> Result<Pack<LiveSource<S>>> {
-        let slot = self.state.slot(entry);
-        let source = slot.source.in_store(self.handle.store.clone());
-        let pack = match slot.index.get() {
-            Some(index) => Pack::reopen(source, index.clone()),
-            None => Pack::open(source, Options::clone(&self.handle.options)).await?,
-        };
-        let head = pack.head();
-        if (head.dataset(), head.records(), head.key_bounds())
-            != (dataset, entry.count(), entry.key_bounds())
-        {
-            let cause = "its dataset, count or key bounds are not those in the root";
-            return Err(pack.error_in_pack(Error::new(ErrorKind::Corrupt, cause)));
-        }
-        slot.index.call_once(|| pack.index().clone());
-        Ok(pack)
-    }
-
-    async fn time_copy(
-        &self,
-        dataset: Dataset,
-        entry: &Entry,
-    ) -> Result<Option<Pack<LiveSource<S>>>> {
-        let slot = self.state.slot(entry);
-        let store = self.handle.store.clone();
-        let Some(source) = StoredPack::time_copy_of(store, entry) else { return Ok(None) };
-        let pack = match slot.time_index.get() {
-            Some(index) => Pack::reopen(source, index.clone()),
-            None => Pack::open(source, Options::clone(&self.handle.options)).await?,
-        };
-        let head = pack.head();
-        let span = entry.span();
-        let is_inside = |(min, max): (&[u8], &[u8])| {
-            *min >= time_key(span.start())[..] && *max < time_key(span.end())[..]
-        };
-        if (Some(head.dataset()), head.records()) != (dataset.time_copy(), entry.count())
-            || !head.key_bounds().is_none_or(is_inside)
-        {
-            let cause = "its dataset, count or times are not those in the root";
-            return Err(pack.error_in_pack(Error::new(ErrorKind::Corrupt, cause)));
-        }
-        slot.time_index.call_once(|| pack.index().clone());
-        Ok(Some(pack))
-    }
-
-    async fn at_cursor(&self, cursor: &Cursor) -> Result<Self> {
-        self.at(cursor.root()).await.map_err(|error| error.context("the cursor's root"))
-    }
 }
 
 impl<S> Corpus<S> {
-    /// The same corpus, allowed `requests` more calls to its store in all. What is in memory costs
-    /// none, and a registry may need two HTTP requests for one. Take a new one for each query.
+    /// The same corpus, allowed `requests` more calls to its store in all. What is in memory needs no
+    /// call, and a registry may need two HTTP requests for one call. Set a new budget for each query.
     ///
-    /// When they run out, a [page](Query::page) ends as [`partial`](Meta::partial) with a cursor.
-    /// One that has not advanced by then, and any other query, fails as [`Budget`](ErrorKind::Budget).
+    /// When the budget runs out, a [page](crate::QueryBuilder::page) ends as [`partial`](Meta::partial) with a cursor.
+    /// A page that has not advanced by then fails as [`Budget`](ErrorKind::Budget), as does any other query.
     ///
     /// ```
     /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
@@ -222,7 +116,7 @@ impl<S> Corpus<S> {
     /// The same corpus, which answers without a pack that cannot be read instead of failing.
     ///
     /// Such an answer may lack rows, and its first sightings may be too late. It names the packs in
-    /// [`packs_missing`](Meta::packs_missing), which for [`Rows`] is complete only after the last.
+    /// [`packs_missing`](Meta::packs_missing), which for [`Rows`](crate::Rows) is complete only after the last.
     #[must_use]
     pub fn allow_missing_packs(&self) -> Self {
         let mut corpus = self.clone();
@@ -231,7 +125,7 @@ impl<S> Corpus<S> {
     }
 
     /// The same corpus, for which a pack that cannot be read is always an error.
-    fn strict(&self) -> Self {
+    pub(crate) fn strict(&self) -> Self {
         let mut corpus = self.clone();
         corpus.handle.tolerance = Tolerance::Strict;
         corpus
@@ -262,7 +156,7 @@ impl<S> Corpus<S> {
         &self.state.snapshot
     }
 
-    /// Freshness, sources, gaps and sizes. It reads nothing.
+    /// How fresh and how large the corpus is, with its sources and their gaps. It reads nothing.
     pub fn status(&self) -> Status {
         Status::new(self.digest(), self.snapshot(), self.now())
     }
@@ -271,14 +165,32 @@ impl<S> Corpus<S> {
         self.handle.options.time().unwrap_or(self.snapshot().root().created())
     }
 
-    fn meta(&self, dataset: Dataset) -> Result<Meta> {
-        let meta = Meta::new(self.digest(), self.snapshot(), dataset, self.now());
-        meta.map(|meta| Meta { stale: self.is_stale, ..meta }).ok_or_else(|| {
-            let message = format_args!(
+    /// The meta of an answer from `dataset` that has read nothing yet.
+    pub(crate) fn meta(&self, dataset: Dataset) -> Result<Meta> {
+        let Some(meta) = Meta::new(self.digest(), self.snapshot(), dataset, self.now()) else {
+            let cause = format_args!(
                 "the corpus has no {dataset} dataset: none of its sources has fed one"
             );
-            Error::new(ErrorKind::MissingDataset(dataset), message)
-        })
+            return Err(Error::new(ErrorKind::MissingDataset(dataset), cause));
+        };
+        Ok(Meta { stale: self.is_stale, ..meta })
+    }
+
+    /// The store, behind the budget of requests if there is one.
+    pub(crate) fn metered_store(&self) -> &Metered<S> {
+        &self.handle.store
+    }
+
+    pub(crate) fn has_request_budget(&self) -> bool {
+        self.handle.store.has_budget()
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.handle.options
+    }
+
+    pub(crate) fn tolerance(&self) -> Tolerance {
+        self.handle.tolerance
     }
 }
 
@@ -288,7 +200,7 @@ impl<S> Handle<S> {
         Self { store, options: Arc::new(options), tolerance: Tolerance::Strict }
     }
 
-    fn on(&self, state: Arc<State>) -> Corpus<S> {
+    fn corpus_at(&self, state: Arc<State>) -> Corpus<S> {
         Corpus { handle: self.clone(), state, is_stale: false }
     }
 }
@@ -301,7 +213,7 @@ impl<S> Clone for Handle<S> {
 
 impl<S> Clone for Corpus<S> {
     fn clone(&self) -> Self {
-        Self { is_stale: self.is_stale, ..self.handle.on(self.state.clone()) }
+        Self { is_stale: self.is_stale, ..self.handle.corpus_at(self.state.clone()) }
     }
 }
 

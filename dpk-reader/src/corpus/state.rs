@@ -13,43 +13,54 @@ pub(super) struct State {
     pub(super) digest: Digest,
     pub(super) snapshot: Snapshot,
     pub(super) suffix_list: Arc<Once<SuffixList>>,
-    /// By manifest digest.
-    slots: BTreeMap<Digest, Arc<Slot>>,
+    /// The live packs, by the digests of their manifests.
+    packs: BTreeMap<Digest, Arc<LivePack>>,
 }
 
-/// A live pack, and its index once a query has opened it.
-pub(super) struct Slot {
+/// A live pack, and its indexes once a query has opened it.
+pub(super) struct LivePack {
     pub(super) source: StoredPack<()>,
     pub(super) index: Once<Arc<Index>>,
     pub(super) time_index: Once<Arc<Index>>,
 }
 
 impl State {
-    /// The state of a root, which shares with `other` the packs and the list that both have.
+    /// The state of a root. The packs and the suffix list that `other` has too are shared with it, so
+    /// that they are not read again.
     pub(super) fn new(digest: Digest, snapshot: Snapshot, other: Option<&Self>) -> Self {
-        let known = other.into_iter().flat_map(|other| {
-            entries(&other.snapshot).map(|entry| (entry.manifest(), (entry, other.slot(entry))))
-        });
-        let known = BTreeMap::from_iter(known);
-        let slot = |entry: &Entry| match known.get(&entry.manifest()) {
-            Some(&(same, slot)) if same == entry => slot.clone(),
-            _ => Arc::new(Slot {
-                source: StoredPack::of_entry((), entry),
-                index: Once::new(),
-                time_index: Once::new(),
-            }),
-        };
-        let slots = entries(&snapshot).map(|entry| (entry.manifest(), slot(entry))).collect();
-        let same_list = other.filter(|other| other.snapshot.root().psl() == snapshot.root().psl());
-        let suffix_list = same_list.map(|other| other.suffix_list.clone()).unwrap_or_default();
-        Self { digest, snapshot, suffix_list, slots }
+        let mut known_packs = BTreeMap::new();
+        let mut suffix_list = Arc::default();
+        if let Some(other) = other {
+            for (_, entry) in other.snapshot.root().all_entries() {
+                known_packs.insert(entry.manifest(), (entry, other.live_pack(entry)));
+            }
+            if other.snapshot.root().psl() == snapshot.root().psl() {
+                suffix_list = other.suffix_list.clone();
+            }
+        }
+
+        let mut packs = BTreeMap::new();
+        for (_, entry) in snapshot.root().all_entries() {
+            let pack = match known_packs.get(&entry.manifest()) {
+                Some(&(known_entry, pack)) if known_entry == entry => pack.clone(),
+                _ => Arc::new(LivePack::unopened(entry)),
+            };
+            packs.insert(entry.manifest(), pack);
+        }
+        Self { digest, snapshot, suffix_list, packs }
     }
 
-    pub(super) fn slot(&self, entry: &Entry) -> &Arc<Slot> {
-        &self.slots[&entry.manifest()]
+    pub(super) fn live_pack(&self, entry: &Entry) -> &Arc<LivePack> {
+        &self.packs[&entry.manifest()]
     }
 }
 
-fn entries(snapshot: &Snapshot) -> impl Iterator<Item = &Entry> {
-    snapshot.root().all_entries().map(|(_, entry)| entry)
+impl LivePack {
+    fn unopened(entry: &Entry) -> Self {
+        Self {
+            source: StoredPack::of_entry((), entry),
+            index: Once::new(),
+            time_index: Once::new(),
+        }
+    }
 }

@@ -24,7 +24,7 @@ const SECOND_LEVELS: [&str; 9] = ["ac", "co", "com", "edu", "go", "gov", "ne", "
 
 #[derive(Debug)]
 pub(super) struct Brand {
-    rule: Arc<str>,
+    pub(super) rule: Arc<str>,
     /// Its letters and digits.
     word: String,
     /// The same in ASCII, or empty if it is of another script.

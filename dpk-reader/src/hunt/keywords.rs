@@ -13,7 +13,7 @@ use crate::answer::{Hit, HitKind};
 
 #[derive(Debug)]
 pub(super) struct Keyword {
-    rule: Arc<str>,
+    pub(super) rule: Arc<str>,
     /// What every match holds.
     literal: String,
     glob: Option<Wildcard<'static, char>>,

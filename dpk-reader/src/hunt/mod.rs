@@ -21,6 +21,7 @@
 //! Give it to [`FeedQuery::hunt`](crate::FeedQuery::hunt) or [`Query::hunt`](crate::Query::hunt).
 
 mod brands;
+mod json;
 mod keywords;
 mod looks;
 mod typos;
@@ -41,28 +42,45 @@ use unicode_normalization::UnicodeNormalization;
 use self::brands::{Brand, Brands};
 use self::keywords::{Keyword, Keywords};
 use crate::answer::Hit;
-use crate::corpus::screen::{Judge, Screen};
 
-/// Keeps the names that meet any of its patterns and brands, or without those, all; but never one that
-/// is excluded. Clones are cheap.
-#[derive(Clone, Debug)]
-pub struct Hunt(Arc<Rules>);
+/// A set of rules that names are tested against. Clones are cheap.
+///
+/// It keeps the names that meet any of its patterns and brands, or all names if it has neither. It
+/// never keeps a name that is excluded.
+///
+/// With serde it is the lists `match`, `like` and `exclude`, any of which may be left out.
+#[derive(Clone)]
+pub struct Hunt(Arc<Compiled<dyn Matcher>>);
 
 /// Gathers the rules of a [`Hunt`].
 #[derive(Debug, Default)]
 #[must_use]
 pub struct HuntBuilder {
-    /// By their text in lower case, like the next.
+    /// Keywords and brands are keyed by their text in lower case, so that each counts once.
     keywords: BTreeMap<String, Keyword>,
     brands: BTreeMap<String, Brand>,
     excluded: HashSet<String>,
 }
 
-struct Rules {
-    keywords: Option<Keywords>,
-    brands: Option<Brands>,
+struct Compiled<M: ?Sized> {
+    /// The patterns and brands as they were given.
+    patterns: Vec<Arc<str>>,
+    brands: Vec<Arc<str>>,
     excluded: HashSet<String>,
     fingerprint: Sha256,
+    matcher: M,
+}
+
+/// The search for patterns and brands. Every query can hold a hunt, so this is behind a trait object:
+/// a program that builds no hunt then links neither the automata nor the Unicode tables.
+trait Matcher: Send + Sync {
+    /// Adds the rules that `name` meets to `hits`.
+    fn find(&self, name: &str, hits: &mut Vec<Hit>);
+}
+
+struct Automata {
+    keywords: Option<Keywords>,
+    brands: Option<Brands>,
 }
 
 impl Hunt {
@@ -77,11 +95,25 @@ impl Hunt {
     /// The rules that `name` meets, if it is kept.
     pub fn judge(&self, name: &Name) -> Option<Vec<Hit>> {
         let mut hits = Vec::new();
-        self.0.keeps(name, &mut hits).then_some(hits)
+        self.keeps(name, &mut hits).then_some(hits)
     }
 
-    pub(crate) fn screen(&self) -> Screen {
-        Screen(Some(self.0.clone()))
+    /// Whether `name` is kept. It sets `hits` to the rules that the name met.
+    pub(crate) fn keeps(&self, name: &Name, hits: &mut Vec<Hit>) -> bool {
+        let Compiled { patterns, brands, excluded, matcher, .. } = &*self.0;
+        hits.clear();
+        if !patterns.is_empty() || !brands.is_empty() {
+            matcher.find(name.as_str(), hits);
+            if hits.is_empty() {
+                return false;
+            }
+        }
+        excluded.is_empty() || !parents(name.as_str()).any(|parent| excluded.contains(parent))
+    }
+
+    /// A hash that is the same for the same rules, in any order and letter case.
+    pub(crate) fn fingerprint(&self) -> Sha256 {
+        self.0.fingerprint
     }
 }
 
@@ -96,7 +128,7 @@ impl HuntBuilder {
     /// [`Limit`](ErrorKind::Limit) past [`Hunt::MAX_RULES`].
     pub fn matching(mut self, pattern: &str) -> Result<Self> {
         let rule = pattern.trim().into();
-        let text = typed(pattern, "*?", self.keywords.len())?;
+        let text = normalize_rule(pattern, "*?", self.keywords.len())?;
         self.keywords.insert(text.clone(), Keyword::new(rule, &text)?);
         Ok(self)
     }
@@ -111,7 +143,7 @@ impl HuntBuilder {
     /// As [`matching`](Self::matching).
     pub fn like(mut self, brand: &str) -> Result<Self> {
         let rule = brand.trim().into();
-        let text = typed(brand, " &'", self.brands.len())?;
+        let text = normalize_rule(brand, " &'", self.brands.len())?;
         self.brands.insert(text.clone(), Brand::new(rule, &text)?);
         Ok(self)
     }
@@ -122,57 +154,72 @@ impl HuntBuilder {
         self
     }
 
-    /// The hunt.
+    /// Compiles the rules.
     ///
     /// # Errors
     ///
     /// [`Limit`](ErrorKind::Limit) if the rules outgrow an automaton.
     pub fn build(self) -> Result<Hunt> {
-        let Self { keywords, brands, excluded } = self;
-        // A sum needs no order.
-        let rules = (keywords.keys().map(|it| ('m', it)).chain(brands.keys().map(|it| ('l', it))))
-            .chain(excluded.iter().map(|it| ('x', it)));
-        let hashes = rules.map(|(kind, text)| Sha256::of(format!("{kind}{text}").as_bytes()));
-        let sum = hashes
-            .map(|it| u128::from_le_bytes(it.as_bytes().as_chunks().0[0]))
-            .fold(0, u128::wrapping_add);
-        Ok(Hunt(Arc::new(Rules {
-            keywords: (!keywords.is_empty())
-                .then(|| Keywords::new(keywords.into_values().collect()))
-                .transpose()?,
-            brands: (!brands.is_empty())
-                .then(|| Brands::new(brands.into_values().collect()))
-                .transpose()?,
-            excluded,
-            fingerprint: Sha256::of(&sum.to_le_bytes()),
-        })))
-    }
-}
+        let fingerprint = self.fingerprint();
+        let patterns = self.keywords.values().map(|keyword| keyword.rule.clone()).collect();
+        let brands = self.brands.values().map(|brand| brand.rule.clone()).collect();
 
-impl Judge for Rules {
-    fn keeps(&self, name: &Name, hits: &mut Vec<Hit>) -> bool {
-        let name = name.as_str();
-        if self.keywords.is_some() || self.brands.is_some() {
-            let unicode = looks::decoded(name);
-            self.keywords.iter().for_each(|it| it.find(name, unicode.as_deref(), hits));
-            self.brands.iter().for_each(|it| it.find(name, unicode.as_deref(), hits));
-            if hits.is_empty() {
-                return false;
-            }
-            hits.sort_unstable_by(|a, b| (&a.rule, a.kind).cmp(&(&b.rule, b.kind)));
-            hits.dedup_by(|a, b| Arc::ptr_eq(&a.rule, &b.rule));
+        let mut matcher = Automata { keywords: None, brands: None };
+        if !self.keywords.is_empty() {
+            matcher.keywords = Some(Keywords::new(self.keywords.into_values().collect())?);
         }
-        self.excluded.is_empty() || !parents(name).any(|parent| self.excluded.contains(parent))
+        if !self.brands.is_empty() {
+            matcher.brands = Some(Brands::new(self.brands.into_values().collect())?);
+        }
+        let excluded = self.excluded;
+        Ok(Hunt(Arc::new(Compiled { patterns, brands, excluded, fingerprint, matcher })))
     }
 
+    /// Cursors depend on this hash, so it must stay the same for the same rules.
     fn fingerprint(&self) -> Sha256 {
-        self.fingerprint
+        // Every field is named, so that a new kind of rule cannot be forgotten here.
+        let Self { keywords, brands, excluded } = self;
+        let keywords = keywords.keys().map(|text| format!("m{text}"));
+        let brands = brands.keys().map(|text| format!("l{text}"));
+        let excluded = excluded.iter().map(|text| format!("x{text}"));
+
+        // The hashes are added up, which needs no sorting of what may be millions of exclusions.
+        let mut sum = 0_u128;
+        for rule in keywords.chain(brands).chain(excluded) {
+            let hash = Sha256::of(rule.as_bytes());
+            let (halves, _) = hash.as_bytes().as_chunks();
+            sum = sum.wrapping_add(u128::from_le_bytes(halves[0]));
+        }
+        Sha256::of(&sum.to_le_bytes())
     }
 }
 
-impl fmt::Debug for Rules {
+impl Matcher for Automata {
+    fn find(&self, name: &str, hits: &mut Vec<Hit>) {
+        let unicode = looks::decoded(name);
+        if let Some(keywords) = &self.keywords {
+            keywords.find(name, unicode.as_deref(), hits);
+        }
+        if let Some(brands) = &self.brands {
+            brands.find(name, unicode.as_deref(), hits);
+        }
+        // A name may meet one rule in several ways. Only the most direct is reported.
+        hits.sort_unstable_by(|a, b| (&a.rule, a.kind).cmp(&(&b.rule, b.kind)));
+        hits.dedup_by(|a, b| Arc::ptr_eq(&a.rule, &b.rule));
+    }
+}
+
+impl PartialEq for Hunt {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint() == other.fingerprint()
+    }
+}
+
+impl Eq for Hunt {}
+
+impl fmt::Debug for Hunt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Rules").field("fingerprint", &self.fingerprint).finish_non_exhaustive()
+        f.debug_struct("Hunt").field("fingerprint", &self.fingerprint()).finish_non_exhaustive()
     }
 }
 
@@ -181,24 +228,30 @@ fn parents(name: &str) -> impl Iterator<Item = &str> {
     core::iter::successors(Some(name), |name| Some(name.split_once('.')?.1))
 }
 
-/// A rule as names are written, if it has only their characters and these `marks`.
-fn typed(rule: &str, marks: &str, count: usize) -> Result<String> {
-    let is_stray = |it: &char| {
-        it.is_ascii() && !it.is_ascii_alphanumeric() && !"-_.".contains(*it) && !marks.contains(*it)
-    };
+/// Checks a rule and returns it as names are written. It may have the characters of names, and these
+/// `marks`. `count` is how many rules of its kind there are already.
+fn normalize_rule(rule: &str, marks: &str, count: usize) -> Result<String> {
     if count >= Hunt::MAX_RULES {
-        return Err(Error::new(
-            ErrorKind::Limit,
-            "a hunt may have 100,000 patterns, and as many brands",
-        ));
-    } else if !(1..=253).contains(&rule.trim().chars().count()) {
+        let cause = "a hunt may have 100,000 patterns, and as many brands";
+        return Err(Error::new(ErrorKind::Limit, cause));
+    }
+    let text = rule.trim();
+    if !(1..=253).contains(&text.chars().count()) {
         return Err(unusable(rule, "a rule has 1 to 253 characters"));
-    } else if let Some(stray) =
-        rule.trim().chars().find(|it| is_stray(it) || !it.is_ascii() && it.is_whitespace())
-    {
+    }
+    let is_allowed = |character: char| {
+        if character.is_ascii() {
+            character.is_ascii_alphanumeric()
+                || "-_.".contains(character)
+                || marks.contains(character)
+        } else {
+            !character.is_whitespace()
+        }
+    };
+    if let Some(stray) = text.chars().find(|&character| !is_allowed(character)) {
         return Err(unusable(rule, format_args!("no name has {stray:?}")));
     }
-    Ok(rule.trim().to_lowercase().nfc().collect())
+    Ok(text.to_lowercase().nfc().collect())
 }
 
 fn unusable(rule: &str, cause: impl fmt::Display) -> Error {

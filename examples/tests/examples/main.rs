@@ -8,6 +8,7 @@ mod printed;
 
 mod http;
 mod no_std;
+mod poll_feed;
 mod programs;
 mod readmes;
 mod service;

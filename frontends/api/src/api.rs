@@ -1,3 +1,5 @@
+//! The API as a whole, and its settings.
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -64,20 +66,20 @@ impl ApiBuilder {
     }
 
     /// Where clients are told that they can read the corpus themselves, as `HOST/NAMESPACE`. The default
-    /// is the public one's place.
+    /// is the address of the public corpus.
     pub fn reference(self, reference: impl Into<String>) -> Self {
         Self { reference: reference.into(), ..self }
     }
 
-    /// The time. The default is the system's, which a Worker lacks.
+    /// The clock that tells the time. The default is the system's, which a Worker lacks.
     pub fn clock(self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
         Self { clock: Arc::new(clock), ..self }
     }
 
-    /// The API. Nothing is read yet.
+    /// Makes the API. Nothing is read yet.
     pub fn build(self) -> Api {
         let clock = self.clock.clone();
-        // Many answers may be under way, each with twice this much in hand.
+        // Reading ahead is kept small, because many answers may be under way and each holds twice this.
         let options = Options::new().read_ahead_bytes(2 << 20).concurrency(self.concurrency);
         let options = options.cache(Cache::new(self.cache_bytes)).clock(move || clock());
         Api { follower: Follower::new((), options).interval(self.interval), settings: self.into() }
@@ -107,27 +109,25 @@ impl Api {
 
     /// Answers `request` from `store`, which must hold the same corpus in every call.
     ///
-    /// With [`Origins`] among the request's extensions, the response says which caches served. One that the
-    /// store's failure caused has that [`Error`](dpk::Error) among its own, for a log: the client is not
-    /// told.
+    /// With [`Origins`] among the request's extensions, the response says which caches served. If the store
+    /// failed, its [`Error`](dpk::Error) is among the response's extensions, for a log. The client is not
+    /// told that error.
     pub async fn handle<S: Store>(
         &self,
         store: S,
         request: Request<impl AsRef<[u8]>>,
     ) -> Response<Body<S>> {
         let (head, body) = request.into_parts();
-        let (route, allowed) = table::find(head.uri.path());
-        let mut response = match route {
-            _ if head.method == Method::OPTIONS => reply::preflight(allowed),
-            _ if !allowed.split(", ").any(|method| method == head.method) => {
-                reply::wrong_method(allowed)
-            }
-            None => {
-                Problem::new(Reason::NotFound, "there is no such path; /llms.txt lists them").into()
-            }
-            Some(route) => {
-                self.answer(store, route, &head, body.as_ref()).await.unwrap_or_else(Into::into)
-            }
+        let route = table::find(head.uri.path());
+        let allowed = table::allowed_methods(route);
+        let mut response = if head.method == Method::OPTIONS {
+            reply::preflight(allowed)
+        } else if !allowed.split(", ").any(|method| method == head.method) {
+            reply::wrong_method(allowed)
+        } else if let Some(route) = route {
+            self.answer(store, route, &head, body.as_ref()).await.unwrap_or_else(Into::into)
+        } else {
+            Problem::new(Reason::NotFound, "there is no such path; /llms.txt lists them").into()
         };
         if let Some(origins) = head.extensions.get::<Origins>() {
             origins.describe(&mut response);
@@ -165,8 +165,8 @@ impl Api {
         };
         let call = Call { corpus, args, now, settings: &self.settings };
         let mut outcome = handlers::run(endpoint, &call, body).await;
-        if outcome.as_ref().is_err_and(Problem::is_of_damage) {
-            // If a cache gave those bytes, it has been told to distrust them.
+        if outcome.as_ref().is_err_and(Problem::is_caused_by_damage) {
+            // If a cache gave the bad bytes, it has been told to distrust them, so a second try may succeed.
             outcome = handlers::run(endpoint, &call, body).await;
         }
         let mut response = outcome.unwrap_or_else(|problem| call.explain(problem).into());

@@ -1,3 +1,5 @@
+//! The body of a response.
+
 use std::fmt;
 
 use dpk::store::Store;
@@ -5,7 +7,7 @@ use dpk::{Bytes, Error, Result};
 use dpk_reader::Download;
 use futures_util::{Stream, stream};
 
-use crate::list::Lister;
+use crate::list::AnyLister;
 
 /// The body of a response. One that is long is read from the store as it is asked for.
 ///
@@ -16,9 +18,10 @@ pub struct Body<S> {
     rest: Rest<S>,
 }
 
+/// What follows the bytes that are ready.
 pub(crate) enum Rest<S> {
     None,
-    Rows(Box<Lister<S>>),
+    Rows(AnyLister<S>),
     File(Box<Download<S>>),
     Failure(Error),
 }
@@ -32,20 +35,20 @@ impl<S> Body<S> {
         Self::new(Bytes::new(), Rest::None)
     }
 
-    /// All that is left of it, unless some has yet to be read.
+    /// All that is left of the body, unless some has yet to be read.
     pub fn as_bytes(&self) -> Option<&Bytes> {
         matches!(self.rest, Rest::None).then_some(&self.ready)
     }
 }
 
 impl<S: Store> Body<S> {
-    /// The next piece, which is not empty.
+    /// The next piece, which is never empty, or `None` after the last.
     pub async fn next(&mut self) -> Option<Result<Bytes>> {
         while self.ready.is_empty() {
             *self = match std::mem::replace(&mut self.rest, Rest::None) {
                 Rest::None => return None,
                 Rest::Failure(error) => return Some(Err(error)),
-                Rest::Rows(lister) => lister.go_on().await,
+                Rest::Rows(lister) => lister.next_piece().await,
                 Rest::File(mut file) => match file.next().await.transpose()? {
                     Ok(piece) => Self::new(piece, Rest::File(file)),
                     Err(error) => return Some(Err(error)),
@@ -55,7 +58,7 @@ impl<S: Store> Body<S> {
         Some(Ok(std::mem::take(&mut self.ready)))
     }
 
-    /// Its pieces as a stream.
+    /// The pieces of the body as a stream.
     pub fn into_stream(self) -> impl Stream<Item = Result<Bytes>> {
         stream::unfold(self, |mut body| async move { Some((body.next().await?, body)) })
     }

@@ -1,15 +1,13 @@
 //! One request, with the root that answers it.
 
 use dpk::store::Store;
-use dpk::{Error, ErrorKind, Name, Span, Timestamp};
-use dpk_reader::hunt::{Hunt, HuntBuilder};
-use dpk_reader::{Corpus, Cursor};
+use dpk::{Error, ErrorKind, Span, Timestamp};
+use dpk_reader::search::Search;
+use dpk_reader::{Corpus, Cursor, QueryBuilder, Rows};
 
 use crate::ApiBuilder;
 use crate::problem::{Problem, Reason};
 use crate::table::{Args, Param, params};
-
-pub(crate) const DAY: i64 = 86_400;
 
 pub(crate) struct Call<'a, S> {
     pub(crate) corpus: Corpus<S>,
@@ -18,79 +16,29 @@ pub(crate) struct Call<'a, S> {
     pub(crate) settings: &'a ApiBuilder,
 }
 
-impl<S: Store> Call<'_, S> {
-    /// The time from which ages count. It stands still for as long as an answer may be cached.
+impl<S> Call<'_, S> {
+    /// The start of the current minute. Ages count from it, so that they mean the same for as long as
+    /// an answer may be cached.
     pub(crate) fn minute(&self) -> Timestamp {
         self.now.saturating_add(-self.now.seconds().rem_euclid(60))
     }
 
     pub(crate) fn time(&self, param: &Param) -> Result<Option<Timestamp>, Problem> {
-        // An offset's plus, unless it is escaped, arrives as a space.
-        let parse = |text: &str| Timestamp::parse_typed(&text.replace(' ', "+"), self.minute());
-        let time = self.args.texts(param).next().map(parse).transpose();
-        time.map_err(|error| Problem::new(Reason::BadWindow, error.context(param.name)))
-    }
-
-    /// A feed's window: a day up to now, unless `since` or `until` says otherwise.
-    pub(crate) fn window(&self) -> Result<Span, Problem> {
-        let until = self.time(&params::UNTIL)?.unwrap_or(self.minute().saturating_add(1));
-        let window =
-            between(self.time(&params::SINCE)?.unwrap_or(until.saturating_add(-DAY)), until)?;
-        if window.end().seconds() - window.start().seconds() > 31 * DAY + 1 {
-            return Err(Problem::new(
-                Reason::WindowTooLarge,
-                format_args!("{window} is over 31 days; /v1/dumps has any day"),
-            ));
+        let Some(text) = self.args.texts(param).next() else { return Ok(None) };
+        // The plus of an offset arrives as a space, unless the client has escaped it.
+        match Timestamp::parse_typed(&text.replace(' ', "+"), self.minute()) {
+            Ok(time) => Ok(Some(time)),
+            Err(error) => Err(Problem::new(Reason::BadWindow, error.context(param.name))),
         }
-        Ok(window)
-    }
-
-    pub(crate) async fn suffix(&self) -> Result<Option<Name>, Problem> {
-        let Some(suffix) = self.args.names(&params::SUFFIX)?.pop() else { return Ok(None) };
-        if !self.corpus.suffix_list().await?.lists(&suffix) {
-            return Err(Problem::new(
-                Reason::UnknownSuffix,
-                format_args!(
-                    "{suffix} is no suffix of the ICANN section of the Public Suffix List; under takes any name"
-                ),
-            ));
-        }
-        Ok(Some(suffix))
-    }
-
-    pub(crate) fn hunt(&self) -> Result<Option<Hunt>, Problem> {
-        if params::HUNTING.iter().all(|param| self.args.texts(param).next().is_none()) {
-            return Ok(None);
-        }
-        let hunt = self
-            .args
-            .names(&params::EXCLUDE)?
-            .into_iter()
-            .fold(Hunt::builder(), HuntBuilder::exclude);
-        let hunt = self
-            .args
-            .texts(&params::MATCH)
-            .try_fold(hunt, HuntBuilder::matching)
-            .map_err(|it| it.context("match"))?;
-        let hunt = self
-            .args
-            .texts(&params::LIKE)
-            .try_fold(hunt, HuntBuilder::like)
-            .map_err(|it| it.context("like"))?;
-        Ok(Some(hunt.build()?))
     }
 
     pub(crate) fn cursor(&self) -> Result<Option<Cursor>, Problem> {
-        self.args
-            .texts(&params::CURSOR)
-            .next()
-            .map(str::parse)
-            .transpose()
-            .map_err(|error| self.blame_cursor(error))
+        let cursor = self.args.texts(&params::CURSOR).next().map(str::parse).transpose();
+        cursor.map_err(|error| self.cursor_problem(error))
     }
 
-    /// For a query that is known to be sound without its cursor.
-    pub(crate) fn blame_cursor(&self, error: Error) -> Problem {
+    /// The problem of a query that failed because of its cursor.
+    fn cursor_problem(&self, error: Error) -> Problem {
         match error.kind() {
             ErrorKind::InvalidArgument => Problem::new(Reason::BadCursor, error),
             // A store that has lost its latest root may have lost the cursor's too.
@@ -109,16 +57,44 @@ impl<S: Store> Call<'_, S> {
         if problem.reason != Reason::UnsupportedBySource {
             return problem;
         }
-        let sources = self.corpus.snapshot().registry().iter().filter(|it| !it.is_hidden());
-        problem.with("sources_checked", Vec::from_iter(sources.map(|it| it.id())))
+        let sources = self.corpus.snapshot().registry().iter().filter(|source| !source.is_hidden());
+        problem.with("sources_checked", Vec::from_iter(sources.map(|source| source.id())))
     }
 }
 
-pub(crate) fn between(since: Timestamp, until: Timestamp) -> Result<Span, Problem> {
+impl<S: Store> Call<'_, S> {
+    /// The rows of `query`, from the request's cursor on if it has one.
+    pub(crate) async fn rows<Q: Search>(
+        &self,
+        query: &QueryBuilder<Corpus<S>, Q>,
+    ) -> Result<Rows<S, Q::Row>, Problem> {
+        let Some(cursor) = self.cursor()? else { return query.rows().map_err(search_problem) };
+        query.rows_from(&cursor).await.map_err(|error| match query.rows() {
+            // The cursor is only to blame if the query would be sound without it.
+            Ok(_) => self.cursor_problem(error),
+            Err(error) => search_problem(error),
+        })
+    }
+}
+
+/// Starting a query reads nothing, so what is not found then is the month that was asked for, and not
+/// something that the store has lost.
+fn search_problem(error: Error) -> Problem {
+    match error.kind() {
+        ErrorKind::NotFound => Problem::new(Reason::NotFound, error),
+        _ => error.into(),
+    }
+}
+
+/// The time from `since` to `until`, either of which may be open.
+pub(crate) fn window_between(
+    since: Option<Timestamp>,
+    until: Option<Timestamp>,
+) -> Result<Span, Problem> {
+    let since = since.unwrap_or(Timestamp::MIN);
+    let until = until.unwrap_or(Timestamp::MAX);
     Span::new(since, until).ok_or_else(|| {
-        Problem::new(
-            Reason::BadWindow,
-            format_args!("since, {since}, is not before until, {until}"),
-        )
+        let detail = format_args!("since, {since}, is not before until, {until}");
+        Problem::new(Reason::BadWindow, detail)
     })
 }

@@ -27,6 +27,7 @@ mod list;
 mod origins;
 mod problem;
 mod reply;
+mod search;
 mod table;
 
 pub use http;
@@ -37,9 +38,9 @@ pub use crate::origins::{Noted, Origin, Origins};
 
 /// The first 12 digits of the commit that was built, if `DPK_COMMIT` gave it.
 fn version() -> Option<&'static str> {
-    option_env!("DPK_COMMIT")?
-        .get(..12)
-        .filter(|it| it.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f')))
+    let digits = option_env!("DPK_COMMIT")?.get(..12)?;
+    let is_hex = digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    is_hex.then_some(digits)
 }
 
 #[cfg(doctest)]

@@ -10,6 +10,10 @@ use http::{HeaderName, Response};
 
 use crate::reply::{ROOT, Stale, set};
 
+const CACHE: HeaderName = HeaderName::from_static("x-domains-cache");
+const CACHE_TIERS: HeaderName = HeaderName::from_static("x-domains-cache-tiers");
+const ROOT_TIER: HeaderName = HeaderName::from_static("x-domains-root-tier");
+
 dpk::spelled_enum! {
     /// A place that bytes come from.
     #[non_exhaustive]
@@ -18,7 +22,7 @@ dpk::spelled_enum! {
         Cache = "cache",
         /// The corpus's store, of whatever kind.
         Store = "ghcr",
-        /// A bucket.
+        /// A bucket of Cloudflare's R2.
         R2 = "r2",
     }
 }
@@ -29,7 +33,9 @@ pub struct Origins(Arc<Bits>);
 
 #[derive(Debug, Default)]
 struct Bits {
+    /// One bit for each origin that served anything.
     all: AtomicU8,
+    /// The bit of the first origin that served a blob of the root.
     root: AtomicU8,
 }
 
@@ -43,52 +49,57 @@ pub struct Noted<S> {
 impl Origins {
     /// Says that `origin` gave a manifest.
     pub fn note(&self, origin: Origin) {
-        self.0.all.fetch_or(1 << origin as u8, Relaxed);
+        self.0.all.fetch_or(origin.bit(), Relaxed);
     }
 
     /// Says that `origin` gave bytes of a blob in `package`.
     pub fn note_blob(&self, origin: Origin, package: Package) {
         self.note(origin);
         if package == Package::Root {
-            self.0.root.compare_exchange(0, 1 << origin as u8, Relaxed, Relaxed).ok();
+            self.0.root.compare_exchange(0, origin.bit(), Relaxed, Relaxed).ok();
         }
     }
 
-    /// `store`, noting its answers here.
+    /// Wraps `store`, so that its answers are noted here.
     pub fn watch<S>(&self, store: S) -> Noted<S> {
         Noted { store, origins: self.clone() }
     }
 
+    /// Adds the headers that say which origins served, unless no fresh root answered.
     pub(crate) fn describe<B>(&self, response: &mut Response<B>) {
-        if !response.headers().contains_key(ROOT) || response.extensions().get::<Stale>().is_some()
-        {
+        let is_stale = response.extensions().get::<Stale>().is_some();
+        if is_stale || !response.headers().contains_key(ROOT) {
             return;
         }
-        let names = |bits: &AtomicU8| {
-            Vec::from_iter(
-                Origin::ALL
-                    .iter()
-                    .filter(|&&it| bits.load(Relaxed) >> it as u8 & 1 == 1)
-                    .map(|it| it.as_str()),
-            )
-        };
-        let all = names(&self.0.all);
         let headers = response.headers_mut();
-        let summary = match all[..] {
-            [] | ["cache"] => "hit",
+        let mut names = origin_names(&self.0.all);
+        // An answer that read nothing came from memory, which counts as a cache.
+        if names.is_empty() {
+            names.push(Origin::Cache.as_str());
+        }
+        let summary = match names[..] {
+            ["cache"] => "hit",
             [only] => only,
             _ => "mixed",
         };
-        set(headers, const { HeaderName::from_static("x-domains-cache") }, summary);
-        set(
-            headers,
-            const { HeaderName::from_static("x-domains-cache-tiers") },
-            if all.is_empty() { "cache".into() } else { all.join(",") },
-        );
-        names(&self.0.root).iter().for_each(|origin| {
-            set(headers, const { HeaderName::from_static("x-domains-root-tier") }, origin);
-        });
+        set(headers, CACHE, summary);
+        set(headers, CACHE_TIERS, names.join(","));
+        if let Some(name) = origin_names(&self.0.root).first() {
+            set(headers, ROOT_TIER, name);
+        }
     }
+}
+
+impl Origin {
+    fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+fn origin_names(bits: &AtomicU8) -> Vec<&'static str> {
+    let bits = bits.load(Relaxed);
+    let origins = Origin::ALL.iter().filter(|origin| bits & origin.bit() != 0);
+    origins.map(|origin| origin.as_str()).collect()
 }
 
 impl<S: Store> Store for Noted<S> {

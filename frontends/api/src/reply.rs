@@ -17,10 +17,11 @@ pub(crate) const JSON: &str = "application/json; charset=utf-8";
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
 
 pub(crate) const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
-pub(crate) const AS_THE_ROOT: HeaderValue = HeaderValue::from_static("public, max-age=30");
-/// Late data may change any answer, however old its days.
-const A_MINUTE: HeaderValue = HeaderValue::from_static("public, max-age=60");
-pub(crate) const FOR_GOOD: HeaderValue =
+/// For what depends on the root alone, which is looked for about this often.
+pub(crate) const CACHE_LIKE_ROOT: HeaderValue = HeaderValue::from_static("public, max-age=30");
+/// For any other answer, since late data may change it however old its days are.
+const CACHE_A_MINUTE: HeaderValue = HeaderValue::from_static("public, max-age=60");
+pub(crate) const CACHE_FOR_GOOD: HeaderValue =
     HeaderValue::from_static("public, max-age=31536000, immutable");
 
 pub(crate) const ROOT: HeaderName = HeaderName::from_static("x-domains-root");
@@ -45,12 +46,8 @@ pub(crate) struct Stale;
 
 pub(crate) fn to_json(value: &impl Serialize) -> Vec<u8> {
     let mut json = Vec::with_capacity(1024);
-    write_json(&mut json, value);
+    serde_json::to_writer(&mut json, value).expect("every key of an answer is text");
     json
-}
-
-pub(crate) fn write_json(out: &mut Vec<u8>, value: &impl Serialize) {
-    serde_json::to_writer(out, value).expect("every key of an answer is text");
 }
 
 pub(crate) fn new<S>(body: Body<S>, content_type: &'static str) -> Response<Body<S>> {
@@ -66,7 +63,7 @@ pub(crate) fn json<S>(value: &impl Serialize) -> Response<Body<S>> {
     new(line.into(), JSON)
 }
 
-/// `{data, meta}`, with the headers that repeat `meta`.
+/// A response of `{data, meta}`, with the headers that repeat `meta`.
 pub(crate) fn answer<S>(data: &impl Serialize, meta: &Meta) -> Response<Body<S>> {
     #[derive(Serialize)]
     struct Envelope<'a, D> {
@@ -82,7 +79,8 @@ pub(crate) fn with_meta<S>(mut response: Response<Body<S>>, meta: &Meta) -> Resp
     set(headers, AS_OF, meta.as_of);
     note_reads(headers, meta.tiers_read.len(), &meta.sources_used);
     if !meta.sources_failed.is_empty() {
-        let mut failed = Vec::from_iter(meta.sources_failed.iter().map(|it| it.source.as_str()));
+        let mut failed =
+            Vec::from_iter(meta.sources_failed.iter().map(|failed| failed.source.as_str()));
         failed.sort_unstable();
         set(headers, SOURCES_FAILED, failed.join(","));
         set(headers, DEGRADED, 1);
@@ -95,7 +93,9 @@ pub(crate) fn with_meta<S>(mut response: Response<Body<S>>, meta: &Meta) -> Resp
             set(headers, GAPS, Vec::from_iter(window.gaps.keys().map(SourceId::as_str)).join(","));
         }
     }
-    meta.next_cursor.iter().for_each(|cursor| set(headers, NEXT_CURSOR, cursor));
+    if let Some(cursor) = &meta.next_cursor {
+        set(headers, NEXT_CURSOR, cursor);
+    }
     if meta.partial {
         set(headers, PARTIAL, 1);
     }
@@ -107,7 +107,7 @@ pub(crate) fn note_reads(headers: &mut HeaderMap, packs: usize, sources: &[Sourc
     set(headers, SOURCES_USED, Vec::from_iter(sources.iter().map(SourceId::as_str)).join(","));
 }
 
-/// Takes out what only the end of a stream could tell.
+/// Takes out the headers that only the end of a stream could tell.
 pub(crate) fn as_open_ended<S>(mut response: Response<Body<S>>) -> Response<Body<S>> {
     for name in [TIERS_READ, SOURCES_USED, NEXT_CURSOR, PARTIAL] {
         response.headers_mut().remove(name);
@@ -120,10 +120,12 @@ pub(crate) fn note_root<S>(response: &mut Response<Body<S>>, corpus: &Corpus<S>)
     let headers = response.headers_mut();
     if !headers.contains_key(ROOT) {
         set(headers, ROOT, corpus.digest());
-        corpus.as_of().into_iter().for_each(|time| set(headers, AS_OF, time));
+        if let Some(time) = corpus.as_of() {
+            set(headers, AS_OF, time);
+        }
     }
     headers.entry(BODY).or_insert(HeaderValue::from_static("derived"));
-    headers.entry(CACHE_CONTROL).or_insert(A_MINUTE);
+    headers.entry(CACHE_CONTROL).or_insert(CACHE_A_MINUTE);
     if corpus.is_stale() {
         set(headers, DEGRADED, 1);
         headers.insert(CACHE_CONTROL, NO_STORE);
@@ -155,7 +157,7 @@ pub(crate) fn wrong_method<S>(allowed: &'static str) -> Response<Body<S>> {
     response
 }
 
-/// What is done to every response.
+/// Adds the headers that every response has, and empties the body for `HEAD` and for a known ETag.
 pub(crate) fn finish<S>(
     response: Response<Body<S>>,
     request: &http::request::Parts,
@@ -166,17 +168,17 @@ pub(crate) fn finish<S>(
     headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static(EXPOSED));
     if headers.contains_key(CONTENT_TYPE) {
         headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-        body.as_bytes().map(|bytes| headers.insert(CONTENT_LENGTH, bytes.len().into()));
+        if let Some(bytes) = body.as_bytes() {
+            headers.insert(CONTENT_LENGTH, bytes.len().into());
+        }
     }
 
     let is_cacheable = head.status == StatusCode::OK
         && request.method != Method::POST
         && headers.get(CACHE_CONTROL) != Some(&NO_STORE);
     if let Some(bytes) = body.as_bytes().filter(|_| is_cacheable) {
-        // Under one root and one URL there are too few bodies for a CRC to confuse two.
-        let root =
-            headers.get(ROOT).and_then(|it| it.to_str().ok()?.get(7..23)).unwrap_or_default();
-        set(headers, ETAG, format!("\"{root}{:08x}{:x}\"", crc32fast::hash(bytes), bytes.len()));
+        let etag = etag_of(bytes, headers);
+        set(headers, ETAG, etag);
     }
     if is_cacheable && headers.get(ETAG).is_some_and(|tag| is_known(&request.headers, tag)) {
         head.status = StatusCode::NOT_MODIFIED;
@@ -186,20 +188,33 @@ pub(crate) fn finish<S>(
     Response::from_parts(head, if request.method == Method::HEAD { Body::empty() } else { body })
 }
 
-/// For a body that is not there yet to be hashed, and that follows from `cause` alone.
+/// An ETag made of the start of the root's digest, and the CRC and length of `body`. Under one root and
+/// one URL there are too few bodies for a CRC to confuse two.
+fn etag_of(body: &[u8], headers: &HeaderMap) -> String {
+    let root = headers.get(ROOT).and_then(|root| root.to_str().ok()).unwrap_or_default();
+    let root_start = root.trim_start_matches("sha256:").get(..16).unwrap_or_default();
+    format!("\"{root_start}{:08x}{:x}\"", crc32fast::hash(body), body.len())
+}
+
+/// Sets the ETag of a body that is not there yet to be hashed, and that follows from `cause` alone.
 pub(crate) fn set_etag(headers: &mut HeaderMap, cause: impl Display) {
     set(headers, ETAG, format_args!("\"{}\"", Sha256::of(cause.to_string().as_bytes()).short()));
 }
 
-fn is_known(request: &HeaderMap, tag: &HeaderValue) -> bool {
-    let lists = request.get_all(header::IF_NONE_MATCH).iter().filter_map(|it| it.to_str().ok());
-    // A proxy that compresses makes a tag weak.
-    lists
-        .flat_map(|list| list.split(','))
-        .map(|it| it.trim().trim_start_matches("W/"))
-        .any(|it| it == "*" || it == tag)
+/// Whether the request's `If-None-Match` names `etag`.
+fn is_known(request: &HeaderMap, etag: &HeaderValue) -> bool {
+    let values = request.get_all(header::IF_NONE_MATCH).iter();
+    let mut known = values.filter_map(|value| value.to_str().ok()).flat_map(|list| list.split(','));
+    known.any(|known| {
+        // A proxy that compresses the body makes its tag weak.
+        let known = known.trim().trim_start_matches("W/");
+        known == "*" || known == etag
+    })
 }
 
+/// Sets a header, unless `value` has a character that no header may hold.
 pub(crate) fn set(headers: &mut HeaderMap, name: HeaderName, value: impl Display) {
-    headers.extend(HeaderValue::try_from(value.to_string()).ok().map(|value| (name, value)));
+    if let Ok(value) = HeaderValue::try_from(value.to_string()) {
+        headers.insert(name, value);
+    }
 }

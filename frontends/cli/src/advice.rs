@@ -1,7 +1,7 @@
-//! The libraries advise in words that suit any caller. This says where a shell has what they mean.
+//! The libraries give advice in words that suit any caller. This adds the flag that follows it.
 
 /// Words of a library's message, and the flag or command for them.
-const MEANS: [(&str, &str); 11] = [
+const FLAGS_BY_PHRASE: [(&str, &str); 12] = [
     ("a backfill can still fetch", "--from"),
     ("allow private addresses", "--allow-private"),
     ("allow the extension", "--allow-extension"),
@@ -13,10 +13,13 @@ const MEANS: [(&str, &str); 11] = [
     ("set the format to", "--input"),
     ("the most that a run may download", "--max-size"),
     ("until a compaction builds", "`dpk compact`"),
+    ("`under` takes any name", "--under"),
 ];
 
+/// The message, followed by the flags for any advice in it.
 pub(crate) fn with_flags(message: impl ToString) -> String {
     let message = message.to_string();
-    let means = Vec::from_iter(MEANS.iter().filter(|it| message.contains(it.0)).map(|it| it.1));
-    if means.is_empty() { message } else { format!("{message} (see {})", means.join(" and ")) }
+    let found = FLAGS_BY_PHRASE.iter().filter(|(phrase, _)| message.contains(phrase));
+    let flags = Vec::from_iter(found.map(|&(_, flag)| flag));
+    if flags.is_empty() { message } else { format!("{message} (see {})", flags.join(" and ")) }
 }

@@ -4,18 +4,18 @@ mod advice;
 mod alarms;
 mod args;
 mod commands;
-mod feed;
 mod files;
 mod held;
-mod hunting;
 mod input;
+mod list_output;
 mod live;
-mod names_out;
 mod output;
+mod search;
 mod stderr;
 mod store;
 mod text;
 mod views;
+mod warnings;
 
 use std::process::ExitCode;
 
@@ -59,7 +59,10 @@ enum Exit {
 fn main() -> ExitCode {
     let exit = run().unwrap_or_else(|error| {
         stderr::error(&error);
-        if error.kind() == ErrorKind::InvalidArgument { Exit::Usage } else { Exit::Failure }
+        match error.kind() {
+            ErrorKind::InvalidArgument | ErrorKind::UnknownSuffix => Exit::Usage,
+            _ => Exit::Failure,
+        }
     });
     ExitCode::from(match exit {
         Exit::Success => 0,
@@ -70,7 +73,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> dpk::Result<Exit> {
-    // First, or a flag whose parser asks the time would get the blame.
+    // `DPK_NOW` is checked first, or a flag whose parser asks for the time would get the blame.
     args::fixed_now()?;
     let Cli { command, quiet } = Cli::parse();
     stderr::set_quiet(quiet);

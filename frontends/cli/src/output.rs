@@ -1,13 +1,18 @@
 //! Rows and reports on stdout, in each format.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, StdoutLock, Write};
-use std::marker::PhantomData;
 
-use dpk::{Error, Result};
+use dpk::{Error, Name, Result, Timestamp};
+use dpk_reader::encode::{self, Encoder, View};
 use serde::Serialize;
 
+use crate::stderr::{self, count};
+
+/// How many of the names that a blocklist leaves out are shown.
+const LEFT_OUT_SHOWN: u64 = 5;
+
+/// The formats that suit any answer, and not only a list of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Format {
     /// Plain text; for a list, one name a line
@@ -27,98 +32,55 @@ pub(crate) struct FormatArgs {
     pub(crate) format: Format,
 }
 
-/// How one kind of row is shown in each format.
-pub(crate) trait View {
-    type Row;
-    const COLUMNS: &[&str];
-
-    fn text(row: &Self::Row, out: &mut impl Write) -> io::Result<()>;
-    fn json(row: &Self::Row) -> impl Serialize;
-    fn cells(row: &Self::Row) -> Vec<String>;
+impl From<Format> for encode::Format {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Txt => Self::Txt,
+            Format::Json => Self::Json,
+            Format::Ndjson => Self::Ndjson,
+            Format::Csv => Self::Csv,
+        }
+    }
 }
 
-/// Prints rows as they come. JSON that was never [finished](Self::finish) stays unclosed, so a
-/// failure cannot pass for a short answer.
+/// The library's encoder on stdout. It warns of the names that a blocklist leaves out.
 pub(crate) struct Table<V> {
-    sink: Sink,
-    view: PhantomData<V>,
-}
-
-enum Sink {
-    Txt(BufWriter<Stdout>),
-    Json { out: BufWriter<Stdout>, has_rows: bool },
-    Ndjson(BufWriter<Stdout>),
-    Csv(Box<csv::Writer<Stdout>>),
+    encoder: Encoder<V, BufWriter<Stdout>>,
+    left_out: u64,
 }
 
 impl<V: View> Table<V> {
-    pub(crate) fn new(format: Format, out: Stdout) -> Result<Self> {
-        let sink = match format {
-            Format::Txt => Sink::Txt(out.buffered()),
-            Format::Json => Sink::Json { out: out.buffered(), has_rows: false },
-            Format::Ndjson => Sink::Ndjson(out.buffered()),
-            Format::Csv => {
-                let mut out = csv::Writer::from_writer(out);
-                out.write_record(V::COLUMNS).map_err(failed)?;
-                Sink::Csv(out.into())
-            }
-        };
-        Ok(Self { sink, view: PhantomData })
+    pub(crate) fn new(view: V, format: impl Into<encode::Format>, out: Stdout) -> Self {
+        let encoder = Encoder::with_view(view, format.into(), out.buffered()).json_row_a_line();
+        Self { encoder, left_out: 0 }
+    }
+
+    pub(crate) fn rpz(self, zone: Option<&Name>, now: Timestamp) -> Self {
+        Self { encoder: self.encoder.rpz(zone, now), ..self }
     }
 
     #[inline]
     pub(crate) fn push(&mut self, row: &V::Row) -> Result<()> {
-        match &mut self.sink {
-            Sink::Txt(out) => V::text(row, out).map_err(failed),
-            Sink::Json { out, has_rows } => {
-                let before =
-                    if std::mem::replace(has_rows, true) { ",\n" } else { "{\"data\":[\n" };
-                out.write_all(before.as_bytes()).map_err(failed)?;
-                serde_json::to_writer(out, &V::json(row)).map_err(failed)
+        if let Some(reason) = self.encoder.write(row).map_err(failed)?.left_out() {
+            self.left_out += 1;
+            if self.left_out <= LEFT_OUT_SHOWN {
+                stderr::warn_always(format_args!("left out: {reason}"));
             }
-            Sink::Ndjson(out) => json_line(out, &V::json(row)),
-            Sink::Csv(out) => csv_line(out, &V::cells(row)),
         }
+        Ok(())
     }
 
     pub(crate) fn flush(&mut self) -> Result<()> {
-        match &mut self.sink {
-            Sink::Txt(out) | Sink::Json { out, .. } | Sink::Ndjson(out) => out.flush(),
-            Sink::Csv(out) => out.flush(),
-        }
-        .map_err(failed)
+        self.encoder.flush().map_err(failed)
     }
 
-    /// Ends the table. `meta` is, in JSON, what the rows rest on.
+    /// Ends the table. JSON shows `meta` as what the rows rest on.
     pub(crate) fn finish(mut self, meta: &impl Serialize) -> Result<()> {
-        if let Sink::Json { out, has_rows } = &mut self.sink {
-            let before = if *has_rows { "\n" } else { "{\"data\":[" };
-            let meta = serde_json::to_string(meta).map_err(failed)?;
-            writeln!(out, "{before}],\"meta\":{meta}}}").map_err(failed)?;
+        if self.left_out > LEFT_OUT_SHOWN {
+            stderr::warn_always(format_args!("left out {} in all", count(self.left_out, "name")));
         }
-        self.flush()
+        self.encoder.finish(meta).map_err(failed)
     }
-}
-
-/// The table within an answer that is one thing.
-pub(crate) fn csv(
-    out: Stdout,
-    columns: &[&str],
-    mut rows: impl Iterator<Item = Vec<String>>,
-) -> Result<()> {
-    let mut out = csv::Writer::from_writer(out);
-    out.write_record(columns).map_err(failed)?;
-    rows.try_for_each(|cells| csv_line(&mut out, &cells))?;
-    out.flush().map_err(failed)
-}
-
-fn csv_line(out: &mut csv::Writer<Stdout>, cells: &[String]) -> Result<()> {
-    out.write_record(cells.iter().map(|cell| never_a_formula(cell).into_owned())).map_err(failed)
-}
-
-/// A spreadsheet would run a name such as `-a.example.com`.
-fn never_a_formula(cell: &str) -> Cow<'_, str> {
-    if cell.starts_with(['=', '+', '-', '@']) { format!("'{cell}").into() } else { cell.into() }
 }
 
 /// The JSON of an answer that is one thing, not rows.
@@ -140,12 +102,12 @@ pub(crate) struct Stdout {
 }
 
 impl Stdout {
-    /// For rows. Once nobody reads them, the work is done: the process exits with success.
+    /// Stdout for rows. Once nobody reads them the work is done, so the process exits with success.
     pub(crate) fn for_rows() -> Self {
         Self { out: io::stdout().lock(), exits_when_closed: true }
     }
 
-    /// For a report. The checks go on unread, since the exit status is their verdict.
+    /// Stdout for a report. The checks go on unread, since the exit status is their verdict.
     pub(crate) fn for_report() -> Self {
         Self { exits_when_closed: false, ..Self::for_rows() }
     }
@@ -158,11 +120,15 @@ impl Stdout {
         self.write_all(format!("{text}\n").as_bytes()).map_err(failed)
     }
 
-    fn unless_closed<T>(&self, result: io::Result<T>, unread: T) -> io::Result<T> {
+    fn unless_closed<T>(&self, result: io::Result<T>, if_closed: T) -> io::Result<T> {
         match result {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
-            Err(_) if self.exits_when_closed => std::process::exit(0),
-            result => Ok(result.unwrap_or(unread)),
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                if self.exits_when_closed {
+                    std::process::exit(0);
+                }
+                Ok(if_closed)
+            }
+            result => result,
         }
     }
 }
@@ -179,6 +145,7 @@ impl Write for Stdout {
     }
 }
 
+/// The error of a failed write to stdout.
 pub(crate) fn failed(error: impl Into<io::Error>) -> Error {
     Error::from(error.into()).context("stdout")
 }

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use dpk_reader::Progress;
-use dpk_reader::answer::Meta;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::advice::with_flags;
@@ -35,35 +34,14 @@ pub(crate) fn note(message: impl Display) {
     }
 }
 
-/// Unlike `eprintln!`, it survives a closed stderr, which must not stop an ingest.
+/// Prints a line. Unlike `eprintln!`, this survives a closed stderr, which must not stop an ingest.
 fn print(message: impl Display) {
     io::stderr().write_all(format!("{message}\n").as_bytes()).ok();
 }
 
-pub(crate) fn warn_of_failed_sources(meta: &Meta) {
-    for failed in &meta.sources_failed {
-        warn(format_args!(
-            "{} is {}: its data ends at {}",
-            failed.source, failed.status, failed.since
-        ));
-    }
-}
-
-pub(crate) fn note_cursor(meta: &Meta) {
-    if let Some(cursor) = &meta.next_cursor {
-        note(format_args!("Stopped at the limit. To go on: --cursor {cursor}"));
-    }
-}
-
-/// Even when quiet: in plain text, nothing else shows that an answer is short.
+/// Warns even with `--quiet`. It is for an answer that is short, which plain text would not show.
 pub(crate) fn warn_always(message: impl Display) {
     print(format_args!("warning: {message}"));
-}
-
-pub(crate) fn warn_of_missing_packs(meta: &Meta) {
-    for missing in &meta.packs_missing {
-        warn_always(format_args!("the answer may lack rows: {}", missing.error));
-    }
 }
 
 /// A bar that shows only on a terminal, and is gone once it is dropped.
@@ -105,7 +83,7 @@ pub(crate) fn shown_on(bar: &ProgressBar) -> impl Fn(Progress) + Sync {
     }
 }
 
-/// `1 name`, `12,345 names`.
+/// A number with its noun, such as `1 name` or `12,345 names`.
 pub(crate) fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
 }

@@ -1,4 +1,4 @@
-//! Which store a command uses, and on what terms.
+//! The flags that choose a store and say how it is read.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,6 +14,7 @@ use etcetera::base_strategy::Xdg;
 use crate::args::{self, now, usage};
 use crate::stderr;
 
+/// A store that is read without the disk cache.
 pub(crate) type Direct = ForwardOnly<AnyStore>;
 pub(crate) type Cached = CachedStore<Direct, Option<DiskCache>>;
 
@@ -83,12 +84,13 @@ pub(crate) struct QueryArgs {
 }
 
 impl AccessArgs {
-    pub(crate) fn open(&self, place: &Path, login: Login) -> Result<Direct> {
+    pub(crate) fn open(&self, location: &Path, login: Login) -> Result<Direct> {
         if self.timeout.is_zero() {
             return Err(usage("--timeout must be more than 0"));
         }
-        let store = AnyStore::open(place, |registry| {
-            (registry.credentials_from(login))
+        let store = AnyStore::open(location, |registry| {
+            registry
+                .credentials_from(login)
                 .max_requests(self.concurrency.into())
                 .timeout(self.timeout)
                 .retry_for(self.retry_for)
@@ -114,8 +116,8 @@ impl WriteArgs {
     }
 
     /// A second store, which is not shown a password that is meant for this one.
-    pub(crate) fn open_beside(&self, place: &Path) -> Result<Direct> {
-        self.access.open(place, login_beside(&self.open()?))
+    pub(crate) fn open_beside(&self, location: &Path) -> Result<Direct> {
+        self.access.open(location, login_beside(&self.open()?))
     }
 }
 
@@ -127,7 +129,7 @@ impl ReadArgs {
 
     fn open(&self, login: Login) -> Result<Direct> {
         match &self.store {
-            Some(place) => self.access.open(place, login),
+            Some(location) => self.access.open(location, login),
             // The public corpus needs no key, so none is offered to it.
             None => self.access.open(Address::public().to_string().as_ref(), |_| {
                 Err(Error::new(ErrorKind::Denied, "the default store is given none"))
@@ -148,7 +150,7 @@ impl CachedArgs {
         self.read.pin(self.open()?)
     }
 
-    /// For a command that follows the latest root.
+    /// The corpus at the latest root, for a command that follows it.
     pub(crate) fn latest(&self) -> Result<Corpus<Cached>> {
         self.read.pin(self.open_latest()?)
     }
@@ -163,7 +165,7 @@ impl CachedArgs {
     }
 
     pub(crate) fn is_registry(&self) -> bool {
-        self.read.store.as_ref().is_none_or(|place| place.to_string_lossy().contains("://"))
+        self.read.store.as_ref().is_none_or(|location| location.to_string_lossy().contains("://"))
     }
 
     fn open(&self) -> Result<Cached> {
@@ -178,12 +180,15 @@ impl QueryArgs {
     /// The corpus for a list that may go on from `cursor`, which names a root too.
     pub(crate) fn corpus_for(&self, cursor: Option<&Cursor>) -> Result<Corpus<Cached>> {
         let corpus = self.corpus()?;
-        match cursor.filter(|_| self.cached.read.root.is_some()).map(Cursor::root) {
-            Some(root) if root != corpus.digest() => {
-                Err(usage(format_args!("--cursor is from the root {root}, and --root is another")))
-            }
-            _ => Ok(corpus),
+        let is_pinned = self.cached.read.root.is_some();
+        if let Some(root) = cursor.map(Cursor::root)
+            && is_pinned
+            && root != corpus.digest()
+        {
+            let cause = format_args!("--cursor is from the root {root}, and --root is another");
+            return Err(usage(cause));
         }
+        Ok(corpus)
     }
 
     pub(crate) fn corpus(&self) -> Result<Corpus<Cached>> {
@@ -192,7 +197,8 @@ impl QueryArgs {
     }
 }
 
-/// A password that names no host is for one registry, and must not be shown to another.
+/// How to log in to a second store beside `first`. A password that names no host is meant for one
+/// registry, and must not be shown to another.
 pub(crate) fn login_beside(first: &Direct) -> Login {
     match first.inner() {
         AnyStore::Folder(_) => Credentials::from_environment,

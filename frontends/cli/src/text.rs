@@ -1,25 +1,17 @@
-//! Values as text: lists, cells and runs of days.
+//! Lists of values as text.
 
 use std::fmt::Display;
 
 use dpk::Day;
-use dpk_reader::answer::Tabular;
 
 use crate::stderr::count;
 
+/// The items with spaces between them.
 pub(crate) fn spaced(items: impl IntoIterator<Item: Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
 }
 
-pub(crate) fn cells<const N: usize>(values: [&dyn Display; N]) -> Vec<String> {
-    values.map(ToString::to_string).into()
-}
-
-pub(crate) fn cells_of(row: &impl Tabular) -> Vec<String> {
-    row.with_cells(|cells| cells.iter().map(ToString::to_string).collect())
-}
-
-/// `3 days: 2026-01-02 2026-01-05..2026-01-06`.
+/// Days with their number and in runs, such as `3 days: 2026-01-02 2026-01-05..2026-01-06`.
 pub(crate) fn runs(days: &[Day]) -> String {
     if days.is_empty() {
         return "none".into();

@@ -1,111 +1,27 @@
-//! How each kind of row looks as text, as JSON and as cells.
+//! How the rows of lookups and of `dpk verify` look. The library has the views of queries.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use dpk::Name;
 use dpk_reader::PackReport;
-use dpk_reader::answer::{Arrival, Domain, Host, HostDetails, Seen, Subdomain, Tabular};
+use dpk_reader::answer::{Domain, HostDetails, Seen, Tabular};
+use dpk_reader::encode::View;
 use serde::Serialize;
 
-use crate::names_out::NameView;
-use crate::output::View;
 use crate::stderr::count;
-use crate::text::{cells, cells_of};
 
-/// A row of `dpk subdomains`.
-pub(crate) struct Subdomains;
-
-impl View for Subdomains {
-    type Row = Host;
-    const COLUMNS: &[&str] = Subdomain::COLUMNS;
-
-    fn text(host: &Host, out: &mut impl Write) -> io::Result<()> {
-        Names::text(host, out)
-    }
-
-    fn json(host: &Host) -> impl Serialize {
-        host.as_subdomain()
-    }
-
-    fn cells(row: &Self::Row) -> Vec<String> {
-        cells_of(&row.as_subdomain())
-    }
-}
-
-impl NameView for Subdomains {
-    fn name(host: &Host) -> &Name {
-        &host.name
-    }
-}
-
-/// A row of `dpk names`.
-pub(crate) struct Names;
-
-impl View for Names {
-    type Row = Host;
-    const COLUMNS: &[&str] = Host::COLUMNS;
-
-    #[inline]
-    fn text(host: &Host, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(host.name.as_str().as_bytes())?;
-        out.write_all(b"\n")
-    }
-
-    fn json(host: &Host) -> impl Serialize {
-        host
-    }
-
-    fn cells(row: &Self::Row) -> Vec<String> {
-        cells_of(row)
-    }
-}
-
-impl NameView for Names {
-    fn name(host: &Host) -> &Name {
-        &host.name
-    }
-}
-
-/// A row of `dpk new`.
-pub(crate) struct Arrivals;
-
-impl View for Arrivals {
-    type Row = Arrival;
-    const COLUMNS: &[&str] = Arrival::COLUMNS;
-
-    #[inline]
-    fn text(arrival: &Arrival, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(arrival.name.as_str().as_bytes())?;
-        out.write_all(b"\n")
-    }
-
-    fn json(arrival: &Arrival) -> impl Serialize {
-        arrival
-    }
-
-    fn cells(row: &Self::Row) -> Vec<String> {
-        cells_of(row)
-    }
-}
-
-impl NameView for Arrivals {
-    fn name(arrival: &Arrival) -> &Name {
-        &arrival.name
-    }
-}
-
-/// A row of `dpk name`.
+/// Shows a row of `dpk name`.
 pub(crate) struct NameDetails;
 
 impl View for NameDetails {
     type Row = HostDetails;
-    const COLUMNS: &[&str] = HostDetails::COLUMNS;
 
-    fn text(
-        HostDetails { host, domain, .. }: &HostDetails,
-        out: &mut impl Write,
-    ) -> io::Result<()> {
+    fn columns(&self) -> &[&str] {
+        HostDetails::COLUMNS
+    }
+
+    fn write_text(&self, details: &HostDetails, out: &mut impl Write) -> io::Result<()> {
+        let HostDetails { host, domain, .. } = details;
         writeln!(out, "{}", host.name)?;
         if let Some(domain) = domain {
             field(out, "domain", domain)?;
@@ -117,23 +33,26 @@ impl View for NameDetails {
         sightings(out, &host.seen)
     }
 
-    fn json(details: &HostDetails) -> impl Serialize {
+    fn json(&self, details: &HostDetails) -> impl Serialize {
         details
     }
 
-    fn cells(row: &Self::Row) -> Vec<String> {
-        cells_of(row)
+    fn with_cells<T>(&self, row: &HostDetails, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        row.with_cells(take)
     }
 }
 
-/// A row of `dpk domain`.
+/// Shows a row of `dpk domain`.
 pub(crate) struct Domains;
 
 impl View for Domains {
     type Row = Domain;
-    const COLUMNS: &[&str] = Domain::COLUMNS;
 
-    fn text(domain: &Domain, out: &mut impl Write) -> io::Result<()> {
+    fn columns(&self) -> &[&str] {
+        Domain::COLUMNS
+    }
+
+    fn write_text(&self, domain: &Domain, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{}", domain.name)?;
         field(out, "suffix", &domain.suffix)?;
         sightings(out, &domain.seen)?;
@@ -154,23 +73,26 @@ impl View for Domains {
         Ok(())
     }
 
-    fn json(domain: &Domain) -> impl Serialize {
+    fn json(&self, domain: &Domain) -> impl Serialize {
         domain
     }
 
-    fn cells(row: &Self::Row) -> Vec<String> {
-        cells_of(row)
+    fn with_cells<T>(&self, row: &Domain, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        row.with_cells(take)
     }
 }
 
-/// A row of `dpk verify`.
+/// Shows a row of `dpk verify`.
 pub(crate) struct PackReports;
 
 impl View for PackReports {
     type Row = PackReport;
-    const COLUMNS: &[&str] = &["verdict", "dataset", "tag", "records", "failures"];
 
-    fn text(pack: &PackReport, out: &mut impl Write) -> io::Result<()> {
+    fn columns(&self) -> &[&str] {
+        &["verdict", "dataset", "tag", "records", "failures"]
+    }
+
+    fn write_text(&self, pack: &PackReport, out: &mut impl Write) -> io::Result<()> {
         let records = count(pack.records, "record");
         writeln!(out, "{:<4}  {}  {records}", pack.report.verdict(), pack.tag)?;
         pack.report
@@ -178,13 +100,14 @@ impl View for PackReports {
             .try_for_each(|(check, error)| writeln!(out, "      {check}: {error}"))
     }
 
-    fn json(pack: &PackReport) -> impl Serialize {
+    fn json(&self, pack: &PackReport) -> impl Serialize {
         pack
     }
 
-    fn cells(PackReport { dataset, tag, records, report, .. }: &PackReport) -> Vec<String> {
+    fn with_cells<T>(&self, pack: &PackReport, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        let PackReport { dataset, tag, records, report, .. } = pack;
         let failures = report.failures().map(|(check, error)| format!("{check}: {error}"));
-        cells([&report.verdict(), dataset, tag, records, &failures.collect::<Vec<_>>().join("\n")])
+        take(&[&report.verdict(), dataset, tag, records, &failures.collect::<Vec<_>>().join("\n")])
     }
 }
 

@@ -17,13 +17,12 @@ use crate::body::Rest;
 use crate::reply::{self, JSON, TEXT};
 use crate::table::Document;
 
+const HTML: &str = include_str!("../../page/page.html");
+const STYLE: &str = include_str!("../../page/page.css");
 const SCRIPT: &str = include_str!("../../page/page.js");
 
-static PAGE: LazyLock<String> = LazyLock::new(|| {
-    (include_str!("../../page/page.html")
-        .replace("/* style */", include_str!("../../page/page.css")))
-    .replace("/* script */", SCRIPT)
-});
+static PAGE: LazyLock<String> =
+    LazyLock::new(|| HTML.replace("/* style */", STYLE).replace("/* script */", SCRIPT));
 static POLICY: LazyLock<String> = LazyLock::new(|| {
     let hash = STANDARD.encode(Sha256::of(SCRIPT.as_bytes()).as_bytes());
     format!(
@@ -42,10 +41,8 @@ static OPENAPI: LazyLock<String> = LazyLock::new(|| {
 });
 
 pub(crate) fn serve<S>(document: Document, request: &HeaderMap) -> Response<Body<S>> {
-    let wants_html = request
-        .get(ACCEPT)
-        .and_then(|it| it.to_str().ok())
-        .is_some_and(|it| it.contains("text/html"));
+    let accept = request.get(ACCEPT).and_then(|accept| accept.to_str().ok());
+    let wants_html = accept.is_some_and(|accept| accept.contains("text/html"));
     let (text, media_type): (&'static String, _) = match document {
         Document::Home if wants_html => (&PAGE, "text/html; charset=utf-8"),
         Document::Home | Document::Llms => (&LLMS, TEXT),

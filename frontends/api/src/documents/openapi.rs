@@ -1,21 +1,23 @@
 //! `/openapi.json`.
 
+use dpk_reader::encode::Format;
 use serde_json::{Map, Value, json};
 
-use crate::list::Format;
+use crate::list;
 use crate::problem::Reason;
 use crate::table::{Answer, Param, ROUTES, Route, Shape, params};
 
-/// Those of answers are open, so that a client that validates them outlives a new field.
+/// The schemas of answers allow further fields, so that a new one breaks no client that validates.
 pub(super) fn schemas() -> Value {
     serde_json::from_str(include_str!("schemas.json")).expect("the file is JSON")
 }
 
-/// Without its version, which is a hash of the rest.
+/// The document without its version, which is a hash of the rest.
 pub(super) fn document() -> Value {
     let mut schemas = schemas();
-    // No `enum`, since a later release may add a reason.
-    schemas["Problem"]["properties"]["reason"]["examples"] = json!(Reason::ALL.map(|it| it.1));
+    // These are examples and not an `enum`, since a later release may add a reason.
+    schemas["Problem"]["properties"]["reason"]["examples"] =
+        json!(Reason::ALL.map(|reason| reason.spelling));
     let path = |route: &Route| {
         (route.path.into(), json!({ route.method().to_lowercase(): operation(route) }))
     };
@@ -28,8 +30,9 @@ pub(super) fn document() -> Value {
 }
 
 fn operation(route: &Route) -> Value {
-    let in_path = route.in_path.iter().map(|it| parameter(it, "path", true));
-    let in_query = route.in_query.iter().map(|it| parameter(it, "query", route.requires(it)));
+    let in_path = route.in_path.iter().map(|param| parameter(param, "path", true));
+    let in_query =
+        route.in_query.iter().map(|param| parameter(param, "query", route.requires(param)));
     let mut operation = json!({
         "operationId": route.id,
         "summary": route.summary,
@@ -44,7 +47,7 @@ fn operation(route: &Route) -> Value {
     operation
 }
 
-fn parameter(param: &Param, place: &str, is_required: bool) -> Value {
+fn parameter(param: &Param, location: &str, is_required: bool) -> Value {
     let schema = match param.shape {
         Shape::Text("") => json!({"type": "string"}),
         Shape::Text(example) => json!({"type": "string", "examples": [example]}),
@@ -56,7 +59,7 @@ fn parameter(param: &Param, place: &str, is_required: bool) -> Value {
     } else {
         schema
     };
-    json!({"name": param.name, "in": place, "required": is_required, "description": param.about, "schema": schema})
+    json!({"name": param.name, "in": location, "required": is_required, "description": param.about, "schema": schema})
 }
 
 fn responses(route: &Route) -> Map<String, Value> {
@@ -64,10 +67,10 @@ fn responses(route: &Route) -> Map<String, Value> {
     let content = match route.answer {
         Answer::Data(name) => json!({"application/json": {"schema": envelope(named(name))}}),
         Answer::List(name, _) => {
-            let bare = |format: &Format| {
+            let without_schema = |format: Format| {
                 (format.media_type().split(';').next().unwrap_or_default().into(), json!({}))
             };
-            let mut content = Value::from(Map::from_iter(Format::ALL.iter().map(bare)));
+            let mut content = Value::from(Map::from_iter(list::formats().map(without_schema)));
             content["application/json"]["schema"] =
                 envelope(json!({"type": "array", "items": named(name)}));
             content
@@ -80,12 +83,11 @@ fn responses(route: &Route) -> Map<String, Value> {
     };
     let mut responses =
         Map::from_iter([("200".into(), json!({"description": route.summary, "content": content}))]);
-    match route.answer {
-        Answer::Health => responses
-            .insert("503".into(), json!({"description": "Not healthy", "content": content})),
-        _ if route.method() == "POST" => None,
-        _ => responses.insert("304".into(), json!({"description": "Not changed since the ETag"})),
-    };
+    if route.answer == Answer::Health {
+        responses.insert("503".into(), json!({"description": "Not healthy", "content": content}));
+    } else if route.method() != "POST" {
+        responses.insert("304".into(), json!({"description": "Not changed since the ETag"}));
+    }
     if route.answer == Answer::File {
         responses.insert("302".into(), json!({"description": "To the file in the registry"}));
     }

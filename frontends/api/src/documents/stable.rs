@@ -12,7 +12,7 @@ pub(super) fn document() -> Value {
     let schemas = openapi::schemas();
     let fields = |name: &str| fields_of(&schemas[name], &schemas);
     let route = |route: &Route| {
-        let parameters = route.in_query.iter().map(|it| (it.name.into(), choices(it)));
+        let parameters = route.in_query.iter().map(|param| (param.name.into(), choices(param)));
         let mut promise = json!({
             "id": route.id,
             "method": route.method(),
@@ -35,7 +35,7 @@ pub(super) fn document() -> Value {
         "routes": Vec::from_iter(ROUTES.iter().map(route)),
         "meta_fields": fields("Meta"),
         "problem_fields": fields("Problem"),
-        "reasons": Reason::ALL.map(|it| it.1),
+        "reasons": Reason::ALL.map(|reason| reason.spelling),
     })
 }
 
@@ -47,7 +47,8 @@ fn choices(param: &Param) -> Value {
 fn fields_of(schema: &Value, schemas: &Value) -> BTreeSet<String> {
     if schema.is_null() {
         return BTreeSet::new();
-    } else if let Some((_, name)) = schema["$ref"].as_str().and_then(|it| it.rsplit_once('/')) {
+    }
+    if let Some((_, name)) = schema["$ref"].as_str().and_then(|path| path.rsplit_once('/')) {
         return fields_of(&schemas[name], schemas);
     }
     let below = |key: &str, inner: &Value| {

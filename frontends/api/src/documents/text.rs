@@ -1,6 +1,6 @@
 //! The documents that are for reading.
 
-use crate::problem::Reason;
+use crate::problem::{Reason, ReasonInfo};
 use crate::table::{Answer, Param, ROUTES, Route, Shape};
 
 const ABOUT: &str = "Host names from certificate logs, newly seen domains and reverse DNS. There is no key, quota or rate limit.";
@@ -36,18 +36,18 @@ pub(super) fn llms_full() -> String {
         routes += &format!("\n### {} {}\n{}.\n", route.method(), route.path, route.summary);
         let all = route.in_path.iter().chain(route.in_query).copied();
         let (known, new): (Vec<&Param>, _) =
-            all.partition(|it| described.iter().any(|old| std::ptr::eq(*old, *it)));
+            all.partition(|param| described.iter().any(|earlier| earlier.is(param)));
         routes.extend(new.iter().map(|param| describe(route, param)));
         if !known.is_empty() {
             routes += &format!(
                 "- As above: {}\n",
-                Vec::from_iter(known.iter().map(|it| it.name)).join(", ")
+                Vec::from_iter(known.iter().map(|param| param.name)).join(", ")
             );
         }
         described.extend(new);
     }
-    let reason = |(_, name, status, about): &(_, &str, u16, &str)| {
-        format!("- #reason-{name} ({status}): {about}\n")
+    let reason = |ReasonInfo { spelling, status, meaning }: &ReasonInfo| {
+        format!("- #reason-{spelling} ({}): {meaning}\n", status.as_u16())
     };
     let reasons = String::from_iter(Reason::ALL.iter().map(reason));
     format!(
@@ -61,17 +61,22 @@ fn describe(route: &Route, param: &Param) -> String {
         Shape::Number { min, max } => vec![format!("{min} to {max}")],
         Shape::Choice(choices) => vec![choices().join(", ")],
     };
-    notes.extend(param.is_list.then(|| "repeatable".into()));
-    notes.extend(route.requires(param).then(|| "required".into()));
+    if param.is_list {
+        notes.push("repeatable".into());
+    }
+    if route.requires(param) {
+        notes.push("required".into());
+    }
     let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) };
     format!("- `{}`{notes}: {}\n", param.name, param.about)
 }
 
 pub(super) fn skill() -> String {
-    let routes = ROUTES.iter().filter(|it| matches!(it.answer, Answer::Data(_) | Answer::List(..)));
-    let rows = String::from_iter(
-        routes.map(|it| format!("| {} | `{} {}` |\n", it.summary, it.method(), it.example())),
-    );
+    let routes =
+        ROUTES.iter().filter(|route| matches!(route.answer, Answer::Data(_) | Answer::List(..)));
+    let rows = String::from_iter(routes.map(|route| {
+        format!("| {} | `{} {}` |\n", route.summary, route.method(), route.example())
+    }));
     format!(
         "---\nname: domains-pkgforge-dev\ndescription: Find subdomains, newly seen domains, look-alikes of a brand, and the \
          names of an IP address or a CNAME target.\n---\n\n# domains.pkgforge.dev\n\n{ABOUT} Paths are on the host that gave \

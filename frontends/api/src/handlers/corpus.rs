@@ -3,7 +3,7 @@
 use dpk::source::{self, Family, Kind, SourceId};
 use dpk::store::Store;
 use dpk::{Dataset, Day, Digest, Error, ErrorKind, Precision, Timestamp};
-use dpk_reader::answer::{DatasetStatus, SourceStatus};
+use dpk_reader::answer::DatasetStatus;
 use http::header::{CACHE_CONTROL, RETRY_AFTER};
 use http::{Response, StatusCode};
 use serde::Serialize;
@@ -17,31 +17,31 @@ use crate::problem::{Problem, Reason};
 use crate::table::params;
 use crate::{Body, reply};
 
-const MAX_ROOT_AGE: i64 = 6 * 3600;
+const MAX_ROOT_AGE_SECONDS: i64 = 6 * 3600;
 
 pub(super) fn health<S>(call: &Call<'_, S>) -> Response<Body<S>> {
-    let mut response = of_age(Some(
-        (call.now.seconds() - call.corpus.snapshot().root().created().seconds()).max(0),
-    ));
+    let created = call.corpus.snapshot().root().created();
+    let root_age_s = (call.now.seconds() - created.seconds()).max(0);
+    let mut response = health_at_age(Some(root_age_s));
     reply::note_reads(response.headers_mut(), 0, &[]);
     response
 }
 
 pub(crate) fn unhealthy<S>(cause: Error) -> Response<Body<S>> {
-    let mut response = of_age(None);
+    let mut response = health_at_age(None);
     response.headers_mut().insert(RETRY_AFTER, 30.into());
     response.extensions_mut().insert(cause);
     response
 }
 
-fn of_age<S>(root_age_s: Option<i64>) -> Response<Body<S>> {
+fn health_at_age<S>(root_age_s: Option<i64>) -> Response<Body<S>> {
     #[derive(Serialize)]
     struct Health {
         ok: bool,
         version: Option<&'static str>,
         root_age_s: Option<i64>,
     }
-    let ok = root_age_s.is_some_and(|age| age <= MAX_ROOT_AGE);
+    let ok = root_age_s.is_some_and(|age| age <= MAX_ROOT_AGE_SECONDS);
     let mut response = reply::json(&Health { ok, version: crate::version(), root_age_s });
     *response.status_mut() = if ok { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
     response.headers_mut().insert(CACHE_CONTROL, reply::NO_STORE);
@@ -64,10 +64,10 @@ pub(super) fn index<S>(call: &Call<'_, S>) -> Response<Body<S>> {
     }
     let root = call.corpus.snapshot().root();
     let digest = call.corpus.digest();
-    let place = &call.settings.reference;
+    let address = &call.settings.reference;
     let references = References {
-        root_latest: format!("{place}/root:latest"),
-        root_digest: format!("{place}/root@{digest}"),
+        root_latest: format!("{address}/root:latest"),
+        root_digest: format!("{address}/root@{digest}"),
     };
     envelope(
         call,
@@ -96,33 +96,28 @@ pub(super) fn sources<S>(call: &Call<'_, S>) -> Response<Body<S>> {
         urls: &'a [String],
         fetched: Option<Timestamp>,
     }
-    let all = call.corpus.status().sources;
-    let registry = call.corpus.snapshot().registry();
-    let rows = all.iter().filter_map(
-        |&SourceStatus { ref id, ref datasets, ref gaps, precision, status, through, .. }| {
-            let it = registry.get(id.as_str())?;
-            let family = it.family();
-            let kind = it.kind();
-            let cadence = it.cadence();
-            let fetched = it.fetched();
-            // A user's own source has a made-up one.
-            let urls = if it.is_publisher() { it.urls() } else { &[] };
-            Some(Row {
-                id,
-                family,
-                datasets,
-                precision,
-                kind,
-                cadence,
-                status,
-                through,
-                gaps,
-                urls,
-                fetched,
-            })
-        },
-    );
-    envelope(call, &Vec::from_iter(rows))
+    let statuses = call.corpus.status().sources;
+    let mut rows = Vec::new();
+    for status in &statuses {
+        let Some(source) = call.corpus.snapshot().registry().get(status.id.as_str()) else {
+            continue;
+        };
+        rows.push(Row {
+            id: &status.id,
+            family: source.family(),
+            datasets: &status.datasets,
+            precision: status.precision,
+            kind: source.kind(),
+            cadence: source.cadence(),
+            status: status.status,
+            through: status.through,
+            gaps: &status.gaps,
+            // The registry's row of a user's own source has a made-up URL.
+            urls: if source.is_publisher() { source.urls() } else { &[] },
+            fetched: source.fetched(),
+        });
+    }
+    envelope(call, &rows)
 }
 
 pub(super) fn status<S>(call: &Call<'_, S>) -> Response<Body<S>> {
@@ -142,26 +137,22 @@ pub(super) fn status<S>(call: &Call<'_, S>) -> Response<Body<S>> {
         through: Option<Timestamp>,
         lag_s: Option<u64>,
     }
-    let it = call.corpus.status();
-    let sources = it.sources.iter().map(|it| Row {
-        id: &it.id,
-        status: it.status,
-        through: it.through,
-        lag_s: it.lag_s,
+    let status = call.corpus.status();
+    let sources = status.sources.iter().map(|source| Row {
+        id: &source.id,
+        status: source.status,
+        through: source.through,
+        lag_s: source.lag_s,
     });
-    let sources = sources.collect();
-    let worker = json!({ "version": crate::version() });
-    envelope(
-        call,
-        &Status {
-            as_of: it.as_of,
-            root_seq: it.root_seq,
-            root_age_s: it.root_age_s,
-            sources,
-            datasets: &it.datasets,
-            worker,
-        },
-    )
+    let data = Status {
+        as_of: status.as_of,
+        root_seq: status.root_seq,
+        root_age_s: status.root_age_s,
+        sources: sources.collect(),
+        datasets: &status.datasets,
+        worker: json!({ "version": crate::version() }),
+    };
+    envelope(call, &data)
 }
 
 pub(super) async fn coverage<S: Store>(call: &Call<'_, S>) -> Outcome<S> {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::call::Call;
 use crate::{Body, reply};
 
+/// The fields that every `meta` has, for an answer that read no pack.
 #[derive(Serialize)]
 pub(super) struct RootMeta {
     as_of: Option<Timestamp>,
@@ -21,11 +22,9 @@ pub(super) struct RootMeta {
 
 impl RootMeta {
     pub(super) fn of<S>(call: &Call<'_, S>) -> Self {
-        let as_of = call.corpus.as_of();
-        let root = call.corpus.digest();
         Self {
-            as_of,
-            root,
+            as_of: call.corpus.as_of(),
+            root: call.corpus.digest(),
             sources_used: [],
             sources_failed: [],
             tiers_read: [],
@@ -43,6 +42,6 @@ pub(super) fn envelope<S>(call: &Call<'_, S>, data: &impl Serialize) -> Response
     }
     let mut response = reply::json(&Envelope { data, meta: RootMeta::of(call) });
     reply::note_reads(response.headers_mut(), 0, &[]);
-    response.headers_mut().insert(CACHE_CONTROL, reply::AS_THE_ROOT);
+    response.headers_mut().insert(CACHE_CONTROL, reply::CACHE_LIKE_ROOT);
     response
 }

@@ -1,10 +1,14 @@
 //! Bulk files.
 
+use std::fmt::Display;
+use std::io::{self, Write};
+
 use dpk::dump::{Dump, DumpKind};
 use dpk::store::Store;
-use dpk::{Blob, ErrorKind, Month, Sha256, Tag};
+use dpk::{Blob, Error, ErrorKind, Month, Sha256, Tag};
 use dpk_reader::DumpFilter;
 use dpk_reader::answer::Tabular;
+use dpk_reader::encode::{Encoder, View};
 use http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_LENGTH, LOCATION};
 use http::{HeaderValue, Response, StatusCode};
 use serde::Serialize;
@@ -13,35 +17,30 @@ use super::Outcome;
 use super::envelope::{RootMeta, envelope};
 use crate::body::Rest;
 use crate::call::Call;
-use crate::list::Extent;
+use crate::list::ListOptions;
 use crate::problem::{Problem, Reason};
-use crate::table::params;
+use crate::table::{Args, params};
 use crate::{Body, reply};
 
 pub(super) async fn list<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
-    #[derive(Serialize)]
-    struct Row<'a> {
-        #[serde(flatten)]
-        dump: &'a Dump,
-        url: &'a str,
-    }
-    let Extent { format, limit, .. } = Extent::of(&call.args)?;
-    let filter =
-        call.args.one(&params::DATASET)?.into_iter().fold(DumpFilter::all(), DumpFilter::kind);
-    let filter = call.args.one(&params::SOURCE)?.into_iter().fold(filter, DumpFilter::source);
-    let filter = call.args.one(&params::BEFORE)?.into_iter().fold(filter, DumpFilter::before);
-    let dumps = call.corpus.dumps(&filter).await?;
-    // It ends with a whole day, so that `before` goes on from there.
-    let last = dumps.get(limit - 1).map(|dump| dump.date);
-    let mut out = format.start(Dump::COLUMNS);
-    for dump in dumps.iter().filter(|dump| last <= Some(dump.date)) {
-        let url = url_of(dump, "");
-        format.write(&mut out, &url, &Row { dump, url: &url }, dump);
-    }
+    let options = ListOptions::of(&call.args)?;
+    let mut dumps = call.corpus.dumps(&filter_of(&call.args)?).await?;
     let mut meta = RootMeta::of(call);
-    meta.partial = dumps.iter().any(|dump| Some(dump.date) < last);
-    format.finish(&mut out, &meta);
-    let mut response = reply::new(out.into(), format.media_type());
+    // A list ends with a whole day, so that `before` can go on from there.
+    if let Some(last_day) = dumps.get(options.limit - 1).map(|dump| dump.date) {
+        meta.partial = dumps.iter().any(|dump| dump.date < last_day);
+        dumps.retain(|dump| dump.date >= last_day);
+    }
+
+    let mut encoder = Encoder::with_view(DumpsWithUrls, options.format, Vec::new());
+    for dump in &dumps {
+        if let Some(error) = encoder.write(dump).map_err(Error::from)?.left_out() {
+            return Err(error.into());
+        }
+    }
+    encoder.finish(&meta).map_err(Error::from)?;
+
+    let mut response = reply::new(encoder.into_inner().into(), options.format.media_type());
     if meta.partial {
         response.headers_mut().insert(reply::PARTIAL, 1.into());
     }
@@ -49,6 +48,50 @@ pub(super) async fn list<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     Ok(response)
 }
 
+fn filter_of(args: &Args) -> Result<DumpFilter, Problem> {
+    let mut filter = DumpFilter::all();
+    if let Some(kind) = args.one(&params::DATASET)? {
+        filter = filter.kind(kind);
+    }
+    if let Some(source) = args.one(&params::SOURCE)? {
+        filter = filter.source(source);
+    }
+    if let Some(day) = args.one(&params::BEFORE)? {
+        filter = filter.before(day);
+    }
+    Ok(filter)
+}
+
+/// Shows each dump with the path at which it is served. As text, a dump is that path alone.
+struct DumpsWithUrls;
+
+impl View for DumpsWithUrls {
+    type Row = Dump;
+
+    fn columns(&self) -> &[&str] {
+        Dump::COLUMNS
+    }
+
+    fn with_cells<T>(&self, dump: &Dump, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        dump.with_cells(take)
+    }
+
+    fn json(&self, dump: &Dump) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Row<'a> {
+            #[serde(flatten)]
+            dump: &'a Dump,
+            url: String,
+        }
+        Row { dump, url: url_of(dump, "") }
+    }
+
+    fn write_text(&self, dump: &Dump, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "{}", url_of(dump, ""))
+    }
+}
+
+/// The path of a dump. For a raw file, `chunk` is empty or a slash and a chunk's number.
 fn url_of(Dump { kind, source, date, tag, .. }: &Dump, chunk: &str) -> String {
     match (kind, source) {
         (DumpKind::Rdns, _) => format!("/v1/dumps/{kind}/{}{chunk}?tag={tag}", date.month()),
@@ -61,10 +104,11 @@ fn url_of(Dump { kind, source, date, tag, .. }: &Dump, chunk: &str) -> String {
 pub(super) async fn of_day<S: Store>(call: &Call<'_, S>, kind: DumpKind) -> Outcome<S> {
     let date = call.args.required(&params::FILE_DATE)?;
     let source = call.args.one(&params::FILE_SOURCE)?;
-    let (dump, chunks) =
-        find(call, |it| (it.kind, it.date, &it.source) == (kind, date, &source)).await?;
-    let name = format!("{}.{}.gz", dump.tag, if kind == DumpKind::New { "tsv" } else { "txt" });
-    send(call, &dump, *chunks.first().ok_or_else(absent)?, (&name, "application/gzip")).await
+    let is_wanted = |dump: &Dump| dump.kind == kind && dump.date == date && dump.source == source;
+    let (dump, chunks) = find(call, is_wanted).await?;
+    let blob = *chunks.first().ok_or_else(absent)?;
+    let extension = if kind == DumpKind::New { "tsv" } else { "txt" };
+    send(call, &dump, blob, &format!("{}.{extension}.gz", dump.tag), "application/gzip").await
 }
 
 pub(super) async fn raw_file<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
@@ -98,19 +142,18 @@ pub(super) async fn raw_file<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
 
 pub(super) async fn raw_chunk<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let (dump, chunks) = find_raw(call).await?;
-    let number = call.args.number(&params::CHUNK).unwrap_or_default();
-    let name = format!("{}.{number:03}", dump.tag);
-    send(call, &dump, *chunks.get(number).ok_or_else(absent)?, (&name, "application/octet-stream"))
-        .await
+    let number: usize = call.args.number(&params::CHUNK).unwrap_or_default();
+    let blob = *chunks.get(number).ok_or_else(absent)?;
+    send(call, &dump, blob, &format!("{}.{number:03}", dump.tag), "application/octet-stream").await
 }
 
 async fn find_raw<S: Store>(call: &Call<'_, S>) -> Result<(Dump, Vec<Blob>), Problem> {
     let month = call.args.required::<Month>(&params::FILE_MONTH)?;
     let tag = call.args.one::<Tag>(&params::TAG)?;
-    find(call, |it| {
-        it.kind == DumpKind::Rdns
-            && it.date.month() == month
-            && tag.as_ref().is_none_or(|tag| it.tag == *tag)
+    find(call, |dump| {
+        dump.kind == DumpKind::Rdns
+            && dump.date.month() == month
+            && tag.as_ref().is_none_or(|tag| dump.tag == *tag)
     })
     .await
 }
@@ -119,13 +162,8 @@ async fn find<S: Store>(
     call: &Call<'_, S>,
     is_wanted: impl Fn(&Dump) -> bool,
 ) -> Result<(Dump, Vec<Blob>), Problem> {
-    let dump = call
-        .corpus
-        .dumps(&DumpFilter::all())
-        .await?
-        .into_iter()
-        .rfind(is_wanted)
-        .ok_or_else(absent)?;
+    let dumps = call.corpus.dumps(&DumpFilter::all()).await?;
+    let dump = dumps.into_iter().rfind(is_wanted).ok_or_else(absent)?;
     match call.corpus.chunks(&dump).await {
         Err(error) if error.kind() == ErrorKind::NotFound => Err(absent()),
         chunks => Ok((dump, chunks?)),
@@ -141,13 +179,12 @@ async fn send<S: Store>(
     call: &Call<'_, S>,
     dump: &Dump,
     blob: Blob,
-    (name, media_type): (&str, &'static str),
+    file_name: &str,
+    media_type: &'static str,
 ) -> Outcome<S> {
     let url = call.corpus.store().locate(dump.kind.package(), blob).await?;
-    let mut response = match url
-        .filter(|url| url.starts_with("https://"))
-        .and_then(|url| HeaderValue::try_from(url).ok())
-    {
+    let url = url.filter(|url| url.starts_with("https://"));
+    let mut response = match url.and_then(|url| HeaderValue::try_from(url).ok()) {
         Some(mut url) => {
             let mut response = Response::new(Body::empty());
             url.set_sensitive(true);
@@ -164,7 +201,7 @@ async fn send<S: Store>(
             reply::set(
                 headers,
                 CONTENT_DISPOSITION,
-                format_args!("attachment; filename=\"{name}\""),
+                format_args!("attachment; filename=\"{file_name}\""),
             );
             reply::set_etag(headers, blob);
             response

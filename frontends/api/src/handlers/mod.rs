@@ -2,10 +2,9 @@
 
 mod corpus;
 mod envelope;
-mod feed;
 mod files;
-mod names;
-mod pairs;
+mod lists;
+mod lookups;
 
 use dpk::dump::DumpKind;
 use dpk::store::Store;
@@ -19,7 +18,7 @@ use crate::table::Data;
 
 type Outcome<S> = Result<Response<Body<S>>, Problem>;
 
-/// Each is boxed, or every request would carry the state of the largest.
+/// Calls the route's handler. Their futures are boxed, or every request would carry the state of the largest.
 pub(crate) async fn run<S: Store>(endpoint: Data, call: &Call<'_, S>, body: &[u8]) -> Outcome<S> {
     match endpoint {
         Data::Health => Ok(corpus::health(call)),
@@ -27,16 +26,16 @@ pub(crate) async fn run<S: Store>(endpoint: Data, call: &Call<'_, S>, body: &[u8
         Data::Sources => Ok(corpus::sources(call)),
         Data::Status => Ok(corpus::status(call)),
         Data::Coverage => Box::pin(corpus::coverage(call)).await,
-        Data::New => Box::pin(feed::new(call)).await,
-        Data::Suffixes => Box::pin(feed::suffixes(call)).await,
-        Data::Days => Box::pin(feed::days(call)).await,
-        Data::Name => Box::pin(names::name(call)).await,
-        Data::Domain => Box::pin(names::domain(call)).await,
-        Data::Lookup => Box::pin(names::lookup(call, body)).await,
-        Data::Names => Box::pin(names::in_window(call)).await,
-        Data::Subdomains => Box::pin(names::subdomains(call)).await,
-        Data::Ip => Box::pin(pairs::ip(call)).await,
-        Data::Cnames => Box::pin(pairs::cnames(call)).await,
+        Data::New => Box::pin(lists::new(call)).await,
+        Data::Suffixes => Box::pin(lists::suffixes(call)).await,
+        Data::Days => Box::pin(lists::days(call)).await,
+        Data::Name => Box::pin(lookups::name(call)).await,
+        Data::Domain => Box::pin(lookups::domain(call)).await,
+        Data::Lookup => Box::pin(lookups::lookup(call, body)).await,
+        Data::Names => Box::pin(lists::names(call)).await,
+        Data::Subdomains => Box::pin(lists::subdomains(call)).await,
+        Data::Ip => Box::pin(lists::ip(call)).await,
+        Data::Cnames => Box::pin(lists::cnames(call)).await,
         Data::Dumps => Box::pin(files::list(call)).await,
         Data::NamesDump => Box::pin(files::of_day(call, DumpKind::Names)).await,
         Data::SourceDump => Box::pin(files::of_day(call, DumpKind::NamesBySource)).await,

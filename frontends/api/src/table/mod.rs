@@ -4,8 +4,8 @@ mod args;
 pub(crate) mod params;
 mod routes;
 
-pub(crate) use self::args::{Args, bad};
-pub(crate) use self::params::{Param, Shape};
+pub(crate) use self::args::{Args, bad_parameter};
+pub(crate) use self::params::{Param, Shape, choice_of};
 pub(crate) use self::routes::ROUTES;
 use crate::problem::Reason;
 
@@ -21,9 +21,9 @@ pub(crate) struct Route {
     pub(crate) in_path: &'static [&'static Param],
     pub(crate) in_query: &'static [&'static Param],
     pub(crate) required: &'static [&'static Param],
-    /// Beside those that its kind of answer always has.
+    /// The reasons for which it may fail, beside those that its kind of answer always has.
     reasons: &'static [Reason],
-    /// Unless the path is one.
+    /// A request for it. This is empty if the path itself is one.
     example: &'static str,
 }
 
@@ -73,7 +73,7 @@ pub(crate) enum Document {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Answer {
     Data(&'static str),
-    /// With the columns of its CSV.
+    /// A list of such rows, with the columns of its CSV.
     List(&'static str, &'static [&'static str]),
     File,
     Health,
@@ -90,7 +90,7 @@ impl Route {
     }
 
     pub(crate) fn requires(&self, param: &Param) -> bool {
-        self.required.iter().any(|it| std::ptr::eq(*it, param))
+        self.required.iter().any(|required| required.is(param))
     }
 
     /// Whether any query is fine, as the first implementation of these routes has it.
@@ -106,9 +106,13 @@ impl Route {
         if !matches!(self.answer, Answer::Health | Answer::Document) {
             reasons.extend([NoRoot, SourceUnavailable].iter().chain(self.reasons));
         }
-        reasons.extend([BadParameter, WorkBudget].into_iter().filter(|_| !self.ignores_query()));
-        // A parameter with a slash makes another path.
-        reasons.extend((!self.in_path.is_empty()).then_some(NotFound));
+        if !self.ignores_query() {
+            reasons.extend([BadParameter, WorkBudget]);
+        }
+        // A parameter with a slash in it makes another path, which is not found.
+        if !self.in_path.is_empty() {
+            reasons.push(NotFound);
+        }
         reasons.sort_unstable();
         reasons.dedup();
         reasons
@@ -116,33 +120,35 @@ impl Route {
 
     /// Calls `take` with the text of each parameter, and says whether `path` is this route's.
     fn matches<'a>(&self, path: &'a str, mut take: impl FnMut(&'a str)) -> bool {
-        let is_block = matches!(self.endpoint, Endpoint::Data(Data::Ip));
-        // A block's own slash need not be escaped.
-        let mut segments = path.splitn(if is_block { 4 } else { usize::MAX }, '/');
-        let is_alike = |own: &str| match (segments.next(), own.split_once('}')) {
-            (Some(segment), Some((_, extension)))
-                if !segment.is_empty() && !segment.ends_with('/') =>
-            {
-                take(segment.strip_suffix(extension).unwrap_or(segment));
-                true
+        // The slash of a CIDR block need not be escaped, so that route's last segment takes the rest.
+        let takes_block = matches!(self.endpoint, Endpoint::Data(Data::Ip));
+        let mut segments = path.splitn(if takes_block { 4 } else { usize::MAX }, '/');
+        for expected in self.path.split('/') {
+            let Some(segment) = segments.next() else { return false };
+            match expected.split_once('}') {
+                Some(_) if segment.is_empty() || segment.ends_with('/') => return false,
+                Some((_, extension)) => take(segment.strip_suffix(extension).unwrap_or(segment)),
+                None if segment != expected => return false,
+                None => {}
             }
-            (segment, _) => segment == Some(own),
-        };
-        self.path.split('/').all(is_alike) && segments.next().is_none()
+        }
+        segments.next().is_none()
     }
 }
 
-/// The route of `path`, and the methods that it allows.
-pub(crate) fn find(path: &str) -> (Option<&'static Route>, &'static str) {
-    let starts_alike =
-        |route: &&Route| path.starts_with(route.path.split('{').next().unwrap_or_default());
-    let route = ROUTES.iter().filter(starts_alike).find(|route| route.matches(path, drop));
-    (
-        route,
-        if route.is_some_and(|it| it.method() == "POST") {
-            "POST, OPTIONS"
-        } else {
-            "GET, HEAD, OPTIONS"
-        },
-    )
+/// The route of `path`, if there is one.
+pub(crate) fn find(path: &str) -> Option<&'static Route> {
+    ROUTES.iter().find(|route| {
+        // The start alone rules most routes out, and is quicker to compare than the segments.
+        let fixed_start = route.path.split('{').next().unwrap_or_default();
+        path.starts_with(fixed_start) && route.matches(path, drop)
+    })
+}
+
+/// The value of the `Allow` header for a path that has this route, or none.
+pub(crate) fn allowed_methods(route: Option<&Route>) -> &'static str {
+    match route.map(Route::method) {
+        Some("POST") => "POST, OPTIONS",
+        _ => "GET, HEAD, OPTIONS",
+    }
 }

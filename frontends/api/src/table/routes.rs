@@ -6,6 +6,7 @@ use dpk_reader::answer::{Alias, Arrival, Host, Resolution, Subdomain, Tabular};
 use super::params::*;
 use super::{Answer, Data, Document, Endpoint, Route};
 use crate::problem::Reason::{self, *};
+use crate::search::{feed, names, pairs};
 
 const fn data(
     endpoint: Data,
@@ -46,26 +47,7 @@ const OF_COUNTS: &[Reason] = &[BadWindow, WindowTooLarge, UnknownSuffix, NotImpl
 
 pub(crate) static ROUTES: &[Route] = &[
     Route {
-        in_query: &[
-            &SINCE,
-            &UNTIL,
-            &KIND,
-            &SUFFIX,
-            &UNDER,
-            &BASIS,
-            &SOURCES,
-            &MIN_CONFIDENCE,
-            &SUSPECT,
-            &PROVISIONAL,
-            &ORDER,
-            &DETAIL,
-            &MATCH,
-            &LIKE,
-            &EXCLUDE,
-            &LIMIT,
-            &CURSOR,
-            &FORMAT,
-        ],
+        in_query: feed::OF_NEW,
         reasons: &[BadCursor, BadWindow, WindowTooLarge, UnknownSuffix, NotImplemented],
         example: "/v1/new?since=7d&suffix=org",
         ..data(
@@ -78,7 +60,7 @@ pub(crate) static ROUTES: &[Route] = &[
     },
     Route {
         in_path: &[&DOMAIN],
-        in_query: &[&WILDCARDS, &SEEN_BY, &MATCH, &LIKE, &EXCLUDE, &LIMIT, &CURSOR, &FORMAT],
+        in_query: names::OF_SUBDOMAINS,
         reasons: &[BadCursor, UnsupportedBySource],
         example: "/v1/subdomains/example.com?format=txt",
         ..data(
@@ -90,11 +72,8 @@ pub(crate) static ROUTES: &[Route] = &[
         )
     },
     Route {
-        in_query: &[
-            &UNDER, &SINCE, &UNTIL, &SIGHTING, &SEEN_BY, &WILDCARDS, &MATCH, &LIKE, &EXCLUDE,
-            &LIMIT, &CURSOR, &FORMAT,
-        ],
-        required: &[&UNDER],
+        in_query: names::OF_NAMES,
+        required: &[&names::UNDER],
         reasons: &[BadCursor, BadWindow, UnsupportedBySource],
         example: "/v1/names?under=example.com&since=7d",
         ..data(
@@ -140,8 +119,8 @@ pub(crate) static ROUTES: &[Route] = &[
         )
     },
     Route {
-        in_path: &[&ADDRESS],
-        in_query: &[&MONTH, &APEX_DOMAIN, &TLD, &LIMIT, &CURSOR, &FORMAT],
+        in_path: &[&pairs::ADDRESS],
+        in_query: pairs::OF_IP,
         reasons: OF_PAIRS,
         example: "/v1/ip/192.0.2.0/24",
         ..data(
@@ -153,8 +132,8 @@ pub(crate) static ROUTES: &[Route] = &[
         )
     },
     Route {
-        in_path: &[&TARGET],
-        in_query: &[&BELOW, &MONTH, &APEX_DOMAIN, &TLD, &LIMIT, &CURSOR, &FORMAT],
+        in_path: &[&pairs::TARGET],
+        in_query: pairs::OF_CNAMES,
         reasons: OF_PAIRS,
         example: "/v1/cnames/www.example.com",
         ..data(
@@ -166,7 +145,7 @@ pub(crate) static ROUTES: &[Route] = &[
         )
     },
     Route {
-        in_query: &[&SINCE, &UNTIL],
+        in_query: feed::OF_SUFFIXES,
         reasons: OF_COUNTS,
         example: "/v1/suffixes?since=7d",
         ..data(
@@ -178,7 +157,7 @@ pub(crate) static ROUTES: &[Route] = &[
         )
     },
     Route {
-        in_query: &[&SINCE, &UNTIL, &SUFFIX],
+        in_query: feed::OF_DAYS,
         reasons: OF_COUNTS,
         example: "/v1/days?since=7d",
         ..data(

@@ -1,5 +1,6 @@
 //! `dpk dump`.
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -11,12 +12,13 @@ use dpk_reader::DumpFilter;
 use dpk_reader::answer::Tabular;
 use dpk_reader::blocking::Corpus;
 use dpk_reader::client::Credentials;
+use dpk_reader::encode::View;
 use serde::Serialize;
 
 use crate::args::{day, one_of, usage};
-use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::output::{FormatArgs, Stdout, Table};
 use crate::store::{Direct, ReadArgs};
-use crate::text::{cells_of, spaced};
+use crate::text::spaced;
 use crate::{Exit, files, input, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -44,16 +46,14 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let corpus = args.store.corpus(Credentials::from_environment)?;
-    let filter = args.kind.into_iter().fold(DumpFilter::all(), DumpFilter::kind);
-    let filter = args.source.clone().into_iter().fold(filter, DumpFilter::source);
-    let dumps = corpus.dumps(&args.before.into_iter().fold(filter, DumpFilter::before))?;
+    let dumps = corpus.dumps(&args.filter())?;
     if dumps.is_empty() {
         stderr::note("The corpus has no such dumps. `dpk compact` writes them.");
     }
     match &args.which {
         Some(which) => download(&corpus, choose(&dumps, which)?, args.output.as_deref())?,
         None => {
-            let mut table = Table::<Dumps>::new(args.format.format, Stdout::for_rows())?;
+            let mut table = Table::new(Dumps, args.format.format, Stdout::for_rows());
             dumps.iter().try_for_each(|dump| table.push(dump))?;
             table.finish(&serde_json::json!({ "root": corpus.digest() }))?;
         }
@@ -61,29 +61,54 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
+impl Args {
+    fn filter(&self) -> DumpFilter {
+        let mut filter = DumpFilter::all();
+        if let Some(kind) = self.kind {
+            filter = filter.kind(kind);
+        }
+        if let Some(source) = &self.source {
+            filter = filter.source(source.clone());
+        }
+        if let Some(day) = self.before {
+            filter = filter.before(day);
+        }
+        filter
+    }
+}
+
+/// The one of `dumps` that `which` names by its tag or its date.
 fn choose<'a>(dumps: &'a [Dump], which: &str) -> Result<&'a Dump> {
     if let Some(dump) = dumps.iter().find(|dump| dump.tag.as_str() == which) {
         return Ok(dump);
     }
-    let date = match dumps.first() {
-        newest if which.eq_ignore_ascii_case("latest") => newest.map(|dump| dump.date),
-        Some(dump) if dump.kind == DumpKind::Rdns => Some(
-            Month::parse_typed(which)
-                .map(|it| it.first_day())
-                .or_else(|error| day(which).map_err(|_| error))?,
-        ),
-        _ => Some(day(which)?),
-    };
-    match Vec::from_iter(dumps.iter().filter(|dump| Some(dump.date) == date))[..] {
+    let date = date_meant(which, dumps.first())?;
+    let of_that_date = Vec::from_iter(dumps.iter().filter(|dump| Some(dump.date) == date));
+    match of_that_date[..] {
         [only] => Ok(only),
-        [] => Err(Error::new(
-            ErrorKind::NotFound,
-            format_args!("there is no such dump of {}; `dpk dump` lists them", dpk::Quoted(which)),
-        )),
-        ref several => Err(usage(format_args!(
-            "there are several: give one of the tags {}",
-            spaced(several.iter().map(|it| &it.tag))
-        ))),
+        [] => {
+            let which = dpk::Quoted(which);
+            let cause = format_args!("there is no such dump of {which}; `dpk dump` lists them");
+            Err(Error::new(ErrorKind::NotFound, cause))
+        }
+        _ => {
+            let tags = spaced(of_that_date.iter().map(|dump| &dump.tag));
+            Err(usage(format_args!("there are several: give one of the tags {tags}")))
+        }
+    }
+}
+
+/// Reads `latest` or a day. Files of reverse DNS are monthly, so among those it reads a month too.
+fn date_meant(which: &str, newest: Option<&Dump>) -> Result<Option<Day>> {
+    if which.eq_ignore_ascii_case("latest") {
+        return Ok(newest.map(|dump| dump.date));
+    }
+    if newest.is_none_or(|dump| dump.kind != DumpKind::Rdns) {
+        return day(which).map(Some);
+    }
+    match Month::parse_typed(which) {
+        Ok(month) => Ok(Some(month.first_day())),
+        Err(not_a_month) => day(which).map(Some).map_err(|_| not_a_month),
     }
 }
 
@@ -99,21 +124,26 @@ fn download(corpus: &Corpus<Direct>, dump: &Dump, output: Option<&Path>) -> Resu
     }
 }
 
+/// Shows a row of `dpk dump`.
 struct Dumps;
 
 impl View for Dumps {
     type Row = Dump;
-    const COLUMNS: &[&str] = Dump::COLUMNS;
 
-    fn text(Dump { kind, date, bytes, tag, .. }: &Dump, out: &mut impl Write) -> io::Result<()> {
+    fn columns(&self) -> &[&str] {
+        Dump::COLUMNS
+    }
+
+    fn write_text(&self, dump: &Dump, out: &mut impl Write) -> io::Result<()> {
+        let Dump { kind, date, bytes, tag, .. } = dump;
         writeln!(out, "{date}  {kind:<15}  {:>10}  {tag}", ByteSize(*bytes).to_string())
     }
 
-    fn json(dump: &Dump) -> impl Serialize {
+    fn json(&self, dump: &Dump) -> impl Serialize {
         dump
     }
 
-    fn cells(row: &Self::Row) -> Vec<String> {
-        cells_of(row)
+    fn with_cells<T>(&self, row: &Dump, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        row.with_cells(take)
     }
 }

@@ -1,18 +1,20 @@
 //! `dpk log` and `dpk rollback`.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use dpk::Result;
 use dpk_reader::WhichRoot;
 use dpk_reader::answer::Revision;
+use dpk_reader::encode::View;
 use dpk_writer::{RolledBack, roll_back};
 
 use crate::Exit;
 use crate::args::{self, now};
-use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::output::{FormatArgs, Stdout, Table};
 use crate::stderr::{self, count};
 use crate::store::{CachedArgs, WriteArgs};
-use crate::text::{cells, spaced};
+use crate::text::spaced;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct LogArgs {
@@ -38,7 +40,7 @@ pub(super) fn log(args: &LogArgs) -> Result<Exit> {
     let newest = args.store.corpus()?;
     let root = newest.digest();
     let mut next = Some(newest);
-    let mut table = Table::<Revisions>::new(args.output.format, Stdout::for_rows())?;
+    let mut table = Table::new(Revisions, args.output.format, Stdout::for_rows());
     for _ in 0..args.limit.unwrap_or(u64::MAX) {
         let Some(corpus) = next.take() else { break };
         next = corpus.previous()?;
@@ -75,10 +77,12 @@ struct Revisions;
 
 impl View for Revisions {
     type Row = Revision;
-    const COLUMNS: &[&str] =
-        &["root_seq", "created", "root", "as_of", "packs", "added", "removed", "withdrawn"];
 
-    fn text(it: &Revision, out: &mut impl Write) -> io::Result<()> {
+    fn columns(&self) -> &[&str] {
+        &["root_seq", "created", "root", "as_of", "packs", "added", "removed", "withdrawn"]
+    }
+
+    fn write_text(&self, it: &Revision, out: &mut impl Write) -> io::Result<()> {
         let Revision { root_seq, created, root, added, removed, withdrawn, .. } = it;
         let packs = count(it.packs as u64, "pack");
         let added = added.len();
@@ -90,16 +94,16 @@ impl View for Revisions {
         writeln!(out)
     }
 
-    fn json(revision: &Revision) -> impl serde::Serialize {
+    fn json(&self, revision: &Revision) -> impl serde::Serialize {
         revision
     }
 
-    fn cells(it: &Revision) -> Vec<String> {
+    fn with_cells<T>(&self, it: &Revision, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
         let added = spaced(&it.added);
         let removed = spaced(&it.removed);
         let withdrawn = spaced(&it.withdrawn);
         let as_of = spaced(it.as_of);
-        cells([
+        take(&[
             &it.root_seq,
             &it.created,
             &it.root,

@@ -1,16 +1,16 @@
 //! `dpk subdomains` and `dpk names`.
 
-use dpk::source::SourceId;
-use dpk::{Result, Timestamp};
+use dpk::Result;
 use dpk_reader::answer::Host;
-use dpk_reader::blocking::Query;
-use dpk_reader::{Cursor, Inclusion, TimeBasis};
+use dpk_reader::blocking::Corpus;
+use dpk_reader::encode::{Subdomains, View, Whole};
+use dpk_reader::search::NameScope;
 
-use crate::args::{one_of, parent, time};
-use crate::hunting::HuntArgs;
-use crate::names_out::{ListFormatArgs, NameView};
+use crate::args::parent;
+use crate::list_output::{ListFormatArgs, PageArgs, note_cursor};
+use crate::search::{HuntArgs, NameArgs};
 use crate::store::{Cached, QueryArgs};
-use crate::{Exit, input, stderr, views};
+use crate::{Exit, input, warnings};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct SubdomainsArgs {
@@ -34,29 +34,10 @@ pub(crate) struct NamesArgs {
 struct ListArgs {
     #[command(flatten)]
     store: QueryArgs,
-    /// The window's start: a day, an RFC 3339 time, or an age such as 6h or 7d
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    since: Option<Timestamp>,
-    /// The window's end, which is left out; a day means its first second
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    until: Option<Timestamp>,
-    /// The sighting that must lie in the window
-    #[arg(long, default_value_t, ignore_case = true)]
-    #[arg(value_parser = one_of(TimeBasis::ALL, TimeBasis::as_str))]
-    basis: TimeBasis,
-    /// Only names that this source saw; may be repeated
-    #[arg(long = "source", value_name = "ID", value_delimiter = ',')]
-    sources: Vec<SourceId>,
-    /// What to do with names seen as *.name
-    #[arg(long, default_value_t, ignore_case = true)]
-    #[arg(value_parser = one_of(Inclusion::ALL, Inclusion::as_str))]
-    wildcards: Inclusion,
-    /// Stop after this many names
-    #[arg(long, value_name = "N")]
-    limit: Option<u64>,
-    /// Go on from where a --limit stopped
-    #[arg(long)]
-    cursor: Option<Cursor>,
+    #[command(flatten)]
+    filters: NameArgs,
+    #[command(flatten)]
+    page: PageArgs,
     #[command(flatten)]
     output: ListFormatArgs,
     #[command(flatten)]
@@ -65,41 +46,39 @@ struct ListArgs {
 
 pub(super) fn subdomains(args: &SubdomainsArgs) -> Result<Exit> {
     let names = input::Names::parse(&args.domains)?;
-    let corpus = args.list.store.corpus_for(args.list.cursor.as_ref())?;
+    // The corpus is opened before stdin is read, so that a bad store fails at once.
+    let corpus = args.list.corpus()?;
     let (domains, exit) = names.all()?;
-    args.list.print::<views::Subdomains>(corpus.subdomains_of(domains))?;
+    args.list.print(&corpus, NameScope::Below(domains.into()), Subdomains)?;
     Ok(exit)
 }
 
 pub(super) fn names(args: &NamesArgs) -> Result<Exit> {
     let under = parent(&args.under).map_err(|error| error.context("--under"))?;
-    args.list.print::<views::Names>(
-        args.list.store.corpus_for(args.list.cursor.as_ref())?.names_under(&under),
-    )?;
+    let corpus = args.list.corpus()?;
+    args.list.print(&corpus, NameScope::Under([under].into()), Whole::default())?;
     Ok(Exit::Success)
 }
 
 impl ListArgs {
-    fn print<V: NameView<Row = Host>>(&self, query: Query<Cached>) -> Result<()> {
-        let query = self.since.into_iter().fold(query, Query::since);
-        let query = self.until.into_iter().fold(query, Query::until).basis(self.basis);
-        let query = query.sources(self.sources.iter().cloned()).wildcards(self.wildcards);
-        let query = self.hunting.hunt()?.iter().fold(query, Query::hunt);
-        let mut rows = match &self.cursor {
-            Some(cursor) => query.rows_from(cursor)?,
-            None => query.rows()?,
-        };
-        stderr::warn_of_failed_sources(&rows.meta());
+    fn corpus(&self) -> Result<Corpus<Cached>> {
+        self.store.corpus_for(self.page.cursor.as_ref())
+    }
 
-        let mut table = self.output.start::<V>()?;
-        for _ in 0..self.limit.unwrap_or(u64::MAX) {
-            let Some(host) = rows.next_ref()? else { break };
-            table.push(host)?;
-        }
-        let meta = rows.meta();
-        table.finish(&meta)?;
-        stderr::warn_of_missing_packs(&meta);
-        stderr::note_cursor(&meta);
+    fn print(
+        &self,
+        corpus: &Corpus<Cached>,
+        scope: NameScope,
+        view: impl View<Row = Host>,
+    ) -> Result<()> {
+        let mut search = self.filters.search(scope);
+        search.hunt = self.hunting.hunt()?;
+        let rows = self.page.rows(&corpus.query(search))?;
+        warnings::failed_sources(&rows.meta());
+
+        let meta = self.page.print(rows, self.output.table(view)?)?;
+        warnings::missing_packs(&meta);
+        note_cursor(&meta);
         Ok(())
     }
 }

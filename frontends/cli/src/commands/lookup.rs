@@ -1,13 +1,14 @@
 //! `dpk name` and `dpk domain`.
 
-use dpk::{Name, Result};
+use dpk::{Error, Name, Result};
 use dpk_reader::answer::{Answer, Meta};
+use dpk_reader::encode::View;
 
-use crate::output::{FormatArgs, Stdout, Table, View};
+use crate::output::{FormatArgs, Stdout, Table};
 use crate::store::QueryArgs;
-use crate::{Exit, input, stderr, views};
+use crate::{Exit, input, stderr, views, warnings};
 
-/// Enough names that those of one block share its reading, and few enough to hold in memory.
+/// The names that are looked up at once: enough that those of one block share its reading, and few enough to hold in memory.
 const BATCH: usize = 1 << 16;
 
 #[derive(Debug, clap::Args)]
@@ -23,62 +24,78 @@ pub(crate) struct Args {
 
 pub(super) fn name(args: &Args) -> Result<Exit> {
     let corpus = args.store.corpus()?;
-    args.print::<views::NameDetails>(|_| Ok(()), |names| corpus.names(names))
+    args.print(views::NameDetails, |_| Ok(()), |names| corpus.names(names))
 }
 
 pub(super) fn domain(args: &Args) -> Result<Exit> {
     let corpus = args.store.corpus()?;
     let list = corpus.suffix_list()?;
-    args.print::<views::Domains>(
-        |name| list.require_domain(name).map(drop),
-        |names| corpus.dossiers(names),
-    )
+    let has_domain = |name: &Name| list.require_domain(name).map(drop);
+    args.print(views::Domains, has_domain, |names| corpus.dossiers(names))
 }
 
 impl Args {
-    /// Looks up the names that `admit` takes. One that it refuses costs the others nothing.
+    /// Looks up the names that pass `check`, in batches. One that fails it is reported, and the others
+    /// still get their answers.
     fn print<V: View>(
         &self,
-        admit: impl Fn(&Name) -> Result<()>,
+        view: V,
+        check: impl Fn(&Name) -> Result<()>,
         look_up: impl Fn(&[Name]) -> Result<Answer<Vec<Option<V::Row>>>>,
     ) -> Result<Exit> {
         let names = input::Names::parse(&self.names)?;
-        let mut meta = look_up(&[])?.meta;
-        stderr::warn_of_failed_sources(&meta);
-        let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;
+        // An empty lookup fails at once if the corpus lacks the dataset.
+        let meta = look_up(&[])?.meta;
+        warnings::failed_sources(&meta);
+        let table = Table::new(view, self.output.format, Stdout::for_rows());
+        let mut printer = Printer { table, meta, exit: Exit::Success };
+
         let mut batch = Vec::new();
-        let mut found = Exit::Success;
-        let mut admitted = Exit::Success;
-        let mut answer = |batch: &mut Vec<Name>| {
-            let answer = look_up(batch)?;
-            meta.extend(answer.meta);
-            for (name, row) in batch.drain(..).zip(answer.data) {
-                let Some(row) = row else {
-                    found = found.max(not_found(&name, &meta));
-                    continue;
-                };
-                table.push(&row)?;
+        let input_exit = names.for_each(|name| {
+            match check(&name) {
+                Ok(()) => batch.push(name),
+                Err(error) => printer.refuse(&error),
+            }
+            if batch.len() == BATCH {
+                printer.print(&batch, look_up(&batch)?)?;
+                batch.clear();
             }
             Ok(())
-        };
-        let read = names.for_each(|name| {
-            match admit(&name) {
-                Ok(()) => batch.push(name),
-                Err(error) => {
-                    stderr::error(error);
-                    admitted = Exit::Usage;
-                }
-            }
-            if batch.len() == BATCH { answer(&mut batch) } else { Ok(()) }
         })?;
-        answer(&mut batch)?;
-        table.finish(&meta)?;
-        stderr::warn_of_missing_packs(&meta);
-        Ok(read.max(admitted).max(found))
+        printer.print(&batch, look_up(&batch)?)?;
+
+        printer.table.finish(&printer.meta)?;
+        warnings::missing_packs(&printer.meta);
+        Ok(input_exit.max(printer.exit))
     }
 }
 
-fn not_found(name: &Name, meta: &Meta) -> Exit {
+/// Prints the answers of several batches as one.
+struct Printer<V> {
+    table: Table<V>,
+    meta: Meta,
+    exit: Exit,
+}
+
+impl<V: View> Printer<V> {
+    fn print(&mut self, names: &[Name], answer: Answer<Vec<Option<V::Row>>>) -> Result<()> {
+        self.meta.extend(answer.meta);
+        for (name, row) in names.iter().zip(answer.data) {
+            match row {
+                Some(row) => self.table.push(&row)?,
+                None => self.exit = self.exit.max(report_not_found(name, &self.meta)),
+            }
+        }
+        Ok(())
+    }
+
+    fn refuse(&mut self, error: &Error) {
+        stderr::error(error);
+        self.exit = self.exit.max(Exit::Usage);
+    }
+}
+
+fn report_not_found(name: &Name, meta: &Meta) -> Exit {
     // A script must not take "could not be read" for "is not there".
     if !meta.packs_missing.is_empty() {
         stderr::error(format_args!("{name} is in none of the packs that could be read"));

@@ -1,23 +1,23 @@
 //! `dpk new`.
 
+use std::cmp::Reverse;
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use dpk::feed::SuffixCount;
 use dpk::{Result, Timestamp};
+use dpk_reader::Order;
 use dpk_reader::answer::Meta;
 use dpk_reader::blocking::FeedQuery;
-use dpk_reader::{Cursor, Order};
+use dpk_reader::encode::{View, Whole};
 use serde::Serialize;
 
 use crate::args::{now, time, usage};
-use crate::feed::{FeedArgs, warn_of_what_misleads};
-use crate::hunting::HuntArgs;
-use crate::names_out::ListFormatArgs;
-use crate::output::{Stdout, Table, View};
+use crate::list_output::{ListFormatArgs, PageArgs, note_cursor};
+use crate::search::{FeedArgs, HuntArgs};
 use crate::store::{Cached, QueryArgs};
-use crate::text::{cells, spaced};
-use crate::views::Arrivals;
-use crate::{Exit, stderr};
+use crate::text::spaced;
+use crate::{Exit, stderr, warnings};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -35,12 +35,8 @@ pub(crate) struct Args {
     /// The latest first (desc) or the earliest (asc)
     #[arg(long, default_value = "desc", value_parser = order)]
     order: Order,
-    /// Stop after this many rows
-    #[arg(long, value_name = "N")]
-    limit: Option<usize>,
-    /// Go on from where a --limit stopped
-    #[arg(long)]
-    cursor: Option<Cursor>,
+    #[command(flatten)]
+    page: PageArgs,
     /// Count the rows of each suffix instead, suspect ones included
     #[arg(long, conflicts_with_all = ["cursor", "order", "suspect"])]
     count: bool,
@@ -51,80 +47,88 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    let query = args.query()?;
-    let meta = if args.count { args.print_counts(&query) } else { args.print_rows(&query) }?;
-    warn_of_what_misleads(&meta);
+    let mut search = args.feed.search();
+    search.since = args.since;
+    search.until = args.until;
+    search.default_to_last_day(now()?);
+    search.order = args.order;
+    search.hunt = args.hunting.hunt()?;
+
+    let query = args.store.corpus_for(args.page.cursor.as_ref())?.query(search);
+    let meta = if args.count { args.print_counts(&query)? } else { args.print_rows(&query)? };
+    warnings::all_of_feed(&meta);
     Ok(Exit::Success)
 }
 
 impl Args {
-    fn query(&self) -> Result<FeedQuery<Cached>> {
-        let until = self.until.map_or_else(now, Ok)?;
-        let since = self.since.unwrap_or(until.saturating_add(-86_400));
-        let hunt = self.hunting.hunt()?;
-        let query = self.feed.query(&self.store.corpus_for(self.cursor.as_ref())?, hunt.as_ref());
-        Ok(query.since(since).until(until).order(self.order))
-    }
-
     fn print_rows(&self, query: &FeedQuery<Cached>) -> Result<Meta> {
-        let rows = self.cursor.as_ref().map_or_else(|| query.rows(), |it| query.rows_from(it))?;
-        let limit = self.limit.unwrap_or(usize::MAX);
-        let mut rows = rows.expecting(limit);
-        let mut table = self.output.start::<Arrivals>()?;
-        for _ in 0..limit {
-            let Some(arrival) = rows.next_ref()? else { break };
-            table.push(arrival)?;
-        }
-        let meta = rows.meta();
-        table.finish(&meta)?;
-        stderr::note_cursor(&meta);
+        let rows = self.page.rows(query)?;
+        let meta = self.page.print(rows, self.output.table(Whole::default())?)?;
+        note_cursor(&meta);
         Ok(meta)
     }
 
     fn print_counts(&self, query: &FeedQuery<Cached>) -> Result<Meta> {
-        let format = self.output.table().ok_or_else(|| usage("counts are no blocklist"))?;
+        if self.output.format.is_blocklist() {
+            return Err(usage("counts are no blocklist"));
+        }
         let answer = query.count_by_suffix()?;
-        let mut counts = Vec::from_iter(answer.data);
-        counts.sort_by_key(|(_, count)| std::cmp::Reverse(count.new));
-        let mut table = Table::<Counts>::new(format, Stdout::for_rows())?;
-        counts.iter().take(self.limit.unwrap_or(usize::MAX)).try_for_each(|row| table.push(row))?;
+        let mut rows = Vec::new();
+        for (suffix, count) in answer.data {
+            rows.push(CountRow { suffix, count });
+        }
+        rows.sort_by_key(|row| Reverse(row.count.new));
+
+        let limit = self.page.limit.unwrap_or(usize::MAX);
+        let mut table = self.output.table(Counts)?;
+        for row in rows.iter().take(limit) {
+            table.push(row)?;
+        }
         table.finish(&answer.meta)?;
-        if let Some(more @ 1..) = self.limit.map(|limit| counts.len().saturating_sub(limit)) {
-            stderr::note(format_args!("--limit left out {more} of {} suffixes.", counts.len()));
+        if rows.len() > limit {
+            let left_out = rows.len() - limit;
+            stderr::note(format_args!("--limit left out {left_out} of {} suffixes.", rows.len()));
         }
         Ok(answer.meta)
     }
 }
 
+/// Parses `desc` and `asc`, and the longer spellings of the HTTP API.
 fn order(text: &str) -> Result<Order> {
     let text = text.to_ascii_lowercase();
     let order = format!("first_seen.{text}").parse().or_else(|_| text.parse());
     order.map_err(|_| usage("the orders are desc and asc"))
 }
 
+#[derive(Serialize)]
+struct CountRow {
+    suffix: String,
+    #[serde(flatten)]
+    count: SuffixCount,
+}
+
+/// Shows a row of `dpk new --count`.
 struct Counts;
 
 impl View for Counts {
-    type Row = (String, SuffixCount);
-    const COLUMNS: &[&str] = &["suffix", "new_registrable", "suspect", "by_source"];
+    type Row = CountRow;
 
-    fn text((suffix, count): &Self::Row, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{}\t{}", count.new, suffix.escape_debug())
+    fn columns(&self) -> &[&str] {
+        &["suffix", "new_registrable", "suspect", "by_source"]
     }
 
-    fn json((suffix, count): &Self::Row) -> impl Serialize {
-        #[derive(Serialize)]
-        struct Row<'a> {
-            suffix: &'a str,
-            #[serde(flatten)]
-            count: &'a SuffixCount,
-        }
-        Row { suffix, count }
+    fn with_cells<T>(&self, row: &CountRow, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        let CountRow { suffix, count } = row;
+        let by_source = count.by_source.iter().map(|(source, rows)| format!("{source}:{rows}"));
+        take(&[suffix, &count.new, &count.suspect, &spaced(by_source)])
     }
 
-    fn cells((suffix, count): &Self::Row) -> Vec<String> {
-        let by_source =
-            spaced(count.by_source.iter().map(|(source, rows)| format!("{source}:{rows}")));
-        cells([suffix, &count.new, &count.suspect, &by_source])
+    fn json(&self, row: &CountRow) -> impl Serialize {
+        row
+    }
+
+    fn write_text(&self, row: &CountRow, out: &mut impl Write) -> io::Result<()> {
+        // A suffix may come from a pack's summary, which is outside text.
+        writeln!(out, "{}\t{}", row.count.new, row.suffix.escape_debug())
     }
 }

@@ -1,19 +1,21 @@
 //! `dpk pack cat` and `dpk pack verify`.
 
-use std::io::Write;
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use dpk::manifest::{self, Manifest};
 use dpk::{KeyRange, Result};
 use dpk_reader::Options;
 use dpk_reader::blocking::wait;
+use dpk_reader::encode::View;
 use dpk_reader::pack::{LocalPack, Pack};
 use dpk_reader::verify::{Check, Report, Verifier};
+use serde::Serialize;
 use serde_json::json;
 
 use crate::args::ThreadArgs;
-use crate::output::{self, Envelope, Format, FormatArgs, Stdout};
-use crate::text::cells;
+use crate::output::{self, Envelope, Format, FormatArgs, Stdout, Table};
 use crate::{Exit, input, stderr};
 
 #[derive(Debug, clap::Subcommand)]
@@ -83,16 +85,42 @@ fn verify(args: &VerifyArgs) -> Result<Exit> {
         Format::Txt => out.line(&report)?,
         Format::Json => output::json_line(&mut out, &Envelope { data: &report, meta: json!({}) })?,
         Format::Ndjson => output::json_line(&mut out, &report)?,
-        Format::Csv => output::csv(out, &["check", "outcome", "failures"], checks(&report))?,
+        Format::Csv => print_checks(&report, out)?,
     }
     report.ensure_sound().map(|()| Exit::Success)
 }
 
-fn checks(report: &Report) -> impl Iterator<Item = Vec<String>> {
-    Check::ALL.iter().map(|&check| {
-        let failures = report.failures().filter(|it| it.0 == check).map(|it| it.1.to_string());
-        cells([&check, &report.outcome(check), &Vec::from_iter(failures).join("\n")])
-    })
+fn print_checks(report: &Report, out: Stdout) -> Result<()> {
+    let mut table = Table::new(Checks(report), Format::Csv, out);
+    for check in Check::ALL {
+        table.push(check)?;
+    }
+    table.flush()
+}
+
+/// Shows how each check of a report came out.
+struct Checks<'a>(&'a Report);
+
+impl View for Checks<'_> {
+    type Row = Check;
+
+    fn columns(&self) -> &[&str] {
+        &["check", "outcome", "failures"]
+    }
+
+    fn with_cells<T>(&self, check: &Check, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        let failures = self.0.failures().filter(|(failed, _)| failed == check);
+        let failures = Vec::from_iter(failures.map(|(_, error)| error.to_string()));
+        take(&[check, &self.0.outcome(*check), &failures.join("\n")])
+    }
+
+    fn json(&self, check: &Check) -> impl Serialize {
+        json!({ "check": check, "outcome": self.0.outcome(*check).to_string() })
+    }
+
+    fn write_text(&self, check: &Check, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "{check}: {}", self.0.outcome(*check))
+    }
 }
 
 fn read_manifest(path: &Path) -> Result<Manifest> {

@@ -1,17 +1,16 @@
 //! `dpk ip` and `dpk cnames`.
 
-use std::io::{self, Write};
-
 use dpk::{Month, Name, Network, Result};
-use dpk_reader::Cursor;
-use dpk_reader::answer::{Alias, PairRow, Resolution, Tabular};
-use dpk_reader::blocking::PairQuery;
-use serde::Serialize;
+use dpk_reader::answer::{Alias, Meta, PairRow};
+use dpk_reader::encode::{Addresses, View, Whole};
+use dpk_reader::search::{AddressScope, AliasScope};
 
 use crate::args::parent;
-use crate::output::{FormatArgs, Stdout, Table, View};
-use crate::store::{Cached, QueryArgs};
-use crate::text::{cells_of, spaced};
+use crate::list_output::{PageArgs, note_cursor};
+use crate::output::{FormatArgs, Stdout, Table};
+use crate::search::PairArgs;
+use crate::store::QueryArgs;
+use crate::text::spaced;
 use crate::{Exit, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -39,110 +38,51 @@ pub(crate) struct CnamesArgs {
 struct ListArgs {
     #[command(flatten)]
     store: QueryArgs,
-    /// The month, as YYYY-MM [default: the newest]
-    #[arg(long, value_parser = Month::parse_typed)]
-    month: Option<Month>,
-    /// Only the names at or below this domain or suffix; may be repeated
-    #[arg(long, value_name = "NAME", value_parser = parent, value_delimiter = ',')]
-    #[arg(visible_alias = "apex-domain")]
-    under: Vec<Name>,
-    /// Of those, only the names below this suffix; may be repeated
-    #[arg(long, value_name = "SUFFIX", value_parser = parent, value_delimiter = ',')]
-    #[arg(visible_alias = "tld")]
-    suffix: Vec<Name>,
-    /// Stop after this many rows
-    #[arg(long, value_name = "N")]
-    limit: Option<u64>,
-    /// Go on from where a --limit stopped
-    #[arg(long)]
-    cursor: Option<Cursor>,
+    #[command(flatten)]
+    filters: PairArgs,
+    #[command(flatten)]
+    page: PageArgs,
     #[command(flatten)]
     output: FormatArgs,
 }
 
-pub(super) fn ip(IpArgs { network, list }: &IpArgs) -> Result<Exit> {
-    let query = list.store.corpus_for(list.cursor.as_ref())?.ip(*network);
-    if network.is_single() {
-        list.print::<Resolutions<false>>(query)
-    } else {
-        list.print::<Resolutions<true>>(query)
-    }
+pub(super) fn ip(args: &IpArgs) -> Result<Exit> {
+    args.list.print(AddressScope::Network(args.network), Addresses::of(args.network))
 }
 
-pub(super) fn cnames(CnamesArgs { target, below, list }: &CnamesArgs) -> Result<Exit> {
-    let corpus = list.store.corpus_for(list.cursor.as_ref())?;
-    list.print::<Aliases>(if *below { corpus.cnames_below(target) } else { corpus.cnames(target) })
+pub(super) fn cnames(args: &CnamesArgs) -> Result<Exit> {
+    let target = args.target.clone();
+    let scope = if args.below { AliasScope::Under(target) } else { AliasScope::Target(target) };
+    args.list.print(scope, Whole::<Alias>::default())
 }
 
 impl ListArgs {
-    fn print<V: View<Row: PairRow>>(&self, query: PairQuery<Cached, V::Row>) -> Result<Exit> {
-        let query = self.under.iter().fold(query, PairQuery::under);
-        let query = self.suffix.iter().fold(query, PairQuery::suffix);
-        let query = self.month.into_iter().fold(query, PairQuery::month);
-        let mut rows =
-            self.cursor.as_ref().map_or_else(|| query.rows(), |it| query.rows_from(it))?;
-        let mut table = Table::<V>::new(self.output.format, Stdout::for_rows())?;
-        for _ in 0..self.limit.unwrap_or(u64::MAX) {
-            let Some(row) = rows.next_ref()? else { break };
-            table.push(row)?;
+    fn print<R: PairRow>(&self, scope: R::Scope, view: impl View<Row = R>) -> Result<Exit> {
+        let corpus = self.store.corpus_for(self.page.cursor.as_ref())?;
+        let query = corpus.query(self.filters.search::<R>(scope));
+        let rows = self.page.rows(&query)?;
+        let table = Table::new(view, self.output.format, Stdout::for_rows());
+        let meta = self.page.print(rows, table)?;
+        if query.search().month.is_none() {
+            note_month(&meta, query.months());
         }
-        let meta = rows.meta();
-        table.finish(&meta)?;
-        if let Some(month) = meta.month.filter(|_| self.month.is_none()) {
-            let others = Vec::from_iter(query.months().filter(|&it| it != month));
-            let choice = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" Not searched, but there for --month: {}.", spaced(others))
-            };
-            stderr::note(format_args!(
-                "This is {month}, from {}.{choice}",
-                spaced(&meta.sources_used)
-            ));
-        }
-        stderr::note_cursor(&meta);
+        note_cursor(&meta);
         Ok(Exit::Success)
     }
 }
 
+/// Says which month answered, and which of `months` were not searched.
+fn note_month(meta: &Meta, months: impl Iterator<Item = Month>) {
+    let Some(month) = meta.month else { return };
+    let mut note = format!("This is {month}, from {}.", spaced(&meta.sources_used));
+    let others = spaced(months.filter(|&other| other != month));
+    if !others.is_empty() {
+        note += &format!(" Not searched, but there for --month: {others}.");
+    }
+    stderr::note(note);
+}
+
+/// Parses an address or a block. An IPv6 address may have the brackets that it has in a URL.
 fn network(text: &str) -> Result<Network> {
     text.trim().trim_start_matches('[').trim_end_matches(']').parse()
-}
-
-struct Resolutions<const OF_BLOCK: bool>;
-
-impl<const OF_BLOCK: bool> View for Resolutions<OF_BLOCK> {
-    type Row = Resolution;
-    const COLUMNS: &[&str] = Resolution::COLUMNS;
-
-    fn text(row: &Resolution, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{}", row.name)
-    }
-
-    fn json(row: &Resolution) -> impl Serialize {
-        row.as_row(OF_BLOCK)
-    }
-
-    fn cells(row: &Self::Row) -> Vec<String> {
-        cells_of(row)
-    }
-}
-
-struct Aliases;
-
-impl View for Aliases {
-    type Row = Alias;
-    const COLUMNS: &[&str] = Alias::COLUMNS;
-
-    fn text(row: &Alias, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "{}", row.name)
-    }
-
-    fn json(row: &Alias) -> impl Serialize {
-        row
-    }
-
-    fn cells(row: &Self::Row) -> Vec<String> {
-        cells_of(row)
-    }
 }

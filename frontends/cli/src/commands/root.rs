@@ -39,10 +39,11 @@ impl Command {
     }
 }
 
+/// Puts the file, and the name of the rule that it breaks, before an error.
 fn with_rule(error: Error, file: &Path) -> Error {
-    match error.kind() {
+    let error = match error.kind() {
         ErrorKind::Root(rule) => error.context(rule),
         _ => error,
-    }
-    .context(input::name_of(file))
+    };
+    error.context(input::name_of(file))
 }

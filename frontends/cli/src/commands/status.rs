@@ -1,17 +1,19 @@
 //! `dpk status`.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use dpk::Result;
-use dpk_reader::answer::{SourceStatus, Status};
+use dpk_reader::answer::{DatasetStatus, SourceStatus, Status};
+use dpk_reader::encode::View;
 use indicatif::HumanCount;
 use tabwriter::TabWriter;
 
-use crate::output::{self, Envelope, Format, FormatArgs, Stdout, Table, View};
+use crate::output::{self, Envelope, Format, FormatArgs, Stdout, Table};
 use crate::store::CachedArgs;
-use crate::text::{cells, runs, spaced};
+use crate::text::{runs, spaced};
 use crate::{Exit, alarms, args, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -39,7 +41,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         }
         Format::Ndjson => output::json_line(&mut out, &status)?,
         Format::Csv => {
-            let mut table = Table::<Sources>::new(Format::Csv, out)?;
+            let mut table = Table::new(Sources, Format::Csv, out);
             status.sources.iter().try_for_each(|source| table.push(source))?;
             table.flush()?;
         }
@@ -56,17 +58,17 @@ fn text(status: &Status, mut out: impl Write) -> io::Result<()> {
     writeln!(out, "suffix list\t{}", status.psl)?;
 
     writeln!(out, "\nDATASET\tSINCE\tCONFIDENCE\tPACKS\tRECORDS\tSIZE")?;
-    for it in &status.datasets {
-        let records = HumanCount(it.records);
-        let size = ByteSize(it.bytes);
-        let row =
-            cells([&it.dataset, &it.corpus_since, &it.confidence, &it.packs, &records, &size]);
-        writeln!(out, "{}", row.join("\t"))?;
+    for DatasetStatus { dataset, corpus_since, confidence, packs, records, bytes, .. } in
+        &status.datasets
+    {
+        let records = HumanCount(*records);
+        let size = ByteSize(*bytes);
+        writeln!(out, "{dataset}\t{corpus_since}\t{confidence}\t{packs}\t{records}\t{size}")?;
     }
 
     writeln!(out, "\nSOURCE\tSTATUS\tTHROUGH\tDATASETS\tGAPS")?;
     let mut in_use = status.sources.iter().filter(|source| source.through.is_some());
-    in_use.try_for_each(|source| Sources::text(source, &mut out))?;
+    in_use.try_for_each(|source| Sources.write_text(source, &mut out))?;
     out.flush()
 }
 
@@ -74,20 +76,25 @@ struct Sources;
 
 impl View for Sources {
     type Row = SourceStatus;
-    const COLUMNS: &[&str] = &["id", "status", "through", "lag_s", "datasets", "gaps"];
 
-    fn text(source: &SourceStatus, out: &mut impl Write) -> io::Result<()> {
+    fn columns(&self) -> &[&str] {
+        &["id", "status", "through", "lag_s", "datasets", "gaps"]
+    }
+
+    fn write_text(&self, source: &SourceStatus, out: &mut impl Write) -> io::Result<()> {
         let SourceStatus { id, status, through, datasets, gaps, .. } = source;
         writeln!(out, "{id}\t{status}\t{}\t{}\t{}", spaced(through), spaced(datasets), runs(gaps))
     }
 
-    fn json(source: &SourceStatus) -> impl serde::Serialize {
+    fn json(&self, source: &SourceStatus) -> impl serde::Serialize {
         source
     }
 
-    fn cells(
+    fn with_cells<T>(
+        &self,
         SourceStatus { id, status, through, lag_s, datasets, gaps, .. }: &SourceStatus,
-    ) -> Vec<String> {
-        cells([id, status, &spaced(through), &spaced(lag_s), &spaced(datasets), &spaced(gaps)])
+        take: impl FnOnce(&[&dyn Display]) -> T,
+    ) -> T {
+        take(&[id, status, &spaced(through), &spaced(lag_s), &spaced(datasets), &spaced(gaps)])
     }
 }

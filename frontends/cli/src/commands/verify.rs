@@ -1,7 +1,6 @@
 //! `dpk verify`.
 
 use dpk::Result;
-use dpk_reader::blocking::wait;
 use dpk_reader::client::Credentials;
 
 use crate::args::{DatasetArgs, ThreadArgs};
@@ -24,18 +23,18 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let corpus = args.store.corpus(Credentials::from_environment)?;
-    let mut audit = corpus.as_async().audit().threads(args.threads.count());
+    let mut audit = corpus.audit().threads(args.threads.count());
     if let Some(datasets) = args.datasets.chosen() {
         audit = audit.datasets(datasets)?;
     }
     let bar = stderr::progress_bar();
     let progress = stderr::shown_on(&bar);
-    let mut audit = audit.on_progress(&progress);
 
-    let mut table = Table::<views::PackReports>::new(args.output.format, Stdout::for_report())?;
+    let mut table = Table::new(views::PackReports, args.output.format, Stdout::for_report());
     let mut packs = 0;
     let mut unsound = 0;
-    while let Some(pack) = wait(audit.next())? {
+    for pack in audit.on_progress(&progress) {
+        let pack = pack?;
         packs += 1;
         unsound += u64::from(pack.report.ensure_sound().is_err());
         bar.suspend(|| table.push(&pack).and_then(|()| table.flush()))?;

@@ -39,6 +39,8 @@ fn each_filter_and_format_reaches_the_rows() {
     for (flags, expected) in [
         ("--suffix .XYZ", &["fresh.xyz"][..]),
         ("--suffix uk", &[]),
+        ("--suffix xyz --suffix co.uk", &["fresh.xyz", "example.co.uk"]),
+        ("--under uk,xyz", &["fresh.xyz", "example.co.uk"]),
         ("--under uk", &["example.co.uk"]),
         ("--source scan --order ASC", &["example.org", "fresh.xyz"]),
         ("--source scan,crawl --limit 1", &["fresh.xyz"]),
@@ -63,6 +65,10 @@ fn each_filter_and_format_reaches_the_rows() {
         counts,
         [json!({"suffix": "xyz", "new_registrable": 1, "suspect": 0, "by_source": {"scan": 1}})]
     );
+    for flags in ["--suffix cmo", "--suffix xyz,cmo --count", "--suffix cmo --format csv"] {
+        new(flags).fails(2, "cmo is no suffix");
+    }
+    sandbox.query("watch --once --state state --suffix cmo").fails(2, "(see --under)");
     new("--source nobody").fails(2, "it has crawl, scan");
     new("--min-confidence 0").fails(2, "1..=10");
 }

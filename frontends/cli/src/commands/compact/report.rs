@@ -1,20 +1,21 @@
 //! What a compaction prints: its packs on stdout, and what waits on stderr.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use dpk::{Result, Tier};
+use dpk_reader::encode::View;
 use dpk_writer::plan::{Plan, Reason, Step, Waiting};
 use dpk_writer::{Built, Compacted};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::output::{Format, Stdout, Table, View};
+use crate::output::{Format, Stdout, Table};
 use crate::stderr::{count, note};
-use crate::text::cells;
 
 pub(super) fn of_plan(plan: &Plan, format: Format) -> Result<()> {
-    let mut table = Table::<Steps>::new(format, Stdout::for_report())?;
+    let mut table = Table::new(Steps, format, Stdout::for_report());
     plan.steps().iter().try_for_each(|step| table.push(step))?;
     table.finish(&json!({ "waiting": plan.waiting() }))?;
     note_waiting(plan.waiting().iter());
@@ -24,7 +25,7 @@ pub(super) fn of_plan(plan: &Plan, format: Format) -> Result<()> {
 
 pub(super) fn of_outcome(outcome: &Compacted, format: Format) -> Result<()> {
     let Compacted { root, root_seq, changed, built, waiting, dumps, .. } = outcome;
-    let mut table = Table::<Packs>::new(format, Stdout::for_report())?;
+    let mut table = Table::new(Packs, format, Stdout::for_report());
     built.iter().try_for_each(|pack| table.push(pack))?;
     table.finish(
         &json!({ "root": root, "root_seq": root_seq, "changed": changed, "waiting": waiting, "dumps": dumps }),
@@ -74,16 +75,20 @@ struct Steps;
 
 impl View for Steps {
     type Row = Step;
-    const COLUMNS: &[&str] = &["tag", "method", "inputs", "bytes"];
 
-    fn text(
+    fn columns(&self) -> &[&str] {
+        &["tag", "method", "inputs", "bytes"]
+    }
+
+    fn write_text(
+        &self,
         Step { unit, method, inputs, bytes, .. }: &Step,
         out: &mut impl Write,
     ) -> io::Result<()> {
         writeln!(out, "{unit}  {method} of {}, {}", count(*inputs as u64, "pack"), ByteSize(*bytes))
     }
 
-    fn json(step: &Step) -> impl Serialize {
+    fn json(&self, step: &Step) -> impl Serialize {
         #[derive(Serialize)]
         struct Tagged<'a> {
             #[serde(flatten)]
@@ -93,8 +98,12 @@ impl View for Steps {
         Tagged { step, tag: step.unit.to_string() }
     }
 
-    fn cells(Step { unit, method, inputs, bytes, .. }: &Step) -> Vec<String> {
-        cells([unit, method, inputs, bytes])
+    fn with_cells<T>(
+        &self,
+        Step { unit, method, inputs, bytes, .. }: &Step,
+        take: impl FnOnce(&[&dyn Display]) -> T,
+    ) -> T {
+        take(&[unit, method, inputs, bytes])
     }
 }
 
@@ -102,9 +111,13 @@ struct Packs;
 
 impl View for Packs {
     type Row = Built;
-    const COLUMNS: &[&str] = &["tag", "records", "bytes", "was_stored"];
 
-    fn text(
+    fn columns(&self) -> &[&str] {
+        &["tag", "records", "bytes", "was_stored"]
+    }
+
+    fn write_text(
+        &self,
         Built { tag, records, bytes, was_stored, .. }: &Built,
         out: &mut impl Write,
     ) -> io::Result<()> {
@@ -112,11 +125,15 @@ impl View for Packs {
         writeln!(out, "{tag}  {}, {}{source}", count(*records, "record"), ByteSize(*bytes))
     }
 
-    fn json(built: &Built) -> impl Serialize {
+    fn json(&self, built: &Built) -> impl Serialize {
         built
     }
 
-    fn cells(Built { tag, records, bytes, was_stored, .. }: &Built) -> Vec<String> {
-        cells([tag, records, bytes, was_stored])
+    fn with_cells<T>(
+        &self,
+        Built { tag, records, bytes, was_stored, .. }: &Built,
+        take: impl FnOnce(&[&dyn Display]) -> T,
+    ) -> T {
+        take(&[tag, records, bytes, was_stored])
     }
 }

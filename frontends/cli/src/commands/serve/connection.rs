@@ -21,14 +21,16 @@ use tracing::{debug, warn};
 use crate::store::Cached;
 
 /// How long a client may take to send a request, or leave an answer unread.
-const PATIENCE: Duration = Duration::from_secs(60);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub(super) fn spawn(socket: TcpStream, api: Api, store: Arc<Cached>, all: &GracefulShutdown) {
     socket.set_nodelay(true).ok();
     let mut socket = TimeoutStream::new(socket);
-    socket.set_write_timeout(Some(PATIENCE));
+    socket.set_write_timeout(Some(CLIENT_TIMEOUT));
     let service = service_fn(move |request| answer(api.clone(), store.clone(), request));
-    let connection = (http1::Builder::new().timer(TokioTimer::new()).header_read_timeout(PATIENCE))
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(CLIENT_TIMEOUT)
         .max_buf_size(128 << 10)
         .serve_connection(TokioIo::new(Box::pin(socket)), service);
     tokio::spawn(all.watch(connection));
@@ -51,7 +53,7 @@ async fn answer(
     let body = if body.is_end_stream() {
         Vec::new()
     } else {
-        tokio::time::timeout(PATIENCE, read(body)).await.unwrap_or_default()
+        tokio::time::timeout(CLIENT_TIMEOUT, read_body(body)).await.unwrap_or_default()
     };
     let response = api.handle(origins.watch(store), Request::from_parts(head, body)).await;
 
@@ -67,8 +69,8 @@ async fn answer(
     }))
 }
 
-/// Up to just past the limit, which the API then refuses.
-async fn read(mut body: Incoming) -> Vec<u8> {
+/// Reads a body up to just past the limit. The API refuses one that is that long.
+async fn read_body(mut body: Incoming) -> Vec<u8> {
     let mut bytes = Vec::new();
     while bytes.len() <= Api::MAX_BODY_BYTES
         && let Some(Ok(frame)) = body.frame().await
@@ -78,6 +80,7 @@ async fn read(mut body: Incoming) -> Vec<u8> {
     bytes
 }
 
+/// Passes a piece of a stream on, after letting other tasks run or the last line go out.
 async fn pace(piece: dpk::Result<Bytes>) -> dpk::Result<Frame<Bytes>> {
     match &piece {
         // A folder is never pending, and a fast client would otherwise keep its thread.

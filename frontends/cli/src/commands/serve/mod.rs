@@ -19,8 +19,9 @@ use crate::store::{Cached, CachedArgs};
 use crate::{Exit, stderr};
 
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("root", |it| it.hide(true)))]
-#[command(mut_arg("timeout", |it| it.default_value("10s")), mut_arg("retry_for", |it| it.default_value("10s")))]
+#[command(mut_arg("root", |arg| arg.hide(true)))]
+#[command(mut_arg("timeout", |arg| arg.default_value("10s")))]
+#[command(mut_arg("retry_for", |arg| arg.default_value("10s")))]
 pub(crate) struct Args {
     /// The address and port; port 0 takes a free one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
@@ -52,10 +53,17 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         return Err(usage("--interval must be more than 0"));
     }
     // A task looks for roots, so no request ever has to.
-    let api = Api::builder().interval(Duration::MAX).request_budget(args.request_budget);
-    let api = args.reference.iter().fold(api, |api, place| api.reference(place));
-    let api = fixed_now()?.into_iter().fold(api, |api, now| api.clock(move || now));
-    let api = api.cache_bytes(args.cache_memory.try_into().unwrap_or(usize::MAX)).build();
+    let mut api = Api::builder()
+        .interval(Duration::MAX)
+        .request_budget(args.request_budget)
+        .cache_bytes(args.cache_memory.try_into().unwrap_or(usize::MAX));
+    if let Some(reference) = &args.reference {
+        api = api.reference(reference);
+    }
+    if let Some(now) = fixed_now()? {
+        api = api.clock(move || now);
+    }
+    let api = api.build();
 
     start_log()?;
     let runtime = tokio::runtime::Runtime::new()?;
@@ -66,7 +74,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
             Error::from(error).context(format_args!("--listen {}", args.listen))
         })?;
         tokio::spawn(follow(api.clone(), store.clone(), interval));
-        serve(listener, (api, store), stop, args.grace).await
+        serve(listener, api, store, stop, args.grace).await
     });
     runtime.shutdown_background();
     served.map(|()| Exit::Success)
@@ -74,10 +82,12 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
 fn start_log() -> Result<()> {
     let usual = if stderr::is_quiet() { Level::ERROR } else { Level::INFO };
-    let level = std::env::var("DPK_LOG").map_or(Ok(usual), |level| level.parse());
-    // Another crate's log might show a signed URL.
-    let filter = Targets::new()
-        .with_target("dpk", level.map_err(|error| usage(format_args!("DPK_LOG: {error}")))?);
+    let level = match std::env::var("DPK_LOG") {
+        Ok(level) => level.parse().map_err(|error| usage(format_args!("DPK_LOG: {error}")))?,
+        Err(_) => usual,
+    };
+    // Only this program's own events are logged, because another crate's might show a signed URL.
+    let filter = Targets::new().with_target("dpk", level);
     let log = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_target(false)
@@ -86,14 +96,16 @@ fn start_log() -> Result<()> {
     Ok(())
 }
 
+/// Looks for a new root at each interval, and logs what has changed.
 async fn follow(api: Api, store: Arc<Cached>, interval: Duration) {
     let mut last = None;
     loop {
         let found = api.refresh(store.clone()).await;
-        match &found {
-            _ if last.as_ref() == Some(&found) => {}
-            Ok(root) => info!(%root, "serving"),
-            Err(error) => warn!(%error, "the latest root cannot be read"),
+        if last.as_ref() != Some(&found) {
+            match &found {
+                Ok(root) => info!(%root, "serving"),
+                Err(error) => warn!(%error, "the latest root cannot be read"),
+            }
         }
         last = Some(found);
         tokio::time::sleep(interval).await;
@@ -102,7 +114,8 @@ async fn follow(api: Api, store: Arc<Cached>, interval: Duration) {
 
 async fn serve(
     listener: TcpListener,
-    (api, store): (Api, Arc<Cached>),
+    api: Api,
+    store: Arc<Cached>,
     stop: impl Future<Output = ()>,
     grace: Duration,
 ) -> Result<()> {
@@ -131,7 +144,8 @@ async fn serve(
     Ok(())
 }
 
-/// It listens from the call on, before it is awaited.
+/// A future that ends when the process is told to stop. It listens from this call on, so a signal
+/// that comes before it is awaited is not lost.
 #[cfg(unix)]
 fn stop_signal() -> Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};

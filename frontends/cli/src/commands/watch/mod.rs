@@ -6,22 +6,23 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use dpk::{Digest, ErrorKind, Result, Timestamp};
-use dpk_reader::WhichRoot;
+use dpk::{Digest, Error, ErrorKind, Result, Timestamp};
 use dpk_reader::answer::Meta;
-use dpk_reader::blocking::{Corpus, Query};
+use dpk_reader::blocking::{Corpus, Rows};
+use dpk_reader::encode::{Subdomains, View, Whole};
+use dpk_reader::search::{FeedKind, NameSearch};
+use dpk_reader::{QueryRow, WhichRoot};
 
 use self::state::Subject;
 use crate::args::{duration, time, usage};
-use crate::feed::{FeedArgs, Kind, warn_of_unbuilt_days};
-use crate::hunting::HuntArgs;
-use crate::names_out::{ListFormatArgs, NameList, NameView};
+use crate::list_output::ListFormatArgs;
+use crate::output::Table;
+use crate::search::{FeedArgs, HuntArgs};
 use crate::store::{Cached, CachedArgs};
-use crate::views::{Arrivals, Subdomains};
-use crate::{Exit, input, stderr};
+use crate::{Exit, input, stderr, warnings};
 
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("root", |it| it.hide(true)))]
+#[command(mut_arg("root", |arg| arg.hide(true)))]
 pub(crate) struct Args {
     /// Watch the names below these domains, or - to read them from stdin [default: all new domains]
     #[arg(value_name = "PARENT", conflicts_with = "FeedArgs")]
@@ -50,120 +51,158 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    if !args.once && !args.output.is_open_ended() {
+    if !args.once && !args.output.format.is_open_ended() {
         return Err(usage("that format has an end, so it needs --once; ndjson has none"));
-    } else if args.interval.is_zero() {
+    }
+    if args.interval.is_zero() {
         return Err(usage("--interval must be more than 0"));
     }
     let hunt = args.hunting.hunt()?;
+
+    if args.parents.is_empty() {
+        let mut search = args.feed.search();
+        search.hunt = hunt;
+        let kind = if search.kind == FeedKind::Names { "names" } else { "domains" };
+        return watch(args, &Subject::new(kind, &[]), Whole::default(), |corpus, start| {
+            let query = corpus.query(search.clone());
+            match start {
+                Start::Root(root) => query.added_since(root),
+                Start::Time(time) => query.since(time).rows(),
+            }
+        });
+    }
+
     let (parents, exit) = input::Names::parse(&args.parents)?.all()?;
     if exit != Exit::Success {
-        // To go on would move the state past that parent's names.
+        // To go on would move the state past the names of the parent that could not be read.
         return Ok(exit);
-    } else if parents.is_empty() && !args.parents.is_empty() {
+    }
+    if parents.is_empty() {
         return Err(usage("stdin names no parent, so there is nothing to watch"));
     }
-    if !parents.is_empty() {
-        return args.follow::<Subdomains>(
-            Subject::new("subdomains", &parents),
-            |corpus, earlier, out| {
-                let query = hunt.iter().fold(corpus.subdomains_of(&parents), Query::hunt);
-                match (earlier, args.since) {
-                    (Some(root), _) => print(query.added_since(root)?, out).map(|it| it.meta()),
-                    (None, Some(since)) => {
-                        print(query.since(since).rows()?, out).map(|it| it.meta())
-                    }
-                    (None, None) => Ok(query.rows()?.meta()),
-                }
-            },
-        );
-    }
-    let kind = if matches!(args.feed.kind, Kind::Fqdn) { "names" } else { "domains" };
-    args.follow::<Arrivals>(Subject::new(kind, &[]), |corpus, earlier, out| {
-        let query = args.feed.query(corpus, hunt.as_ref());
-        match (earlier, args.since) {
-            (Some(root), _) => print(query.added_since(root)?, out).map(|it| it.meta()),
-            (None, Some(since)) => print(query.since(since).rows()?, out).map(|it| it.meta()),
-            (None, None) => Ok(query.rows()?.meta()),
+    let mut search = NameSearch::subdomains_of(&parents);
+    search.hunt = hunt;
+    watch(args, &Subject::new("subdomains", &parents), Subdomains, |corpus, start| {
+        let query = corpus.query(search.clone());
+        match start {
+            Start::Root(root) => query.added_since(root),
+            Start::Time(time) => query.since(time).rows(),
         }
     })
 }
 
-impl Args {
-    /// `look` prints what a corpus has gained since an earlier root.
-    fn follow<V: NameView>(
-        &self,
-        subject: Subject,
-        look: impl Fn(&Corpus<Cached>, Option<Digest>, &mut NameList<V>) -> Result<Meta>,
-    ) -> Result<Exit> {
-        let mut reached = state::read(&self.state, &subject)?;
-        let mut corpus = self.store.latest()?;
-        let mut out = self.output.start::<V>()?;
-        if reached.is_none() && self.since.is_none() {
-            stderr::note(
-                "There is no state yet, so the watch starts from here. --since would look back.",
-            );
-        }
-        let mut step = |corpus: &Corpus<Cached>| {
-            let meta = look(corpus, reached, &mut out).map_err(|error| self.advise(error))?;
-            // The rows go first, so that a kill between the two repeats them.
-            out.flush()?;
-            if reached != Some(meta.root) || self.once {
-                state::write(&self.state, &subject, meta.root)?;
-            }
-            if reached != Some(meta.root) {
-                stderr::warn_of_failed_sources(&meta);
-                warn_of_unbuilt_days(&meta);
-            }
-            reached = Some(meta.root);
-            Ok::<_, dpk::Error>(meta)
-        };
-        let meta = step(&corpus)?;
-        if self.once {
-            return out.finish(&meta).map(|()| Exit::Success);
-        }
-        loop {
-            thread::sleep(self.interval);
-            let failure = match corpus.at(WhichRoot::Latest) {
-                Ok(latest) => match step(&latest) {
-                    Ok(_) => {
-                        corpus = latest;
-                        continue;
-                    }
-                    Err(error) if error.kind() != ErrorKind::Io => return Err(error),
-                    Err(error) => error,
-                },
-                // A folder that is not mounted has no root.
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        ErrorKind::Io | ErrorKind::NoCorpus | ErrorKind::NotFound
-                    ) =>
-                {
-                    error
-                }
-                Err(error) => return Err(error),
-            };
-            stderr::warn(format_args!("{failure}; trying again"));
-        }
-    }
+/// From where a look prints rows.
+#[derive(Clone, Copy)]
+enum Start {
+    /// From this root, which is mostly the one that the last look reached.
+    Root(Digest),
+    /// From `--since`, when there is no state yet.
+    Time(Timestamp),
+}
 
-    fn advise(&self, error: dpk::Error) -> dpk::Error {
-        if error.kind() != ErrorKind::NotFound {
-            return error;
-        }
-        let cause = format_args!(
-            "{error}; a mirror may only lag, but if {} is of another store, delete it and give --since",
-            self.state.display()
+/// Prints what `find` gives for the latest root, once or for ever.
+fn watch<R: QueryRow>(
+    args: &Args,
+    subject: &Subject,
+    view: impl View<Row = R>,
+    find: impl Fn(&Corpus<Cached>, Start) -> Result<Rows<Cached, R>>,
+) -> Result<Exit> {
+    let reached = state::read(&args.state, subject)?;
+    let mut corpus = args.store.latest()?;
+    if reached.is_none() && args.since.is_none() {
+        stderr::note(
+            "There is no state yet, so the watch starts from here. --since would look back.",
         );
-        dpk::Error::new(error.kind(), cause)
+    }
+    let mut watcher = Watcher { args, subject, find, reached, table: args.output.table(view)? };
+
+    let meta = watcher.look(&corpus)?;
+    if args.once {
+        watcher.table.finish(&meta)?;
+        return Ok(Exit::Success);
+    }
+    loop {
+        thread::sleep(args.interval);
+        let latest = match corpus.at(WhichRoot::Latest) {
+            Ok(latest) => latest,
+            Err(error) if is_store_unavailable(&error) => {
+                warn_of_retry(&error);
+                continue;
+            }
+            Err(error) => return Err(error),
+        };
+        match watcher.look(&latest) {
+            Ok(_) => corpus = latest,
+            Err(error) if error.kind() == ErrorKind::Io => warn_of_retry(&error),
+            Err(error) => return Err(error),
+        }
     }
 }
 
-fn print<V: NameView, R: Iterator<Item = Result<V::Row>>>(
-    mut rows: R,
-    out: &mut NameList<V>,
-) -> Result<R> {
-    rows.try_for_each(|row| out.push(&row?))?;
-    Ok(rows)
+/// Whether the store may be back later. A folder that is not mounted, for instance, has no root.
+fn is_store_unavailable(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Io | ErrorKind::NoCorpus | ErrorKind::NotFound)
+}
+
+fn warn_of_retry(error: &Error) {
+    stderr::warn(format_args!("{error}; trying again"));
+}
+
+struct Watcher<'a, V, F> {
+    args: &'a Args,
+    subject: &'a Subject,
+    find: F,
+    /// The root up to which everything has been printed.
+    reached: Option<Digest>,
+    table: Table<V>,
+}
+
+impl<V, F> Watcher<'_, V, F>
+where
+    V: View<Row: QueryRow>,
+    F: Fn(&Corpus<Cached>, Start) -> Result<Rows<Cached, V::Row>>,
+{
+    /// Prints what `corpus` has gained, and then moves the state to its root.
+    fn look(&mut self, corpus: &Corpus<Cached>) -> Result<Meta> {
+        let meta = self.print_rows(corpus).map_err(|error| self.with_advice(error))?;
+        // The rows go out first, so that a kill between the two steps repeats them.
+        self.table.flush()?;
+
+        let has_moved = self.reached != Some(meta.root);
+        if has_moved || self.args.once {
+            state::write(&self.args.state, self.subject, meta.root)?;
+        }
+        if has_moved {
+            warnings::failed_sources(&meta);
+            warnings::unbuilt_days(&meta);
+        }
+        self.reached = Some(meta.root);
+        Ok(meta)
+    }
+
+    fn print_rows(&mut self, corpus: &Corpus<Cached>) -> Result<Meta> {
+        let start = match (self.reached, self.args.since) {
+            (Some(root), _) => Start::Root(root),
+            (None, Some(time)) => Start::Time(time),
+            // Nothing has been added since the present root, so this only checks the search.
+            (None, None) => Start::Root(corpus.digest()),
+        };
+        let mut rows = (self.find)(corpus, start)?;
+        while let Some(row) = rows.next_ref()? {
+            self.table.push(row)?;
+        }
+        Ok(rows.meta())
+    }
+
+    fn with_advice(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::NotFound {
+            return error;
+        }
+        let state = self.args.state.display();
+        let cause = format_args!(
+            "{error}; a mirror may only lag, but if {state} is of another store, delete it and give \
+             --since"
+        );
+        Error::new(error.kind(), cause)
+    }
 }

@@ -16,11 +16,11 @@ struct State {
     format: String,
     watching: String,
     parents: Sha256,
-    /// All up to this root has been printed.
+    /// Everything up to this root has been printed.
     root: Digest,
 }
 
-/// What a watch is of.
+/// What is watched: the kind of rows, and a hash of the parents.
 pub(super) struct Subject {
     watching: &'static str,
     parents: Sha256,
@@ -40,30 +40,29 @@ pub(super) fn read(path: &Path, subject: &Subject) -> Result<Option<Digest>> {
     }
     let exists = path.try_exists().map_err(input::at(path))?;
     let bytes = if exists { input::read_file(path, 1 << 20)? } else { Vec::new() };
-    // `mktemp` leaves an empty file.
+    // An empty file counts as no state, because `mktemp` leaves one.
     if bytes.is_empty() {
         return Ok(None);
     }
-    match serde_json::from_slice::<State>(&bytes).ok().filter(|it| it.format == FORMAT) {
-        Some(state) if state.watching == subject.watching => {
-            if state.parents != subject.parents {
-                stderr::warn(format_args!(
-                    "{} is of other parents: what these gained before its last run is not printed",
-                    path.display()
-                ));
-            }
-            Ok(Some(state.root))
-        }
-        Some(state) => Err(usage(format_args!(
-            "{} is of a watch of {}; give each watch a file of its own",
-            path.display(),
-            dpk::Quoted(state.watching)
-        ))),
-        None => Err(input::at(path)(Error::new(
-            ErrorKind::InvalidInput,
-            "it is no state of `dpk watch`",
-        ))),
+    let state = serde_json::from_slice::<State>(&bytes).ok();
+    let Some(state) = state.filter(|state| state.format == FORMAT) else {
+        let error = Error::new(ErrorKind::InvalidInput, "it is no state of `dpk watch`");
+        return Err(error.context(input::name_of(path)));
+    };
+
+    let file = path.display();
+    if state.watching != subject.watching {
+        let watching = dpk::Quoted(state.watching);
+        return Err(usage(format_args!(
+            "{file} is of a watch of {watching}; give each watch a file of its own"
+        )));
     }
+    if state.parents != subject.parents {
+        stderr::warn(format_args!(
+            "{file} is of other parents: what these gained before its last run is not printed"
+        ));
+    }
+    Ok(Some(state.root))
 }
 
 pub(super) fn write(path: &Path, subject: &Subject, root: Digest) -> Result<()> {

@@ -1,0 +1,246 @@
+//! The rows that a corpus has gained since an earlier root.
+//!
+//! Both scanners read rows in key order from the packs that only the later root has, and drop those
+//! that the earlier root had too. Each of the two sides gets half of a budget of blocks.
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+use core::mem;
+
+use dpk::root::Entry;
+use dpk::source::Registry;
+use dpk::store::Store;
+use dpk::{Dataset, Digest, Result, Sha256};
+
+use super::feed::{ArrivalDecoder, FeedScanner, check_suffixes};
+use super::names::NameScanner;
+use super::{Context, Scan, Scanner};
+use crate::answer::{Arrival, Host, Meta};
+use crate::corpus::LiveSource;
+use crate::pack::{Advance, MergedScan, Pack, Tolerance};
+use crate::search::{FeedFilter, NameSearch};
+use crate::{Corpus, FeedQuery, Query};
+
+/// Starts a scan of the rows of `query` whose names the corpus did not have at the root `earlier`.
+pub(crate) async fn added_names<S: Store>(query: &Query<S>, earlier: Digest) -> Result<Scan<S>> {
+    let now = query.corpus.strict();
+    let before = earlier_corpus(&now, earlier).await?;
+    let old_packs = pack_identities(&before, Dataset::Names);
+
+    let mut known = None;
+    if !old_packs.is_empty() {
+        // A name is not new if the corpus had it at all, whether or not it passed the filters then.
+        let unfiltered = NameSearch { scope: query.search.scope.clone(), ..NameSearch::default() };
+        let (scanner, context) = NameScanner::new(&before.query(unfiltered), &[])?;
+        known = Some(KnownNames { scanner, context, last_key: Vec::new() });
+    }
+    let (mut candidates, context) = NameScanner::new(&query.on(now), &[])?;
+    candidates.skipped_packs = old_packs;
+
+    let scanner = AddedNameScanner { candidates, known, is_started: false, undecided_key: None };
+    Ok(Scan::new(context, Scanner::AddedNames(Box::new(scanner))))
+}
+
+#[derive(Debug)]
+pub(crate) struct AddedNameScanner<S> {
+    /// The rows of the packs that the earlier root lacks.
+    candidates: NameScanner<S>,
+    /// The names of the earlier root, until they run out.
+    known: Option<KnownNames<S>>,
+    is_started: bool,
+    /// The key of a candidate that has been read but not yet compared. It is kept here so that a
+    /// dropped future loses no row.
+    undecided_key: Option<Vec<u8>>,
+}
+
+#[derive(Debug)]
+struct KnownNames<S> {
+    scanner: NameScanner<S>,
+    context: Context<S>,
+    last_key: Vec<u8>,
+}
+
+impl<S> AddedNameScanner<S> {
+    pub(super) fn row(&self) -> Option<&Host> {
+        self.candidates.row()
+    }
+}
+
+impl<S: Store> AddedNameScanner<S> {
+    pub(super) async fn advance(&mut self, context: &mut Context<S>) -> Result<Advance> {
+        if !self.is_started {
+            self.is_started = true;
+            if let Some(known) = &mut self.known {
+                context.allowance.blocks /= 2;
+                known.context.allowance = context.allowance;
+            }
+        }
+        loop {
+            let Some(key) = &self.undecided_key else {
+                match self.candidates.advance(context).await? {
+                    Advance::Row => self.undecided_key = self.row().map(|host| host.name.key()),
+                    end => return Ok(end),
+                }
+                continue;
+            };
+            if let Some(known) = &mut self.known {
+                match known.seek(key).await? {
+                    Advance::Row => {}
+                    Advance::Over => self.known = None,
+                    Advance::OutOfBudget => return Ok(Advance::OutOfBudget),
+                }
+            }
+            let was_known = self.known.as_ref().is_some_and(|known| known.last_key == *key);
+            self.undecided_key = None;
+            if !was_known {
+                return Ok(Advance::Row);
+            }
+        }
+    }
+
+    pub(super) fn report(&self, meta: &mut Meta, registry: &Registry) {
+        self.candidates.report(meta, registry);
+    }
+}
+
+impl<S: Store> KnownNames<S> {
+    /// Advances to the first name whose key is not below `key`.
+    async fn seek(&mut self, key: &[u8]) -> Result<Advance> {
+        while *self.last_key < *key {
+            match (self.scanner.advance(&mut self.context).await?, self.scanner.row()) {
+                (Advance::Row, Some(host)) => self.last_key = host.name.key(),
+                (end, _) => return Ok(end),
+            }
+        }
+        Ok(Advance::Row)
+    }
+}
+
+/// Starts a scan of the rows that `query` gives now, and did not give at the root `earlier`.
+pub(crate) async fn added_feed_rows<S: Store>(
+    query: &FeedQuery<S>,
+    earlier: Digest,
+) -> Result<Scan<S>> {
+    let now = query.corpus.strict();
+    let (_, mut context) = FeedScanner::new(query, &[])?;
+    check_suffixes(&now, &query.search).await?;
+    let before = earlier_corpus(&now, earlier).await?;
+
+    let gained = ChangedPacks::open(query, &now, &before, &mut context.meta).await?;
+    let lost = ChangedPacks::open(query, &before, &now, &mut context.meta).await?;
+    let scanner = AddedFeedScanner { gained, lost, is_undecided: false };
+    Ok(Scan::new(context, Scanner::AddedFeed(Box::new(scanner))))
+}
+
+#[derive(Debug)]
+pub(crate) struct AddedFeedScanner<S> {
+    gained: ChangedPacks<S>,
+    lost: ChangedPacks<S>,
+    /// Whether the current row of `gained` has passed the filter, but has yet to be looked for in
+    /// `lost`. It is kept here so that a dropped future loses no row.
+    is_undecided: bool,
+}
+
+/// The packs of a feed that one root has and the other has not.
+#[derive(Debug)]
+struct ChangedPacks<S> {
+    corpus: Corpus<S>,
+    /// The packs, until the first row is asked for and the budget is known.
+    packs: Vec<Pack<LiveSource<S>>>,
+    merge: Option<MergedScan<LiveSource<S>>>,
+    decoder: ArrivalDecoder,
+}
+
+impl<S> AddedFeedScanner<S> {
+    pub(super) fn row(&self) -> Option<&Arrival> {
+        self.gained.decoder.arrival()
+    }
+}
+
+impl<S: Store> AddedFeedScanner<S> {
+    pub(super) async fn advance(&mut self, context: &mut Context<S>) -> Result<Advance> {
+        let blocks = context.allowance.blocks / 2;
+        loop {
+            if !self.is_undecided {
+                match self.gained.merge(blocks).advance().await? {
+                    Advance::Row => self.is_undecided = self.gained.keeps_current_row()?,
+                    end => return Ok(end),
+                }
+                continue;
+            }
+            let key = self.gained.current_key().unwrap_or_default();
+            if self.lost.seek(key, blocks).await? == Advance::OutOfBudget {
+                return Ok(Advance::OutOfBudget);
+            }
+            let was_given =
+                self.lost.current_key() == Some(key) && self.lost.keeps_current_row()?;
+            self.is_undecided = false;
+            if !was_given {
+                return Ok(Advance::Row);
+            }
+        }
+    }
+
+    pub(super) fn report(&self, meta: &mut Meta, registry: &Registry) {
+        meta.set_sources_used(self.gained.decoder.sources_used(), registry);
+    }
+}
+
+impl<S: Store> ChangedPacks<S> {
+    /// Opens the packs of the query's feed that `own` has and `other` has not.
+    async fn open(
+        query: &FeedQuery<S>,
+        own: &Corpus<S>,
+        other: &Corpus<S>,
+        meta: &mut Meta,
+    ) -> Result<Self> {
+        let dataset = query.search.kind.dataset();
+        let shared = pack_identities(other, dataset);
+        let has_changed = |entry: &Entry| entry.count() > 0 && !shared.contains(&entry.identity());
+        let packs = own.open_packs(dataset, has_changed, meta).await?;
+
+        // The query's own root is the later one, and knows every source that the search may name.
+        let registry = query.corpus.snapshot().registry();
+        let filter = FeedFilter::new(&query.search, &query.predicate, registry)?;
+        Ok(Self { corpus: own.clone(), packs, merge: None, decoder: ArrivalDecoder::new(filter) })
+    }
+
+    fn merge(&mut self, blocks: usize) -> &mut MergedScan<LiveSource<S>> {
+        self.merge.get_or_insert_with(|| {
+            let range = self.decoder.filter().key_range();
+            MergedScan::with_limits(mem::take(&mut self.packs), &range, blocks, Tolerance::Strict)
+        })
+    }
+
+    /// Advances to the first row whose key is not below `key`.
+    async fn seek(&mut self, key: &[u8], blocks: usize) -> Result<Advance> {
+        while self.current_key().is_none_or(|current| current < key) {
+            match self.merge(blocks).advance().await? {
+                Advance::Row => {}
+                end => return Ok(end),
+            }
+        }
+        Ok(Advance::Row)
+    }
+
+    fn current_key(&self) -> Option<&[u8]> {
+        Some(self.merge.as_ref()?.row()?.key())
+    }
+
+    fn keeps_current_row(&mut self) -> Result<bool> {
+        let Some(row) = self.merge.as_ref().and_then(MergedScan::row) else { return Ok(false) };
+        self.decoder.accept_of_any_time(row, self.corpus.snapshot().registry())
+    }
+}
+
+async fn earlier_corpus<S: Store>(now: &Corpus<S>, earlier: Digest) -> Result<Corpus<S>> {
+    now.at(earlier).await.map_err(|error| error.context("the earlier root"))
+}
+
+/// The identities of the packs that have rows. A pack that was built again with the same rows keeps
+/// its identity, and so does not count as changed.
+fn pack_identities<S>(corpus: &Corpus<S>, dataset: Dataset) -> BTreeSet<Sha256> {
+    let entries = corpus.snapshot().root().entries(dataset).iter();
+    entries.filter(|entry| entry.count() > 0).map(Entry::identity).collect()
+}

@@ -1,0 +1,120 @@
+//! From the rows of a feed's pack to arrivals.
+
+use alloc::vec::Vec;
+
+use dpk::record::{KeyFlags, Row, SourceSet, Verdict};
+use dpk::source::Registry;
+use dpk::{Result, feed};
+
+use crate::answer::Arrival;
+use crate::search::{FeedFilter, Inclusion};
+
+/// Turns the rows that pass a filter into arrivals, all in one buffer.
+#[derive(Debug)]
+pub(crate) struct ArrivalDecoder {
+    filter: FeedFilter,
+    last: Option<DecodedRow>,
+    sources_used: SourceSet,
+    suspect_hidden: u64,
+}
+
+/// An arrival, and the stored fields that it came from. Neighbouring rows mostly have the same
+/// fields, and then only the name needs decoding.
+#[derive(Debug)]
+struct DecodedRow {
+    arrival: Arrival,
+    time: u64,
+    flags: KeyFlags,
+    body: Vec<u8>,
+}
+
+impl ArrivalDecoder {
+    pub(crate) fn new(filter: FeedFilter) -> Self {
+        Self { filter, last: None, sources_used: SourceSet::default(), suspect_hidden: 0 }
+    }
+
+    pub(crate) fn filter(&self) -> &FeedFilter {
+        &self.filter
+    }
+
+    /// The row that was accepted last.
+    #[inline]
+    pub(crate) fn arrival(&self) -> Option<&Arrival> {
+        self.last.as_ref().map(|last| &last.arrival)
+    }
+
+    pub(crate) fn sources_used(&self) -> SourceSet {
+        self.sources_used
+    }
+
+    /// How many rows were left out only for being suspect.
+    pub(super) fn suspect_hidden(&self) -> u64 {
+        self.suspect_hidden
+    }
+
+    /// Whether `row`, which must lie before the end of the window, passes the filter. If it does, it
+    /// is now the [`arrival`](Self::arrival).
+    #[inline]
+    pub(super) fn accept(&mut self, row: Row<'_>, registry: &Registry) -> Result<bool> {
+        let Some(verdict) = row.verdict() else { return Ok(false) };
+        if !self.filter.keeps_key(row.name_key()) || !self.filter.keeps_verdict(verdict) {
+            return Ok(false);
+        }
+        // A row from before the window may be dated by a day that reaches into it.
+        let window = self.filter.window();
+        let is_early = seconds_of(verdict) < window.start().seconds();
+        if is_early && !feed::first_seen(row, registry)?.span().overlaps(window) {
+            return Ok(false);
+        }
+
+        let decoded = match &mut self.last {
+            Some(last) if last.has_fields_of(row, verdict) => {
+                row.name_into(&mut last.arrival.name)?;
+                last
+            }
+            other => other.insert(DecodedRow::new(row, verdict, registry)?),
+        };
+        if !self.filter.keeps_arrival(&mut decoded.arrival) {
+            return Ok(false);
+        }
+        if !self.filter.keeps_suspicion(verdict) {
+            if self.filter.search().suspect == Inclusion::Exclude {
+                self.suspect_hidden += 1;
+            }
+            return Ok(false);
+        }
+        self.sources_used = self.sources_used.union(verdict.sources());
+        Ok(true)
+    }
+
+    /// The same as [`accept`](Self::accept) for a row that was read in key order, and so may be of any
+    /// time.
+    pub(crate) fn accept_of_any_time(&mut self, row: Row<'_>, registry: &Registry) -> Result<bool> {
+        let end = self.filter.window().end().seconds();
+        let is_in_time = row.verdict().is_some_and(|verdict| seconds_of(verdict) < end);
+        Ok(is_in_time && self.accept(row, registry)?)
+    }
+}
+
+impl DecodedRow {
+    fn new(row: Row<'_>, verdict: Verdict, registry: &Registry) -> Result<Self> {
+        Ok(Self {
+            arrival: Arrival::read(row, verdict, registry)?,
+            time: verdict.first_seen().get(),
+            flags: row.flags(),
+            body: row.body().into(),
+        })
+    }
+
+    #[inline]
+    fn has_fields_of(&self, row: Row<'_>, verdict: Verdict) -> bool {
+        self.time == verdict.first_seen().get()
+            && self.flags == row.flags()
+            && self.body == row.body()
+    }
+}
+
+#[inline]
+fn seconds_of(verdict: Verdict) -> i64 {
+    verdict.first_seen().get() as i64
+}

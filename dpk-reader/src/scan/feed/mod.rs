@@ -1,0 +1,233 @@
+//! The rows of a feed in time order. Its packs hold disjoint times, so they are read one after another.
+
+mod decoder;
+mod pack_reader;
+mod position;
+mod suffixes;
+
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+
+use dpk::root::Entry;
+use dpk::source::Registry;
+use dpk::store::Store;
+use dpk::{Error, ErrorKind, KeyRange, Result};
+use futures_util::future;
+
+pub(super) use self::decoder::ArrivalDecoder;
+use self::pack_reader::{PackReader, Step};
+use self::position::Position;
+pub(crate) use self::suffixes::check_suffixes;
+use super::{Context, Scan, Scannable, Scanner};
+use crate::answer::{Arrival, FeedWindow, Meta};
+use crate::pack::Advance;
+use crate::search::{FeedFilter, FeedSearch, Order};
+use crate::{Corpus, FeedQuery};
+
+#[derive(Debug)]
+pub(crate) struct FeedScanner<S> {
+    /// The pack that `reader` reads and those after it, as indexes into the root's list.
+    packs: VecDeque<usize>,
+    reader: Option<PackReader<S>>,
+    /// How many of `packs` have been opened ahead.
+    opened: usize,
+    must_check_suffixes: bool,
+    position: Position,
+    decoder: ArrivalDecoder,
+}
+
+impl Scannable for FeedSearch {
+    fn scan<S: Store>(query: &FeedQuery<S>, position: &[u8]) -> Result<Scan<S>> {
+        let (scanner, context) = FeedScanner::new(query, position)?;
+        Ok(Scan::new(context, Scanner::Feed(Box::new(scanner))))
+    }
+}
+
+impl<S> FeedScanner<S> {
+    #[inline]
+    pub(super) fn row(&self) -> Option<&Arrival> {
+        self.decoder.arrival()
+    }
+}
+
+impl<S: Store> FeedScanner<S> {
+    /// A scanner that starts after the time key `position`, and the context that it needs.
+    pub(super) fn new(query: &FeedQuery<S>, position: &[u8]) -> Result<(Self, Context<S>)> {
+        let corpus = &query.corpus;
+        let registry = corpus.snapshot().registry();
+        let dataset = query.search.kind.dataset();
+        let entries = corpus.snapshot().root().entries(dataset);
+
+        let mut meta = corpus.meta(dataset.ledger().unwrap_or(dataset))?;
+        if entries.is_empty() {
+            let cause =
+                format_args!("the corpus has no {dataset} dataset until a compaction builds it");
+            return Err(Error::new(ErrorKind::MissingDataset(dataset), cause));
+        }
+        let filter = FeedFilter::new(&query.search, &query.predicate, registry)?;
+        let window = filter.window();
+        meta.window =
+            Some(FeedWindow::new(corpus.snapshot(), dataset, window, &query.search.sources));
+
+        // A later page need not check the suffixes again.
+        let must_check_suffixes = position.is_empty() && !query.search.suffixes.is_empty();
+        let position = Position::new(window, query.search.order, position);
+        let keys = filter.key_range();
+        let is_needed = |entry: &Entry| {
+            entry.key_bounds().is_some_and(|(min, max)| keys.touches(min, max))
+                && !position.times_left_in(entry, registry).is_empty()
+        };
+        let mut packs = Vec::from_iter((0..entries.len()).filter(|&at| is_needed(&entries[at])));
+        if query.search.order == Order::NewestFirst {
+            packs.reverse();
+        }
+
+        let scanner = Self {
+            packs: packs.into(),
+            reader: None,
+            opened: 0,
+            must_check_suffixes,
+            position,
+            decoder: ArrivalDecoder::new(filter),
+        };
+        Ok((scanner, Context::new(corpus, window, meta)))
+    }
+
+    /// The packs that a scan of `query` would read, in that order.
+    pub(crate) fn packs_of(query: &FeedQuery<S>) -> Result<Vec<&Entry>> {
+        let (scanner, _) = Self::new(query, &[])?;
+        let entries = query.corpus.snapshot().root().entries(query.search.kind.dataset());
+        Ok(scanner.packs.iter().map(|&at| &entries[at]).collect())
+    }
+
+    /// A scan of `query` that leaves out the packs in `skipped`, and does not check the suffixes.
+    pub(crate) fn scan_without(query: &FeedQuery<S>, skipped: &[&Entry]) -> Result<Scan<S>> {
+        let (mut scanner, context) = Self::new(query, &[])?;
+        let entries = query.corpus.snapshot().root().entries(query.search.kind.dataset());
+        scanner.packs.retain(|&at| !skipped.contains(&&entries[at]));
+        scanner.must_check_suffixes = false;
+        Ok(Scan::new(context, Scanner::Feed(Box::new(scanner))))
+    }
+
+    pub(super) async fn advance(&mut self, context: &mut Context<S>) -> Result<Advance> {
+        if self.must_check_suffixes {
+            self.check_suffixes(context).await?;
+        }
+        while let Some(&at) = self.packs.front() {
+            let advance = self.advance_in_pack(at, context).await;
+            let advance = context.corpus.tolerance().tolerate(advance)?;
+            let entry = self.entry(at, &context.corpus);
+            match advance {
+                Ok(Advance::Over) => {}
+                Ok(advance) => return Ok(advance),
+                Err(error) => context.meta.note_missing(context.corpus.pack_label(entry), &error),
+            }
+            self.position.pass_pack(entry);
+            self.reader = None;
+            self.opened = self.opened.saturating_sub(1);
+            self.packs.pop_front();
+        }
+        Ok(Advance::Over)
+    }
+
+    /// Checks the suffixes while the first packs open, so that the check adds no round trip.
+    async fn check_suffixes(&mut self, context: &Context<S>) -> Result<()> {
+        let check = check_suffixes(&context.corpus, self.decoder.filter().search());
+        // It is boxed, or the future of every row would carry its state.
+        let (checked, opened) = Box::pin(future::join(check, self.open_ahead(context))).await;
+        checked?;
+        self.opened = opened;
+        self.must_check_suffixes = false;
+        Ok(())
+    }
+
+    async fn advance_in_pack(&mut self, at: usize, context: &mut Context<S>) -> Result<Advance> {
+        if self.reader.is_none() {
+            self.open_reader(at, context).await?;
+        }
+        let Some(reader) = &mut self.reader else { return Ok(Advance::OutOfBudget) };
+        let registry = context.corpus.snapshot().registry();
+        let allowance = &mut context.allowance;
+        loop {
+            let step = reader.next(*allowance, |row| {
+                let is_kept = self.decoder.accept(row, registry)?;
+                self.position.pass_row(row);
+                Ok(is_kept)
+            })?;
+            match step {
+                Step::Row { is_kept: false } => {}
+                Step::Row { is_kept: true } => {
+                    // A caller that asks for more rows than it expected is given one at a time.
+                    allowance.rows = allowance.rows.saturating_sub(1).max(1);
+                    return Ok(Advance::Row);
+                }
+                Step::Over => return Ok(Advance::Over),
+                Step::NeedsBlock if allowance.blocks == 0 => return Ok(Advance::OutOfBudget),
+                Step::NeedsBlock => {
+                    reader.load_block().await?;
+                    allowance.blocks -= 1;
+                }
+            }
+        }
+    }
+
+    async fn open_reader(&mut self, at: usize, context: &mut Context<S>) -> Result<()> {
+        if self.opened == 0 {
+            self.opened = self.open_ahead(context).await;
+        }
+        let corpus = &context.corpus;
+        let entry = self.entry(at, corpus);
+        context.meta.note_read(entry.tag());
+        let times = self.position.times_left_in(entry, corpus.snapshot().registry());
+        let filter = self.decoder.filter();
+        self.reader =
+            PackReader::open(corpus, entry, filter, times, &mut context.allowance).await?;
+        Ok(())
+    }
+
+    /// Opens side by side the packs that the expected rows are likely to come from, and returns how
+    /// many those were. A request budget is kept for the packs that are certainly needed.
+    async fn open_ahead(&self, context: &Context<S>) -> usize {
+        let corpus = &context.corpus;
+        if corpus.has_request_budget() {
+            return 0;
+        }
+        let dataset = self.decoder.filter().dataset();
+        let narrows_keys = self.decoder.filter().key_range() != KeyRange::all();
+        let mut rows_wanted = context.allowance.rows as u64;
+        let mut openings = Vec::new();
+        for &at in self.packs.range(..self.packs.len().min(corpus.options().concurrency)) {
+            let entry = self.entry(at, corpus);
+            // A failure is ignored here. It shows again when the pack's turn comes.
+            openings.push(async move {
+                if narrows_keys || entry.time_copy().is_none() {
+                    corpus.open_pack(dataset, entry).await.ok();
+                } else {
+                    corpus.open_time_copy(dataset, entry).await.ok();
+                }
+            });
+            rows_wanted = rows_wanted.saturating_sub(entry.count());
+            if rows_wanted == 0 {
+                break;
+            }
+        }
+        future::join_all(openings).await.len()
+    }
+
+    fn entry<'a>(&self, at: usize, corpus: &'a Corpus<S>) -> &'a Entry {
+        &corpus.snapshot().root().entries(self.decoder.filter().dataset())[at]
+    }
+
+    /// The time key after which the rest of the rows come, unless there are none.
+    pub(super) fn position(&self) -> Option<&[u8]> {
+        (!self.packs.is_empty()).then(|| self.position.last_key())
+    }
+
+    pub(super) fn report(&self, meta: &mut Meta, registry: &Registry) {
+        meta.set_sources_used(self.decoder.sources_used(), registry);
+        if let Some(window) = &mut meta.window {
+            window.suspect_hidden = self.decoder.suspect_hidden();
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Reading the rows of a search from the live packs.
+//!
+//! Each kind of search has a *scanner*, which knows how to find its next row. A [`Scan`] drives any of
+//! them, and holds what they have in common.
+
+mod added;
+mod feed;
+mod names;
+mod pairs;
+
+use alloc::boxed::Box;
+
+use dpk::store::Store;
+use dpk::{Digest, Result, Span};
+
+use self::added::{AddedFeedScanner, AddedNameScanner};
+pub(crate) use self::added::{added_feed_rows, added_names};
+pub(crate) use self::feed::{FeedScanner, check_suffixes};
+use self::names::NameScanner;
+use self::pairs::PairScanner;
+pub(crate) use self::pairs::{DecodePair, months};
+use crate::Corpus;
+use crate::answer::{Alias, Arrival, Host, Meta, Resolution};
+use crate::pack::{Advance, is_budget};
+use crate::search::{QueryBuilder, Search};
+
+/// A search for which there is a scanner.
+pub(crate) trait Scannable: Sized {
+    /// Starts a scan of `query` at `position`, which is a cursor's, or empty for the first row. It
+    /// checks the search against the root, and reads nothing.
+    fn scan<S: Store>(query: &QueryBuilder<Corpus<S>, Self>, position: &[u8]) -> Result<Scan<S>>
+    where
+        Self: Search;
+}
+
+/// A type of row that some scanners give.
+pub(crate) trait Scanned {
+    /// The row that `scan` has just advanced to.
+    fn current<S>(scan: &Scan<S>) -> Option<&Self>;
+}
+
+/// The reading of one query's rows.
+#[derive(Debug)]
+pub(crate) struct Scan<S> {
+    context: Context<S>,
+    scanner: Scanner<S>,
+    has_failed: bool,
+}
+
+/// What every scanner reads from, spends and reports to.
+#[derive(Debug)]
+struct Context<S> {
+    corpus: Corpus<S>,
+    /// The time that is scanned, which later pages keep to.
+    window: Span,
+    meta: Meta,
+    allowance: Allowance,
+}
+
+/// How many rows a caller still expects to ask for, and how many blocks it may still visit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Allowance {
+    pub(crate) rows: usize,
+    pub(crate) blocks: usize,
+}
+
+/// This is an enum and not a trait, so that the future of a row has one type. Code that is generic
+/// over the kind of row can then still tell that the future is `Send`.
+#[derive(Debug)]
+pub(crate) enum Scanner<S> {
+    Names(Box<NameScanner<S>>),
+    Feed(Box<FeedScanner<S>>),
+    Addresses(Box<PairScanner<S, Resolution>>),
+    Aliases(Box<PairScanner<S, Alias>>),
+    AddedNames(Box<AddedNameScanner<S>>),
+    AddedFeed(Box<AddedFeedScanner<S>>),
+}
+
+impl<S> Context<S> {
+    fn new(corpus: &Corpus<S>, window: Span, meta: Meta) -> Self {
+        let allowance = Allowance { rows: usize::MAX, blocks: usize::MAX };
+        Self { corpus: corpus.clone(), window, meta, allowance }
+    }
+}
+
+impl<S: Store> Scan<S> {
+    fn new(context: Context<S>, scanner: Scanner<S>) -> Self {
+        Self { context, scanner, has_failed: false }
+    }
+
+    pub(crate) fn root(&self) -> Digest {
+        self.context.corpus.digest()
+    }
+
+    pub(crate) fn window(&self) -> Span {
+        self.context.window
+    }
+
+    pub(crate) fn allowance_mut(&mut self) -> &mut Allowance {
+        &mut self.context.allowance
+    }
+
+    /// Moves to the next row. Any error but that of a budget ends the scan.
+    pub(crate) async fn advance(&mut self) -> Result<Advance> {
+        if self.has_failed {
+            return Ok(Advance::Over);
+        }
+        let context = &mut self.context;
+        let advance = match &mut self.scanner {
+            Scanner::Names(scanner) => scanner.advance(context).await,
+            Scanner::Feed(scanner) => scanner.advance(context).await,
+            Scanner::Addresses(scanner) => scanner.advance(context).await,
+            Scanner::Aliases(scanner) => scanner.advance(context).await,
+            Scanner::AddedNames(scanner) => scanner.advance(context).await,
+            Scanner::AddedFeed(scanner) => scanner.advance(context).await,
+        };
+        if advance.as_ref().is_err_and(|error| !is_budget(error)) {
+            self.give_up();
+        }
+        advance
+    }
+
+    /// Ends the scan at a position from which a cursor tries the failed row again.
+    #[cold]
+    fn give_up(&mut self) {
+        self.has_failed = true;
+        match &mut self.scanner {
+            Scanner::Names(scanner) => scanner.fall_back_to_last_row(),
+            Scanner::Addresses(scanner) => scanner.fall_back_to_last_row(),
+            Scanner::Aliases(scanner) => scanner.fall_back_to_last_row(),
+            // A feed's position is always that of its last row, and the others have none.
+            Scanner::Feed(_) | Scanner::AddedNames(_) | Scanner::AddedFeed(_) => {}
+        }
+    }
+
+    /// Where a cursor would go on from, unless no row is left or the scan cannot be resumed.
+    pub(crate) fn position(&self) -> Option<&[u8]> {
+        match &self.scanner {
+            Scanner::Names(scanner) => scanner.position(),
+            Scanner::Feed(scanner) => scanner.position(),
+            Scanner::Addresses(scanner) => scanner.position(),
+            Scanner::Aliases(scanner) => scanner.position(),
+            Scanner::AddedNames(_) | Scanner::AddedFeed(_) => None,
+        }
+    }
+
+    /// What the rows so far rest on, without a cursor.
+    pub(crate) fn meta(&self) -> Meta {
+        let mut meta = self.context.meta.clone();
+        let registry = self.context.corpus.snapshot().registry();
+        match &self.scanner {
+            Scanner::Names(scanner) => scanner.report(&mut meta, registry),
+            Scanner::Feed(scanner) => scanner.report(&mut meta, registry),
+            Scanner::AddedNames(scanner) => scanner.report(&mut meta, registry),
+            Scanner::AddedFeed(scanner) => scanner.report(&mut meta, registry),
+            // Pairs come from one pack, whose sources are known from the start.
+            Scanner::Addresses(_) | Scanner::Aliases(_) => {}
+        }
+        meta
+    }
+}
+
+impl Scanned for Host {
+    #[inline]
+    fn current<S>(scan: &Scan<S>) -> Option<&Self> {
+        match &scan.scanner {
+            Scanner::Names(scanner) => scanner.row(),
+            Scanner::AddedNames(scanner) => scanner.row(),
+            _ => None,
+        }
+    }
+}
+
+impl Scanned for Arrival {
+    #[inline]
+    fn current<S>(scan: &Scan<S>) -> Option<&Self> {
+        match &scan.scanner {
+            Scanner::Feed(scanner) => scanner.row(),
+            Scanner::AddedFeed(scanner) => scanner.row(),
+            _ => None,
+        }
+    }
+}
+
+impl Scanned for Resolution {
+    #[inline]
+    fn current<S>(scan: &Scan<S>) -> Option<&Self> {
+        match &scan.scanner {
+            Scanner::Addresses(scanner) => scanner.row(),
+            _ => None,
+        }
+    }
+}
+
+impl Scanned for Alias {
+    #[inline]
+    fn current<S>(scan: &Scan<S>) -> Option<&Self> {
+        match &scan.scanner {
+            Scanner::Aliases(scanner) => scanner.row(),
+            _ => None,
+        }
+    }
+}

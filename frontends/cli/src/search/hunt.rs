@@ -1,0 +1,156 @@
+//! The flags that make a [`Hunt`].
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use dpk::{Error, ErrorKind, Name, Refusal, Result};
+use dpk_reader::hunt::{Hunt, HuntBuilder};
+use dpk_sources::list::{Format, List};
+
+use crate::args::parent;
+use crate::held::HeldNames;
+use crate::input;
+use crate::stderr::{count, warn};
+
+type AddRule = fn(HuntBuilder, &str) -> Result<HuntBuilder>;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Hunting (each may be repeated)")]
+pub(crate) struct HuntArgs {
+    /// Only names that hold this text, or with * or ?, that fit it whole
+    #[arg(
+        long = "match",
+        value_name = "PATTERN",
+        allow_hyphen_values = true,
+        value_delimiter = ','
+    )]
+    patterns: Vec<String>,
+    /// The same, one a line
+    #[arg(long, value_name = "FILE")]
+    match_file: Vec<PathBuf>,
+    /// Only names that hold this brand, a look-alike of it or a typo; as a domain, it spares its own
+    #[arg(long = "like", value_name = "BRAND", value_delimiter = ',')]
+    brands: Vec<String>,
+    /// The same, one a line
+    #[arg(long, value_name = "FILE")]
+    like_file: Vec<PathBuf>,
+    /// Leave out this name and all below it
+    #[arg(long, value_name = "NAME", value_parser = parent, value_delimiter = ',')]
+    exclude: Vec<Name>,
+    /// The same, from any list that ingest reads
+    #[arg(long, value_name = "FILE")]
+    exclude_file: Vec<PathBuf>,
+}
+
+impl HuntArgs {
+    /// The hunt, if any flag asks for one.
+    pub(crate) fn hunt(&self) -> Result<Option<Hunt>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
+        let mut hunt = Hunt::builder();
+        hunt = add_rules(hunt, HuntBuilder::matching, "--match", &self.patterns, &self.match_file)?;
+        hunt = add_rules(hunt, HuntBuilder::like, "--like", &self.brands, &self.like_file)?;
+        for name in &self.exclude {
+            hunt = hunt.exclude(name.clone());
+        }
+        for path in &self.exclude_file {
+            for name in read_names(path)? {
+                hunt = hunt.exclude(name);
+            }
+        }
+        hunt.build().map(Some)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+            && self.match_file.is_empty()
+            && self.brands.is_empty()
+            && self.like_file.is_empty()
+            && self.exclude.is_empty()
+            && self.exclude_file.is_empty()
+    }
+}
+
+/// Adds the rules of one kind: those that were `typed` after `flag`, and those in `files`.
+fn add_rules(
+    mut hunt: HuntBuilder,
+    add: AddRule,
+    flag: &str,
+    typed: &[String],
+    files: &[PathBuf],
+) -> Result<HuntBuilder> {
+    for rule in typed {
+        hunt = add(hunt, rule).map_err(|error| error.context(flag))?;
+    }
+    for path in files {
+        for rule in read_rules(path, add)? {
+            hunt = add(hunt, &rule).map_err(input::at(path))?;
+        }
+    }
+    Ok(hunt)
+}
+
+/// Reads one rule a line. A rule that is passed over would hide names for good, so any bad line is an
+/// error.
+fn read_rules(path: &Path, add: AddRule) -> Result<BTreeSet<String>> {
+    let file = input::name_of(path);
+    let unusable = |cause: &dyn Display| Error::new(ErrorKind::InvalidInput, cause).context(&file);
+    let check = |rule: &str| add(Hunt::builder(), rule).map(drop);
+
+    let mut rules = BTreeSet::new();
+    let keep = |line: &[u8]| {
+        let Ok(line) = str::from_utf8(line) else { return Ok(Err(Refusal::Charset)) };
+        // A spreadsheet leaves separators after a single column.
+        let rule = line.trim_end_matches([',', ';', '\t', ' ']);
+        if rule.is_empty() {
+            return Ok(Ok(()));
+        }
+        if check(rule).is_err() {
+            return Ok(Err(Refusal::Charset));
+        }
+        rules.insert(rule.to_owned());
+        if rules.len() > Hunt::MAX_RULES {
+            let cause = "it has over 100,000 rules, the most of one kind that a hunt may have";
+            return Err(Error::new(ErrorKind::Limit, cause).context(&file));
+        }
+        Ok(Ok(()))
+    };
+    List::new(&file).format(Format::Lines).lenient().read(input::open(path)?, keep, |line| {
+        // The hunt's own message quotes the line, so it is not used for one that may hold a secret.
+        let may_be_url = line.text().iter().any(|byte| b"@/=".contains(byte));
+        match check(&String::from_utf8_lossy(line.text())) {
+            Err(error) if !may_be_url => {
+                Err(unusable(&format_args!("line {}: {error}", line.line())))
+            }
+            _ => Err(unusable(line)),
+        }
+    })?;
+    if rules.is_empty() { Err(unusable(&"it holds no rule")) } else { Ok(rules) }
+}
+
+/// Reads the names to exclude from a list in any format.
+fn read_names(path: &Path) -> Result<Vec<Name>> {
+    let file = input::name_of(path);
+    let mut names = HeldNames::new(&file);
+    let keep = |text: &[u8]| {
+        let text = String::from_utf8_lossy(text.strip_prefix(b".").unwrap_or(text));
+        match Name::parse(&text) {
+            Ok(name) => names.push(name).map(Ok),
+            Err(refusal) => Ok(Err(refusal)),
+        }
+    };
+    let tally = List::new(&file).lenient().read(input::open(path)?, keep, |_| Ok(()))?;
+    if let Some(first) = tally.samples().first() {
+        let cause = format!("{file}: {} refused, first {first}", count(tally.refused(), "line"));
+        if tally.refused() > tally.kept() {
+            let advice = "its extension must give its format, as .hosts, .abp or .csv do";
+            return Err(Error::new(ErrorKind::InvalidInput, format_args!("{cause}; {advice}")));
+        }
+        warn(cause);
+    } else if tally.kept() == 0 {
+        warn(format_args!("{file} holds no name, so it excludes none"));
+    }
+    Ok(names.into_vec())
+}

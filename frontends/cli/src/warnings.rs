@@ -1,0 +1,54 @@
+//! Warnings about what an answer rests on.
+
+use dpk_reader::answer::{Caveat, Meta};
+
+use crate::stderr::{count, note, warn, warn_always};
+use crate::text::runs;
+
+pub(crate) fn failed_sources(meta: &Meta) {
+    for failed in &meta.sources_failed {
+        warn(format_args!(
+            "{} is {}: its data ends at {}",
+            failed.source, failed.status, failed.since
+        ));
+    }
+}
+
+pub(crate) fn missing_packs(meta: &Meta) {
+    for missing in &meta.packs_missing {
+        warn_always(format_args!("the answer may lack rows: {}", missing.error));
+    }
+}
+
+/// Warns of everything that could mislead in an answer from a feed.
+pub(crate) fn all_of_feed(meta: &Meta) {
+    failed_sources(meta);
+    missing_packs(meta);
+    let Some(window) = &meta.window else { return };
+    for caveat in meta.caveats() {
+        let advice = if matches!(caveat, Caveat::AfterCorpus(_)) { "; give --since" } else { "" };
+        warn(format_args!("{caveat}{advice}"));
+    }
+    unbuilt_days(meta);
+    for (source, days) in &window.gaps {
+        warn(format_args!("{source} lacks {}", runs(days)));
+    }
+    for (source, end) in &window.sources_ended {
+        warn(format_args!("{source} has no data from {end} on"));
+    }
+    if window.suspect_hidden > 0 {
+        let rows = count(window.suspect_hidden, "suspect row");
+        note(format_args!("Left out {rows}; --suspect include shows them."));
+    }
+}
+
+pub(crate) fn unbuilt_days(meta: &Meta) {
+    if let Some(window) = &meta.window
+        && !window.unbuilt_days.is_empty()
+    {
+        let days = runs(&window.unbuilt_days);
+        warn(format_args!(
+            "rows may be missing, provisional or not new until `dpk compact` has built {days}"
+        ));
+    }
+}
