@@ -216,8 +216,10 @@ fn a_page_reads_few_blocks_of_the_cheaper_copy_and_a_budget_never_stalls() -> Re
     let store = MemoryStore::default();
     let suffix = |number| if number % 500 == 0 { "org" } else { "com" };
     let domains = Vec::from_iter((0..40_000).map(|number| format!("d{number}.{}", suffix(number))));
-    ingest(&store, "whoisds", 299, &domains)?;
-    ingest(&store, "isc-new", 299, &["d7.com"])?;
+    // The list has both suffixes, or a query would look in the key copy to see that they exist.
+    let with_list = |source| builder(source).suffix_list(suffix_list("com\norg"));
+    prepare(with_list("whoisds"), &store, 299, &domains)?.commit()?;
+    prepare(with_list("isc-new"), &store, 299, &["d7.com"])?.commit()?;
     compact(&store)?;
     let entry = open(&store)?.snapshot().root().entries(Dataset::Feed)[0].clone();
     let by_key = entry.layers().parts()[0];
