@@ -4,16 +4,18 @@ use dpk_reader::answer::HitKind::{self, Brand, Glob, LookAlike, Substring, Typo}
 use dpk_reader::hunt::{Hunt, HuntBuilder};
 use dpk_reader::{ErrorKind, Result};
 
-type Add = fn(HuntBuilder, &str) -> Result<HuntBuilder>;
+/// A method of the builder that adds one rule.
+type AddRule = fn(HuntBuilder, &str) -> Result<HuntBuilder>;
 
+/// Asserts which kind of hit, if any, `rule` gives for each of the space-separated names.
 #[track_caller]
-fn check(add: Add, rule: &str, cases: &[(Option<HitKind>, &str)]) {
+fn check(add: AddRule, rule: &str, cases: &[(Option<HitKind>, &str)]) {
     let hunt = add(Hunt::builder(), rule).and_then(HuntBuilder::build).unwrap();
     for &(kind, names) in cases {
         for name in names.split(' ') {
             let hits = hunt.judge(&name.parse().unwrap()).unwrap_or_default();
             assert_eq!(
-                Vec::from_iter(hits.iter().map(|it| it.kind)),
+                Vec::from_iter(hits.iter().map(|hit| hit.kind)),
                 kind.as_slice(),
                 "{rule}: {name}"
             );
@@ -125,9 +127,9 @@ fn every_single_edit_of_a_long_brand_is_found() {
         let (head, tail) = brand.split_at(at);
         let swapped =
             tail.get(1..2).map(|next| format!("{head}{next}{}{}", &tail[..1], &tail[2..]));
-        let others = ('a'..='z')
-            .chain('0'..='9')
-            .flat_map(|it| [format!("{head}{it}{tail}"), format!("{head}{it}{}", &tail[1..])]);
+        let others = ('a'..='z').chain('0'..='9').flat_map(|letter| {
+            [format!("{head}{letter}{tail}"), format!("{head}{letter}{}", &tail[1..])]
+        });
         for label in others.chain(swapped).chain([format!("{head}{}", &tail[1..])]) {
             assert!(hunt.judge(&format!("{label}.test").parse().unwrap()).is_some(), "{label}");
         }

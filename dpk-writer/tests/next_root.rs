@@ -31,9 +31,10 @@ fn registry_of(ids: &[&str]) -> Registry {
 }
 
 fn entry(dataset: Dataset, tier: Tier, span: Span, sources: &[&str]) -> Entry {
-    let (package, tag) = match tier {
-        Tier::Segment => ("obs", Tag::window_segment(&id(sources[0]), span, dataset)),
-        _ => ("names", Tag::tier(dataset, tier, span.start()).unwrap()),
+    let package = if tier == Tier::Segment { "obs" } else { "names" };
+    let tag = match tier {
+        Tier::Segment => Tag::window_segment(&id(sources[0]), span, dataset),
+        _ => Tag::tier(dataset, tier, span.start()).unwrap(),
     };
     let digest = Digest::of(tag.as_str().as_bytes());
     let blob = serde_json::json!({"digest": digest, "size": 1});
@@ -124,7 +125,7 @@ fn a_tier_pack_that_holds_the_bridge_is_not_bridged_again() {
     assert_eq!(*commit(next).unwrap().unwrap().root().gaps(), gaps(&[(BRIDGE, &[2, 3, 4, 6])]));
 }
 
-/// Ten minutes of a stream, from `seconds` after the start of a day.
+/// Returns a segment for ten minutes of a stream, from `seconds` after the start of a day.
 fn window(number: i64, seconds: i64) -> Entry {
     let start = day(number).start().saturating_add(seconds);
     entry(Names, Tier::Segment, Span::new(start, start.saturating_add(600)).unwrap(), &["oi-nrd"])
@@ -268,6 +269,7 @@ fn a_rollback_withdraws_what_came_since_for_31_days() {
     assert!(long_after.root().withdrawn().keys().eq([&pack.manifest()]));
 }
 
+/// A source, the dataset that it feeds, and the number of the day.
 type Arrival = (&'static str, Dataset, i64);
 
 fn arrivals() -> impl Strategy<Value = Vec<Arrival>> {
@@ -278,7 +280,7 @@ fn arrivals() -> impl Strategy<Value = Vec<Arrival>> {
         .prop_shuffle()
 }
 
-/// The days that each source skips in either dataset.
+/// Returns the days that each source skips in either dataset.
 fn skipped(arrivals: &[Arrival]) -> Gaps {
     let mut days = BTreeMap::<_, BTreeSet<_>>::new();
     for &(source, dataset, number) in arrivals {
@@ -321,11 +323,11 @@ proptest! {
                 prop_assert!(!has(Names) || !has(Domains));
             }
             prop_assert_eq!(real_gaps, skipped(&landed));
-            let last = landed.iter().map(|arrival| day(arrival.2).span().end()).max();
+            let last = landed.iter().map(|&(_, _, number)| day(number).span().end()).max();
             prop_assert_eq!(live.root().as_of(), last);
             for dataset in [Names, Domains] {
-                let days = landed.iter().filter(|arrival| arrival.1 == dataset);
-                let first = days.map(|arrival| day(arrival.2).start()).min();
+                let days = landed.iter().filter(|&&(_, fed, _)| fed == dataset);
+                let first = days.map(|&(_, _, number)| day(number).start()).min();
                 prop_assert_eq!(live.root().corpus_since(dataset), first);
             }
         }

@@ -1,4 +1,4 @@
-//! What has been added since an earlier root.
+//! Queries for what has been added since an earlier root.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ fn a_provisional_row_that_turns_exact_is_added_once() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "local", 298, &["old.com"])?;
     let before = compact(&store)?.root;
-    stream(&store, "oi-nrd", (at(299, 0), at(299, 3600)), &[seen("new.com", at(299, 5))])?;
+    stream(&store, "oi-nrd", at(299, 0)..at(299, 3600), &[seen("new.com", at(299, 5))])?;
     let provisional = compact_at(&store, at(299, 3600))?.root;
     let added = |root: Digest, provisional| -> Result<Vec<String>> {
         let rows = open(&store)?.new_domains().provisional(provisional).added_since(root)?;
@@ -45,14 +45,13 @@ fn additions_are_the_difference_of_two_answers_after_any_history() -> Result<()>
             ingest(&store, source, number, &list)?;
             match random.below(4) {
                 0 => {}
-                1 => drop(
-                    Compaction::new()
-                        .now(now())
-                        .dumps(false)
-                        .retract(source.parse()?, day(number))
-                        .run(&store)?,
-                ),
-                _ => drop(compact(&store)?),
+                1 => {
+                    let compaction = Compaction::new().now(now()).dumps(false);
+                    compaction.retract(source.parse()?, day(number)).run(&store)?;
+                }
+                _ => {
+                    compact(&store)?;
+                }
             }
             let after = open(&store)?;
             let only_in = |new: Vec<String>, old: Vec<String>| {

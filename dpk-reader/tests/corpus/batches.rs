@@ -1,4 +1,4 @@
-//! Several names in one question.
+//! Queries that ask about several names at once.
 
 use dpk::{ErrorKind, Result};
 use dpk_fixtures::corpus::{assert_fails, ingest, name, open, suffix_list};
@@ -56,7 +56,9 @@ fn an_extended_meta_lists_each_source_and_pack_once() -> Result<()> {
     assert_eq!(expected.tiers_read.len(), 2);
 
     let mut meta = two.clone();
-    [one.clone(), two, one].into_iter().for_each(|other| meta.extend(other));
+    for other in [one.clone(), two, one] {
+        meta.extend(other);
+    }
     assert_eq!(meta, expected);
     Ok(())
 }

@@ -14,7 +14,8 @@ use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 use dpk_writer::{FolderStore, MemoryStore};
 
-/// Each answer on its own, so that one error does not hide another's wrong answer.
+/// Returns a separate result for each query, so that one's error does not hide another's wrong
+/// answer.
 fn answers(store: impl Store) -> Result<[Result<String>; 3]> {
     let corpus = open(store)?;
     let www = name("www.example.com");
@@ -34,7 +35,7 @@ fn assert_right_or_error(store: impl Store, right: &[Result<String>; 3], what: &
     }
 }
 
-/// The manifests and layers that the live root leads to.
+/// Returns the hashes of the manifests and layers that the live root leads to.
 fn live_blobs(store: &FolderStore) -> Result<BTreeSet<String>> {
     let root = open(store)?.snapshot().root().clone();
     let entries = root.datasets().flat_map(|dataset| root.entries(dataset));
@@ -66,7 +67,8 @@ fn a_flipped_cut_or_missing_file_is_an_error_or_harmless_and_an_audit_finds_it()
             assert_right_or_error(&store, &right, &what);
             assert!(!is_live || audit(&store).is_err(), "{what}: the audit passed");
         };
-        // Queries read packs by range, with no digest to check. Elsewhere a sample stands for all.
+        // Queries read packs by range, with no digest to check, so every byte of a pack is tried.
+        // For other files a sample is enough.
         let step = if bytes.starts_with(b"DPK") { 1 } else { 1 + bytes.len() / 12 };
         for at in (0..bytes.len()).step_by(step) {
             let mut flipped = bytes.clone();
@@ -89,7 +91,7 @@ fn a_flipped_cut_or_missing_file_is_an_error_or_harmless_and_an_audit_finds_it()
 struct Garbling<'a> {
     inner: &'a MemoryStore,
     digest: Digest,
-    /// Takes the bytes of a read, and the offset of the first.
+    /// Changes the bytes of a read. Its second argument is the offset of the first byte.
     garble: &'a dyn Fn(&mut Vec<u8>, u64),
 }
 
@@ -110,11 +112,8 @@ impl Store for Garbling<'_> {
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
-        Ok(self.pass(
-            blob.digest(),
-            self.inner.read(package, blob, range.clone()).await?,
-            range.start,
-        ))
+        let bytes = self.inner.read(package, blob, range.clone()).await?;
+        Ok(self.pass(blob.digest(), bytes, range.start))
     }
 
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
@@ -130,7 +129,7 @@ fn the_reader_trusts_no_store_to_have_checked_a_digest() -> Result<()> {
     let (entry, manifest) = first_pack(inner, Dataset::Names)?;
     let layers = corpus.snapshot().layers().iter().map(|layer| Digest::of(layer));
     let raw = manifest.layer("raw").unwrap().blob().digest();
-    // Each stays well-formed with a space after it.
+    // Each of these blobs stays well-formed with a space after it, so only its digest can tell.
     for digest in layers.chain([suffix_list("").sha256().into(), entry.manifest(), raw]) {
         let store = Garbling { inner, digest, garble: &|bytes, _| bytes.push(b' ') };
         assert!(audit(store).is_err(), "{digest}");
@@ -145,7 +144,9 @@ fn a_bad_block_ends_the_rows_with_an_error_and_leaves_a_cursor_to_it() -> Result
     ingest(inner, "local", 1, &hosts)?;
     let part = first_pack(inner, Dataset::Names)?.0.layers().parts()[0];
     let garble = |bytes: &mut Vec<u8>, start: u64| {
-        bytes.iter_mut().skip((part.size() - 9 - start) as usize).for_each(|byte| *byte = !*byte);
+        for byte in bytes.iter_mut().skip((part.size() - 9 - start) as usize) {
+            *byte = !*byte;
+        }
     };
     let corpus = open(Garbling { inner, digest: part.digest(), garble: &garble })?;
     let mut rows = corpus.subdomains(&name("example.com")).rows()?;

@@ -19,7 +19,9 @@ fn whatever_is_lost_the_other_packs_give_every_row_once_and_the_lost_are_named()
     let entries = open(&store)?.snapshot().root().entries(Dataset::Names).to_vec();
     for case in 1..16 {
         let remote = Remote::new(&store, Fault::None);
-        let is_lost = |at| (case % 7 + 1) >> at & 1 == 1;
+        // Each bit of this mask stands for one of the three packs, and at least one is set.
+        let lost_mask = case % 7 + 1;
+        let is_lost = |pack| (lost_mask >> pack) & 1 == 1;
         let mut lost = BTreeSet::new();
         for (_, entry) in entries.iter().enumerate().filter(|&(at, _)| is_lost(at)) {
             let (_, blob) = random.pick(&Vec::from_iter(entry.layers().iter()));
@@ -31,12 +33,16 @@ fn whatever_is_lost_the_other_packs_give_every_row_once_and_the_lost_are_named()
 
         let mut rows = corpus.allow_missing_packs().names_under(&name("com")).rows()?;
         let found: Vec<String> = rows.by_ref().map(|host| host.unwrap().name.into()).collect();
-        assert!(found.is_sorted_by(|a, b| a < b) && found.iter().all(|it| all.contains(it)));
-        let sound = union(days.iter().enumerate().filter(|&(at, _)| !is_lost(at)).map(|it| it.1));
+        assert!(found.is_sorted_by(|a, b| a < b) && found.iter().all(|host| all.contains(host)));
+        let sound_days = days.iter().enumerate().filter(|&(at, _)| !is_lost(at));
+        let sound = union(sound_days.map(|(_, names)| names));
         assert!(sound.iter().all(|host| found.binary_search(host).is_ok()), "{case}");
 
         let meta = rows.meta();
-        assert_eq!(BTreeSet::from_iter(meta.packs_missing.into_iter().map(|it| it.pack)), lost);
+        assert_eq!(
+            BTreeSet::from_iter(meta.packs_missing.into_iter().map(|missing| missing.pack)),
+            lost
+        );
         assert_eq!(meta.next_cursor, None);
     }
     Ok(())

@@ -1,8 +1,8 @@
-//! Filters, windows, pages and their cost. The day is 27 October 2026.
+//! Queries on the feeds: filters, windows, pages and their cost. Day 299 is 27 October 2026.
 
 use dpk::record::{Basis, Confidence, FeedFlags};
 use dpk::{Dataset, ErrorKind, Result};
-use dpk_fixtures::corpus::compaction::{compact, names, seen, stream};
+use dpk_fixtures::corpus::compaction::{Sighting, compact, names, seen, stream};
 use dpk_fixtures::corpus::remote::{Fault, Remote};
 use dpk_fixtures::corpus::{
     assert_fails, at, builder, day, ingest, name, open, prepare, suffix_list,
@@ -20,7 +20,7 @@ fn a_row_of_a_day_is_in_any_window_that_meets_the_day() -> Result<()> {
     stream(
         &store,
         "oi-nrd",
-        (at(299, 0), at(299, 15_600)),
+        at(299, 0)..at(299, 15_600),
         &[seen("zero.com", at(299, 0)), seen("second.com", at(299, 15_129))],
     )?;
     compact(&store)?;
@@ -39,14 +39,15 @@ fn bases_levels_and_sources_each_filter() -> Result<()> {
     let store = MemoryStore::default();
     let time = at(299, 60);
     let claim = |name, basis, level| {
-        (name, time, Observation::at(time).claiming(basis, Confidence::new(level).unwrap()))
+        let confidence = Confidence::new(level).unwrap();
+        Sighting { name, time, observation: Observation::at(time).claiming(basis, confidence) }
     };
     let claims = [
         claim("five.com", Basis::NrdCtRdap, 5),
         claim("six.com", Basis::NrdCtRdap, 6),
         claim("listed.com", Basis::NrdList, 9),
     ];
-    stream(&store, "oi-nrd-confirmed", (at(299, 0), at(299, 600)), &claims)?;
+    stream(&store, "oi-nrd-confirmed", at(299, 0)..at(299, 600), &claims)?;
     for (source, name) in [("thc-ct", "ct.com"), ("dotgov", "zone.gov"), ("local", "own.com")] {
         ingest(&store, source, 299, &[name])?;
     }
@@ -120,7 +121,7 @@ fn a_suffix_is_exact_and_a_parent_ends_at_a_label() -> Result<()> {
             .count_by_suffix()?
             .data
             .into_iter()
-            .map(|(suffix, it)| format!("{suffix} {}", it.new));
+            .map(|(suffix, count)| format!("{suffix} {}", count.new));
         assert_eq!(Vec::from_iter(counts), ["com 3", "com.np 1", "np 1"]);
     }
     Ok(())
@@ -136,7 +137,7 @@ fn a_full_page_has_a_cursor_even_if_nothing_follows() -> Result<()> {
     for expected in [&["c.com", "b.com"][..], &["a-b.com", "a.com"], &[]] {
         let page = query.page(Paging::limit(2).cursor(cursor))?;
         cursor = page.meta.next_cursor;
-        assert!(page.data.iter().map(|it| it.name.as_str()).eq(expected.iter().copied()));
+        assert!(page.data.iter().map(|row| row.name.as_str()).eq(expected.iter().copied()));
         assert_eq!(cursor.is_some(), !expected.is_empty());
         if let Some(cursor) = &cursor {
             let other = query.clone().order(Order::OldestFirst).rows_from(cursor);
@@ -200,7 +201,8 @@ fn each_day_of_a_window_is_counted_even_if_it_has_nothing() -> Result<()> {
     compact(&store)?;
     let all = open(&store)?.new_domains();
     let counts = |query: FeedQuery<_>| {
-        query.count_by_day().map(|it| Vec::from_iter(it.data.iter().map(|it| (it.date, it.new))))
+        let days = query.count_by_day()?.data;
+        Ok::<_, dpk::Error>(Vec::from_iter(days.iter().map(|count| (count.date, count.new))))
     };
     assert_eq!(counts(all.clone())?, [(day(10), 2), (day(11), 0), (day(12), 1)]);
     assert_eq!(
@@ -224,6 +226,7 @@ fn a_page_reads_few_blocks_of_the_cheaper_copy_and_a_budget_never_stalls() -> Re
     let entry = open(&store)?.snapshot().root().entries(Dataset::Feed)[0].clone();
     let by_key = entry.layers().parts()[0];
     let by_time = entry.time_copy().unwrap().parts()[0];
+    // Opens the feed with only the first `good` bytes of `blob` readable.
     let without = |blob, good| {
         let remote = Remote::new(&store, Fault::None);
         remote.break_blob(blob, good);
@@ -243,7 +246,8 @@ fn a_page_reads_few_blocks_of_the_cheaper_copy_and_a_budget_never_stalls() -> Re
     while pages == 0 || cursor.is_some() {
         let page = rare.page(Paging::limit(9).block_budget(2).cursor(cursor))?;
         assert_eq!(page.meta.partial, page.meta.next_cursor.is_some());
-        (cursor, pages) = (page.meta.next_cursor, pages + 1);
+        cursor = page.meta.next_cursor;
+        pages += 1;
         found.extend(page.data);
     }
     assert!(found.len() == 1 && (5..=10).contains(&pages), "{pages}");

@@ -1,4 +1,4 @@
-//! A service's handle on the latest root.
+//! A `Follower` keeps a service on the latest root.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
@@ -19,6 +19,22 @@ struct Service {
     seconds: Arc<AtomicI64>,
 }
 
+/// What one query of a [`Service`] found, and what it cost.
+#[derive(Debug, PartialEq)]
+struct Reply {
+    names: usize,
+    is_stale: bool,
+    requests: usize,
+}
+
+fn fresh(names: usize, requests: usize) -> Reply {
+    Reply { names, is_stale: false, requests }
+}
+
+fn stale(names: usize, requests: usize) -> Reply {
+    Reply { names, is_stale: true, requests }
+}
+
 impl Service {
     fn new() -> Self {
         let store = MemoryStore::default();
@@ -29,13 +45,14 @@ impl Service {
         Self { follower: Follower::new(remote.clone(), options), store, remote, seconds }
     }
 
-    /// After `seconds`: the names that a clone finds, whether they are stale, and the requests made.
-    fn ask_after(&self, seconds: i64) -> Result<(usize, bool, usize)> {
+    /// Moves the clock on by `seconds`, and then queries through a clone of the follower.
+    fn ask_after(&self, seconds: i64) -> Result<Reply> {
         self.seconds.fetch_add(seconds, SeqCst);
         let before = self.remote.reads();
         let corpus = block_on(self.follower.clone().corpus())?;
         let page = block_on(corpus.subdomains(&name("example.com")).page(Paging::limit(9)))?;
-        Ok((page.data.len(), page.meta.stale, self.remote.reads() - before))
+        let requests = self.remote.reads() - before;
+        Ok(Reply { names: page.data.len(), is_stale: page.meta.stale, requests })
     }
 }
 
@@ -43,13 +60,13 @@ impl Service {
 fn it_looks_once_an_interval_and_reads_only_what_is_new() -> Result<()> {
     let service = Service::new();
     ingest(&service.store, "local", 1, &["a.example.com"])?;
-    assert_eq!(service.ask_after(0)?, (1, false, 4 + 2));
-    assert_eq!(service.ask_after(60)?, (1, false, 1));
+    assert_eq!(service.ask_after(0)?, fresh(1, 4 + 2));
+    assert_eq!(service.ask_after(60)?, fresh(1, 1));
 
     ingest(&service.store, "local", 2, &["b.example.com"])?;
-    assert_eq!(service.ask_after(59)?, (1, false, 0));
-    assert_eq!(service.ask_after(1)?, (2, false, 4 + 2));
-    assert_eq!(service.ask_after(-3600)?, (2, false, 1), "a clock that goes back delays nothing");
+    assert_eq!(service.ask_after(59)?, fresh(1, 0));
+    assert_eq!(service.ask_after(1)?, fresh(2, 4 + 2));
+    assert_eq!(service.ask_after(-3600)?, fresh(2, 1), "a clock that goes back delays nothing");
     Ok(())
 }
 
@@ -61,12 +78,12 @@ fn the_last_good_root_answers_while_the_store_is_down() -> Result<()> {
     service.ask_after(0)?;
 
     service.remote.set_down(true);
-    assert_eq!(service.ask_after(60)?, (1, true, 1));
-    assert_eq!(service.ask_after(1)?, (1, true, 0));
+    assert_eq!(service.ask_after(60)?, stale(1, 1));
+    assert_eq!(service.ask_after(1)?, stale(1, 0));
     assert_eq!(service.follower.failure().map(|error| error.kind()), Some(ErrorKind::Io));
 
     service.remote.set_down(false);
-    assert_eq!(service.ask_after(60)?, (1, false, 1));
+    assert_eq!(service.ask_after(60)?, fresh(1, 1));
     assert_eq!(service.follower.failure(), None);
     Ok(())
 }
@@ -80,7 +97,7 @@ fn it_never_goes_back_to_an_older_root() -> Result<()> {
     let writer = block_on(service.store.writer())?;
     block_on(writer.move_tag(Package::Root, &Tag::latest(), Some(new), old))?;
 
-    assert!(matches!(service.ask_after(60)?, (2, true, _)));
+    assert!(matches!(service.ask_after(60)?, Reply { names: 2, is_stale: true, .. }));
     assert_fails(block_on(service.follower.refresh()), RootFault::Stale, "2 has been seen");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Past roots, by digest, tag, number and time.
+//! Past roots are opened by digest, tag, number and time.
 
 use dpk::{ErrorKind, Result, Tag};
 use dpk_fixtures::corpus::remote::{Fault, Remote};
@@ -43,9 +43,10 @@ fn finding_a_time_does_not_read_the_roots_since() -> Result<()> {
         ingest_at(&store, at(number, 0), number, &host)?;
     }
     let remote = Remote::new(&store, Fault::None);
-    let (corpus, (round_trips, _)) =
-        remote.measure(dpk_reader::Corpus::open_at(&remote, at(2, 5), Options::new()));
-    assert_eq!((corpus?.snapshot().root().seq(), round_trips), (2, 2 + 1 + 4 * 2));
+    let open_at = dpk_reader::Corpus::open_at(&remote, at(2, 5), Options::new());
+    let (corpus, cost) = remote.measure(open_at);
+    assert_eq!(corpus?.snapshot().root().seq(), 2);
+    assert_eq!(cost.round_trips, 2 + 1 + 4 * 2);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! What an answer says of itself, and what cannot be answered.
+//! The metadata of an answer, and the errors for questions that cannot be answered.
 
 use dpk::record::{Basis, Confidence as Level};
 use dpk::source::Freshness;
@@ -101,7 +101,10 @@ fn a_publisher_is_late_and_then_down_but_an_own_source_never() -> Result<()> {
     ] {
         let corpus = Corpus::open_with(&store, Options::new().now(at(2, lag)))?;
         let meta = corpus.name(&any)?.meta;
-        let failed = meta.sources_failed.iter().map(|f| (f.source.as_str(), f.since, f.status));
+        let failed = meta
+            .sources_failed
+            .iter()
+            .map(|failure| (failure.source.as_str(), failure.since, failure.status));
         let expected_failed = expected.map(|status| ("thc-ct", at(2, 0), status));
         assert_eq!(Vec::from_iter(failed), Vec::from_iter(expected_failed));
         assert_eq!(meta.sources_used, ["local".parse()?, "thc-ct".parse()?]);

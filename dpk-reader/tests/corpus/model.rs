@@ -12,12 +12,13 @@ use dpk_reader::blocking::{self, Corpus};
 use dpk_reader::{Inclusion, Store, TimeBasis};
 use dpk_writer::{MemoryStore, Observation};
 
-/// Own and publishers', by day and by second, feeding either dataset or both.
+/// A mix of the user's sources and publishers', of day and second precision, that feed either
+/// dataset or both.
 const SOURCES: [&str; 8] =
     ["local", "a-scanner", "thc-ct", "whoisds", "dotgov", "oi-cs", "oi-nrd", "oi-nrd-fqdn"];
 const DAYS: usize = 12;
 
-/// One file or window.
+/// The names of one file of a list, or of one window of a stream.
 #[derive(Clone, Debug)]
 pub(crate) struct Delivery {
     source: &'static str,
@@ -25,27 +26,28 @@ pub(crate) struct Delivery {
     names: Vec<(String, Moment)>,
 }
 
-/// Two or three deliveries from each of `sources` sources, of fewer than 40 names and `bulk` more below
-/// `a.com`.
+/// Returns two or three deliveries from each of `sources` sources. Each has fewer than 40 random
+/// names, and `bulk` more below `a.com`.
 pub(crate) fn deliveries(random: &mut Random, sources: usize, bulk: usize) -> Vec<Delivery> {
     let mut chosen = SOURCES;
-    // The first feeds both datasets.
+    // The first source feeds both datasets, so it is always chosen.
     random.shuffle(&mut chosen[1..]);
     let mut deliveries = Vec::new();
     for &source in &chosen[..sources] {
-        let home = random.below(DAYS) as i64;
+        let usual_day = random.below(DAYS) as i64;
         let hour = random.below(24) as i64;
         for turn in 0..2 + random.below(2) as i64 {
             let span = match precision(source) {
-                Precision::Second => ten_minutes(at(home, hour * 3600 + turn % 2 * 600)),
-                Precision::Day if random.below(2) == 0 => day(home).span(),
+                Precision::Second => ten_minutes(at(usual_day, hour * 3600 + turn % 2 * 600)),
+                Precision::Day if random.below(2) == 0 => day(usual_day).span(),
                 Precision::Day => day(random.below(DAYS) as i64).span(),
             };
             let names = (0..bulk + random.below(40)).map(|number| {
                 let labels = 1 + random.below(3);
-                let name = match number < bulk {
-                    true => format!("h{}.a.com", random.below(bulk * 4)),
-                    false => random_name(random, labels),
+                let name = if number < bulk {
+                    format!("h{}.a.com", random.below(bulk * 4))
+                } else {
+                    random_name(random, labels)
                 };
                 let seen = match precision(source) {
                     Precision::Second => {
@@ -65,7 +67,7 @@ fn precision(source: &str) -> Precision {
     if source.starts_with("oi-") { Precision::Second } else { Precision::Day }
 }
 
-/// Ingests the deliveries in a random order, several of one source at once where they meet.
+/// Ingests the deliveries in a random order. Neighbours from one source share a commit.
 pub(crate) fn store_of(random: &mut Random, deliveries: &[Delivery]) -> Result<MemoryStore> {
     let store = MemoryStore::default();
     let mut deliveries = Vec::from_iter(deliveries);
@@ -108,11 +110,12 @@ impl Known {
         }
     }
 
-    /// Of a day and a second that tie, the second says more.
+    /// Returns the first or last sighting. If a day and a second tie, the second wins as the more
+    /// precise.
     pub(crate) fn sighting(&self, which: TimeBasis) -> Moment {
         let is_day = |moment: &Moment| matches!(moment, Moment::Day(_));
-        let firsts = self.sources.values().map(|s| s.0);
-        let lasts = self.sources.values().map(|s| s.1);
+        let firsts = self.sources.values().map(|&(first, _)| first);
+        let lasts = self.sources.values().map(|&(_, last)| last);
         match which {
             TimeBasis::First => firsts.min_by_key(|first| (first.span().start(), is_day(first))),
             _ => lasts.max_by_key(|last| (last.span().end(), !is_day(last))),
@@ -120,15 +123,13 @@ impl Known {
         .unwrap()
     }
 
-    /// What an answer says, whose overall times must be those of its sources.
+    /// Reads what an answer says, and asserts that its overall times are those of its sources.
     pub(crate) fn of(seen: &Seen) -> Self {
         assert!(seen.sources.is_sorted_by(|a, b| a.source < b.source));
         let sources = seen.sources.iter().map(|by| (by.source.to_string(), (by.first, by.last)));
         let known = Self { sources: sources.collect(), ..Self::default() };
-        assert_eq!(
-            [seen.first, seen.last],
-            [TimeBasis::First, TimeBasis::Last].map(|s| known.sighting(s))
-        );
+        assert_eq!(seen.first, known.sighting(TimeBasis::First));
+        assert_eq!(seen.last, known.sighting(TimeBasis::Last));
         known
     }
 }
@@ -141,10 +142,10 @@ pub(crate) fn row_of(host: &Host) -> Row {
 
 #[derive(Debug, Default)]
 pub(crate) struct Model {
-    /// By the labels from the right, which is the order of answers.
+    /// The names, keyed by their reversed labels, which is the order of answers.
     names: BTreeMap<String, Row>,
     pub(crate) domains: BTreeMap<String, Known>,
-    /// The basis on which each source holds a domain new, if it does.
+    /// The basis on which each source claims that a domain is new, if it makes such claims.
     pub(crate) bases: BTreeMap<String, Basis>,
     pub(crate) spans: BTreeMap<Dataset, Vec<Span>>,
     pub(crate) sources: BTreeSet<&'static str>,
@@ -175,7 +176,11 @@ impl Model {
                 if source.feeds(Dataset::Names) {
                     let new = || (name(bare), Known::default());
                     let (_, known) = model.names.entry(reversed(bare)).or_insert_with(new);
-                    *if bare == text { &mut known.exact } else { &mut known.wild } = true;
+                    if bare == text {
+                        known.exact = true;
+                    } else {
+                        known.wild = true;
+                    }
                     known.see(id, *moment);
                 }
                 if source.feeds(Dataset::Domains) {
@@ -205,7 +210,7 @@ impl Model {
         self.names.values().filter(keeps).cloned().collect()
     }
 
-    /// A question whose times are at or right beside those of the data.
+    /// Returns a random question, whose times are at or right beside those of the data.
     pub(crate) fn question(&self, random: &mut Random) -> Question {
         let mut time = || {
             let (_, known) = self.names.values().nth(random.below(self.names.len())).unwrap();
@@ -240,26 +245,35 @@ pub(crate) struct Question {
     pub(crate) source: Option<&'static str>,
 }
 
-/// The two kinds of corpus have the same methods and no trait.
+/// Builds the query of a question, on an async or a blocking corpus.
 macro_rules! query {
-    ($question:expr, $corpus:expr) => {
-        match $question.with_parent {
-            true => $corpus.names_under(&$question.parent),
-            false => $corpus.subdomains(&$question.parent),
-        }
-        .since($question.since.unwrap_or(dpk::Timestamp::MIN))
-        .until($question.until.unwrap_or(dpk::Timestamp::MAX))
-        .basis($question.basis)
-        .wildcards($question.wildcards)
-        .sources($question.source.map(|id| id.parse().unwrap()))
-    };
+    ($question:expr, $corpus:expr) => {{
+        let query = if $question.with_parent {
+            $corpus.names_under(&$question.parent)
+        } else {
+            $corpus.subdomains(&$question.parent)
+        };
+        query
+            .since($question.since.unwrap_or(dpk::Timestamp::MIN))
+            .until($question.until.unwrap_or(dpk::Timestamp::MAX))
+            .basis($question.basis)
+            .wildcards($question.wildcards)
+            .sources($question.source.map(|id| id.parse().unwrap()))
+    }};
 }
 
 impl Question {
-    /// Every name at or below `parent`.
+    /// Asks for every name at or below `parent`.
     pub(crate) fn all_under(parent: &str) -> Self {
-        let (since, until, basis, wildcards, source) = Default::default();
-        Self { parent: name(parent), with_parent: true, since, until, basis, wildcards, source }
+        Self {
+            parent: name(parent),
+            with_parent: true,
+            since: None,
+            until: None,
+            basis: TimeBasis::default(),
+            wildcards: Inclusion::default(),
+            source: None,
+        }
     }
 
     pub(crate) fn blocking<S: Store>(&self, corpus: &Corpus<S>) -> blocking::Query<S> {

@@ -21,21 +21,21 @@ fn a_scan_loses_and_repeats_no_row_on_a_bad_line() -> Result<()> {
     for seed in 0..2 {
         let random = Mutex::new(Random(seed));
         let faults = AtomicUsize::new(0);
-        registry.script(move |it| {
-            let response = it.usual();
+        registry.script(move |exchange| {
+            let response = exchange.usual();
             let fault = random.lock().unwrap().below(16);
-            // Few enough that no read meets six.
+            // There are few enough faults that no read meets six of them and gives up.
             if response.status != 206 || fault > 5 || faults.fetch_add(1, SeqCst) >= 12 {
                 return response;
             }
             match fault {
                 0 => {
-                    it.expire_all();
-                    it.usual()
+                    exchange.expire_all();
+                    exchange.usual()
                 }
                 1 => Response::error(429, "TOOMANYREQUESTS"),
                 2 => Response::new(503),
-                3 => it.as_if(&it.request.with("range", Some("bytes=1-9"))),
+                3 => exchange.as_if(&exchange.request.with("range", Some("bytes=1-9"))),
                 4 => response.delivery(Delivery::Lost),
                 _ => response.clone().delivery(Delivery::CutAfter(response.body.len() / 2)),
             }
@@ -55,9 +55,9 @@ fn other_bytes_under_the_right_range_fail_the_query_and_do_not_stay_in_the_cache
         let store = CachedStore::new(store_in(&registry), DiskCache::new(folder.path()));
         names_under(&open(store)?, "example.com")
     };
-    registry.fail(Route::SignedUrl, usize::MAX, |it| match it.request.range() {
-        Some(range) if range.start > 0 => it.usual().garbled(),
-        _ => it.usual(),
+    registry.fail(Route::SignedUrl, usize::MAX, |exchange| match exchange.request.range() {
+        Some(range) if range.start > 0 => exchange.usual().garbled(),
+        _ => exchange.usual(),
     });
     assert!(query().is_err_and(|error| matches!(error.kind(), ErrorKind::Pack(_))));
 
@@ -80,9 +80,12 @@ fn a_batch_of_lookups_fetches_no_byte_twice() -> Result<()> {
     assert_eq!(corpus.names(&hosts)?.data.iter().flatten().count(), 500);
 
     let log = registry.take_log();
-    let reads = log.iter().filter(|it| it.route() == Route::SignedUrl);
-    let mut reads = Vec::from_iter(reads.map(|it| (&it.path, it.range().unwrap())));
+    let reads = log.iter().filter(|request| request.route() == Route::SignedUrl);
+    let mut reads = Vec::from_iter(reads.map(|request| (&request.path, request.range().unwrap())));
     reads.sort_by_key(|(blob, range)| (*blob, range.start));
-    assert!(reads.len() >= 4 && reads.is_sorted_by(|a, b| a.0 != b.0 || a.1.end <= b.1.start));
+    assert!(reads.len() >= 4);
+    for ((blob, range), (next_blob, next_range)) in reads.iter().zip(&reads[1..]) {
+        assert!(blob != next_blob || range.end <= next_range.start, "{blob} was read twice");
+    }
     Ok(())
 }

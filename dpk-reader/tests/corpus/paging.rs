@@ -11,7 +11,7 @@ use dpk_writer::MemoryStore;
 
 use crate::model::{Model, Question, Row, deliveries, row_of, store_of};
 
-/// The rows of all pages, and how many of those ran out of budget.
+/// Returns the rows of all pages, and the number of pages that ran out of budget.
 fn all_pages(query: &Query<impl Store>, limit: usize, blocks: usize) -> Result<(Vec<Row>, usize)> {
     let mut rows = Vec::new();
     let mut partial = 0;
@@ -188,10 +188,9 @@ fn a_name_and_those_below_it_share_one_budget() -> Result<()> {
     ingest(&store, "local", 1, &["example.com", "www.example.com"])?;
     let query = open(&store)?.names_under(&name("example.com"));
     for (blocks, partial) in [(1, 1), (2, 0)] {
-        assert_eq!(
-            all_pages(&query, 9, blocks).map(|(rows, partial)| (rows.len(), partial))?,
-            (2, partial)
-        );
+        let (rows, partial_pages) = all_pages(&query, 9, blocks)?;
+        assert_eq!(rows.len(), 2);
+        assert_eq!(partial_pages, partial);
     }
     Ok(())
 }

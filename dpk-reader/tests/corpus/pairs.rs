@@ -1,4 +1,4 @@
-//! Random records against a set.
+//! Queries on random address and CNAME records give what a set of those records does.
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -13,7 +13,8 @@ use dpk_reader::answer::PairRow;
 use dpk_reader::blocking::PairQuery;
 use dpk_writer::MemoryStore;
 
-/// Their bytes include those of `.`, `/` and zero, and the edges of blocks.
+/// These addresses lie at the edges of networks, and their bytes include those of `.`, `/` and
+/// zero.
 const ADDRESSES: [&str; 10] = [
     "0.0.0.0",
     "1.0.0.255",
@@ -32,7 +33,7 @@ fn is_under(name: &Name, parent: &Name) -> bool {
     format!(".{name}").ends_with(&format!(".{parent}"))
 }
 
-/// Its rows, which must be the same by pages.
+/// Returns the rows of `query`, and asserts that its pages give the same.
 fn rows<R: PairRow + PartialEq>(query: &PairQuery<impl Store, R>, limit: usize) -> Result<Vec<R>> {
     let all = query.rows()?.collect::<Result<Vec<_>>>()?;
     let mut paged = Vec::new();
@@ -76,8 +77,9 @@ fn queries_give_what_a_set_does() -> Result<()> {
             let network = Network::new(address, random.pick(&[0, 7, 23, 24, 32, 112]))
                 .unwrap_or(address.into());
             let parents = Vec::from_iter((0..random.below(3)).map(|_| name(random.pick(&NAMES))));
-            let is_wanted =
-                |owner: &Name| parents.is_empty() || parents.iter().any(|it| is_under(owner, it));
+            let is_wanted = |owner: &Name| {
+                parents.is_empty() || parents.iter().any(|parent| is_under(owner, parent))
+            };
             let bits = |address: IpAddr| match address {
                 IpAddr::V4(address) => format!("4{:032b}", address.to_bits()),
                 IpAddr::V6(address) => format!("6{:0128b}", address.to_bits()),
@@ -85,27 +87,24 @@ fn queries_give_what_a_set_does() -> Result<()> {
             let is_inside =
                 |other: IpAddr| bits(other).starts_with(&bits(address)[..=network.prefix().into()]);
             let found = rows(&parents.iter().fold(corpus.ip(network), PairQuery::under), limit)?;
-            let expected = addresses.iter().filter(|it| is_inside(it.0) && is_wanted(&it.2));
-            assert!(
-                found.iter().map(|it| (it.address, &it.name)).eq(expected.map(|it| (it.0, &it.2))),
-                "seed {seed}: {network}"
-            );
+            let expected = addresses.iter().map(|(address, _, owner)| (*address, owner));
+            let expected =
+                expected.filter(|(address, owner)| is_inside(*address) && is_wanted(owner));
+            let found = found.iter().map(|row| (row.address, &row.name));
+            assert!(found.eq(expected), "seed {seed}: {network}");
 
             let target = name(random.pick(&NAMES));
             for (query, below) in
                 [(corpus.cnames(&target), false), (corpus.cnames_below(&target), true)]
             {
                 let found = rows(&parents.iter().fold(query, PairQuery::under), limit)?;
-                let expected = aliases.iter().filter(|it| {
-                    (it.2 == target || below && is_under(&it.2, &target)) && is_wanted(&it.3)
-                });
-                assert!(
-                    found
-                        .iter()
-                        .map(|it| (&it.target, &it.name))
-                        .eq(expected.map(|it| (&it.2, &it.3))),
-                    "seed {seed}: {target}"
-                );
+                let is_target =
+                    |other: &Name| *other == target || below && is_under(other, &target);
+                let expected = aliases.iter().map(|(_, _, target, owner)| (target, owner));
+                let expected =
+                    expected.filter(|(target, owner)| is_target(target) && is_wanted(owner));
+                let found = found.iter().map(|row| (&row.target, &row.name));
+                assert!(found.eq(expected), "seed {seed}: {target}");
             }
         }
     }

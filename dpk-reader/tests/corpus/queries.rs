@@ -20,13 +20,14 @@ fn for_each_corpus(
     seeds: std::ops::Range<u64>,
     check: impl Fn(&Corpus<Remote>, &Model, &mut Random) -> Result<()>,
 ) -> Result<()> {
-    seeds.into_iter().try_for_each(|seed| {
+    for seed in seeds {
         println!("seed {seed}");
         let random = &mut Random(seed);
         let deliveries = deliveries(random, 1 + seed as usize % 6, 0);
         let store = Remote::new(&store_of(random, &deliveries)?, Fault::None);
-        check(&open(store)?, &Model::of(&deliveries), random)
-    })
+        check(&open(store)?, &Model::of(&deliveries), random)?;
+    }
+    Ok(())
 }
 
 fn random_names(random: &mut Random) -> Vec<Name> {
@@ -95,8 +96,10 @@ fn domains_and_dossiers_match_the_model() -> Result<()> {
             assert_eq!(found.as_ref().map(|found| Known::of(&found.seen)).as_ref(), known);
             let Some((found, known)) = found.zip(known) else { continue };
 
-            let evidence =
-                found.evidence.iter().map(|e| (e.source.as_str(), (e.basis.unwrap(), e.at)));
+            let evidence = found
+                .evidence
+                .iter()
+                .map(|evidence| (evidence.source.as_str(), (evidence.basis.unwrap(), evidence.at)));
             let expected = known
                 .sources
                 .iter()
@@ -109,7 +112,8 @@ fn domains_and_dossiers_match_the_model() -> Result<()> {
             let mut dossier = corpus.dossier(name)?.data.unwrap();
             let summary = dossier.names.take().unwrap();
             assert_eq!((dossier, summary.count, summary.count_capped), (found, below.len(), false));
-            assert_eq!(summary.sample, Vec::from_iter(below.into_iter().take(20).map(|row| row.0)));
+            let most_recent = below.into_iter().take(20).map(|(name, _)| name);
+            assert_eq!(summary.sample, Vec::from_iter(most_recent));
         }
         Ok(())
     })
@@ -118,8 +122,11 @@ fn domains_and_dossiers_match_the_model() -> Result<()> {
 #[test]
 fn a_dossier_counts_ten_thousand_names_at_most() -> Result<()> {
     let store = MemoryStore::default();
-    let summary =
-        || open(&store)?.dossier(&name("example.com")).map(|a| a.data.unwrap().names.unwrap());
+    let summary = || {
+        open(&store)?
+            .dossier(&name("example.com"))
+            .map(|answer| answer.data.unwrap().names.unwrap())
+    };
     ingest(&store, "local", 1, &hosts(10_000))?;
     assert_eq!(summary().map(|names| (names.count, names.count_capped))?, (10_000, false));
     ingest(&store, "local", 2, &["example.com"])?;
@@ -153,7 +160,7 @@ fn a_corpus_begins_and_ends_with_its_data() -> Result<()> {
     })
 }
 
-/// All that a corpus says, less what names its root and its packs.
+/// Returns all that a corpus answers, without the names of its root and its packs.
 fn everything(corpus: &Corpus<impl Store>, model: &Model) -> Result<String> {
     let mut said = String::new();
     for suffix in ["com", "org", "uk"] {
@@ -162,7 +169,8 @@ fn everything(corpus: &Corpus<impl Store>, model: &Model) -> Result<String> {
     }
     let domains = Vec::from_iter(model.domains.keys().map(|domain| name(domain)));
     let mut domains = corpus.domains(&domains)?;
-    (domains.meta.root, domains.meta.tiers_read) = (Digest::of(b""), Vec::new());
+    domains.meta.root = Digest::of(b"");
+    domains.meta.tiers_read.clear();
     let mut sources = corpus.status().sources;
     sources.sort_by_key(|source| source.id.clone());
     Ok(format!("{said}{domains:#?}{sources:#?}"))

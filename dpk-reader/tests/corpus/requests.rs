@@ -1,18 +1,18 @@
-//! What queries ask of a distant store, and of the compiler.
+//! How many requests queries make of a remote store, and which bounds they put on its type.
 
 use std::ops::Range;
 use std::rc::Rc;
 
 use dpk::store::{Package, Reference, Store};
 use dpk::{Blob, Bytes, Result};
-use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::remote::{Cost, Fault, Remote};
 use dpk_fixtures::corpus::{hosts, ingest, name};
 use dpk_reader::{Corpus, Paging};
 use dpk_writer::MemoryStore;
 use futures_util::{FutureExt, TryStreamExt};
 use pollster::block_on;
 
-/// Five days with names below example.com, and one with others.
+/// Returns a store of five days with names below example.com, and one day with other names.
 fn remote() -> Result<Remote> {
     let store = MemoryStore::default();
     for number in 1..=5 {
@@ -26,12 +26,14 @@ fn remote() -> Result<Remote> {
 fn opening_takes_two_round_trips_and_a_list_two_more_whatever_the_packs() -> Result<()> {
     let store = remote()?;
     let (corpus, cost) = store.measure(Corpus::open(&store));
-    assert_eq!(cost, (2, 4));
+    assert_eq!(cost, Cost { round_trips: 2, requests: 4 });
 
     let query = corpus?.subdomains(&name("example.com"));
     let (page, cost) = store.measure(query.page(Paging::limit(9)));
-    assert_eq!((page?.data.len(), cost), (3, (2, 2 * 5)));
-    assert_eq!(store.measure(query.page(Paging::limit(9))).1, (0, 0));
+    assert_eq!(page?.data.len(), 3);
+    assert_eq!(cost, Cost { round_trips: 2, requests: 2 * 5 });
+    let (_, cost_when_cached) = store.measure(query.page(Paging::limit(9)));
+    assert_eq!(cost_when_cached, Cost { round_trips: 0, requests: 0 });
     Ok(())
 }
 
@@ -41,10 +43,12 @@ fn a_lookup_fetches_the_suffix_list_beside_the_packs() -> Result<()> {
     let names = Vec::from_iter(hosts(3).iter().map(|host| name(host)));
     let corpus = block_on(Corpus::open(&store))?;
     let (found, cost) = store.measure(corpus.names(&names));
-    assert_eq!((found?.data.iter().flatten().count(), cost), (3, (2, 2 * 5 + 2)));
+    assert_eq!(found?.data.iter().flatten().count(), 3);
+    assert_eq!(cost, Cost { round_trips: 2, requests: 2 * 5 + 2 });
 
     let (found, cost) = store.measure(corpus.domain(&names[0]));
-    assert_eq!((found?.data.is_some(), cost), (true, (2, 2 * 5)));
+    assert!(found?.data.is_some());
+    assert_eq!(cost, Cost { round_trips: 2, requests: 2 * 5 });
     Ok(())
 }
 
@@ -54,7 +58,7 @@ fn dropping_a_pending_row_loses_none() -> Result<()> {
     let mut rows = corpus.names_under(&name("example.com")).rows()?;
     let mut found = Vec::new();
     loop {
-        // One round trip is given up, and the next is waited for.
+        // The first call is dropped if it has to wait, and the second is waited for.
         let row = match rows.next().now_or_never() {
             Some(row) => row?.cloned(),
             None => block_on(rows.next())?.cloned(),
@@ -66,7 +70,7 @@ fn dropping_a_pending_row_loses_none() -> Result<()> {
     Ok(())
 }
 
-/// Asks every kind of question, and counts what it is told.
+/// Asks every kind of question, and counts the answers.
 async fn ask_everything(store: impl Store) -> Result<usize> {
     let corpus = Corpus::open(store).await?;
     let domain = name("example.com");
@@ -89,7 +93,7 @@ fn futures_are_send_when_the_stores_are() -> Result<()> {
     Ok(())
 }
 
-/// Neither it nor its futures are `Send` or `Sync`.
+/// A store that is neither `Send` nor `Sync`, and whose futures are not either.
 struct Local(Rc<Remote>);
 
 impl Store for Local {

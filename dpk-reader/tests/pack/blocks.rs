@@ -1,5 +1,4 @@
-//! Raw blocks, sound and mutated, mean to the cursor and the verifier what they mean to the naive
-//! decoder.
+//! The cursor and the verifier read raw blocks, sound or mutated, as the naive decoder does.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,13 +15,16 @@ use pollster::block_on;
 use crate::naive::{self, Decoded, Fault};
 use crate::verifier::{DAY, SECOND, claims, registry};
 
+/// Encodes each row, given as its key, flags and body, against the key before it.
 fn front_code<'a>(rows: impl IntoIterator<Item = (&'a [u8], u8, &'a [u8])>) -> Vec<Vec<u8>> {
     let mut previous = &[][..];
-    let code = |(key, flags, body): (&'a [u8], u8, &[u8])| {
-        let shared = common_prefix(std::mem::replace(&mut previous, key), key);
-        forge::record(shared, &key[shared..], flags, body)
-    };
-    rows.into_iter().map(code).collect()
+    let mut records = Vec::new();
+    for (key, flags, body) in rows {
+        let shared = common_prefix(previous, key);
+        records.push(forge::record(shared, &key[shared..], flags, body));
+        previous = key;
+    }
+    records
 }
 
 fn common_prefix(a: &[u8], b: &[u8]) -> usize {
@@ -39,7 +41,8 @@ impl Decoded {
     }
 }
 
-/// The block of `records` after one or two slips, many of them in a record's first three bytes.
+/// Returns the block of `records` after one or two mutations, many of them in a record's first
+/// three bytes.
 fn mutate(random: &mut Random, records: &[Vec<u8>]) -> Vec<u8> {
     let mut records = records.to_vec();
     for _ in 0..random.within(1..=2) {
@@ -70,6 +73,8 @@ fn mutate(random: &mut Random, records: &[Vec<u8>]) -> Vec<u8> {
     records.concat()
 }
 
+/// Asserts that the cursor reads `raw` as the naive decoder does, and returns the fault that both
+/// find.
 fn check_cursor(dataset: Dataset, raw: &[u8]) -> Option<Fault> {
     let (records, fault) = naive::decode(dataset.id(), raw);
     let expected = fault.map(|fault| match fault {
@@ -88,8 +93,9 @@ fn check_cursor(dataset: Dataset, raw: &[u8]) -> Option<Fault> {
     let mut previous = &[][..];
     for record in &records {
         assert_eq!(cursor.row().map(fields), Some(record.fields()), "{raw:02x?}");
-        let shared = common_prefix(std::mem::replace(&mut previous, &record.key), &record.key);
-        assert!(cursor.shared().is_none_or(|told| told == shared));
+        let shared = common_prefix(previous, &record.key);
+        previous = &record.key;
+        assert!(cursor.shared().is_none_or(|reported| reported == shared));
         outcome = cursor.advance();
     }
     assert_eq!(outcome.err().map(|error| error.kind()), expected, "{raw:02x?}");
@@ -133,7 +139,8 @@ fn every_pair_of_lengths_is_judged_as_the_naive_decoder_does() {
     for (dataset, body) in [(Dataset::Names, SEEN), (Dataset::FeedByTime, &[1, 0, 0, 0])] {
         for previous_len in [5, 127, 128, 160, 257] {
             let first = forge::record(0, vec![b'b'; previous_len], 1, body);
-            // With a long record after it, the second is far enough from the end to go quickly.
+            // With a long record after it, the second is far enough from the end to take the fast
+            // path.
             let endings = [vec![], forge::record(0, [b'z'; 60], 1, body)];
             for shared in shared_lengths.clone() {
                 for suffix_len in [0, 1, 2, 3, 4, 30, 31, 32, 33] {
@@ -169,7 +176,7 @@ fn the_keys_of_a_block_may_add_up_to_16_mib_and_no_more() -> Result<()> {
     let mut raw = forge::record(0, &long[0], 1, SEEN);
     raw.extend((1..=255).flat_map(|last| forge::record(65_534, [last], 1, SEEN)));
     raw.extend(forge::record(0, [b'b'; 250], 1, SEEN));
-    // A long body keeps the last record far enough from the end to go quickly.
+    // A long body keeps the last record far enough from the end to take the fast path.
     let body = [&forge::varint(u64::MAX)[..], &[0; 128]].concat();
     for (last_key, fault) in [("cccccc", None), ("ccccccc", Some(PackFault::Record.into()))] {
         let raw = [&raw[..], &forge::record(0, last_key, 1, &body)].concat();
@@ -190,8 +197,8 @@ fn blocks_of_rev_are_unsupported() -> Result<()> {
     Ok(())
 }
 
-/// Two bodies that keep to the claims: bit 5 counts seconds, and bit 9 days.
-fn honest_bodies(dataset: Dataset) -> [Vec<u8>; 2] {
+/// Returns two bodies that agree with the manifest: bit 5 counts seconds, and bit 9 days.
+fn sound_bodies(dataset: Dataset) -> [Vec<u8>; 2] {
     let day = forge::varint(DAY);
     let second = forge::varint(SECOND);
     let by_day = [&[0x80, 0x04][..], &day, &[0]].concat();
@@ -231,9 +238,9 @@ fn a_mutated_block_under_a_sound_crc_fails_exactly_the_checks_that_it_breaks() -
     let mut seen = BTreeSet::new();
     for dataset in [&DATASETS[..4]; 15].concat() {
         let mut keys: BTreeSet<_> = (0..30).map(|_| random.key(Keys::Names)).collect();
-        // A public suffix among its own descendants, or just after other names.
+        // Now and then, add a public suffix among its own descendants, or just after other names.
         keys.extend(random.one_in(5).then(|| random.pick(&["com", "uk", "uk.co"]).into()));
-        let bodies = honest_bodies(dataset);
+        let bodies = sound_bodies(dataset);
         let rows = keys.iter().map(|key| (&key[..], 1, &bodies[usize::from(random.one_in(4))][..]));
         let coded = front_code(rows);
         for _ in 0..50 {

@@ -11,7 +11,7 @@ use pollster::block_on;
 
 use crate::probe::Probe;
 
-/// Twenty blocks of 100 records, under one page.
+/// Returns a pack of twenty blocks of 100 records, under one index page.
 fn probe() -> Probe {
     let pack = write(layout(Dataset::Names, 100, 64), &numbered(2000));
     Probe::new(&Files::of(&pack)).with_digests_of(&pack)
@@ -23,7 +23,7 @@ fn open(probe: Probe, cache: &Cache) -> Result<Pack<Probe>> {
     Ok(pack)
 }
 
-/// The requests that it takes to find record `number`.
+/// Returns the number of requests that it takes to find record `number`.
 fn cost(pack: &Pack<Probe>, number: usize) -> usize {
     assert_eq!(block_on(pack.get(key(number))), Ok(Some(name(key(number)))));
     pack.source().requests().len()

@@ -16,11 +16,11 @@ use pollster::block_on;
 
 use crate::probe::Probe;
 
-/// Calls `test` with each bit of each layer flipped, each layer cut at each byte or a byte longer,
-/// and a part more and fewer.
+/// Calls `test` with each bit of each layer flipped, with each layer cut at each byte or made a
+/// byte longer, and with one part more or fewer.
 fn for_each_damage(files: &Files, mut test: impl FnMut(&Files, &str)) {
     for (layer, sound) in files.parts.iter().chain([&files.idx]).enumerate() {
-        let mut with = |bytes: Vec<u8>, what: String| {
+        let mut test_with = |bytes: Vec<u8>, what: String| {
             let mut files = files.clone();
             *files.parts.get_mut(layer).unwrap_or(&mut files.idx) = bytes;
             test(&files, &format!("layer {layer}: {what}"));
@@ -28,10 +28,12 @@ fn for_each_damage(files: &Files, mut test: impl FnMut(&Files, &str)) {
         for bit in 0..sound.len() * 8 {
             let mut flipped = sound.clone();
             flipped[bit / 8] ^= 1 << (bit % 8);
-            with(flipped, format!("bit {bit} flipped"));
+            test_with(flipped, format!("bit {bit} flipped"));
         }
-        (0..sound.len()).for_each(|len| with(sound[..len].to_vec(), format!("cut to {len}")));
-        with([&sound[..], &[0]].concat(), "a byte added".into());
+        for len in 0..sound.len() {
+            test_with(sound[..len].to_vec(), format!("cut to {len}"));
+        }
+        test_with([&sound[..], &[0]].concat(), "a byte added".into());
     }
     for parts in [files.parts.len() - 1, files.parts.len() + 1] {
         let mut files = files.clone();
@@ -40,7 +42,7 @@ fn for_each_damage(files: &Files, mut test: impl FnMut(&Files, &str)) {
     }
 }
 
-/// Every way to read all of `records`.
+/// Reads all of `records` in every way that a pack offers.
 fn read_every_way(files: &Files, records: &[Record]) -> Vec<Result<Vec<Record>>> {
     let pack = match block_on(Pack::open(files.source(), Options::new().cache(Cache::new(0)))) {
         Ok(pack) => pack,
@@ -151,7 +153,7 @@ fn a_scan_is_over_after_an_error_that_names_the_block() -> Result<()> {
             assert_eq!(block_on(scan.next()), Ok(None));
         };
     }
-    // Far enough from both ends that the block is streamed, not checked whole for the cache.
+    // The block is far enough from both ends to be streamed, and not checked whole for the cache.
     let keys: Vec<_> = ('a'..='z').map(|letter| format!("com.{letter}")).collect();
     let sound = Forge::names(&Vec::from_iter(keys.iter().map(String::as_str)));
     for block in [

@@ -21,7 +21,7 @@ use pollster::block_on;
 
 use crate::probe::{Probe, pause};
 
-/// The output of `future`, unless it takes more than `polls` polls and is dropped.
+/// Returns the output of `future`, or drops it if it takes more than `polls` polls.
 fn within<T>(polls: usize, future: impl Future<Output = T>) -> Option<T> {
     let mut future = pin!(future);
     (0..polls).find_map(|_| match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
@@ -30,14 +30,14 @@ fn within<T>(polls: usize, future: impl Future<Output = T>) -> Option<T> {
     })
 }
 
-/// Drains a scan, and drops many a call on the way.
+/// Drains a scan, and drops many pending calls on the way.
 macro_rules! drain_impatiently {
     ($scan:expr, $random:expr) => {{
         let mut scan = $scan;
         let mut records = Vec::<Record>::new();
         let mut dropped = 0;
         loop {
-            // Requests that go side by side need many polls.
+            // Concurrent requests need many polls, so now and then a call gets them.
             let polls = if dropped % 20 == 19 { 500 } else { $random.pick(&[1, 1, 2, 3]) };
             match within(polls, scan.next()).transpose()? {
                 Some(Some(row)) => records.push(row.to_record()),

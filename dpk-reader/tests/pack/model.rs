@@ -17,7 +17,7 @@ use dpk_writer::{PackOptions, PackWriter};
 use futures_util::TryStreamExt;
 use pollster::block_on;
 
-/// Runs `test` three times for each dataset and each look of keys.
+/// Runs `test` three times for each dataset and each shape of key.
 fn for_each_case(seed: u64, test: impl Fn(&mut Random, Dataset, Keys) -> Result<()>) -> Result<()> {
     let mut random = Random(seed);
     for dataset in DATASETS {

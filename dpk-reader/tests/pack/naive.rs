@@ -23,7 +23,7 @@ pub(crate) enum Fault {
     Repeats,
 }
 
-/// The records up to the first fault, and that fault.
+/// Returns the records up to the first fault, and that fault.
 pub(crate) fn decode(dataset: u8, mut raw: &[u8]) -> (Vec<Decoded>, Option<Fault>) {
     let mut records = Vec::<Decoded>::new();
     while !raw.is_empty() {
@@ -79,10 +79,15 @@ fn sightings(record: &mut Decoded, input: &mut &[u8]) -> Result<(), Fault> {
 fn evidence(record: &mut Decoded, input: &mut &[u8]) -> Result<(), Fault> {
     let mut previous = None;
     for _ in 0..number(input)? {
-        let triple @ (tier, basis, bit) = (byte(input)?, byte(input)?, byte(input)?);
+        let tier = byte(input)?;
+        let basis = byte(input)?;
+        let bit = byte(input)?;
         let at = number(input)?;
         let confidence = byte(input)?;
-        require(bit < 64 && confidence <= 10 && previous.replace(triple) < Some(triple))?;
+        require(bit < 64 && confidence <= 10)?;
+        let sort_key = Some((tier, basis, bit));
+        require(previous < sort_key)?;
+        previous = sort_key;
         record.sources |= 1 << bit;
         record.times.extend((basis != 1).then_some((Some(bit), at)));
         record.breaks_writers_rules |= [1, 1, 2, 2, 3].get(usize::from(basis)) != Some(&tier);

@@ -1,4 +1,4 @@
-//! A source that notes each request, and can be slow or faulty.
+//! A pack source that records each request, and can be slow or faulty.
 
 use std::future::poll_fn;
 use std::ops::Range;
@@ -50,7 +50,7 @@ impl Probe {
         Self { fault, ..self }
     }
 
-    /// The requests since the last call.
+    /// Returns the requests that were made since the last call.
     pub(crate) fn requests(&self) -> Vec<Request> {
         std::mem::take(&mut self.log().requests)
     }
@@ -96,7 +96,7 @@ impl PackSource for Probe {
     }
 }
 
-/// Is pending once.
+/// Returns `Pending` once, and is then ready.
 pub(crate) async fn pause() {
     let mut paused = false;
     poll_fn(|context| {

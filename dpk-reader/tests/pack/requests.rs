@@ -16,14 +16,13 @@ use crate::probe::{Probe, Request};
 
 const FIRST_READ: u64 = 64 << 10;
 
-/// 800 blocks of two records, eight to a page. The keys are so long that the pages of the blocks
-/// from 400 on lie beyond the first read.
-static WIDE: LazyLock<(Files, Vec<BlockEntry>)> = LazyLock::new(|| {
+/// A pack of 800 blocks of two records, eight blocks to an index page. The keys are so long that
+/// the pages of the blocks from 400 on lie beyond the first read.
+static WIDE: LazyLock<Files> = LazyLock::new(|| {
     let records: Vec<_> = (0..1600).map(wide_key).map(name).collect();
-    let files = Files::of(&write(layout(Dataset::Names, 2, 8), &records));
-    let entries = files.entries();
-    (files, entries)
+    Files::of(&write(layout(Dataset::Names, 2, 8), &records))
 });
+static WIDE_BLOCKS: LazyLock<Vec<BlockEntry>> = LazyLock::new(|| WIDE.entries());
 
 fn wide_key(number: usize) -> String {
     format!("{:x<200}", key(number))
@@ -33,7 +32,7 @@ fn keys(numbers: Range<usize>) -> KeyRange {
     KeyRange::new(wide_key(numbers.start)..wide_key(numbers.end))
 }
 
-/// The pack with no cache, and with the requests that opened it forgotten.
+/// Opens the pack with no cache, and forgets the requests that opened it.
 fn opened(probe: Probe, options: Options) -> Result<Pack<Probe>> {
     let pack = block_on(Pack::open(probe, options.cache(Cache::new(0))))?;
     pack.source().requests();
@@ -41,19 +40,19 @@ fn opened(probe: Probe, options: Options) -> Result<Pack<Probe>> {
 }
 
 fn wide(options: Options) -> Result<Pack<Probe>> {
-    opened(Probe::new(&WIDE.0), options)
+    opened(Probe::new(&WIDE), options)
 }
 
 fn page(number: u32) -> Request {
-    (PackLayer::Index, Head::parse(&WIDE.0.idx).unwrap().page_bytes(number).unwrap())
+    (PackLayer::Index, Head::parse(&WIDE.idx).unwrap().page_bytes(number).unwrap())
 }
 
 fn blocks(numbers: Range<usize>) -> Request {
-    let entries = &WIDE.1[numbers];
+    let entries = &WIDE_BLOCKS[numbers];
     (PackLayer::Part(0), entries[0].bytes().start..entries[entries.len() - 1].bytes().end)
 }
 
-fn of_parts(pack: &Pack<Probe>) -> Vec<Request> {
+fn part_requests(pack: &Pack<Probe>) -> Vec<Request> {
     pack.source().requests().into_iter().filter(|(layer, _)| *layer != PackLayer::Index).collect()
 }
 
@@ -69,7 +68,7 @@ fn a_small_index_arrives_whole_with_the_first_request() -> Result<()> {
 
 #[test]
 fn a_head_over_64_kib_takes_a_second_request() -> Result<()> {
-    assert_eq!(open(Probe::new(&WIDE.0))?.source().requests(), [(PackLayer::Index, 0..FIRST_READ)]);
+    assert_eq!(open(Probe::new(&WIDE))?.source().requests(), [(PackLayer::Index, 0..FIRST_READ)]);
 
     let records: Vec<_> = (0..400).map(wide_key).map(name).collect();
     let files = Files::of(&write(layout(Dataset::Names, 1, 1), &records));
@@ -132,7 +131,7 @@ fn a_batch_makes_as_many_requests_at_once_as_it_may() -> Result<()> {
     let scattered: Vec<_> = (0..1600).step_by(40).map(wide_key).collect();
     for concurrency in [1, 5] {
         let pack =
-            opened(Probe::new(&WIDE.0).with_delay(3), Options::new().concurrency(concurrency))?;
+            opened(Probe::new(&WIDE).with_delay(3), Options::new().concurrency(concurrency))?;
         block_on(pack.get_many(&scattered))?;
         assert_eq!(pack.source().most_in_flight(), concurrency);
     }
@@ -141,7 +140,7 @@ fn a_batch_makes_as_many_requests_at_once_as_it_may() -> Result<()> {
 
 #[test]
 fn a_merge_starts_as_many_packs_at_once_as_it_may() -> Result<()> {
-    let pack = opened(Probe::new(&WIDE.0).with_delay(3), Options::new().concurrency(3))?;
+    let pack = opened(Probe::new(&WIDE).with_delay(3), Options::new().concurrency(3))?;
     assert!(block_on(MergedScan::new(vec![pack.clone(); 7], KeyRange::all()).next())?.is_some());
     assert_eq!(pack.source().most_in_flight(), 3);
     Ok(())
@@ -167,9 +166,9 @@ fn a_scan_starts_small_and_reads_ever_longer_runs() -> Result<()> {
     assert_eq!(pack.source().requests(), [page(62), blocks(496..500)]);
 
     scan(&pack, KeyRange::all())?;
-    assert_eq!(of_parts(&pack), [0..4, 4..36, 36..292, 292..800].map(blocks));
+    assert_eq!(part_requests(&pack), [0..4, 4..36, 36..292, 292..800].map(blocks));
     scan_back(&pack, KeyRange::all())?;
-    assert_eq!(of_parts(&pack), [796..800, 764..796, 508..764, 0..508].map(blocks));
+    assert_eq!(part_requests(&pack), [796..800, 764..796, 508..764, 0..508].map(blocks));
     Ok(())
 }
 
@@ -188,7 +187,7 @@ fn no_request_crosses_parts() -> Result<()> {
 fn merged_scans_share_what_may_be_read_ahead() -> Result<()> {
     let pack = wide(Options::new().read_ahead_bytes(3000))?;
     merged(&[pack.clone(), pack.clone()], KeyRange::all())?;
-    let longest = of_parts(&pack).iter().map(|(_, at)| at.end - at.start).max().unwrap();
+    let longest = part_requests(&pack).iter().map(|(_, at)| at.end - at.start).max().unwrap();
     assert!((1400..=1500).contains(&longest), "{longest}");
     Ok(())
 }
@@ -197,10 +196,11 @@ fn merged_scans_share_what_may_be_read_ahead() -> Result<()> {
 fn runs_keep_within_the_request_limit_and_read_each_byte_once() -> Result<()> {
     let pack = wide(Options::new().max_request_bytes(300))?;
     let check = |copies: u64| {
-        let lengths: Vec<_> = of_parts(&pack).iter().map(|(_, at)| at.end - at.start).collect();
+        let lengths: Vec<_> =
+            part_requests(&pack).iter().map(|(_, at)| at.end - at.start).collect();
         let longest = *lengths.iter().max().unwrap();
         assert!((200..=300).contains(&longest), "{longest}");
-        assert_eq!(lengths.iter().sum::<u64>(), copies * (WIDE.0.parts[0].len() as u64 - 16));
+        assert_eq!(lengths.iter().sum::<u64>(), copies * (WIDE.parts[0].len() as u64 - 16));
     };
     scan(&pack, KeyRange::all())?;
     check(1);
@@ -213,7 +213,7 @@ fn runs_keep_within_the_request_limit_and_read_each_byte_once() -> Result<()> {
     Ok(())
 }
 
-/// Every way to block 500.
+/// Reads block 500 in every way that a pack offers.
 fn read_block_500(pack: &Pack<Probe>) -> [Result<()>; 5] {
     [
         block_on(pack.get(wide_key(1000))).map(drop),
@@ -226,12 +226,12 @@ fn read_block_500(pack: &Pack<Probe>) -> [Result<()>; 5] {
 
 #[test]
 fn a_block_over_the_limit_is_not_fetched() -> Result<()> {
-    let raw_len = WIDE.1[500].raw_len() as u64;
+    let raw_len = WIDE_BLOCKS[500].raw_len() as u64;
     let pack = wide(Options::new().max_block_bytes(raw_len - 1))?;
     assert_eq!(read_block_500(&pack).map(kind), [ErrorKind::Limit; 5]);
-    assert_eq!(of_parts(&pack), []);
+    assert_eq!(part_requests(&pack), []);
     let verifier = Verifier::new().options(Options::new().max_block_bytes(raw_len - 1));
-    assert_eq!(kind(block_on(verifier.verify(Probe::new(&WIDE.0), None))), ErrorKind::Limit);
+    assert_eq!(kind(block_on(verifier.verify(Probe::new(&WIDE), None))), ErrorKind::Limit);
 
     read_block_500(&wide(Options::new().max_block_bytes(raw_len))?).into_iter().collect()
 }
@@ -251,7 +251,7 @@ fn a_page_over_the_limit_is_not_fetched() -> Result<()> {
 
 #[test]
 fn a_source_that_fails_or_gives_the_wrong_length_is_an_error() -> Result<()> {
-    let probe = || Probe::new(&WIDE.0);
+    let probe = || Probe::new(&WIDE);
     let failing = probe().with_fault(|(layer, _), bytes| match layer {
         PackLayer::Index => Ok(bytes),
         _ => Err(Error::new(ErrorKind::Io, "unplugged")),

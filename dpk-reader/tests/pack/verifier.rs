@@ -20,11 +20,13 @@ use pollster::block_on;
 
 use crate::probe::Probe;
 
-/// 2026-10-26, and its first second.
+/// The number of the day 2026-10-26.
 pub(crate) const DAY: u64 = 298;
+/// The first second of [`DAY`].
 pub(crate) const SECOND: u64 = DAY * 86_400;
 
-/// Bit 0 counts days and is judged by bytes, 5 seconds and by count, and 9 days and by count.
+/// Returns a registry of three sources. Bit 0 counts days, and its volume is judged in bytes. Bit 5
+/// counts seconds and bit 9 days, and their volumes are judged in records.
 pub(crate) fn registry() -> Registry {
     let mut registry = Registry::default();
     for id in ["thc-ct", "ct-le", "whoisds"] {
@@ -33,7 +35,7 @@ pub(crate) fn registry() -> Registry {
     registry
 }
 
-/// The true manifest of a day's pack from bits 5 and 9, whose raw blocks are `raw`.
+/// Returns a correct manifest for a day's pack from bits 5 and 9, whose raw blocks are `raw`.
 pub(crate) fn claims(files: &Files, raw: &[u8]) -> Builder {
     let head = Head::parse(&files.idx).unwrap();
     Manifest::builder(Kind::Pack, Timestamp::EPOCH)
@@ -48,7 +50,7 @@ pub(crate) fn claims(files: &Files, raw: &[u8]) -> Builder {
         .annotation("span.end", "2026-10-27T00:00:00Z")
 }
 
-/// A pack of `records`, and its true manifest as the work of `source` alone.
+/// Returns a pack of `records`, and a correct manifest that names `source` alone.
 fn segment(source: &str, records: &[Record]) -> (Files, Builder) {
     let dataset = records.first().map_or(Dataset::Names, |record| record.row().dataset());
     let files = Files::of(&write(layout(dataset, 3, 4).max_part_bytes(200), records));
@@ -57,7 +59,7 @@ fn segment(source: &str, records: &[Record]) -> (Files, Builder) {
     (files, claims.annotation("source", source).annotation("precision", precision))
 }
 
-/// The report, which must be the same on any number of threads.
+/// Verifies a pack, and asserts that the report is the same on any number of threads.
 fn report<P: PackSource + Clone>(verifier: Verifier<'_>, pack: P, time_copy: Option<P>) -> Report {
     let alone = block_on(verifier.verify(pack.clone(), time_copy.clone())).unwrap();
     #[cfg(feature = "std")]
@@ -69,7 +71,7 @@ fn report<P: PackSource + Clone>(verifier: Verifier<'_>, pack: P, time_copy: Opt
     alone
 }
 
-/// The report of a verifier that is given everything.
+/// Returns the report of a verifier that has the manifest, the suffix list and the registry.
 fn full_report(
     files: &Files,
     claims: Builder,
@@ -182,7 +184,7 @@ fn a_check_that_a_broken_frame_cut_short_does_not_pass() {
 fn each_false_claim_fails_its_check() {
     let other_hash = Sha256::of(b"other").to_string();
     let (files, claims) = segment("thc-ct", &numbered(40));
-    let lies: [(_, _, &[Check]); 12] = [
+    let false_claims: [(_, _, &[Check]); 12] = [
         ("dataset", "domains", &[Check::Dataset]),
         ("bytes", "7", &[Check::Length]),
         ("count", "41", &[Check::Count]),
@@ -196,7 +198,7 @@ fn each_false_claim_fails_its_check() {
         ("span.start", "yesterday", &[Check::Precision]),
         ("span.end", "2026-10-26T00:00:01Z", &[]),
     ];
-    for (key, value, checks) in lies {
+    for (key, value, checks) in false_claims {
         assert_fails(
             &full_report(&files, claims.clone().annotation(key, value), None, &[]),
             checks,
@@ -258,10 +260,15 @@ fn an_unusual_volume_holds_a_stream_and_quarantines_a_list() -> Result<()> {
     Ok(())
 }
 
-type FeedRow = (String, KeyFlags, record::Verdict);
+#[derive(Clone)]
+struct FeedRow {
+    key: String,
+    flags: KeyFlags,
+    verdict: record::Verdict,
+}
 
 fn feed(dataset: Dataset, rows: &[FeedRow]) -> Vec<Record> {
-    let record = |(key, flags, verdict): &FeedRow| Record::feed(dataset, key, *flags, *verdict);
+    let record = |row: &FeedRow| Record::feed(dataset, &row.key, row.flags, row.verdict);
     let mut records = rows.iter().map(record).collect::<Result<Vec<_>>>().unwrap();
     records.sort_by(|a, b| a.row().key().cmp(b.row().key()));
     records
@@ -273,7 +280,11 @@ fn verdict(bit: u8, second: u64) -> record::Verdict {
 
 #[test]
 fn a_time_copy_must_be_a_sound_pack_of_the_same_rows() {
-    let row = |n| (key(n), KeyFlags::EXACT, verdict(5, SECOND + n as u64 * 7 % 10));
+    let row = |number| FeedRow {
+        key: key(number),
+        flags: KeyFlags::EXACT,
+        verdict: verdict(5, SECOND + number as u64 * 7 % 10),
+    };
     let rows: Vec<_> = (0..30).map(row).collect();
     let copy = |dataset, rows: &[FeedRow]| segment("ct-le", &feed(dataset, rows)).0;
     let (files, claims) = segment("ct-le", &feed(Dataset::Feed, &rows));
@@ -287,14 +298,18 @@ fn a_time_copy_must_be_a_sound_pack_of_the_same_rows() {
 
     let edits: [fn(&mut Vec<FeedRow>); 9] = [
         |rows| drop(rows.pop()),
-        |rows| rows[0].0.push('x'),
-        |rows| rows[0].1 = KeyFlags::WILDCARD,
-        |rows| rows[0].2 = verdict(5, SECOND + 1),
-        |rows| rows[0].2 = verdict(9, SECOND),
-        |rows| rows[0].2 = rows[0].2.with_basis(Basis::Zone),
-        |rows| rows[0].2 = rows[0].2.with_confidence(Confidence::new(1).unwrap()),
-        |rows| rows[0].2 = rows[0].2.with_flags(FeedFlags::CENSORED),
-        |rows| (rows[0].2, rows[1].2) = (rows[1].2, rows[0].2),
+        |rows| rows[0].key.push('x'),
+        |rows| rows[0].flags = KeyFlags::WILDCARD,
+        |rows| rows[0].verdict = verdict(5, SECOND + 1),
+        |rows| rows[0].verdict = verdict(9, SECOND),
+        |rows| rows[0].verdict = rows[0].verdict.with_basis(Basis::Zone),
+        |rows| rows[0].verdict = rows[0].verdict.with_confidence(Confidence::new(1).unwrap()),
+        |rows| rows[0].verdict = rows[0].verdict.with_flags(FeedFlags::CENSORED),
+        |rows| {
+            let first = rows[0].verdict;
+            rows[0].verdict = rows[1].verdict;
+            rows[1].verdict = first;
+        },
     ];
     for edit in edits {
         let mut rows = rows.clone();
@@ -351,7 +366,7 @@ fn a_blob_that_ends_early_is_damage_but_an_outage_is_an_error() {
 fn progress_counts_the_blocks_and_ends_at_the_size_of_the_pack() {
     let files = letters().files();
     let steps = Mutex::new(Vec::new());
-    let note = |it: Progress| steps.lock().unwrap().push((it.done, it.total));
+    let note = |step: Progress| steps.lock().unwrap().push((step.done, step.total));
     assert_fails(&verify(&Verifier::new().on_progress(&note), files.source()), &[]);
     let part = files.parts[0].len() as u64;
     let steps = steps.into_inner().unwrap();

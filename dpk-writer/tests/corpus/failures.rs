@@ -20,7 +20,8 @@ use dpk_writer::{
     Change, Ingested, MemoryStore, NextRoot, PackOptions, PackWriter, Workspace, roll_back,
 };
 
-/// Two days, raw files and a suffix list. After [`start_with_names`], a merge and bridges too.
+/// Ingests two days, with raw files and a suffix list. After [`start_with_names`], it also needs a
+/// merge and bridges.
 fn busy_ingest(store: impl WritableStore) -> Result<Ingested> {
     let mut ingest = builder("thc-ct").suffix_list(suffix_list("other.org")).start(store)?;
     add_file(&mut ingest, 1, &["c.com"])?;
@@ -77,12 +78,12 @@ fn a_lost_race_for_the_root_is_found_by_reading_it_back() -> Result<()> {
 
 /// Puts a pack of `record` in the place of the first segment of `names`, with no verification.
 async fn plant(store: &MemoryStore, record: Record) -> Result<()> {
-    let (old, model) = first_pack(store, Dataset::Names)?;
+    let (old, old_manifest) = first_pack(store, Dataset::Names)?;
     let mut pack = PackWriter::new(PackOptions::new(Dataset::Names), Workspace::new().spool());
     pack.push(record.row())?;
     let pack = pack.finish()?;
     let copy = |builder: dpk::manifest::Builder, key| {
-        builder.annotation(key, model.annotation(key).unwrap())
+        builder.annotation(key, old_manifest.annotation(key).unwrap())
     };
     let keys = ["tier", "span.start", "span.end", "psl", "source", "precision"];
     let manifest = keys

@@ -1,4 +1,5 @@
-//! Proposals, the state, the volume band and the coverage table, with an adapter that gives what it is told.
+//! Proposals, the pipeline's state, the volume band and the coverage table, with a scripted
+//! adapter.
 
 use dpk::manifest::{Kind, Manifest};
 use dpk::source::{DayVolume, Registry, SourceId, Volume};
@@ -11,27 +12,35 @@ use dpk_writer::reader::fetch;
 use dpk_writer::{Compaction, MemoryStore, Mirror, Observation, roll_back};
 use serde_json::{Value, json};
 
-/// A source, a day, and how many domains it has. Its cursor counts its runs.
-struct Told(&'static str, i64, u32);
+/// An adapter that gives a number of domains for one day. Its cursor counts its runs.
+struct Scripted {
+    source: &'static str,
+    day: i64,
+    domains: u32,
+}
 
-impl Adapter for Told {
+fn scripted(source: &'static str, day: i64, domains: u32) -> Scripted {
+    Scripted { source, day, domains }
+}
+
+impl Adapter for Scripted {
     type Cursor = u32;
 
     fn source(&self) -> Result<SourceId> {
-        self.0.parse()
+        self.source.parse()
     }
 
     fn fetch(&self, runs: u32, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
-        let mut names = (0..self.2).map(|n| format!("d{}-{n}.com", self.1));
-        if self.0 == "oi-cs" {
-            let noon = day(self.1).start().saturating_add(12 * 3600);
+        let mut names = (0..self.domains).map(|number| format!("d{}-{number}.com", self.day));
+        if self.source == "oi-cs" {
+            let noon = day(self.day).start().saturating_add(12 * 3600);
             run.window(noon, "kafka://broker.example", |batch, _| {
                 let mut seen = (0..).map(|n| Observation::at(noon.saturating_add(100 * n)));
                 names.try_for_each(|name| batch.add(name, seen.next().unwrap()).map(drop))?;
                 Ok(Some(noon.saturating_add(3600)))
             })?;
         } else {
-            run.day(day(self.1), "https://lists.example/", |batch| {
+            run.day(day(self.day), "https://lists.example/", |batch| {
                 names.try_for_each(|name| batch.add(name).map(drop))
             })?;
         }
@@ -56,8 +65,8 @@ fn seeded() -> Result<MemoryStore> {
 
 fn run(store: &MemoryStore, adapter: &impl Adapter) -> Result<Vec<String>> {
     let reports = fetch().advance(store, &[fetch().propose(adapter, store)?])?.reports;
-    assert!(reports.iter().all(|it| it.failures.is_empty()), "{reports:?}");
-    Ok(reports.into_iter().flat_map(|it| it.warnings).collect())
+    assert!(reports.iter().all(|report| report.failures.is_empty()), "{reports:?}");
+    Ok(reports.into_iter().flat_map(|report| report.warnings).collect())
 }
 
 fn new_on(store: &MemoryStore, number: i64) -> Result<usize> {
@@ -74,7 +83,8 @@ fn new_on(store: &MemoryStore, number: i64) -> Result<usize> {
 fn the_band_follows_its_worked_cases() -> Result<()> {
     let band = Registry::default().register(&"thc-ct".parse()?)?.band().unwrap();
     let assess = |quarantined: &[u64], count| {
-        let counts = [(100, false); 7].into_iter().chain(quarantined.iter().map(|&it| (it, true)));
+        let counts =
+            [(100, false); 7].into_iter().chain(quarantined.iter().map(|&count| (count, true)));
         let history = (0..).zip(counts).map(|(n, (count, quarantined))| DayVolume {
             count,
             day: day(2 * n),
@@ -106,9 +116,9 @@ fn the_band_follows_its_worked_cases() -> Result<()> {
 fn a_quarantined_day_is_served_but_new_only_once_it_is_released() -> Result<()> {
     let store = seeded()?;
     let id = "whoisds".parse::<SourceId>()?;
-    run(&store, &Told("whoisds", 1, 10))?;
+    run(&store, &scripted("whoisds", 1, 10))?;
     assert_eq!(
-        run(&store, &Told("whoisds", 2, 4))?,
+        run(&store, &scripted("whoisds", 2, 4))?,
         [format!("{} is quarantined: count 4, where 5 to 20 was expected", day(2))]
     );
     assert_eq!(new_on(&store, 2)?, 0);
@@ -128,17 +138,17 @@ fn a_quarantined_day_is_served_but_new_only_once_it_is_released() -> Result<()> 
 
     // The whole file lifts the quarantine of a part, and a part does not bring it back.
     for (count, new) in [(1, 0), (10, 10), (1, 10)] {
-        run(&store, &Told("whoisds", 3, count))?;
+        run(&store, &scripted("whoisds", 3, count))?;
         assert_eq!(new_on(&store, 3)?, new);
     }
     for (number, verdict) in [(4, "quarantined"), (5, "quarantined"), (6, "a new normal")] {
-        assert!(run(&store, &Told("whoisds", number, 50))?[0].contains(verdict));
+        assert!(run(&store, &scripted("whoisds", number, 50))?[0].contains(verdict));
     }
-    assert_eq!(run(&store, &Told("whoisds", 7, 50))?, [""; 0]);
+    assert_eq!(run(&store, &scripted("whoisds", 7, 50))?, [""; 0]);
 
     // A mended file does not let the junk in that it replaces.
     for (count, new) in [(900, 0), (50, 50)] {
-        run(&store, &Told("whoisds", 8, count))?;
+        run(&store, &scripted("whoisds", 8, count))?;
         assert_eq!(new_on(&store, 8)?, new);
     }
     Ok(())
@@ -149,8 +159,8 @@ fn lanes_move_nothing_and_may_each_bring_a_new_source() -> Result<()> {
     let store = seeded()?;
     let before = Corpus::open(&store)?.digest();
     let proposals = [
-        fetch().propose(&Told("one", 1, 1), &store)?,
-        fetch().propose(&Told("two", 1, 2), &store)?,
+        fetch().propose(&scripted("one", 1, 1), &store)?,
+        fetch().propose(&scripted("two", 1, 2), &store)?,
     ];
     assert!(
         Corpus::open(&store)?.digest() == before && State::read(&store)?.cursor("one").is_null()
@@ -170,7 +180,7 @@ fn lanes_move_nothing_and_may_each_bring_a_new_source() -> Result<()> {
 fn a_proposal_that_is_given_again_changes_nothing() -> Result<()> {
     let store = seeded()?;
     let seed = Corpus::open(&store)?.digest();
-    let old = [fetch().propose(&Told("whoisds", 1, 3), &store)?];
+    let old = [fetch().propose(&scripted("whoisds", 1, 3), &store)?];
     fetch().advance(&store, &old)?;
     assert!(!fetch().advance(&store, &old)?.changed);
     new_on(&store, 1)?;
@@ -180,13 +190,13 @@ fn a_proposal_that_is_given_again_changes_nothing() -> Result<()> {
     let again = fetch().advance(&store, &old)?;
     assert!(!again.changed && again.reports[0].failures[0].contains("rolled back"));
 
-    run(&store, &Told("whoisds", 2, 3))?;
+    run(&store, &scripted("whoisds", 2, 3))?;
     let again = fetch().advance(&store, &old)?;
     assert!(!again.changed && again.reports[0].warnings[0].contains("moved its cursor"));
     assert_eq!(State::read(&store)?.cursor("whoisds"), 2);
 
     // What is owed does not undo a retraction, even where two files were merged.
-    run(&store, &Told("whoisds", 2, 4))?;
+    run(&store, &scripted("whoisds", 2, 4))?;
     Compaction::new().now(now()).retract("whoisds".parse()?, day(2)).run(&store)?;
     assert!(!fetch().advance(&store, &[])?.changed);
     Ok(())
@@ -195,7 +205,7 @@ fn a_proposal_that_is_given_again_changes_nothing() -> Result<()> {
 #[test]
 fn a_proposal_must_name_stored_segments_of_its_own_source() -> Result<()> {
     let store = seeded()?;
-    let sound = json!(fetch().propose(&Told("whoisds", 1, 3), &store)?);
+    let sound = json!(fetch().propose(&scripted("whoisds", 1, 3), &store)?);
     for (field, value) in
         [("/segments/0/digest", json!(dpk::Digest::of(b""))), ("/report/source", json!("isc-new"))]
     {
@@ -208,10 +218,10 @@ fn a_proposal_must_name_stored_segments_of_its_own_source() -> Result<()> {
     Ok(())
 }
 
-/// Its cursor is a text of so many bytes.
-struct Wordy(usize);
+/// An adapter whose cursor is a text of this many bytes.
+struct LongCursor(usize);
 
-impl Adapter for Wordy {
+impl Adapter for LongCursor {
     type Cursor = String;
 
     fn source(&self) -> Result<SourceId> {
@@ -226,8 +236,8 @@ impl Adapter for Wordy {
 #[test]
 fn a_cursor_past_its_limit_fails_the_source_and_is_not_kept() -> Result<()> {
     let store = seeded()?;
-    run(&store, &Wordy(4094))?;
-    let outcome = fetch().advance(&store, &[fetch().propose(&Wordy(4095), &store)?])?;
+    run(&store, &LongCursor(4094))?;
+    let outcome = fetch().advance(&store, &[fetch().propose(&LongCursor(4095), &store)?])?;
     assert!(outcome.reports[0].failures[0].contains("4097 bytes, over 4 KiB"), "{outcome:?}");
     assert_eq!(State::read(&store)?.cursor("whoisds").as_str().map(str::len), Some(4094));
     Ok(())
@@ -253,7 +263,7 @@ fn another_writers_state_is_taken_over_on_a_mirror_and_handed_back_in_its_shape(
     let store = seeded()?;
     let copy = MemoryStore::default();
     let time = day(19).start();
-    let mut owed = json!(fetch().propose(&Told("oi-cs", 1, 3), &store)?)["segments"].take();
+    let mut owed = json!(fetch().propose(&scripted("oi-cs", 1, 3), &store)?)["segments"].take();
     let hour = json!({"dataset": "feed", "digest": dpk::Digest::of(b""), "end": time, "ref": "feed:feed-h-2026012000", "since": time, "start": time, "tier": "h"});
     owed.as_array_mut().unwrap().push(hour);
     let cursors = json!({"whoisds": 7, "other": {"z": [1]}});
@@ -266,9 +276,10 @@ fn another_writers_state_is_taken_over_on_a_mirror_and_handed_back_in_its_shape(
 
     Mirror::new().state(true).copy(Corpus::open(&store)?.as_async(), &copy)?;
     let fetch = fetch().run_id(5);
-    let reports = fetch.advance(&copy, &[fetch.propose(&Told("whoisds", 2, 3), &copy)?])?.reports;
+    let reports =
+        fetch.advance(&copy, &[fetch.propose(&scripted("whoisds", 2, 3), &copy)?])?.reports;
     assert_eq!(
-        Vec::from_iter(reports.iter().map(|it| (it.segments, it.warnings.len()))),
+        Vec::from_iter(reports.iter().map(|report| (report.segments, report.warnings.len()))),
         [(2, 0), (1, 1)]
     );
 
@@ -298,7 +309,8 @@ fn what_cannot_be_made_live_stays_owed_for_a_week_and_holds_up_nobody() -> Resul
         &store,
         &json!({"cursors": {}, "format": "domains.state.v1", "history": {}, "moved": {}, "owed": [lost], "updated": time}),
     )?;
-    let outcome = fetch().advance(&store, &[fetch().propose(&Told("whoisds", 1, 3), &store)?])?;
+    let outcome =
+        fetch().advance(&store, &[fetch().propose(&scripted("whoisds", 1, 3), &store)?])?;
     assert!(outcome.changed && outcome.reports[0].failures[0].contains("stays owed"));
     let later = Fetch::new().now(day(27).start());
     assert!(later.advance(&store, &[])?.reports[0].failures[0].contains("given up"));
@@ -314,11 +326,12 @@ fn the_coverage_table_counts_each_ordered_pair_and_follows_corrections() -> Resu
         let table: Value =
             serde_json::from_slice(Corpus::open(&store)?.snapshot().coverage()).unwrap();
         let fields = ["a", "b", "level", "window", "a_count", "b_count", "both", "share_a_in_b"];
-        let row = |row: &Value| fields.map(|it| row[it].to_string().replace('"', "")).join(" ");
+        let row =
+            |row: &Value| fields.map(|field| row[field].to_string().replace('"', "")).join(" ");
         Result::<_>::Ok(Vec::from_iter(table["pairs"].as_array().unwrap().iter().map(row)))
     };
-    for told in [Told("oi-cs", 1, 6), Told("whoisds", 1, 2)] {
-        run(&store, &told)?;
+    for adapter in [scripted("oi-cs", 1, 6), scripted("whoisds", 1, 2)] {
+        run(&store, &adapter)?;
     }
     assert_eq!(rows()?, [""; 0]);
     new_on(&store, 1)?;
@@ -331,7 +344,7 @@ fn the_coverage_table_counts_each_ordered_pair_and_follows_corrections() -> Resu
         ]
     );
 
-    run(&store, &Told("own", 1, 3))?;
+    run(&store, &scripted("own", 1, 3))?;
     assert!(rows()?.contains(&"own oi-cs names P1D 3 6 3 1.0".into()));
     let manifest =
         wait(fetch::manifest(&store, Package::Dumps, Tag::coverage(day(1)).into()))?.unwrap();

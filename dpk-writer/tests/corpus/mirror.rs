@@ -86,7 +86,7 @@ fn a_large_blob_goes_through_a_file_and_only_once() -> Result<()> {
     assert_fails(nowhere, ErrorKind::Io, "a temporary file in no/such/folder");
 
     let last = Mutex::new((0, 1));
-    let progress = |it: Progress| *last.lock().unwrap() = (it.done, it.total);
+    let progress = |step: Progress| *last.lock().unwrap() = (step.done, step.total);
     for number in 0.. {
         let copy = MemoryStore::default();
         assert!(mirror(&store, &Remote::new(&copy, Fault::Refuses(number))).is_err());
@@ -136,7 +136,9 @@ fn another_corpus_is_replaced_only_by_force_and_a_newer_root_never() -> Result<(
 #[test]
 fn a_destination_that_has_lost_its_live_root_is_not_taken_for_empty() -> Result<()> {
     let (_scratch, other) = new_folder_store()?;
-    (1..4).try_for_each(|number| ingest(&other, "local", number, &["other.org"]).map(drop))?;
+    for number in 1..4 {
+        ingest(&other, "local", number, &["other.org"])?;
+    }
     fs::remove_file(other.path().join("root/index.json"))?;
     assert_fails(open(&other), ErrorKind::NotFound, "though the root r-");
     assert_fails(mirror(&with_days(2)?, &other), RootFault::Stale, "its root is number 3");

@@ -79,18 +79,24 @@ fn a_window_that_comes_again_is_merged_or_changes_nothing() -> Result<()> {
     audit(&store)
 }
 
-/// The titles of a segment's raw layers, and their sorted contents.
-fn raw_layers(store: &MemoryStore, dataset: Dataset) -> Result<(Vec<String>, Vec<dpk::Bytes>)> {
+/// The raw files that a segment keeps.
+struct RawLayers {
+    titles: Vec<String>,
+    sorted_contents: Vec<dpk::Bytes>,
+}
+
+fn raw_layers(store: &MemoryStore, dataset: Dataset) -> Result<RawLayers> {
     let mut titles = Vec::new();
     let mut contents = Vec::new();
-    for layer in first_pack(store, dataset)?.1.layers() {
+    let (_, manifest) = first_pack(store, dataset)?;
+    for layer in manifest.layers() {
         if layer.title().starts_with("raw") {
             titles.push(layer.title().to_owned());
             contents.push(wait(store.read(Package::Obs, layer.blob(), 0..layer.blob().size()))?);
         }
     }
     contents.sort();
-    Ok((titles, contents))
+    Ok(RawLayers { titles, sorted_contents: contents })
 }
 
 #[test]
@@ -100,10 +106,13 @@ fn a_publishers_files_are_kept_with_its_first_dataset() -> Result<()> {
         for host in ["a.com", "b.com", "a.com", "A.com"] {
             ingest(&store, source, 1, &[host])?;
         }
-        let (titles, contents) = raw_layers(&store, dataset)?;
-        assert_eq!(titles, ["raw", "raw.001", "raw.002"]);
-        assert_eq!(contents, ["A.com\n", "a.com\n", "b.com\n"]);
-        assert_eq!(raw_layers(&store, Dataset::Domains)?.0.is_empty(), dataset == Dataset::Names);
+        let raw = raw_layers(&store, dataset)?;
+        assert_eq!(raw.titles, ["raw", "raw.001", "raw.002"]);
+        assert_eq!(raw.sorted_contents, ["A.com\n", "a.com\n", "b.com\n"]);
+        assert_eq!(
+            raw_layers(&store, Dataset::Domains)?.titles.is_empty(),
+            dataset == Dataset::Names
+        );
     }
     Ok(())
 }
@@ -112,10 +121,10 @@ fn a_publishers_files_are_kept_with_its_first_dataset() -> Result<()> {
 fn an_own_sources_files_are_kept_only_when_asked() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "local", 1, &["a.com"])?;
-    assert_eq!(raw_layers(&store, Dataset::Names)?.0, [""; 0]);
+    assert_eq!(raw_layers(&store, Dataset::Names)?.titles, [""; 0]);
     assert!(prepare(builder("local").keep_raw(true), &store, 1, &["a.com"])?.commit()?.changed);
     ingest(&store, "local", 1, &["b.com"])?;
-    assert_eq!(raw_layers(&store, Dataset::Names)?.1, ["a.com\n"]);
+    assert_eq!(raw_layers(&store, Dataset::Names)?.sorted_contents, ["a.com\n"]);
     Ok(())
 }
 
@@ -132,7 +141,10 @@ fn the_root_depends_on_neither_threads_nor_memory() -> Result<()> {
             add_file(&mut ingest, day, names)?;
         }
         let outcome = ingest.commit()?;
-        assert_eq!(Vec::from_iter(outcome.packs.iter().map(|s| s.records)), [5000, 5000, 9, 9]);
+        assert_eq!(
+            Vec::from_iter(outcome.packs.iter().map(|pack| pack.records)),
+            [5000, 5000, 9, 9]
+        );
         Ok(outcome.root)
     };
     assert_eq!(root(1, 1 << 30)?, root(3, Workspace::MIN_MEMORY)?);

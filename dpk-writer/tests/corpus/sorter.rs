@@ -1,4 +1,4 @@
-//! The external sort, against a map.
+//! The external sort gives what a map of the same rows does.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -26,8 +26,8 @@ fn record(dataset: Dataset, key: &[u8], random: &mut Random) -> Record {
     .unwrap()
 }
 
-/// Keys that repeat, are prefixes of one another, differ only in trailing zeros, and part at every
-/// depth. Each has up to `filler` more bytes after that.
+/// Returns records whose keys repeat, are prefixes of one another, differ only in trailing zeros,
+/// and diverge at every depth. Each key has up to `filler` more bytes after that.
 fn records(dataset: Dataset, random: &mut Random, count: usize, filler: usize) -> Vec<Record> {
     let record = |_| {
         let mut key = vec![random.pick(&[0, b'a', 0xff]); 1 + random.below(40)];
@@ -72,7 +72,7 @@ fn a_few_rows_come_out_sorted_and_merged() -> Result<()> {
     Ok(())
 }
 
-/// Some 3 MiB, which is many runs and more than the least memory holds.
+/// Returns some 3 MiB of records, which is many runs and more than the least memory holds.
 fn many_records(dataset: Dataset) -> Vec<Record> {
     records(dataset, &mut Random(7), 12_000, 500)
 }

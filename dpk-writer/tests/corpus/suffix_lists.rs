@@ -14,7 +14,7 @@ fn with_the_stores_list() -> IngestBuilder {
     Ingest::builder("local".parse().unwrap()).now(now())
 }
 
-/// An ingest that makes `hosting.com` a public suffix.
+/// Starts to configure an ingest whose list makes `hosting.com` a public suffix.
 fn with_a_newer_list() -> IngestBuilder {
     builder("local").suffix_list(suffix_list("hosting.com"))
 }
@@ -114,7 +114,7 @@ fn every_name_gives_its_domain_where_rules_lie_below_another_domain() -> Result<
     let domains =
         BTreeSet::from_iter(names.iter().filter_map(|name| list.domain(name)).map(String::from));
 
-    // The first finds domains from the sorted names, and the second as they come.
+    // The first source finds domains from the sorted names, and the second as the names come.
     for source in ["local", "whoisds"] {
         let store = MemoryStore::default();
         let outcome =

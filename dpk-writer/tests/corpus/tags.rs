@@ -15,7 +15,7 @@ use dpk_writer::{MemoryStore, roll_back};
 fn a_segment_is_tagged_by_its_file_its_rows_or_its_window() -> Result<()> {
     let store = MemoryStore::default();
     let tags = |outcome: dpk_writer::Ingested| {
-        Vec::from_iter(outcome.packs.iter().map(|s| s.tag.to_string()))
+        Vec::from_iter(outcome.packs.iter().map(|pack| pack.tag.to_string()))
     };
     let file = format!("local.20260102.{}", Sha256::of(b"a.com\n").short());
     assert_eq!(tags(ingest(&store, "local", 1, &["a.com"])?), [file.clone(), file + "-d"]);
@@ -30,7 +30,7 @@ fn a_segment_is_tagged_by_its_file_its_rows_or_its_window() -> Result<()> {
     Ok(())
 }
 
-/// Leaves the segments of `names` in the store, under no root.
+/// Leaves the segments of `names` in the store, under no root, and returns their tags.
 fn strand(
     store: &MemoryStore,
     builder: dpk_writer::IngestBuilder,

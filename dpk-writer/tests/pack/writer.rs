@@ -11,14 +11,14 @@ use dpk_fixtures::pack::forge::{Files, Forge};
 use dpk_fixtures::pack::{kind, layout, name, numbered, open, scan, seen, write};
 use dpk_writer::{Compression, PackOptions, PackWriter, Spool};
 
-/// Over 3 MiB of raw blocks: several batches for the compressor.
+/// Returns over 3 MiB of records, which the compressor takes in several batches.
 fn bulky() -> Vec<Record> {
     let mut random = Random(7);
     let mut filler = || format!("{:016x}", random.bits()).repeat(250);
     (0..900).map(|number| name(format!("{number:04}{}", filler()))).collect()
 }
 
-/// `options` for each number of threads that is worth trying.
+/// Returns `options` with each number of threads that is worth trying.
 fn on_threads(options: PackOptions) -> Vec<PackOptions> {
     #[cfg(feature = "std")]
     return [1, 2, 5].map(|threads| options.threads(threads.try_into().unwrap())).into();
@@ -138,7 +138,7 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() -> Result<()> {
     Ok(())
 }
 
-/// Fails one call, and then works again.
+/// A spool that fails one call, and then works again.
 struct Flaky {
     calls_until_failure: Option<usize>,
     bytes: Vec<u8>,
@@ -165,7 +165,8 @@ impl Spool for Flaky {
 #[test]
 fn a_spool_that_failed_once_never_gives_a_pack() {
     let records = bulky();
-    // Four parts of one block, each a header, a block and a seal.
+    // There are four parts of one block, and each takes a call for its header, its block and its
+    // seal.
     let calls = 4 * 3;
     for options in on_threads(layout(Dataset::Names, 270, 64).max_part_bytes(0)).into_iter().take(2)
     {
@@ -173,7 +174,9 @@ fn a_spool_that_failed_once_never_gives_a_pack() {
             let spool = Flaky { calls_until_failure: Some(failing), bytes: Vec::new() };
             let mut writer = PackWriter::new(options, spool);
             // A careless caller goes on after an error.
-            records.iter().for_each(|record| drop(writer.push(record.row())));
+            for record in &records {
+                let _ = writer.push(record.row());
+            }
             let failure = writer.finish().err().map(|error| error.kind());
             assert_eq!(failure, (failing < calls).then_some(ErrorKind::Io), "call {failing}");
         }

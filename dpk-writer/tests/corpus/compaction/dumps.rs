@@ -10,14 +10,14 @@ use dpk_fixtures::corpus::compaction::{daily, seen, stream};
 use dpk_fixtures::corpus::remote::{Fault, Remote};
 use dpk_fixtures::corpus::{assert_fails, at, day, hosts, ingest, now, open};
 use dpk_reader::DumpFilter;
-use dpk_writer::{Compacted, Compaction, MemoryStore, Observation, Workspace};
+use dpk_writer::{Compacted, Compaction, MemoryStore, Workspace};
 use flate2::read::GzDecoder;
 
 fn compact(store: &(impl WritableStore + Sync)) -> Result<Compacted> {
     Compaction::new().now(now()).new_names(false).run(store)
 }
 
-/// The text of each dump, read as a single gzip member, by its tag.
+/// Returns the text of each dump by its tag. Each is read as a single gzip member.
 fn texts(store: &MemoryStore) -> Result<BTreeMap<String, String>> {
     let corpus = open(store)?;
     let read = |dump: Dump| {
@@ -49,9 +49,9 @@ fn a_listing_is_filtered_by_kind_source_and_day() -> Result<()> {
     daily(&store, [4, 5])?;
     ingest(&store, "other", 4, &["c.com"])?;
     compact(&store)?;
-    let tags = |filter| {
-        let dumps = open(&store)?.dumps(&filter);
-        dumps.map(|all| Vec::from_iter(all.iter().map(|it| it.tag.to_string())))
+    let tags = |filter| -> Result<Vec<String>> {
+        let dumps = open(&store)?.dumps(&filter)?;
+        Ok(Vec::from_iter(dumps.iter().map(|dump| dump.tag.to_string())))
     };
     let names = DumpFilter::all().kind(DumpKind::Names);
     assert_eq!(tags(names.clone())?, ["names-20260106", "names-20260105"]);
@@ -64,11 +64,11 @@ fn a_listing_is_filtered_by_kind_source_and_day() -> Result<()> {
 #[test]
 fn new_domains_go_by_time_and_then_name_with_suspect_ones_flagged() -> Result<()> {
     let store = MemoryStore::default();
-    let old = ("old.com", at(4, 9), Observation::at(at(4, 9)).certificate_age(1 << 30));
+    let old = seen("old.com", at(4, 9)).with_certificate_age(1 << 30);
     stream(
         &store,
         "oi-nrd",
-        (at(4, 0), at(4, 600)),
+        at(4, 0)..at(4, 600),
         &[seen("a.org", at(4, 70)), seen("b.com", at(4, 70)), old],
     )?;
     ingest(&store, "whoisds", 4, &["z.com"])?;
@@ -95,7 +95,7 @@ fn late_and_retracted_data_change_just_the_dumps_that_they_touch() -> Result<()>
 
     ingest(&store, "other", 4, &["d5.com"])?;
     assert_eq!(
-        Vec::from_iter(compact(&store)?.dumps.iter().map(|it| it.tag.as_str())),
+        Vec::from_iter(compact(&store)?.dumps.iter().map(|dump| dump.tag.as_str())),
         ["names-20260105.2", "names-by-source-other-20260105", "new-20260105.2", "new-20260106.2"]
     );
     assert_eq!(texts(&store)?["new-20260106.2"].lines().count(), 1);
@@ -129,7 +129,7 @@ fn a_failure_at_any_write_is_made_up_for() -> Result<()> {
 #[test]
 fn a_large_dump_is_one_member_whatever_the_threads_and_memory() -> Result<()> {
     let mut names =
-        Vec::from_iter(hosts(30_000).iter().map(|it| format!("{}.{it}", "x".repeat(60))));
+        Vec::from_iter(hosts(30_000).iter().map(|host| format!("{}.{host}", "x".repeat(60))));
     let run = |threads: usize, memory| {
         let store = MemoryStore::default();
         let workspace = Workspace::new().memory(memory);
@@ -140,9 +140,10 @@ fn a_large_dump_is_one_member_whatever_the_threads_and_memory() -> Result<()> {
             .workspace(workspace.threads(threads.try_into().unwrap()));
         Ok::<_, dpk::Error>((compaction.run(&store)?.dumps, texts(&store)?))
     };
-    let one = run(1, 0)?;
-    let many = run(3, 1 << 30)?;
+    let on_one_thread = run(1, 0)?;
+    assert!(on_one_thread == run(3, 1 << 30)?);
+    let (_, texts) = on_one_thread;
     names.sort_unstable();
-    assert!(one == many && one.1["names-20260105"].lines().eq(&names));
+    assert!(texts["names-20260105"].lines().eq(&names));
     Ok(())
 }

@@ -13,9 +13,9 @@ use dpk_writer::{Compaction, MemoryStore, Workspace};
 
 fn two_days() -> Result<MemoryStore> {
     let store = MemoryStore::default();
-    [4, 11]
-        .into_iter()
-        .try_for_each(|day| ingest(&store, "whoisds", day, &[format!("d{day}.com")]).map(drop))?;
+    for day in [4, 11] {
+        ingest(&store, "whoisds", day, &[format!("d{day}.com")])?;
+    }
     Ok(store)
 }
 
@@ -30,8 +30,8 @@ fn after_a_failure_at_any_write_the_next_run_builds_only_the_rest() -> Result<()
             break;
         }
         audit(&store)?;
-        most_found =
-            most_found.max(compact(&store)?.built.iter().filter(|it| it.was_stored).count());
+        let built = compact(&store)?.built;
+        most_found = most_found.max(built.iter().filter(|pack| pack.was_stored).count());
         for dataset in [Dataset::Domains, Dataset::Feed] {
             assert_eq!(live(&store, dataset)?, live(&whole, dataset)?, "{fault:?}");
         }
@@ -45,12 +45,12 @@ fn after_a_failure_at_any_write_the_next_run_builds_only_the_rest() -> Result<()
 fn an_ingest_during_a_compaction_is_taken_in() -> Result<()> {
     let store = two_days()?;
     let calls = AtomicUsize::new(0);
-    let meddle = |_| {
+    let ingest_midway = |_| {
         if calls.fetch_add(1, Ordering::Relaxed) == 1 {
             ingest(&store, "whoisds", 5, &["d11.com"]).unwrap();
         }
     };
-    Compaction::new().now(now()).on_progress(&meddle).run(&store)?;
+    Compaction::new().now(now()).on_progress(&ingest_midway).run(&store)?;
     assert_eq!(feed(&store)?, ["d4.com 2026-01-05", "d11.com 2026-01-06"]);
     assert_eq!(live(&store, Dataset::Domains)?, ["domains-w-2026w02-r2", "domains-d-20260112"]);
     Ok(())

@@ -1,23 +1,27 @@
 //! The provisional feed, and what the exact join makes of it.
 
+use std::ops::Range;
+
 use dpk::ledger::{Delta, Filter};
 use dpk::store::Package;
 use dpk::{Dataset, Result, Tag, Timestamp};
-use dpk_fixtures::corpus::compaction::{compact, compact_at, feed, live, names, seen, stream};
+use dpk_fixtures::corpus::compaction::{
+    Sighting, compact, compact_at, feed, live, names, seen, stream,
+};
 use dpk_fixtures::corpus::{at, audit, day, ingest, open};
 use dpk_reader::blocking::wait;
 use dpk_reader::{Inclusion, fetch};
-use dpk_writer::{Compaction, MemoryStore, Observation};
+use dpk_writer::{Compaction, MemoryStore};
 
 const HOUR: i64 = 3600;
 const DAY: u64 = 86_400;
 
-fn hours(from: i64, to: i64) -> (Timestamp, Timestamp) {
-    (at(299, from * HOUR), at(299, to * HOUR))
+fn hours(from: i64, to: i64) -> Range<Timestamp> {
+    at(299, from * HOUR)..at(299, to * HOUR)
 }
 
-fn aged(name: &str, seconds: i64, age: u64) -> (&str, Timestamp, Observation) {
-    (name, at(299, seconds), Observation::at(at(299, seconds)).certificate_age(age))
+fn aged(name: &str, seconds: i64, age: u64) -> Sighting<'_> {
+    seen(name, at(299, seconds)).with_certificate_age(age)
 }
 
 #[test]
@@ -31,11 +35,11 @@ fn a_domain_gets_one_provisional_row_which_the_day_confirms_or_takes_back() -> R
         &store,
         "oi-nrd",
         hours(5, 6),
-        &["new.com", "newer.com"].map(|it| seen(it, at(299, 5 * HOUR))),
+        &["new.com", "newer.com"].map(|name| seen(name, at(299, 5 * HOUR))),
     )?;
     let outcome = compact_at(&store, at(299, 6 * HOUR))?;
     assert_eq!(
-        Vec::from_iter(outcome.built.iter().map(|it| it.tag.as_str())),
+        Vec::from_iter(outcome.built.iter().map(|pack| pack.tag.as_str())),
         ["domains-h-2026102705", "feed-h-2026102705"]
     );
     assert_eq!(
@@ -94,7 +98,7 @@ fn the_filter_follows_a_backfill_and_a_retraction() -> Result<()> {
     let store = MemoryStore::default();
     let time = at(299, HOUR);
     ingest(&store, "local", 297, &["a.com"])?;
-    stream(&store, "oi-nrd", hours(0, 1), &["a.com", "b.com"].map(|it| seen(it, at(299, 5))))?;
+    stream(&store, "oi-nrd", hours(0, 1), &["a.com", "b.com"].map(|name| seen(name, at(299, 5))))?;
     let provisional = || names(&open(&store)?.new_domains().provisional(Inclusion::Only));
     compact_at(&store, time)?;
     assert_eq!(provisional()?, ["b.com"]);

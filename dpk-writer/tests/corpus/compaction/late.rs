@@ -1,4 +1,4 @@
-//! Data that comes late or goes again, other suffix lists, and packs that cannot be unfolded.
+//! Data that comes late or is retracted, changes of suffix list, and packs whose inputs are gone.
 
 use dpk::manifest::{Kind, Manifest};
 use dpk::root::{Entry, Mode};
@@ -15,7 +15,7 @@ use dpk_reader::pack::{Pack, StoredPack};
 use dpk_writer::plan::{Reason, Waiting};
 use dpk_writer::{Compaction, MemoryStore, Mirror, NextRoot, roll_back};
 
-/// January, as one month, and a day of February.
+/// Returns a corpus with January in one month pack, and a day of February.
 fn with_a_month() -> Result<MemoryStore> {
     let store = MemoryStore::default();
     daily(&store, [0, 5, 7, 20, 35])?;
@@ -46,8 +46,10 @@ fn a_backfill_under_a_month_is_queryable_at_once_and_corrects_the_later_days() -
             ]
         );
         assert_eq!(live(&store, Dataset::Feed)?, ["feed-m-202601-r2", "feed-d-20260205-r2"]);
-        let merged =
-            built.iter().filter(|it| it.unit.dataset == Dataset::Names).map(|it| it.tag.as_str());
+        let merged = built
+            .iter()
+            .filter(|pack| pack.unit.dataset == Dataset::Names)
+            .map(|pack| pack.tag.as_str());
         assert_eq!(
             Vec::from_iter(merged),
             ["names-d-20260107", "names-w-2026w02-r2", "names-m-202601-r2"]
@@ -162,7 +164,7 @@ fn without_new_names_what_is_outdated_leaves_that_feed() -> Result<()> {
     let store = with_a_month()?;
     daily(&store, [10])?;
     let outcome = Compaction::new().now(now()).new_names(false).run(&store)?;
-    assert!(outcome.built.iter().all(|it| it.unit.dataset != Dataset::NewName));
+    assert!(outcome.built.iter().all(|pack| pack.unit.dataset != Dataset::NewName));
 
     let query = open(&store)?.new_names().since(at(7, 0));
     assert_eq!(names(&query)?, ["d7.com"]);
@@ -203,8 +205,8 @@ fn a_mirrors_feed_says_which_late_days_it_cannot_take_in() -> Result<()> {
         ingest(&copy, "other", late, &["late.com", "d5.com"])?;
         daily(&copy, [12])?;
         let waits = compact(&copy)?.waiting;
-        let is_stuck = |it: &Waiting| {
-            it.unit.to_string() == "feed-w-2026w02" && it.reason == Reason::InputsGone
+        let is_stuck = |waiting: &Waiting| {
+            waiting.unit.to_string() == "feed-w-2026w02" && waiting.reason == Reason::InputsGone
         };
         assert!(waits.iter().any(is_stuck));
 
@@ -223,12 +225,18 @@ async fn strip_inputs(store: &MemoryStore) -> Result<()> {
     let (digest, live) = fetch::root(store, Tag::latest().into(), Mode::Writer).await?.unwrap();
     let writer = store.writer().await?;
     let mut next = NextRoot::after(&live, digest);
-    for (dataset, old) in live.root().all_entries().filter(|(_, it)| it.tier() >= dpk::Tier::Day) {
+    for (dataset, old) in
+        live.root().all_entries().filter(|(_, entry)| entry.tier() >= dpk::Tier::Day)
+    {
         let stored = fetch::manifest_of(store, old).await?;
-        let bare = Manifest::builder(Kind::Pack, stored.created()?);
-        let bare = stored.annotations().fold(bare, |it, (key, value)| it.annotation(key, value));
-        let layers = stored.layers().iter().filter(|it| it.title() != "inputs.json");
-        let bare = layers.fold(bare, |it, layer| it.layer(layer.title(), layer.blob())).build()?;
+        let mut bare = Manifest::builder(Kind::Pack, stored.created()?);
+        for (key, value) in stored.annotations() {
+            bare = bare.annotation(key, value);
+        }
+        for layer in stored.layers().iter().filter(|layer| layer.title() != "inputs.json") {
+            bare = bare.layer(layer.title(), layer.blob());
+        }
+        let bare = bare.build()?;
         let tag = old.tag().rebuild(7)?;
         writer.put_manifest(old.package(), &tag, bare.to_bytes()).await?;
 

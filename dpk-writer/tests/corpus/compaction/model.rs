@@ -6,32 +6,56 @@ use dpk::record::FeedFlags;
 use dpk::store::Store;
 use dpk::{Day, Moment, Result, Timestamp};
 use dpk_fixtures::Random;
-use dpk_fixtures::corpus::compaction::{compact, compact_at, stream};
+use dpk_fixtures::corpus::compaction::{compact, compact_at, seen, stream};
 use dpk_fixtures::corpus::{at, audit, builder, day, name, now, open, prepare};
 use dpk_reader::answer::Arrival;
 use dpk_reader::blocking::FeedQuery;
 use dpk_reader::{Inclusion, Order, Paging};
-use dpk_writer::{Compaction, MemoryStore, Observation, roll_back};
+use dpk_writer::{Compaction, MemoryStore, roll_back};
 
 /// The end of January, a whole week of February, and days far from the rest.
 const DAYS: [i64; 14] = [3, 27, 28, 29, 30, 31, 32, 33, 35, 37, 38, 39, 58, 70];
-/// Each with its family, and whether it feeds `names`.
-const LISTS: [(&str, &str, bool); 5] = [
-    ("local", "dns", true),
-    ("other", "dns", true),
-    ("thc-ct", "ct", true),
-    ("whoisds", "whoisds", false),
-    ("isc-new", "isc", false),
+const LISTS: [Source; 5] = [
+    Source { id: "local", family: "dns", feeds_names: true },
+    Source { id: "other", family: "dns", feeds_names: true },
+    Source { id: "thc-ct", family: "ct", feeds_names: true },
+    Source { id: "whoisds", family: "whoisds", feeds_names: false },
+    Source { id: "isc-new", family: "isc", feeds_names: false },
 ];
-const STREAMS: [(&str, &str, bool); 2] = [("oi-nrd", "ct", false), ("oi-cs", "ct", true)];
+const STREAMS: [Source; 2] = [
+    Source { id: "oi-nrd", family: "ct", feeds_names: false },
+    Source { id: "oi-cs", family: "ct", feeds_names: true },
+];
 const WEEK: u64 = 7 * 86_400;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Source {
+    id: &'static str,
+    /// Two sources corroborate each other only if their families differ.
+    family: &'static str,
+    feeds_names: bool,
+}
 
 #[derive(Clone, Debug)]
 struct Sighting {
-    source: (&'static str, &'static str, bool),
+    source: Source,
     when: Moment,
     name: String,
     certificate_age: Option<u64>,
+}
+
+impl Sighting {
+    fn is_of_a_day(&self) -> bool {
+        matches!(self.when, Moment::Day(_))
+    }
+
+    fn start(&self) -> Timestamp {
+        self.when.span().start()
+    }
+
+    fn hour(&self) -> i64 {
+        self.start().seconds() / 3600
+    }
 }
 
 #[derive(Clone, Default)]
@@ -41,57 +65,72 @@ struct Model {
     given: BTreeMap<(&'static str, Day), bool>,
 }
 
-/// A name, when it was first seen, its sources, and whether it is suspect and corroborated.
-type Row = (String, Moment, Vec<String>, bool, bool);
+/// One row of a feed.
+#[derive(Clone, Debug, PartialEq)]
+struct Row {
+    name: String,
+    first_seen: Moment,
+    sources: Vec<String>,
+    is_suspect: bool,
+    is_corroborated: bool,
+}
 
 impl Model {
-    /// Oldest first.
+    /// Returns the feed of new names or of new domains, oldest first.
     fn feed(&self, of_names: bool) -> Vec<Row> {
-        let mut by_key = BTreeMap::<_, Vec<_>>::new();
-        for it in self.sightings.iter().filter(|it| it.source.2 || !of_names) {
-            let key = if of_names { &it.name } else { it.name.trim_start_matches("www.") };
-            by_key.entry(name(key).key()).or_default().push((key, it));
+        let mut by_key = BTreeMap::new();
+        for sighting in &self.sightings {
+            if of_names && !sighting.source.feeds_names {
+                continue;
+            }
+            let text =
+                if of_names { &sighting.name } else { sighting.name.trim_start_matches("www.") };
+            let (_, sightings) = by_key.entry(name(text).key()).or_insert((text, Vec::new()));
+            sightings.push(sighting);
         }
         let mut rows = Vec::new();
-        for all in by_key.into_values() {
-            let first_day = all.iter().map(|(_, it)| it.when.day()).min().unwrap();
-            let counts = |it: &&Sighting| {
-                it.when.day() == first_day && !self.given[&(it.source.0, first_day)]
-            };
-            let seen = Vec::from_iter(all.iter().map(|&(_, it)| it).filter(counts));
-            let is_daily = |it: &&&Sighting| matches!(it.when, Moment::Day(_));
-            let first =
-                seen.iter().find(is_daily).or(seen.iter().min_by_key(|it| it.when.span().start()));
-            let Some(first) = first else { continue };
-
-            let hour = |it: &Sighting| it.when.span().start().seconds() / 3600;
-            let first_hour = seen.iter().filter(|it| !is_daily(it)).map(|it| hour(it)).min();
-            let is_old = |source| {
-                let own =
-                    seen.iter().filter(|it| it.source == source && Some(hour(it)) == first_hour);
-                own.filter_map(|it| it.certificate_age).min() > Some(WEEK)
-            };
-            let sources = BTreeSet::from_iter(seen.iter().map(|it| it.source.0.to_owned()));
-            let families = BTreeSet::from_iter(seen.iter().map(|it| it.source.1));
-            let is_suspect = !of_names && STREAMS.into_iter().any(is_old);
-            rows.push((
-                all[0].0.to_owned(),
-                first.when,
-                Vec::from_iter(sources),
-                is_suspect,
-                families.len() > 1,
-            ));
+        for (text, sightings) in by_key.into_values() {
+            rows.extend(self.row_of(text, sightings, of_names));
         }
-        rows.sort_by_key(|row| row.1.span().start());
+        rows.sort_by_key(|row| row.first_seen.span().start());
         rows
+    }
+
+    /// Returns the row of one name, unless all of its first day's sightings are quarantined.
+    fn row_of(&self, name: &str, mut seen: Vec<&Sighting>, of_names: bool) -> Option<Row> {
+        let first_day = seen.iter().map(|sighting| sighting.when.day()).min()?;
+        seen.retain(|sighting| sighting.when.day() == first_day);
+        seen.retain(|sighting| !self.given[&(sighting.source.id, first_day)]);
+        let earliest = seen.iter().min_by_key(|sighting| sighting.start())?;
+        let first = seen.iter().find(|sighting| sighting.is_of_a_day()).unwrap_or(earliest);
+
+        let timed = seen.iter().filter(|sighting| !sighting.is_of_a_day());
+        let first_hour = timed.map(|sighting| sighting.hour()).min();
+        let has_only_old_certificates = |source| {
+            let own = seen.iter().filter(|sighting| sighting.source == source);
+            let in_first_hour = own.filter(|sighting| Some(sighting.hour()) == first_hour);
+            in_first_hour.filter_map(|sighting| sighting.certificate_age).min() > Some(WEEK)
+        };
+        let sources = BTreeSet::from_iter(seen.iter().map(|sighting| sighting.source.id));
+        let families = BTreeSet::from_iter(seen.iter().map(|sighting| sighting.source.family));
+        Some(Row {
+            name: name.to_owned(),
+            first_seen: first.when,
+            sources: sources.into_iter().map(String::from).collect(),
+            is_suspect: !of_names && STREAMS.into_iter().any(has_only_old_certificates),
+            is_corroborated: families.len() > 1,
+        })
     }
 }
 
-fn row(it: &Arrival) -> Row {
-    let sources = it.sources.iter().map(ToString::to_string).collect();
-    let [suspect, corroborated] =
-        [FeedFlags::SUSPECT, FeedFlags::CORROBORATED].map(|flag| it.flags.contains(flag));
-    (it.name.to_string(), it.first_seen, sources, suspect, corroborated)
+fn row(arrival: &Arrival) -> Row {
+    Row {
+        name: arrival.name.to_string(),
+        first_seen: arrival.first_seen,
+        sources: arrival.sources.iter().map(ToString::to_string).collect(),
+        is_suspect: arrival.flags.contains(FeedFlags::SUSPECT),
+        is_corroborated: arrival.flags.contains(FeedFlags::CORROBORATED),
+    }
 }
 
 fn any_name(random: &mut Random) -> String {
@@ -109,9 +148,9 @@ fn ingest_list(store: &MemoryStore, model: &mut Model, random: &mut Random) -> R
     let quarantine = random.below(8) == 0;
     let names = Vec::from_iter((0..1 + random.below(6)).map(|_| any_name(random)));
     for _ in 0..1 + random.below(2) {
-        prepare(builder(source.0).quarantine(quarantine), store, number, &names)?.commit()?;
+        prepare(builder(source.id).quarantine(quarantine), store, number, &names)?.commit()?;
     }
-    *model.given.entry((source.0, day(number))).or_default() |= quarantine;
+    *model.given.entry((source.id, day(number))).or_default() |= quarantine;
     let sighting =
         |name| Sighting { source, when: day(number).into(), name, certificate_age: None };
     model.sightings.extend(names.into_iter().map(sighting));
@@ -129,18 +168,12 @@ fn ingest_stream(store: &MemoryStore, model: &mut Model, random: &mut Random) ->
         certificate_age: random.pick(&[None, Some(60), Some(WEEK + 1), Some(5 * WEEK)]),
     };
     let new = Vec::from_iter((0..12).map(sighting));
-    let observed = new.iter().map(|it| {
-        let time = it.when.span().start();
-        (
-            &*it.name,
-            time,
-            it.certificate_age
-                .into_iter()
-                .fold(Observation::at(time), Observation::certificate_age),
-        )
+    let observed = new.iter().map(|sighting| {
+        let plain = seen(&sighting.name, sighting.start());
+        sighting.certificate_age.map_or(plain, |age| plain.with_certificate_age(age))
     });
-    stream(store, source.0, (start, at(33, 600)), &Vec::from_iter(observed))?;
-    model.given.extend([32, 33].map(|number| ((source.0, day(number)), false)));
+    stream(store, source.id, start..at(33, 600), &Vec::from_iter(observed))?;
+    model.given.extend([32, 33].map(|number| ((source.id, day(number)), false)));
     model.sightings.extend(new);
     Ok(())
 }
@@ -169,11 +202,13 @@ fn random_history(random: &mut Random) -> Result<(MemoryStore, Model)> {
                     .retract(source.parse()?, day)
                     .run(&store)?;
                 model.given.remove(&(source, day));
-                model.sightings.retain(|it| (it.source.0, it.when.day()) != (source, day));
+                model
+                    .sightings
+                    .retain(|sighting| (sighting.source.id, sighting.when.day()) != (source, day));
             }
             _ => {
-                let root;
-                (root, model) = random.pick(&past);
+                let (root, model_then) = random.pick(&past);
+                model = model_then;
                 roll_back(&store, dpk_reader::WhichRoot::Digest(root), now())?;
             }
         }
@@ -202,7 +237,7 @@ fn check_queries(
     random: &mut Random,
 ) -> Result<()> {
     let query = query.clone().suspect(Inclusion::Include).order(Order::OldestFirst);
-    assert_eq!(query.rows()?.map(|it| row(&it.unwrap())).collect::<Vec<_>>(), all);
+    assert_eq!(query.rows()?.map(|arrival| row(&arrival.unwrap())).collect::<Vec<_>>(), all);
     for _ in 0..8 {
         let mut time = || at(random.pick(&DAYS), random.pick(&[0, 1, 83_400, 83_401]));
         let a: Timestamp = time();
@@ -215,10 +250,9 @@ fn check_queries(
             query = query.under(&name(under));
         }
         let is_under =
-            |it: &str| under.is_empty() || it == under || it.ends_with(&format!(".{under}"));
-        let mut expected = Vec::from_iter(
-            all.iter().filter(|it| it.1.span().overlaps(window) && is_under(&it.0)).cloned(),
-        );
+            |name: &str| under.is_empty() || name == under || name.ends_with(&format!(".{under}"));
+        let mut expected = all.to_vec();
+        expected.retain(|row| row.first_seen.span().overlaps(window) && is_under(&row.name));
         if order == Order::NewestFirst {
             expected.reverse();
         }
@@ -238,29 +272,29 @@ fn check(seed: u64) -> Result<()> {
     let (store, model) = random_history(random)?;
     let corpus = open(&store)?;
     check_queries(&corpus.new_domains(), &model.feed(false), random)?;
-    if model.sightings.iter().any(|it| it.source.2) {
+    if model.sightings.iter().any(|sighting| sighting.source.feeds_names) {
         check_queries(&corpus.new_names(), &model.feed(true), random)?;
     }
 
-    for it in model.sightings.iter().filter(|it| it.source.2) {
+    for sighting in model.sightings.iter().filter(|sighting| sighting.source.feeds_names) {
         let own = model
             .sightings
             .iter()
-            .filter(|other| other.name == it.name && other.source == it.source);
-        let first = own.clone().map(|it| it.when).reduce(Moment::earlier);
-        let last = own.map(|it| it.when).reduce(Moment::later);
-        let host = corpus.name(&name(&it.name))?.data.unwrap().host;
-        assert_eq!(host.seen.by(it.source.0).map(|by| (by.first, by.last)), first.zip(last));
+            .filter(|other| other.name == sighting.name && other.source == sighting.source);
+        let first = own.clone().map(|sighting| sighting.when).reduce(Moment::earlier);
+        let last = own.map(|sighting| sighting.when).reduce(Moment::later);
+        let host = corpus.name(&name(&sighting.name))?.data.unwrap().host;
+        assert_eq!(host.seen.by(sighting.source.id).map(|by| (by.first, by.last)), first.zip(last));
     }
     let meta = corpus.new_domains().rows()?.meta();
     let window = meta.window.unwrap();
     assert_eq!(
         (Some(meta.corpus_since), window.unbuilt_days),
-        (model.given.keys().map(|it| it.1).min(), vec![])
+        (model.given.keys().map(|&(_, day)| day).min(), vec![])
     );
-    for (id, ..) in LISTS {
-        let given =
-            Vec::from_iter(model.given.keys().filter(|it| it.0 == id).map(|it| it.1.number()));
+    for Source { id, .. } in LISTS {
+        let own = model.given.keys().filter(|&&(source, _)| source == id);
+        let given = Vec::from_iter(own.map(|(_, day)| day.number()));
         let skipped =
             Vec::from_iter(given.windows(2).flat_map(|pair| pair[0] + 1..pair[1]).map(day));
         assert_eq!(

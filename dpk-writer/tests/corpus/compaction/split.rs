@@ -1,4 +1,4 @@
-//! A compaction in ranges.
+//! A compaction that is split into ranges of keys, which run separately.
 
 use std::fs;
 
@@ -14,7 +14,7 @@ fn compaction() -> Compaction<'static> {
     Compaction::new().now(now())
 }
 
-/// A week of two days that share some names, and a day after it.
+/// Returns a corpus of a week with two days that share some names, and a day after it.
 fn corpus() -> Result<MemoryStore> {
     let store = MemoryStore::default();
     let hosts = hosts(20_000);
@@ -23,7 +23,7 @@ fn corpus() -> Result<MemoryStore> {
             hosts
                 .iter()
                 .step_by(step)
-                .map(|it| format!("{}.{it}", dpk::Sha256::of(it.as_bytes()).short())),
+                .map(|host| format!("{}.{host}", dpk::Sha256::of(host.as_bytes()).short())),
         )
     };
     ingest(&store, "local", 4, &scrambled(2))?;
@@ -34,9 +34,9 @@ fn corpus() -> Result<MemoryStore> {
 
 fn run_all(store: &MemoryStore, scratch: &FolderStore) -> Result<Split> {
     let split = compaction().split(store, RANGE_BYTES)?;
-    (0..split.ranges())
-        .rev()
-        .try_for_each(|it| compaction().run_range(store, &split, it, scratch).map(drop))?;
+    for range in (0..split.ranges()).rev() {
+        compaction().run_range(store, &split, range, scratch)?;
+    }
     Ok(split)
 }
 
@@ -49,7 +49,7 @@ fn ranges_make_the_very_root_that_one_process_does() -> Result<()> {
     let matrix: Value = serde_json::from_str(&split.matrix()).unwrap();
     for pack in ["names-w-2026w02", "new-name-d-20260107"] {
         assert!(
-            matrix["include"].as_array().unwrap().iter().filter(|it| it["pack"] == pack).count()
+            matrix["include"].as_array().unwrap().iter().filter(|job| job["pack"] == pack).count()
                 > 2,
             "{matrix}"
         );
@@ -78,18 +78,20 @@ fn a_missing_repeated_or_altered_range_is_refused() -> Result<()> {
     };
     for at in 0..split.ranges() {
         assert_fails(
-            edited(&|it| drop(it.remove(at))),
+            edited(&|ranges| drop(ranges.remove(at))),
             ErrorKind::InvalidInput,
             "lacks or repeats",
         );
         assert_fails(
-            edited(&|it| it.push(it[at].clone())),
+            edited(&|ranges| ranges.push(ranges[at].clone())),
             ErrorKind::InvalidInput,
             "lacks or repeats",
         );
     }
-    let move_a_cut =
-        |it: &mut Vec<Value>| (it[0]["end"], it[1]["start"]) = ("b".into(), "b".into());
+    let move_a_cut = |ranges: &mut Vec<Value>| {
+        ranges[0]["end"] = "b".into();
+        ranges[1]["start"] = "b".into();
+    };
     assert_fails(edited(&move_a_cut), ErrorKind::NotFound, "range 0: it has not been run");
     assert_fails(
         compaction().run_range(&store, &split, 999, &scratch),
@@ -100,9 +102,11 @@ fn a_missing_repeated_or_altered_range_is_refused() -> Result<()> {
     let stored = files(&scratch.path().join("state"));
     let tags =
         Vec::from_iter(stored.iter().filter(|(path, _)| path.parent().unwrap().ends_with("tags")));
-    fs::write(tags[0].0, tags[1].1)?;
+    let (tag_path, tag_bytes) = tags[0];
+    let (_, other_tag_bytes) = tags[1];
+    fs::write(tag_path, other_tag_bytes)?;
     assert_fails(assemble(&split), ErrorKind::Corrupt, "another range is stored in its place");
-    fs::write(tags[0].0, tags[0].1)?;
+    fs::write(tag_path, tag_bytes)?;
 
     let (path, part) = stored.iter().max_by_key(|(_, bytes)| bytes.len()).unwrap();
     fs::write(path, [&part[..999], &[!part[999]], &part[1000..]].concat())?;

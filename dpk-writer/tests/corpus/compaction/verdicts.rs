@@ -6,20 +6,29 @@ use dpk_fixtures::corpus::remote::{Fault, Remote};
 use dpk_fixtures::corpus::{at, ingest, now};
 use dpk_writer::{Compaction, MemoryStore};
 
-/// The steps of `domains`, and its waits with their reasons.
-fn plan_at(store: &MemoryStore, time: Timestamp) -> Result<(Vec<String>, Vec<String>)> {
+/// The part of a plan that concerns `domains`.
+struct DomainsPlan {
+    steps: Vec<String>,
+    /// Each pack that waits, with the reason.
+    waits: Vec<String>,
+}
+
+fn plan_at(store: &MemoryStore, time: Timestamp) -> Result<DomainsPlan> {
     let counted = Remote::new(store, Fault::None);
     let plan = Compaction::new().now(time).plan(&counted)?;
     assert_eq!(counted.writes(), 0);
     let steps = plan.steps().iter().map(|step| step.unit.to_string());
-    let waits = plan.waiting().iter().map(|it| format!("{} {}", it.unit, it.reason));
+    let waits = plan.waiting().iter().map(|waiting| format!("{} {}", waiting.unit, waiting.reason));
     let of_domains = |text: String| Some(text.strip_prefix("domains-")?.to_owned());
-    Ok((steps.filter_map(of_domains).collect(), waits.filter_map(of_domains).collect()))
+    Ok(DomainsPlan {
+        steps: steps.filter_map(of_domains).collect(),
+        waits: waits.filter_map(of_domains).collect(),
+    })
 }
 
 #[track_caller]
 fn assert_waits(store: &MemoryStore, time: Timestamp, text: &str) {
-    let (_, waits) = plan_at(store, time).unwrap();
+    let waits = plan_at(store, time).unwrap().waits;
     assert!(waits.iter().any(|wait| wait.starts_with(text)), "{waits:#?}");
 }
 
@@ -30,7 +39,7 @@ fn a_week_is_built_once_it_has_ended_and_the_data_has_reached_its_end() -> Resul
     assert_waits(&store, at(10, 0), "w-2026w02 waits until it has ended");
     assert_waits(&store, now(), "w-2026w02 waits for data of its last day");
     daily(&store, [12])?;
-    let (steps, waits) = plan_at(&store, now())?;
+    let DomainsPlan { steps, waits } = plan_at(&store, now())?;
     assert_eq!(steps, ["d-20260105", "d-20260106", "d-20260109", "d-20260113", "w-2026w02"]);
     assert_eq!(waits[1], "m-202601 is not built, as it starts before the corpus");
     Ok(())
@@ -48,9 +57,10 @@ fn a_week_that_crosses_a_month_leaves_its_days_to_the_months() -> Result<()> {
     );
     assert_eq!(live(&store, Dataset::NewName)?[0], "new-name-m-202601");
 
-    let weeks = outcome.built.iter().filter(|it| it.unit.tier == dpk::Tier::Week);
+    let weeks = outcome.built.iter().filter(|pack| pack.unit.tier == dpk::Tier::Week);
     assert!(
-        weeks.clone().count() == 4 && weeks.into_iter().all(|it| it.tag.as_str().ends_with("w02"))
+        weeks.clone().count() == 4
+            && weeks.into_iter().all(|pack| pack.tag.as_str().ends_with("w02"))
     );
     Ok(())
 }
@@ -64,13 +74,13 @@ fn a_day_waits_for_a_publisher_only_while_it_can_be_on_time() -> Result<()> {
     assert_waits(&store, due, "d-20260111 waits for thc-ct, until 2026-01-12T06:00:00Z");
     assert_waits(&store, due, "w-2026w02 waits for its days");
     for time in [at(10, 7), due.saturating_add(1)] {
-        assert!(plan_at(&store, time)?.0.contains(&"d-20260111".into()), "{time}");
+        assert!(plan_at(&store, time)?.steps.contains(&"d-20260111".into()), "{time}");
     }
 
-    // Once it has been in the feed, it is not held back again.
+    // Once a day has been in the feed, it is not held back again.
     compact_at(&store, at(10, 7))?;
     ingest(&store, "other", 10, &["b.com"])?;
-    assert!(plan_at(&store, due)?.0.contains(&"d-20260111".into()));
+    assert!(plan_at(&store, due)?.steps.contains(&"d-20260111".into()));
     Ok(())
 }
 
@@ -78,13 +88,13 @@ fn a_day_waits_for_a_publisher_only_while_it_can_be_on_time() -> Result<()> {
 fn today_waits_while_a_stream_writes_it_and_an_hour_until_it_is_whole() -> Result<()> {
     let store = MemoryStore::default();
     daily(&store, [9])?;
-    stream(&store, "oi-nrd", (at(9, 1200), at(9, 4800)), &[seen("a.com", at(9, 1300))])?;
-    assert_eq!(plan_at(&store, at(9, 4900))?.0, ["h-2026011000"]);
+    stream(&store, "oi-nrd", at(9, 1200)..at(9, 4800), &[seen("a.com", at(9, 1300))])?;
+    assert_eq!(plan_at(&store, at(9, 4900))?.steps, ["h-2026011000"]);
     assert_waits(&store, at(9, 4900), "h-2026011001 waits until it has ended");
     assert_waits(&store, at(9, 7300), "h-2026011001 waits for oi-nrd");
 
-    assert_eq!(plan_at(&store, at(9, 80_000))?.0, ["h-2026011000", "h-2026011001"]);
+    assert_eq!(plan_at(&store, at(9, 80_000))?.steps, ["h-2026011000", "h-2026011001"]);
     assert_waits(&store, at(9, 80_000), "d-20260110 waits while oi-nrd is writing it");
-    assert_eq!(plan_at(&store, at(10, 0))?.0[2], "d-20260110");
+    assert_eq!(plan_at(&store, at(10, 0))?.steps[2], "d-20260110");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Fourteen months, a day at a time.
+//! Ingests and compacts fourteen months, a day at a time.
 
 use dpk::{Dataset, Result, Tier};
 use dpk_fixtures::corpus::compaction::{feed, live};
@@ -8,7 +8,7 @@ use dpk_writer::{Compaction, MemoryStore};
 /// From 20 November 2026 to 20 January 2028.
 const DAYS: std::ops::RangeInclusive<i64> = 323..=749;
 
-/// Single days, a whole week, the last of a month and the first of a year.
+/// The skipped days include single days, a whole week, the last of a month and the first of a year.
 fn is_skipped(number: i64) -> bool {
     number % 23 == 0 || (431..=439).contains(&number) || [364, 365, 545].contains(&number)
 }
@@ -30,11 +30,14 @@ fn the_live_set_stays_small_and_every_day_keeps_its_rows() -> Result<()> {
         for dataset in [Dataset::Domains, Dataset::Feed] {
             let packs = corpus.snapshot().root().entries(dataset);
             let count =
-                |tier| packs.iter().filter(|it| it.tier() == tier && it.count() > 0).count();
+                |tier| packs.iter().filter(|pack| pack.tier() == tier && pack.count() > 0).count();
             // The corpus starts within a month and a year, which keep their days, weeks and months.
             let counts = [Tier::Segment, Tier::Day, Tier::Week, Tier::Month].map(count);
             assert!(
-                counts.into_iter().zip([0, 13 + 4, 4 + 1, 11 + 1]).all(|(it, most)| it <= most),
+                counts
+                    .into_iter()
+                    .zip([0, 13 + 4, 4 + 1, 11 + 1])
+                    .all(|(count, most)| count <= most),
                 "{counts:?}"
             );
             most = most.max(packs.len());

@@ -10,10 +10,9 @@ use dpk_writer::{MemoryStore, Workspace};
 
 #[test]
 fn chunks_and_parts_go_to_the_store_as_they_finish_and_spills_change_no_byte() -> Result<()> {
-    let records = Vec::from_iter(
-        (0..60_000_u32)
-            .map(|it| format!("h{it}.com {}", Ipv4Addr::from_bits(it.wrapping_mul(0x9e37_79b9)))),
-    );
+    let records = Vec::from_iter((0..60_000_u32).map(|number| {
+        format!("h{number}.com {}", Ipv4Addr::from_bits(number.wrapping_mul(0x9e37_79b9)))
+    }));
     let file = records.concat();
     let mut packs = Vec::new();
     for memory in [0, 1 << 30] {

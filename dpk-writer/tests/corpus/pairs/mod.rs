@@ -1,4 +1,4 @@
-//! Months of addresses and CNAME records.
+//! Ingests of months of addresses and CNAME records.
 
 mod large;
 mod ranges;
@@ -61,7 +61,7 @@ fn a_name_that_became_a_suffix_leaves_its_month() -> Result<()> {
 fn two_ingests_of_one_month_at_once_both_land() -> Result<()> {
     let (_scratch, store) = new_folder_store()?;
     for round in 0..5 {
-        let records = ["a", "b"].map(|it| format!("{it}{round}.com 1.0.0.{round}"));
+        let records = ["a", "b"].map(|label| format!("{label}{round}.com 1.0.0.{round}"));
         std::thread::scope(|scope| {
             for record in &records {
                 scope.spawn(|| add(&store, "mine", &[record]).unwrap());
@@ -89,15 +89,15 @@ fn a_failure_at_any_write_changes_nothing_or_all() -> Result<()> {
     Ok(())
 }
 
-/// A corpus whose one segment says that another writer made it.
-async fn foreign() -> Result<MemoryStore> {
+/// Returns a corpus whose one segment says that another writer made it.
+async fn corpus_of_another_writer() -> Result<MemoryStore> {
     let own = MemoryStore::default();
     let store = MemoryStore::default();
     ingest(&own, "whoisds", 4, &["a.com"])?;
     let (old, manifest) = first_pack(&own, Dataset::Domains)?;
     let writer = store.writer().await?;
     let copy = Manifest::builder(Kind::Segment, manifest.created()?).pack_layers(old.layers());
-    let copy = manifest.annotations().fold(copy, |it, (key, value)| it.annotation(key, value));
+    let copy = manifest.annotations().fold(copy, |copy, (key, value)| copy.annotation(key, value));
     let copy = copy.annotation("writer", "node v26.7.0").build()?;
     for (_, blob) in old.layers().iter() {
         writer
@@ -129,7 +129,7 @@ async fn foreign() -> Result<MemoryStore> {
 
 #[test]
 fn the_first_pairs_in_another_writers_corpus_need_consent() -> Result<()> {
-    let store = wait(foreign())?;
+    let store = wait(corpus_of_another_writer())?;
     ingest(&store, "local", 4, &["b.com"])?;
     assert_fails(
         add(&store, "mine", &["a.com 1.0.0.1"]),

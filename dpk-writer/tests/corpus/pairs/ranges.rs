@@ -1,4 +1,4 @@
-//! A month cut by address.
+//! An ingest of a month that is split into ranges of addresses, which run separately.
 
 use std::fs;
 
@@ -25,11 +25,13 @@ fn run(store: &MemoryStore, scratch: &impl WritableStore, range: u16, file: &str
 
 #[test]
 fn the_ranges_assemble_to_the_root_of_one_process() -> Result<()> {
-    let [whole, store, scratch] = [(); 3].map(|()| MemoryStore::default());
+    let whole = MemoryStore::default();
     let mut ingest = fill(september("thc-rdns"), &whole, &RECORDS)?;
     ingest.add_file(&b"file"[..], |_, _| Ok(()))?;
     let expected = ingest.commit()?;
 
+    let store = MemoryStore::default();
+    let scratch = MemoryStore::default();
     let counts = [3, 0, 1, 2, 3].map(|range| run(&store, &scratch, range, "file").unwrap());
     assert_eq!(counts, [3, 2, 1, 0, 3]);
     assert_eq!(september("thc-rdns").assemble(&store, 4, &scratch)?, expected);
@@ -42,20 +44,25 @@ fn a_missing_stale_or_altered_range_is_refused_until_it_is_run_again() -> Result
     let store = MemoryStore::default();
     let (_folder, scratch) = new_folder_store()?;
     let assemble = || september("thc-rdns").assemble(&store, 4, &scratch);
-    (0..3).try_for_each(|range| run(&store, &scratch, range, "file").map(drop))?;
+    for range in 0..3 {
+        run(&store, &scratch, range, "file")?;
+    }
     assert_fails(assemble(), ErrorKind::NotFound, "range 3 of 4: it has not been run");
     run(&store, &scratch, 3, "republished")?;
     assert_fails(assemble(), ErrorKind::Conflict, "range 3 of 4: it read other files");
     run(&store, &scratch, 3, "file")?;
 
-    for (path, mut bytes) in
-        files(scratch.path()).into_iter().filter(|it| it.1.starts_with(b"DPK1") && it.1.len() > 20)
-    {
-        bytes[18] ^= 1;
-        fs::write(path, bytes)?;
+    for (path, mut bytes) in files(scratch.path()) {
+        let is_part_with_blocks = bytes.starts_with(b"DPK1") && bytes.len() > 20;
+        if is_part_with_blocks {
+            bytes[18] ^= 1;
+            fs::write(path, bytes)?;
+        }
     }
     assert_fails(assemble(), ErrorKind::Corrupt, "range 0 of 4");
-    (0..4).try_for_each(|range| run(&store, &scratch, range, "file").map(drop))?;
+    for range in 0..4 {
+        run(&store, &scratch, range, "file")?;
+    }
     assert!(assemble()?.changed);
     assert_fails(run(&store, &scratch, 4, ""), ErrorKind::InvalidArgument, "no range 4 of 4");
     Ok(())
