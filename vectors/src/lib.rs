@@ -9,7 +9,7 @@ use std::{env, fs, io};
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
 
-/// Where the vectors of `folder`, such as `roots`, are committed.
+/// Returns where the vectors of `folder`, such as `roots`, are committed.
 pub fn path(folder: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)
 }

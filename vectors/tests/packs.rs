@@ -18,9 +18,10 @@ use packs::{invalid, valid};
 use pollster::block_on;
 use serde_json::json;
 
-type Named = Vec<(String, Vec<u8>)>;
+/// Files, each with its path and its bytes.
+type NamedFiles = Vec<(String, Vec<u8>)>;
 
-fn named(prefix: &str, Files { idx, parts }: Files) -> Named {
+fn named(prefix: &str, Files { idx, parts }: Files) -> NamedFiles {
     let layers = (0..).map(PackLayer::Part).zip(parts).chain([(PackLayer::Index, idx)]);
     layers.map(|(layer, bytes)| (format!("{prefix}{layer}"), bytes)).collect()
 }
@@ -90,7 +91,7 @@ fn every_fault_dataset_and_codec_has_a_case() {
 
 #[test]
 fn the_files_are_current() -> Result<()> {
-    let mut all = Named::new();
+    let mut all = NamedFiles::new();
     let mut index = Vec::new();
     for valid::Case { name, records, pack, time_copy } in valid::cases() {
         let folder = format!("valid/{name}");

@@ -25,7 +25,7 @@ fn code(fault: Option<RootFault>) -> &'static str {
     fault.map_or("ok", RootFault::as_str)
 }
 
-/// Edits of the `sources.json` that goes with the base root.
+/// Returns edits of the `sources.json` that goes with the base root.
 fn source_layers() -> impl Iterator<Item = (&'static str, Vec<u8>, Option<RootFault>)> {
     let sources = Some(RootFault::Sources);
     let schema = Some(RootFault::Schema);
@@ -88,7 +88,7 @@ fn each_step_has_its_outcome() {
     for steps::Case { name, step, outcome } in steps::cases() {
         let result = steps::run(&step).map(|next| next.is_some());
         assert_eq!(
-            result.clone().map_err(|e| e.kind()),
+            result.clone().map_err(|error| error.kind()),
             outcome.map_err(Into::into),
             "{name}: {result:?}"
         );

@@ -1,4 +1,4 @@
-//! From a record to a row of the feed, and the files beside a pack. The day is 27 October 2026.
+//! How a record becomes a row of the feed, and the files beside a pack. The day is 27 October 2026.
 
 use dpk::feed::{self, Class, Facts, Summary};
 use dpk::record::Basis::{CtFirst, NrdCtRdap, NrdList, Rdap};
@@ -8,14 +8,26 @@ use dpk::record::{
 use dpk::source::Registry;
 use dpk::{Dataset, Day, ErrorKind, Precision, Result, Tick};
 
-const D: u64 = 299;
-const T: u64 = D * 86_400;
+const DAY: u64 = 299;
+const MIDNIGHT: u64 = DAY * 86_400;
 
-/// A source, its first sighting in its own unit, and its evidence with a level.
-type Seen = (&'static str, u64, Basis, u8);
-const THC: Seen = ("thc-ct", D, CtFirst, 0);
-const NRD: Seen = ("oi-nrd", T + 15_129, NrdList, 0);
-const ISC: Seen = ("isc-new", D, NrdList, 0);
+/// What one source says of a domain.
+#[derive(Clone, Copy, Debug)]
+struct Seen {
+    source: &'static str,
+    /// The first sighting, in the source's own unit.
+    at: u64,
+    basis: Basis,
+    confidence: u8,
+}
+
+const fn seen_by(source: &'static str, at: u64, basis: Basis, confidence: u8) -> Seen {
+    Seen { source, at, basis, confidence }
+}
+
+const THC: Seen = seen_by("thc-ct", DAY, CtFirst, 0);
+const NRD: Seen = seen_by("oi-nrd", MIDNIGHT + 15_129, NrdList, 0);
+const ISC: Seen = seen_by("isc-new", DAY, NrdList, 0);
 
 fn registry() -> Registry {
     let mut registry = Registry::default();
@@ -31,15 +43,16 @@ fn bit(id: &str) -> SourceBit {
 
 fn record(seen: &[Seen]) -> Record {
     let tick = |count| Tick::new(count).unwrap();
-    let sightings = seen.iter().map(|&(id, at, ..)| Sighting::new(bit(id), tick(at)));
-    let evidence = seen.iter().map(|&(id, at, basis, level)| {
-        Evidence::new(basis, bit(id), tick(at), Confidence::new(level).unwrap())
+    let sightings = seen.iter().map(|seen| Sighting::new(bit(seen.source), tick(seen.at)));
+    let evidence = seen.iter().map(|seen| {
+        let confidence = Confidence::new(seen.confidence).unwrap();
+        Evidence::new(seen.basis, bit(seen.source), tick(seen.at), confidence)
     });
     Record::domain("com.a", KeyFlags::empty(), sightings, evidence).unwrap()
 }
 
 fn judge(record: &Record, flags: FeedFlags) -> Result<Option<Verdict>> {
-    feed::judge(record.row(), &registry(), Day::from_number(D as i64).unwrap().span(), flags)
+    feed::judge(record.row(), &registry(), Day::from_number(DAY as i64).unwrap().span(), flags)
 }
 
 fn precision(verdict: Verdict) -> Result<Precision> {
@@ -53,25 +66,30 @@ fn each_kind_of_record_gives_its_row() -> Result<()> {
     use Precision::{Day, Second};
 
     let none = FeedFlags::empty();
-    let midnight = ("oi-nrd", T, NrdList, 0);
-    let confirmed = |basis, level| vec![("oi-nrd-confirmed", T + 60, basis, level)];
+    let midnight = seen_by("oi-nrd", MIDNIGHT, NrdList, 0);
+    let confirmed = |basis, level| vec![seen_by("oi-nrd-confirmed", MIDNIGHT + 60, basis, level)];
+    // Each row is the first sighting, the basis bits, the confidence and the flags.
     for (seen, flags, row, unit, class) in [
-        (vec![THC], none, (T, 16, 0, 0), Day, Single),
-        (vec![NRD], FeedFlags::PROVISIONAL, (T + 15_129, 4, 0, 1), Second, Single),
-        (vec![THC, NRD], none, (T, 20, 0, 0), Day, Single),
-        (vec![NRD, ISC], none, (T, 4, 0, 4), Day, Corroborated),
-        (vec![midnight], none, (T, 4, 0, 0), Second, Single),
-        (vec![midnight, THC], none, (T, 20, 0, 0), Day, Single),
-        (confirmed(NrdCtRdap, 5), none, (T + 60, 8, 5, 0), Second, RegisteredConfirmed),
-        (confirmed(NrdCtRdap, 6), none, (T + 60, 8, 6, 0), Second, Single),
-        (confirmed(NrdList, 9), none, (T + 60, 4, 0, 0), Second, Single),
-        (vec![NRD], FeedFlags::OLD_CERTIFICATE, (T + 15_129, 4, 0, 18), Second, Single),
-        (vec![THC], FeedFlags::OLD_REGISTRATION, (T, 16, 0, 34), Day, Single),
+        (vec![THC], none, (MIDNIGHT, 16, 0, 0), Day, Single),
+        (vec![NRD], FeedFlags::PROVISIONAL, (MIDNIGHT + 15_129, 4, 0, 1), Second, Single),
+        (vec![THC, NRD], none, (MIDNIGHT, 20, 0, 0), Day, Single),
+        (vec![NRD, ISC], none, (MIDNIGHT, 4, 0, 4), Day, Corroborated),
+        (vec![midnight], none, (MIDNIGHT, 4, 0, 0), Second, Single),
+        (vec![midnight, THC], none, (MIDNIGHT, 20, 0, 0), Day, Single),
+        (confirmed(NrdCtRdap, 5), none, (MIDNIGHT + 60, 8, 5, 0), Second, RegisteredConfirmed),
+        (confirmed(NrdCtRdap, 6), none, (MIDNIGHT + 60, 8, 6, 0), Second, Single),
+        (confirmed(NrdList, 9), none, (MIDNIGHT + 60, 4, 0, 0), Second, Single),
+        (vec![NRD], FeedFlags::OLD_CERTIFICATE, (MIDNIGHT + 15_129, 4, 0, 18), Second, Single),
+        (vec![THC], FeedFlags::OLD_REGISTRATION, (MIDNIGHT, 16, 0, 34), Day, Single),
     ] {
-        let it = judge(&record(&seen), flags)?.unwrap();
-        let found =
-            (it.first_seen().get(), it.basis_bits(), it.confidence().get(), it.flags().bits());
-        assert_eq!((found, precision(it)?, it.class()), (row, unit, class), "{seen:?}");
+        let verdict = judge(&record(&seen), flags)?.unwrap();
+        let found = (
+            verdict.first_seen().get(),
+            verdict.basis_bits(),
+            verdict.confidence().get(),
+            verdict.flags().bits(),
+        );
+        assert_eq!((found, precision(verdict)?, verdict.class()), (row, unit, class), "{seen:?}");
     }
     Ok(())
 }
@@ -80,12 +98,12 @@ fn each_kind_of_record_gives_its_row() -> Result<()> {
 fn a_record_of_another_day_gives_no_row() -> Result<()> {
     let on = |day| {
         judge(
-            &record(&[("thc-ct", day, CtFirst, 0), ("isc-new", D + 1, NrdList, 0)]),
+            &record(&[seen_by("thc-ct", day, CtFirst, 0), seen_by("isc-new", DAY + 1, NrdList, 0)]),
             FeedFlags::empty(),
         )
     };
-    assert_eq!(on(D - 1)?, None);
-    assert_eq!(on(D + 1).unwrap_err().kind(), ErrorKind::Corrupt);
+    assert_eq!(on(DAY - 1)?, None);
+    assert_eq!(on(DAY + 1).unwrap_err().kind(), ErrorKind::Corrupt);
     Ok(())
 }
 
@@ -93,7 +111,7 @@ fn a_record_of_another_day_gives_no_row() -> Result<()> {
 fn a_registration_counts_only_on_its_own_day() -> Result<()> {
     let unit =
         if registry().get("rdap").unwrap().precision() == Precision::Day { 1 } else { 86_400 };
-    for (day, counts) in [(D, true), (D - 9, false)] {
+    for (day, counts) in [(DAY, true), (DAY - 9, false)] {
         let claim =
             Evidence::new(Rdap, bit("rdap"), Tick::new(day * unit).unwrap(), Confidence::UNSTATED);
         let record =
@@ -105,19 +123,19 @@ fn a_registration_counts_only_on_its_own_day() -> Result<()> {
 
 #[test]
 fn a_time_of_day_from_daily_sources_alone_is_an_error() {
-    let verdict = Verdict::new(Tick::new(T + 1).unwrap(), bit("thc-ct").into());
+    let verdict = Verdict::new(Tick::new(MIDNIGHT + 1).unwrap(), bit("thc-ct").into());
     assert_eq!(precision(verdict).unwrap_err().kind(), ErrorKind::Corrupt);
 }
 
 #[test]
 fn corroboration_takes_two_families_within_48_hours_of_whole_days() {
     for (id, at, expected) in [
-        ("oi-nrd", T + 172_800, true),
-        ("oi-nrd", T + 172_801, false),
-        ("thc-ct", D + 1, true),
-        ("thc-ct", D + 2, false),
+        ("oi-nrd", MIDNIGHT + 172_800, true),
+        ("oi-nrd", MIDNIGHT + 172_801, false),
+        ("thc-ct", DAY + 1, true),
+        ("thc-ct", DAY + 2, false),
     ] {
-        let record = record(&[ISC, (id, at, NrdList, 0)]);
+        let record = record(&[ISC, seen_by(id, at, NrdList, 0)]);
         assert_eq!(feed::is_corroborated(record.row(), &registry()), expected, "{id} {at}");
     }
 }

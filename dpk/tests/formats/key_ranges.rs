@@ -1,33 +1,35 @@
-//! Ranges of keys, against the standard library's bounds.
+//! A `KeyRange` holds what the standard library's bounds do.
 
 use std::ops::{Bound, RangeBounds};
 
 use dpk::{KeyRange, Name};
 
-/// Every string of up to `len` of these bytes, sorted.
+/// Returns every string of up to `len` of these bytes, sorted.
 fn strings(bytes: &[u8], len: usize) -> Vec<Vec<u8>> {
     let mut all = vec![Vec::new()];
     if len > 0 {
         let tails = strings(bytes, len - 1);
-        all.extend(
-            bytes.iter().flat_map(|&byte| tails.iter().map(move |t| [&[byte], &t[..]].concat())),
-        );
+        for &byte in bytes {
+            all.extend(tails.iter().map(|tail| [&[byte], &tail[..]].concat()));
+        }
     }
     all
 }
 
-/// Each range with short bounds, and which of `keys` it should hold.
+/// Returns each range with short bounds, and which of `keys` it should hold.
 fn ranges(keys: &[Vec<u8>]) -> Vec<(KeyRange, Vec<&Vec<u8>>)> {
     let short = keys.iter().filter(|key| key.len() <= 2).cloned();
     let bounds = short.flat_map(|key| [Bound::Included(key.clone()), Bound::Excluded(key)]);
     let bounds = Vec::from_iter(bounds.chain([Bound::Unbounded]));
-    let pairs =
-        bounds.iter().flat_map(|start| bounds.iter().map(|end| (start.clone(), end.clone())));
-    let range = |pair: (Bound<Vec<u8>>, Bound<Vec<u8>>)| {
-        let inside = keys.iter().filter(|&key| pair.contains(key)).collect();
-        (KeyRange::new(pair), inside)
-    };
-    pairs.map(range).collect()
+    let mut ranges = Vec::new();
+    for start in &bounds {
+        for end in &bounds {
+            let pair = (start.clone(), end.clone());
+            let inside = keys.iter().filter(|&key| pair.contains(key)).collect();
+            ranges.push((KeyRange::new(pair), inside));
+        }
+    }
+    ranges
 }
 
 #[test]

@@ -14,7 +14,9 @@ const DELTA: &str =
 
 fn filter_of(keys: &[impl AsRef<[u8]>]) -> Result<Filter> {
     let mut filter = Filter::new(keys.len() as u64, "2026-10-27T00:00:00Z".parse()?)?;
-    keys.iter().for_each(|key| filter.insert(key.as_ref()));
+    for key in keys {
+        filter.insert(key.as_ref());
+    }
     Ok(filter)
 }
 
@@ -34,7 +36,7 @@ fn the_hash_is_murmur3_at_every_length() -> Result<()> {
     let filter = filter_of(&["com.example"])?;
     let mut random = Random::new(1);
     for len in 0..80 {
-        let key = random.several(len..=len, |it| it.bits() as u8);
+        let key = random.several(len..=len, |random| random.bits() as u8);
         let mut delta = Delta::new(&filter);
         delta.insert(&key);
         let theirs = murmur3::murmur3_x86_128(&mut &key[..], 0).unwrap() as u64;

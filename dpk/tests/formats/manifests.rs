@@ -80,7 +80,7 @@ fn foreign_bytes_are_kept_or_refused_by_kind() {
     assert_eq!(parse(&" ".repeat(manifest::MAX_BYTES + 1)), Err(ErrorKind::Limit));
 }
 
-/// A pack of two rows, first seen in `second`.
+/// Returns the head and the layers of a pack of two rows, first seen in `second`.
 fn pack(dataset: Dataset, second: u64) -> (Head, PackLayers) {
     let format = Format::new(dataset);
     let mut block = BlockBuilder::new(format);
@@ -97,7 +97,7 @@ fn pack(dataset: Dataset, second: u64) -> (Head, PackLayers) {
     (Head::parse(&index).unwrap(), PackLayers::new(Blob::of(&index), vec![Blob::of(&part)]))
 }
 
-/// The annotations of a `feed` day pack, without its layers.
+/// Starts a manifest with the annotations of a `feed` day pack, but no layers.
 fn feed_day(kind: Kind) -> Builder {
     of_kind(kind)
         .annotation("dataset", Dataset::Feed)
@@ -113,7 +113,7 @@ fn feed_day(kind: Kind) -> Builder {
 
 fn entry(manifest: Builder, time_head: Option<&Head>) -> dpk::Result<(Dataset, Entry)> {
     let tag = "feed-d-20260101".parse()?;
-    let head = pack(Dataset::Feed, 5).0;
+    let (head, _) = pack(Dataset::Feed, 5);
     Entry::from_manifest(tag, &manifest.build()?.to_bytes(), &head, time_head)
 }
 
@@ -181,6 +181,7 @@ fn present_means_the_same_content_and_not_withdrawn() {
     let live = live.withdrawn([(stored.digest(), Timestamp::EPOCH)]).build().unwrap();
     assert!(!is_present(with_idx(b"stored"), Some(&live)));
 
-    let [a, b] = [b"a", b"b"].map(|x| of_kind(Kind::Root).layer("x", Blob::of(x)).build().unwrap());
+    let [a, b] =
+        [b"a", b"b"].map(|bytes| of_kind(Kind::Root).layer("x", Blob::of(bytes)).build().unwrap());
     assert!(a.is_present_as(&a, None) && !a.is_present_as(&b, None));
 }

@@ -28,7 +28,7 @@ impl Random {
         items[self.below(items.len())].clone()
     }
 
-    /// Some number of items within `count`.
+    /// Returns a number of items that lies within `count`.
     pub(crate) fn several<T>(
         &mut self,
         count: RangeInclusive<usize>,

@@ -6,7 +6,8 @@ use dpk::{Blob, Dataset, Day, Digest, ErrorKind, RootFault, Sha256, Span, Timest
 
 use crate::real_data;
 
-/// A synthetic root with a segment on each of `days`, written without the crate's serialiser.
+/// Returns a synthetic root with a segment on each of `days`, written without the crate's
+/// serialiser.
 fn text_of(days: &[Day], gaps: &[Day]) -> String {
     let hash = Sha256::of(b"synthetic");
     let count = days.len();
@@ -105,7 +106,8 @@ fn a_root_manifest_has_three_layers_within_the_caps() {
         manifest.layer("coverage.json", blob(3)).layer("sources.json", blob(2))
     };
     let three = |size| two(Kind::Root).layer("root.json", blob(size));
-    let layers = |bytes: &[u8], mode| Snapshot::layers_of(bytes, mode).map_err(|e| e.kind());
+    let layers =
+        |bytes: &[u8], mode| Snapshot::layers_of(bytes, mode).map_err(|error| error.kind());
     let schema = Err(RootFault::Schema.into());
 
     let four = three(1).layer("later.json", blob(0)).build().unwrap().to_bytes();
@@ -145,7 +147,7 @@ fn a_snapshot_gives_its_registry_the_roots_through() {
     assert_eq!(manifest.created(), Ok(snapshot.root().created()));
 }
 
-/// The JSON examples of the reference implementation's notes, without their layout.
+/// Returns the JSON examples of the reference implementation's notes, without their layout.
 fn reference_examples() -> Vec<String> {
     let notes = real_data::text("reference/root.md");
     let examples = notes.split("```json\n").skip(1).map(|rest| rest.split("```").next().unwrap());
@@ -159,7 +161,8 @@ fn the_reference_root_validates_and_is_rebuilt_byte_for_byte() {
     let root = Root::parse(text.as_bytes(), Mode::Writer).unwrap();
     assert_eq!(Root::parse(text.as_bytes(), Mode::Reader).as_ref(), Ok(&root));
 
-    let entries = |dataset| root.entries(dataset).iter().rev().map(move |e| (dataset, e.clone()));
+    let entries =
+        |dataset| root.entries(dataset).iter().rev().map(move |entry| (dataset, entry.clone()));
     let rebuilt = Root::builder(root.created(), root.psl())
         .after(root.seq() - 1, root.previous().unwrap())
         .entries(root.datasets().flat_map(entries))
@@ -175,6 +178,7 @@ fn the_reference_segment_manifest_is_rebuilt_byte_for_byte() {
     let text = reference_examples().swap_remove(1).replace('…', &"0".repeat(60));
     let read = Manifest::parse(text.as_bytes()).unwrap();
     let builder = Manifest::builder(read.kind(), read.span().map(Span::end).unwrap());
-    let builder = read.annotations().fold(builder, |b, (key, value)| b.annotation(key, value));
+    let builder =
+        read.annotations().fold(builder, |builder, (key, value)| builder.annotation(key, value));
     assert_eq!(builder.pack_layers(&read.pack_layers().unwrap()).build().unwrap().to_bytes(), text);
 }

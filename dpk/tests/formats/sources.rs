@@ -217,7 +217,8 @@ fn built_in_rows_state_the_published_facts() {
     for (ours, stated) in
         ours.as_array_mut().unwrap().iter_mut().zip(stated.as_array_mut().unwrap())
     {
-        (stated["through"], stated["fetched"]) = (Value::Null, Value::Null);
+        stated["through"] = Value::Null;
+        stated["fetched"] = Value::Null;
         ours["failure_modes"] = stated["failure_modes"].clone();
     }
     assert_eq!(rows(&published), stated);

@@ -206,14 +206,17 @@ fn a_day_never_prints_as_a_time() {
     let moments = [Moment::from(day("2026-03-01")), day("2026-03-01").start().into()];
     assert_eq!(moments.map(|moment| moment.precision()), [Precision::Day, Precision::Second]);
     assert_eq!(moments.map(|moment| moment.to_string()), ["2026-03-01", "2026-03-01T00:00:00Z"]);
-    assert_eq!(serde_json::json!(moments), serde_json::json!(moments.map(|m| m.to_string())));
+    assert_eq!(
+        serde_json::json!(moments),
+        serde_json::json!(moments.map(|moment| moment.to_string()))
+    );
 }
 
 #[test]
 fn a_day_starts_before_its_seconds_and_ends_after_them() {
     let today = Moment::from(day("2026-03-01"));
-    let [before, first, noon, last, after] =
-        [-1, 0, 43_200, 86_399, 86_400].map(|s| today.day().start().saturating_add(s).into());
+    let [before, first, noon, last, after] = [-1, 0, 43_200, 86_399, 86_400]
+        .map(|seconds| today.day().start().saturating_add(seconds).into());
     for (other, earlier, later) in [
         (before, before, today),
         (first, first, today),
@@ -228,8 +231,9 @@ fn a_day_starts_before_its_seconds_and_ends_after_them() {
 
 #[test]
 fn spans_are_half_open() {
-    // Around two midnights, one of them before the epoch.
-    let times = [-86_401, -86_400, -86_399, -1, 0, 1].map(|s| Timestamp::from_seconds(s).unwrap());
+    // These times lie around two midnights, one of them before the epoch.
+    let times = [-86_401, -86_400, -86_399, -1, 0, 1]
+        .map(|seconds| Timestamp::from_seconds(seconds).unwrap());
     let mut spans = Vec::new();
     for (from, to) in (0..6).flat_map(|from| (0..6).map(move |to| (from, to))) {
         let span = Span::new(times[from], times[to]);

@@ -28,7 +28,9 @@ fn a_signed_url_is_used_until_shortly_before_it_lapses() -> Result<()> {
 #[test]
 fn a_url_that_is_always_refused_is_an_error_without_its_signature() {
     let setup = Setup::new();
-    setup.registry.fail(SignedUrl, ALWAYS, |it| Response::new(403).body(format!("{it:?}")));
+    setup
+        .registry
+        .fail(SignedUrl, ALWAYS, |exchange| Response::new(403).body(format!("{exchange:?}")));
     assert_fails(setup.read(&setup.guest(), 0..9), ErrorKind::Io, "403 Forbidden (tried 6 times)");
     setup.registry.fail(SignedUrl, ALWAYS, |_| Response::new(200).delivery(Delivery::Lost));
     assert_fails(setup.read(&setup.guest(), 0..9), ErrorKind::Io, "connection closed");
@@ -37,7 +39,7 @@ fn a_url_that_is_always_refused_is_an_error_without_its_signature() {
 #[test]
 fn a_range_that_is_ignored_passes_only_for_the_whole_blob() -> Result<()> {
     let setup = Setup::new();
-    setup.registry.script(|it| it.as_if(&it.request.with("range", None)));
+    setup.registry.script(|exchange| exchange.as_if(&exchange.request.with("range", None)));
     setup.read(&setup.guest(), 0..SIZE)?;
     for range in [0..10, 1..SIZE] {
         assert_fails(setup.read(&setup.guest(), range), ErrorKind::Io, "it ignores Range");
@@ -52,13 +54,16 @@ fn other_bytes_are_asked_for_again_and_never_returned() -> Result<()> {
     }
     type Fault = fn(&Exchange<'_>) -> Response;
     let faults: [(Fault, &str); 7] = [
-        (|it| other(it, "bytes=11-20"), "the range \"bytes 11-20/200000\" for bytes 10-19"),
-        (|it| other(it, "bytes=10-18"), "for bytes 10-19"),
-        (|it| it.usual().header("content-range", "10-19"), "for bytes 10-19"),
-        (|it| Response::new(206).body(it.usual().body), "for bytes 10-19"),
-        (|it| it.usual().body("short"), "fewer bytes than 10-19"),
-        (|it| it.usual().body("a little too long"), "more bytes than 10-19"),
-        (|it| it.usual().delivery(Delivery::Endless), "more bytes than 10-19"),
+        (
+            |exchange| other(exchange, "bytes=11-20"),
+            "the range \"bytes 11-20/200000\" for bytes 10-19",
+        ),
+        (|exchange| other(exchange, "bytes=10-18"), "for bytes 10-19"),
+        (|exchange| exchange.usual().header("content-range", "10-19"), "for bytes 10-19"),
+        (|exchange| Response::new(206).body(exchange.usual().body), "for bytes 10-19"),
+        (|exchange| exchange.usual().body("short"), "fewer bytes than 10-19"),
+        (|exchange| exchange.usual().body("a little too long"), "more bytes than 10-19"),
+        (|exchange| exchange.usual().delivery(Delivery::Endless), "more bytes than 10-19"),
     ];
     let setup = Setup::new();
     for (fault, says) in faults {
@@ -73,10 +78,14 @@ fn other_bytes_are_asked_for_again_and_never_returned() -> Result<()> {
 #[test]
 fn the_total_of_a_range_is_the_blobs_size_or_unknown() -> Result<()> {
     let setup = Setup::new();
-    setup.registry.fail(SignedUrl, 1, |it| it.usual().header("content-range", "bytes 0-8/*"));
+    setup
+        .registry
+        .fail(SignedUrl, 1, |exchange| exchange.usual().header("content-range", "bytes 0-8/*"));
     setup.read(&setup.guest(), 0..9)?;
     assert_eq!(setup.count(SignedUrl), 1);
-    setup.registry.fail(SignedUrl, 1, |it| it.usual().header("content-range", "bytes 0-8/77"));
+    setup
+        .registry
+        .fail(SignedUrl, 1, |exchange| exchange.usual().header("content-range", "bytes 0-8/77"));
     assert_fails(setup.read(&setup.guest(), 0..9), ErrorKind::Corrupt, "found 77");
     Ok(())
 }
@@ -84,21 +93,27 @@ fn the_total_of_a_range_is_the_blobs_size_or_unknown() -> Result<()> {
 #[test]
 fn a_whole_blob_must_have_its_digest() {
     let setup = Setup::new();
-    setup.registry.fail(SignedUrl, ALWAYS, |it| it.usual().garbled());
+    setup.registry.fail(SignedUrl, ALWAYS, |exchange| exchange.usual().garbled());
     assert_fails(setup.read(&setup.guest(), 0..SIZE), ErrorKind::Corrupt, "sha256:");
 }
 
 #[test]
 fn a_body_that_is_cut_again_and_again_goes_on_where_it_broke() -> Result<()> {
     let setup = Setup::new();
-    setup.registry.fail(SignedUrl, ALWAYS, |it| it.usual().delivery(Delivery::CutAfter(20_000)));
+    setup
+        .registry
+        .fail(SignedUrl, ALWAYS, |exchange| exchange.usual().delivery(Delivery::CutAfter(20_000)));
     setup.read(&setup.guest(), 0..SIZE)?;
     let log = setup.registry.take_log();
-    let starts =
-        log.iter().filter(|it| it.route() == SignedUrl).map(|it| it.range().unwrap().start);
+    let starts = log
+        .iter()
+        .filter(|request| request.route() == SignedUrl)
+        .map(|request| request.range().unwrap().start);
     assert_eq!(Vec::from_iter(starts), Vec::from_iter((0..SIZE as usize).step_by(20_000)));
 
-    setup.registry.fail(SignedUrl, ALWAYS, |it| it.usual().delivery(Delivery::CutAfter(1)));
+    setup
+        .registry
+        .fail(SignedUrl, ALWAYS, |exchange| exchange.usual().delivery(Delivery::CutAfter(1)));
     assert_fails(setup.read(&setup.guest(), 0..SIZE), ErrorKind::Io, "tried 6 times");
     Ok(())
 }
@@ -107,11 +122,12 @@ fn a_body_that_is_cut_again_and_again_goes_on_where_it_broke() -> Result<()> {
 fn silence_a_stall_and_a_trickle_time_out() -> Result<()> {
     let setup = Setup::new();
     for delivery in [Delivery::Silent, Delivery::StalledAfter(30_000), Delivery::Trickled] {
-        setup.registry.fail(SignedUrl, 1, move |it| it.usual().delivery(delivery));
-        setup.read(&setup.client(|it| it.timeout(SHORT_TIMEOUT)), 0..SIZE)?;
+        setup.registry.fail(SignedUrl, 1, move |exchange| exchange.usual().delivery(delivery));
+        setup.read(&setup.client(|builder| builder.timeout(SHORT_TIMEOUT)), 0..SIZE)?;
 
-        setup.registry.fail(SignedUrl, ALWAYS, move |it| it.usual().delivery(delivery));
-        let store = setup.client(|it| it.timeout(SHORT_TIMEOUT).retry_for(Duration::ZERO));
+        setup.registry.fail(SignedUrl, ALWAYS, move |exchange| exchange.usual().delivery(delivery));
+        let store =
+            setup.client(|builder| builder.timeout(SHORT_TIMEOUT).retry_for(Duration::ZERO));
         assert_fails(setup.read(&store, 0..SIZE), ErrorKind::Io, "timed out after 500");
     }
     Ok(())
@@ -120,8 +136,9 @@ fn silence_a_stall_and_a_trickle_time_out() -> Result<()> {
 #[test]
 fn redirects_may_be_relative_and_several_but_not_endless() -> Result<()> {
     let setup = Setup::new();
-    let again = |it: &Exchange<'_>| {
-        Response::new(302).header("location", format_args!("?sig={}", it.request.query["sig"]))
+    let again = |exchange: &Exchange<'_>| {
+        Response::new(302)
+            .header("location", format_args!("?sig={}", exchange.request.query["sig"]))
     };
     setup.registry.fail(SignedUrl, 3, again);
     setup.read(&setup.guest(), 5..50)?;
@@ -138,13 +155,13 @@ fn no_more_requests_are_under_way_than_allowed() -> Result<()> {
     let most = Arc::new(AtomicUsize::new(0));
     let under_way = AtomicUsize::new(0);
     let seen = most.clone();
-    setup.registry.script(move |it| {
+    setup.registry.script(move |exchange| {
         seen.fetch_max(under_way.fetch_add(1, SeqCst) + 1, SeqCst);
         std::thread::sleep(Duration::from_millis(30));
         under_way.fetch_sub(1, SeqCst);
-        it.usual()
+        exchange.usual()
     });
-    let store = setup.client(|it| it.max_requests(5));
+    let store = setup.client(|builder| builder.max_requests(5));
     block_on(try_join_all((0..40).map(|at| setup.fetch(&store, at..at + 1))))?;
     assert!((2..=5).contains(&most.load(SeqCst)), "{most:?}");
     Ok(())

@@ -16,20 +16,20 @@ use pollster::block_on;
 
 pub(crate) const SIZE: u64 = 200_000;
 pub(crate) const ALWAYS: usize = usize::MAX;
-/// No test reaches it, however busy the machine.
+/// A timeout that no test reaches, however busy the machine.
 const LONG_TIMEOUT: Duration = Duration::from_secs(777);
 pub(crate) const SHORT_TIMEOUT: Duration = Duration::from_micros(500_001);
 
-pub(crate) type Client = RegistryStore<Hasty>;
+pub(crate) type Client = RegistryStore<SkippingClock>;
 
-/// Lets a timeout take its time, and moves the clock on instead of any other wait.
+/// A transport that really waits for a timeout, but moves its clock on in place of any other wait.
 #[derive(Clone, Default)]
-pub(crate) struct Hasty {
+pub(crate) struct SkippingClock {
     network: Reqwest,
     skipped: Arc<Mutex<Duration>>,
 }
 
-impl Hasty {
+impl SkippingClock {
     pub(crate) fn skip(&self, duration: Duration) {
         *self.skipped.lock().unwrap() += duration;
     }
@@ -39,7 +39,7 @@ impl Hasty {
     }
 }
 
-impl Transport for Hasty {
+impl Transport for SkippingClock {
     type Body = <Reqwest as Transport>::Body;
 
     async fn send(&self, request: Request<RequestBody>) -> Result<Response<Self::Body>> {
@@ -61,17 +61,17 @@ impl Transport for Hasty {
 
 pub(crate) struct Setup {
     pub(crate) registry: StandIn,
-    pub(crate) clock: Hasty,
+    pub(crate) clock: SkippingClock,
     pub(crate) bytes: Bytes,
     notices: Arc<Mutex<Vec<Notice>>>,
 }
 
 impl Setup {
-    /// With the blob, and the manifest "a" under the tag `a`, in `obs`.
+    /// Starts a registry that holds, in `obs`, the blob and the manifest "a" under the tag `a`.
     pub(crate) fn new() -> Self {
         let setup = Self {
             registry: StandIn::start(),
-            clock: Hasty::default(),
+            clock: SkippingClock::default(),
             bytes: (0..SIZE).map(|at| (at % 251) as u8).collect(),
             notices: Arc::default(),
         };
@@ -93,11 +93,11 @@ impl Setup {
     }
 
     pub(crate) fn guest(&self) -> Client {
-        self.client(|it| it)
+        self.client(|builder| builder)
     }
 
     pub(crate) fn owner(&self) -> Client {
-        self.client(|it| it.credentials(Credentials::password(USER, PASSWORD)))
+        self.client(|builder| builder.credentials(Credentials::password(USER, PASSWORD)))
     }
 
     /// Reads `range` of the blob, and asserts that what comes is right.
@@ -111,13 +111,13 @@ impl Setup {
         block_on(self.fetch(store, range))
     }
 
-    /// What the requests since the last look were for.
+    /// Returns the route of each request since the last call.
     pub(crate) fn routes(&self) -> Vec<Route> {
         self.registry.take_log().iter().map(dpk_testkit::Request::route).collect()
     }
 
     pub(crate) fn count(&self, route: Route) -> usize {
-        self.routes().into_iter().filter(|&it| it == route).count()
+        self.routes().into_iter().filter(|&logged| logged == route).count()
     }
 
     pub(crate) fn notices(&self) -> Vec<Notice> {
@@ -149,13 +149,14 @@ pub(crate) fn put_manifest(store: &Client, tag: &str, note: &str) -> Result<()> 
     block_on(block_on(store.writer())?.put_manifest(Package::Obs, &tag.parse()?, manifest(note)))
 }
 
-/// The digest of what `tag` holds.
+/// Returns the digest of what `tag` holds.
 pub(crate) fn tagged(store: &impl Store, tag: &str) -> Result<Option<Digest>> {
     let manifest = block_on(store.manifest(Package::Obs, &tag.parse::<Tag>()?.into()))?;
     Ok(manifest.map(|bytes| Digest::of(&bytes)))
 }
 
-/// Every password, token and signature of the stand-in has one of these words in it.
+/// Asserts an error of this kind and text, which shows no secret. Every password, token and
+/// signature of the stand-in is `PASSWORD` or contains the word "secret".
 #[track_caller]
 pub(crate) fn assert_fails(result: Result<impl Debug>, kind: ErrorKind, says: &str) {
     let error = result.unwrap_err();

@@ -11,7 +11,7 @@ use crate::fixture::{ALWAYS, Setup, assert_fails, digest, manifest, tagged};
 #[test]
 fn a_manifest_must_have_the_digest_that_was_asked_for_and_the_one_stated() {
     let setup = Setup::new();
-    setup.registry.fail(Manifest, ALWAYS, |it| it.usual().garbled());
+    setup.registry.fail(Manifest, ALWAYS, |exchange| exchange.usual().garbled());
     assert_fails(tagged(&setup.guest(), "a"), ErrorKind::Corrupt, &digest("a").to_string());
 
     setup.registry.fail(Manifest, ALWAYS, |_| {
@@ -24,7 +24,7 @@ fn a_manifest_must_have_the_digest_that_was_asked_for_and_the_one_stated() {
 #[test]
 fn a_cut_manifest_is_fetched_again() -> Result<()> {
     let setup = Setup::new();
-    setup.registry.fail(Manifest, 2, |it| it.usual().delivery(Delivery::CutAfter(50)));
+    setup.registry.fail(Manifest, 2, |exchange| exchange.usual().delivery(Delivery::CutAfter(50)));
     assert_eq!(tagged(&setup.guest(), "a")?, Some(digest("a")));
     Ok(())
 }

@@ -23,14 +23,16 @@ fn page(tags: &str, next: &str) -> Response {
 fn every_page_is_read_even_if_one_fails_at_first() -> Result<()> {
     let setup = Setup::new();
     let owner = setup.owner();
-    ["g", "f", "e", "d", "c", "b"].iter().try_for_each(|tag| put_manifest(&owner, tag, "a"))?;
+    for tag in ["g", "f", "e", "d", "c", "b"] {
+        put_manifest(&owner, tag, "a")?;
+    }
     let requests = AtomicUsize::new(0);
-    setup.registry.fail(Tags, ALWAYS, move |it| {
-        let mut request = it.request.clone();
+    setup.registry.fail(Tags, ALWAYS, move |exchange| {
+        let mut request = exchange.request.clone();
         request.query.insert("n".into(), "2".into());
         match requests.fetch_add(1, Ordering::SeqCst) {
             2 => Response::new(502),
-            _ => it.as_if(&request),
+            _ => exchange.as_if(&request),
         }
     });
     assert_eq!(list(&setup)?, ["a", "b", "c", "d", "e", "f", "g"]);
@@ -77,9 +79,11 @@ fn a_list_that_breaks_off_is_not_taken_for_a_short_one() {
         (Response::new(200).body("<html>"), ErrorKind::Io),
         (Response::new(200).body(" ".repeat(9000)).delivery(Delivery::Endless), ErrorKind::Limit),
     ] {
-        setup.registry.fail(Tags, ALWAYS, move |it| match it.request.query.get("last") {
-            None => page(r#"["a"]"#, "?last=a"),
-            Some(_) => second.clone(),
+        setup.registry.fail(Tags, ALWAYS, move |exchange| {
+            match exchange.request.query.get("last") {
+                None => page(r#"["a"]"#, "?last=a"),
+                Some(_) => second.clone(),
+            }
         });
         assert_fails(list(&setup), kind, "the tags of obs");
     }

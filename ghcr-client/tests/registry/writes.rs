@@ -20,7 +20,12 @@ fn move_latest(store: &Client, from: Option<&str>, to: &str) -> Result<()> {
 }
 
 fn puts(setup: &Setup, route: Route) -> usize {
-    setup.registry.take_log().iter().filter(|it| it.method == "PUT" && it.route() == route).count()
+    setup
+        .registry
+        .take_log()
+        .iter()
+        .filter(|request| request.method == "PUT" && request.route() == route)
+        .count()
 }
 
 #[test]
@@ -28,7 +33,9 @@ fn what_is_there_is_not_sent_again() -> Result<()> {
     let setup = Setup::new();
     put_blob(&setup.owner(), setup.bytes.clone())?;
     put_manifest(&setup.owner(), "a", "a")?;
-    assert!(setup.registry.take_log().iter().all(|it| matches!(&*it.method, "GET" | "HEAD")));
+    assert!(
+        setup.registry.take_log().iter().all(|request| matches!(&*request.method, "GET" | "HEAD"))
+    );
     Ok(())
 }
 
@@ -47,15 +54,17 @@ fn whichever_request_or_reply_is_lost_each_write_lands_once() -> Result<()> {
     for (lost, arrives) in (0..requests).flat_map(|lost| [(lost, true), (lost, false)]) {
         let setup = Setup::new();
         let seen = AtomicUsize::new(0);
-        setup.registry.script(move |it| match seen.fetch_add(1, SeqCst) == lost {
-            true if arrives => it.usual().delivery(Delivery::Lost),
-            true => Response::new(500).delivery(Delivery::Lost),
-            false => it.usual(),
+        setup.registry.script(move |exchange| {
+            if seen.fetch_add(1, SeqCst) != lost {
+                return exchange.usual();
+            }
+            let response = if arrives { exchange.usual() } else { Response::new(500) };
+            response.delivery(Delivery::Lost)
         });
         write(&setup)?;
         let log = setup.registry.take_log();
         let sent_twice = usize::from(!arrives && log[lost].method == "PUT");
-        assert_eq!(log.iter().filter(|it| it.method == "PUT").count(), 3 + sent_twice);
+        assert_eq!(log.iter().filter(|request| request.method == "PUT").count(), 3 + sent_twice);
 
         let store = setup.guest();
         assert_eq!(block_on(store.read(Package::Obs, Blob::of(b"new"), 0..3))?, "new");
@@ -68,13 +77,13 @@ fn whichever_request_or_reply_is_lost_each_write_lands_once() -> Result<()> {
 fn an_upload_outlives_its_token_and_its_session() -> Result<()> {
     let setup = Setup::new();
     let puts_seen = AtomicUsize::new(0);
-    setup.registry.script(move |it| {
-        match (it.request.method == "PUT").then(|| puts_seen.fetch_add(1, SeqCst)) {
-            Some(0) => it.expire_all(),
+    setup.registry.script(move |exchange| {
+        match (exchange.request.method == "PUT").then(|| puts_seen.fetch_add(1, SeqCst)) {
+            Some(0) => exchange.expire_all(),
             Some(1) => return Response::error(404, "BLOB_UPLOAD_UNKNOWN"),
             _ => {}
         }
-        it.usual()
+        exchange.usual()
     });
     put_blob(&setup.owner(), "new")?;
     assert_eq!(puts(&setup, Upload), 3);
@@ -90,28 +99,31 @@ fn overwrite(exchange: &Exchange<'_>) {
 #[test]
 fn a_second_writer_is_a_conflict_before_or_after_the_move_and_is_not_overwritten() -> Result<()> {
     type Race = fn(&Exchange<'_>) -> Response;
-    let before: Race = |it| {
-        overwrite(it);
-        it.usual()
+    let before: Race = |exchange| {
+        overwrite(exchange);
+        exchange.usual()
     };
-    let after: Race = |it| {
-        let response = it.usual();
-        overwrite(it);
+    let after: Race = |exchange| {
+        let response = exchange.usual();
+        overwrite(exchange);
         response
     };
-    let unheard: Race = |it| {
-        overwrite(it);
+    let with_a_lost_reply: Race = |exchange| {
+        overwrite(exchange);
         Response::new(201).delivery(Delivery::Lost)
     };
-    for (method, race, writes) in [("GET", before, 0), ("PUT", after, 1), ("PUT", unheard, 1)] {
+    for (method, race, writes) in
+        [("GET", before, 0), ("PUT", after, 1), ("PUT", with_a_lost_reply, 1)]
+    {
         let setup = Setup::new();
         let store = setup.owner();
         put_manifest(&store, "b", "b")?;
         move_latest(&store, None, "a")?;
         setup.routes();
-        setup.registry.script(move |it| {
-            let is_due = it.request.method == method && it.request.reference() == "latest";
-            if is_due { race(it) } else { it.usual() }
+        setup.registry.script(move |exchange| {
+            let is_due =
+                exchange.request.method == method && exchange.request.reference() == "latest";
+            if is_due { race(exchange) } else { exchange.usual() }
         });
         let says = format!("but holds {}", digest("rival"));
         assert_fails(move_latest(&store, Some("a"), "b"), ErrorKind::Conflict, &says);

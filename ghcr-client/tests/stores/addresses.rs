@@ -14,7 +14,8 @@ use pollster::block_on;
 
 use crate::fixture::tagged;
 
-/// Every credential here has the word `secret` in it.
+/// Asserts an error of this kind and text, which shows no credential. Every credential here
+/// contains the word "secret".
 #[track_caller]
 fn assert_fails(result: Result<impl Debug>, kind: ErrorKind, says: &str) {
     let error = result.unwrap_err();
@@ -46,25 +47,34 @@ fn a_bad_address_is_refused_and_not_repeated() {
         ("localhost/a", "without its scheme"),
         ("http:/r.example/a", "without its scheme"),
     ] {
-        assert_fails(AnyStore::open(text, |it| it), ErrorKind::InvalidArgument, says);
+        assert_fails(AnyStore::open(text, |builder| builder), ErrorKind::InvalidArgument, says);
     }
 }
 
-/// Gives one answer to everything, and notes the origins that were asked. It has no network.
-struct Parrot {
-    answer: (u16, &'static str, &'static str),
+/// A response with one header and no body.
+#[derive(Clone, Copy)]
+struct Answer {
+    status: u16,
+    header: &'static str,
+    value: &'static str,
+}
+
+/// A transport with no network. It gives one answer to everything, and records the origins that
+/// were asked.
+struct FixedAnswer {
+    answer: Answer,
     asked: Mutex<Vec<String>>,
 }
 
-impl Transport for &Parrot {
+impl Transport for &FixedAnswer {
     type Body = Empty<Result<Bytes>>;
 
     async fn send(&self, request: Request<RequestBody>) -> Result<Response<Self::Body>> {
         let uri = request.uri();
-        let (status, name, value) = self.answer;
+        let Answer { status, header, value } = self.answer;
         let origin = format!("{}://{}", uri.scheme().unwrap(), uri.authority().unwrap());
         self.asked.lock().unwrap().push(origin);
-        Ok(Response::builder().status(status).header(name, value).body(stream::empty()).unwrap())
+        Ok(Response::builder().status(status).header(header, value).body(stream::empty()).unwrap())
     }
 
     async fn sleep(&self, _: Duration) {}
@@ -76,8 +86,8 @@ impl Transport for &Parrot {
 
 #[test]
 fn a_client_is_never_led_off_tls_nor_to_a_strangers_login() -> Result<()> {
-    let redirect = |to| (307, "location", to);
-    let login = |at| (401, "www-authenticate", at);
+    let redirect = |value| Answer { status: 307, header: "location", value };
+    let login = |value| Answer { status: 401, header: "www-authenticate", value };
     for (origin, answer, kind) in [
         ("https://r.example", redirect("http://r.example/secret"), ErrorKind::Io),
         ("https://r.example", redirect("https://me:secret@s.example/"), ErrorKind::Io),
@@ -86,12 +96,12 @@ fn a_client_is_never_led_off_tls_nor_to_a_strangers_login() -> Result<()> {
         ("http://r.example", login(r#"Bearer realm="http://s.example/t""#), ErrorKind::Denied),
         ("https://ghcr.io", login(r#"Bearer realm="https://s.example/t""#), ErrorKind::Denied),
     ] {
-        let parrot = Parrot { answer, asked: Mutex::default() };
+        let transport = FixedAnswer { answer, asked: Mutex::default() };
         let store = RegistryStore::builder(format!("{origin}/a").parse()?)
             .credentials(Credentials::password("me", "secret"))
-            .build_with(&parrot);
+            .build_with(&transport);
         assert_fails(block_on(tagged(&store, Package::Obs, "a")), kind, "obs:a");
-        assert_eq!(*parrot.asked.lock().unwrap(), [origin]);
+        assert_eq!(*transport.asked.lock().unwrap(), [origin]);
     }
     Ok(())
 }

@@ -35,7 +35,7 @@ impl Setup {
         self.scratch.path().join("cache")
     }
 
-    /// As a new process would open it.
+    /// Opens the cache as a new process would.
     fn cached(&self, capacity: u64) -> CachedStore<FolderStore, DiskCache> {
         CachedStore::new(self.store.clone(), DiskCache::new(self.folder()).capacity(capacity))
     }
@@ -54,7 +54,10 @@ impl Setup {
         let children = |folder: &Path| {
             Vec::from_iter(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()))
         };
-        children(&self.folder().join("ranges-v1")).iter().flat_map(|it| children(it)).collect()
+        children(&self.folder().join("ranges-v1"))
+            .iter()
+            .flat_map(|folder| children(folder))
+            .collect()
     }
 
     fn disk_used(&self) -> u64 {
@@ -102,7 +105,7 @@ fn a_full_cache_drops_what_was_used_longest_ago() -> Result<()> {
     let cached = setup.cached(256 * KIB);
     let range = |number: u64| number * 8 * KIB..(number + 1) * 8 * KIB;
     for number in 1..100 {
-        // A file's time is coarser than these steps.
+        // A file's time is coarser than these steps, so each earlier entry is made a second older.
         for path in if number > 1 { setup.entries() } else { Vec::new() } {
             let file = fs::File::open(path)?;
             let time: SystemTime = file.metadata()?.modified()?;
@@ -126,7 +129,8 @@ fn many_users_of_one_small_cache_all_read_right() -> Result<()> {
     let setup = Setup::new()?;
     thread::scope(|scope| {
         for user in 1..=6 {
-            let (setup, cached) = (&setup, setup.cached(128 * KIB));
+            let cached = setup.cached(128 * KIB);
+            let setup = &setup;
             scope.spawn(move || {
                 for start in (0..150).map(|step| step * user % 40 * KIB) {
                     setup.read(&cached, start..start + 3 * KIB).unwrap();

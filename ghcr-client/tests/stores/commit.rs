@@ -13,7 +13,7 @@ use crate::fixture::{
     put_manifest, read_index, root_tag, segment_tag, sorted_tags, tagged,
 };
 
-/// The tags in the index of `package`, sorted.
+/// Returns the tags in the index of `package`, sorted.
 fn listed(store: &FolderStore, package: Package) -> Vec<String> {
     let index = read_index(store, package);
     let descriptors = index["manifests"].as_array().unwrap().iter();
@@ -95,7 +95,7 @@ fn a_null_list_is_an_empty_one() -> Result<()> {
 fn the_root_moves_last() -> Result<()> {
     let (_scratch, store) = new_folder_store()?;
     block_on(commit(&store))?;
-    // A package that only the refresh of the indexes looks at.
+    // Block the index of a package that only the refresh of the indexes looks at.
     fs::create_dir_all(index_path(&store, Package::Dumps))?;
 
     assert!(block_on(commit(&store)).is_err());

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::fixture::{kind, put_blob, put_manifest, sorted_tags, tag, tagged};
 
-/// The least that a registry takes for a manifest, with `text` in an annotation.
+/// Returns the smallest manifest that a registry accepts, with `text` in an annotation.
 fn note(text: &str) -> Bytes {
     let media_type = "application/vnd.oci.empty.v1+json";
     let digest = Digest::of(EMPTY_CONFIG);
@@ -35,7 +35,7 @@ async fn put_note(
     put_manifest(writer, package, name, note(text)).await
 }
 
-/// Bytes in which a misplaced piece shows, since 251 divides no piece size.
+/// Returns bytes in which a misplaced piece shows, since 251 divides no piece size.
 fn pattern(len: usize) -> Bytes {
     (0..len).map(|at| (at % 251) as u8).collect()
 }

@@ -14,7 +14,7 @@ use crate::fixture::{commit, live_sequence, new_folder_store, segment_part, segm
 
 const CHILD_STORE: &str = "DPK_TEST_CHILD_STORE";
 
-/// The store to write to, if this process is the child.
+/// Returns the store to write to, if this process is the child.
 fn child_store() -> Option<FolderStore> {
     env::var_os(CHILD_STORE).map(FolderStore::new)
 }
@@ -29,12 +29,12 @@ fn child(name: &str, store: &FolderStore, setup: &str) -> Result<Command> {
 
 /// Checks that the live root has its pack, and returns its sequence number.
 async fn check_whole(store: &FolderStore) -> Result<u32> {
-    let n = live_sequence(store).await?;
-    let part = segment_part(n);
+    let sequence = live_sequence(store).await?;
+    let part = segment_part(sequence);
     let blob = Blob::of(part.as_bytes());
-    assert!(tagged(store, Package::Obs, &segment_tag(n)).await?.is_some());
+    assert!(tagged(store, Package::Obs, &segment_tag(sequence)).await?.is_some());
     assert!(store.read(Package::Obs, blob, 0..blob.size()).await? == part);
-    Ok(n)
+    Ok(sequence)
 }
 
 #[test]

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 pub(crate) const SUFFIX_LIST: &str = "com\n";
 pub(crate) const TAG_ANNOTATION: &str = "org.opencontainers.image.ref.name";
 
-/// A store whose folder does not exist yet, and the scratch folder that it will be in.
+/// Returns a store whose folder does not exist yet, and the scratch folder that it will be in.
 pub(crate) fn new_folder_store() -> Result<(TempDir, FolderStore)> {
     let scratch = tempfile::tempdir()?;
     let store = FolderStore::new(scratch.path().join("corpus"));
@@ -52,7 +52,7 @@ pub(crate) async fn put_manifest(
     writer.put_manifest(package, &tag(name), bytes).await.map(|()| digest)
 }
 
-/// The digest of the manifest that the tag `name` leads to.
+/// Returns the digest of the manifest that the tag `name` leads to.
 pub(crate) async fn tagged(
     store: &impl Store,
     package: Package,
@@ -99,7 +99,7 @@ pub(crate) fn psl_tag() -> String {
     Tag::psl(Sha256::of(SUFFIX_LIST.as_bytes())).to_string()
 }
 
-/// The sequence number of the live root, or 0.
+/// Returns the sequence number of the live root, or 0.
 pub(crate) async fn live_sequence(store: &impl Store) -> Result<u32> {
     let manifest = store.manifest(Package::Root, &Tag::latest().into()).await?;
     let Some(manifest) = manifest else { return Ok(0) };

@@ -61,7 +61,7 @@ fn a_store_may_start_among_hidden_files_and_gain_others() -> Result<()> {
     block_on(put_blob(&block_on(store.writer())?, Package::Obs, "DPK1"))?;
 
     fs::write(store.path().join("README"), "")?;
-    // As a copy that leaves out hidden files would have it.
+    // A copy that leaves out hidden files would lack the lock.
     fs::remove_file(store.path().join(".dpk-lock"))?;
     assert!(block_on(store.writer()).is_ok());
     Ok(())

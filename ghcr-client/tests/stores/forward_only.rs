@@ -40,7 +40,7 @@ fn a_replayed_root_is_refused_until_a_reset() -> Result<()> {
     })
 }
 
-/// Users have this file, so its name and its content are for good.
+/// Users have this file, so its name and its content may never change.
 #[test]
 fn the_memory_that_the_first_release_wrote_still_holds() -> Result<()> {
     let folder = tempfile::tempdir()?;

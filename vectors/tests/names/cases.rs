@@ -25,12 +25,12 @@ apps.host.wild
 // ===END PRIVATE DOMAINS===
 ";
 
-/// Four labels, of 253 bytes in all when `last` is 61.
+/// Returns four labels, which make a name of 253 bytes when `last` is 61.
 fn long_labels(last: usize) -> [String; 4] {
     ["a".repeat(63), "b".repeat(63), "c".repeat(63), "d".repeat(last)]
 }
 
-/// The input, its key and its flags.
+/// Returns each accepted input with its key and its flags.
 pub(crate) fn accepted() -> Vec<(String, String, u8)> {
     let [a, b, c, d] = long_labels(61);
     let longest = format!("{a}.{b}.{c}.{d}");
@@ -71,7 +71,7 @@ pub(crate) fn accepted() -> Vec<(String, String, u8)> {
     .into()
 }
 
-/// The input and the reason.
+/// Returns each refused input with the reason.
 pub(crate) fn refused() -> impl Iterator<Item = (String, &'static str)> {
     let label = "a".repeat(64);
     let name = long_labels(62).join(".");
@@ -118,7 +118,7 @@ pub(crate) const SPLITS: &[(&str, &str, Option<&str>, Option<&str>)] = &[
     ("a.north.test", "test", Some("north.test"), Some("north.test")),
     ("school.north.test", "school.north.test", None, None),
     ("city.test", "test", Some("city.test"), Some("city.test")),
-    // Inclusion and their exceptions.
+    // Wildcards and their exceptions.
     ("a.city.test", "a.city.test", None, None),
     ("b.a.city.test", "a.city.test", Some("b.a.city.test"), Some("b.a.city.test")),
     ("a.hall.city.test", "city.test", Some("hall.city.test"), Some("hall.city.test")),
@@ -138,7 +138,7 @@ pub(crate) const SPLITS: &[(&str, &str, Option<&str>, Option<&str>)] = &[
     ("a.www.cloud.test", "test", Some("cloud.test"), Some("www.cloud.test")),
 ];
 
-/// Edits of [`LIST`], each with one fault.
+/// Returns edits of [`LIST`], each with one fault.
 pub(crate) fn faulty_lists() -> impl Iterator<Item = (&'static str, Vec<u8>)> {
     let edits = [
         ("no-end-marker", "// ===END PRIVATE DOMAINS===\n", ""),

@@ -8,16 +8,17 @@ use dpk_fixtures::pack::forge::{Block, Files, Forge, SEEN, record, varint};
 pub(crate) struct Case {
     pub(crate) name: &'static str,
     pub(crate) files: Files,
-    /// What a reader of every record meets, unless only the verifier minds the flaw.
+    /// The fault that a reader of every record meets, or `None` if only the verifier finds the
+    /// flaw.
     pub(crate) reader: Option<Fault>,
     pub(crate) check: Check,
 }
 
-/// In the head of [`base`]: where the parts table and the first page's offset are.
+/// The offsets in the head of [`base`] of the parts table, and of the first page's offset.
 const PARTS_TABLE: usize = 64;
 const FIRST_PAGE_OFFSET: usize = PARTS_TABLE + 16 + 3 * (2 + "com.a".len());
 
-/// Three blocks under two pages.
+/// Returns a sound pack of three blocks under two pages.
 fn base() -> Forge {
     Forge::names(&["com.a", "com.b", "com.c", "com.d", "com.e"])
 }
@@ -34,12 +35,12 @@ fn damaged(flaw: impl FnOnce(&mut Files)) -> Files {
     files
 }
 
-/// With the head's CRC put right.
+/// Returns the base pack with `bytes` written into its head, and the head's CRC corrected.
 fn head(at: usize, bytes: &[u8]) -> Files {
     damaged(|files| files.patch_head(at, bytes))
 }
 
-/// With these bytes in place of the record `com.b`.
+/// Returns the base pack with these bytes in place of the record `com.b`.
 fn second_record(bytes: &[u8]) -> Files {
     let raw = [&record(0, "com.a", 1, SEEN), bytes].concat();
     forged(|pack| pack.blocks[0] = Block::new("com.a", 2, &raw))
@@ -54,20 +55,20 @@ fn evidence(entries: &[[u8; 5]]) -> Files {
 }
 
 pub(crate) fn cases() -> Vec<Case> {
-    let index =
-        of_the_index().into_iter().map(|(name, fault, files)| (name, fault, Check::Index, files));
-    let records =
-        of_records().into_iter().map(|(name, files)| (name, Fault::Record, Check::Record, files));
-    let refused = index.chain(of_blocks()).chain(records);
-    let refused =
-        refused.map(|(name, fault, check, files)| Case { name, files, reader: Some(fault), check });
-    let read = reader_only().into_iter().map(|(name, check, files)| Case {
-        name,
-        files,
-        reader: None,
-        check,
-    });
-    refused.chain(read).collect()
+    let mut cases = Vec::new();
+    for (name, fault, files) in of_the_index() {
+        cases.push(Case { name, files, reader: Some(fault), check: Check::Index });
+    }
+    for (name, fault, check, files) in of_blocks() {
+        cases.push(Case { name, files, reader: Some(fault), check });
+    }
+    for (name, files) in of_records() {
+        cases.push(Case { name, files, reader: Some(Fault::Record), check: Check::Record });
+    }
+    for (name, check, files) in reader_only() {
+        cases.push(Case { name, files, reader: None, check });
+    }
+    cases
 }
 
 fn of_the_index() -> Vec<(&'static str, Fault, Files)> {
@@ -103,7 +104,10 @@ fn of_the_index() -> Vec<(&'static str, Fault, Files)> {
         (
             "short-block-first",
             Fault::Page,
-            forged(|pack| (pack.blocks[0].records, pack.blocks[2].records) = (1, 2)),
+            forged(|pack| {
+                pack.blocks[0].records = 1;
+                pack.blocks[2].records = 2;
+            }),
         ),
         (
             "index-keys-equal",

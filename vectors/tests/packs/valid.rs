@@ -10,8 +10,9 @@ use dpk::record::{
 use dpk::{Dataset, Tick};
 use dpk_writer::{PackOptions, PackWriter, WrittenPack};
 
-/// 2026-10-26, and its first second.
+/// The number of the day 2026-10-26.
 const DAY: u64 = 298;
+/// The first second of [`DAY`].
 const SECOND: u64 = DAY * 86_400;
 const MAX_NUMBER: u64 = (1 << 53) - 1;
 const EXACT: KeyFlags = KeyFlags::EXACT;
@@ -68,7 +69,9 @@ fn small(dataset: Dataset) -> PackOptions {
 
 fn write(options: PackOptions, records: &[Record]) -> WrittenPack {
     let mut writer = PackWriter::new(options.compression(Compression::Zlib), Vec::new());
-    records.iter().for_each(|record| writer.push(record.row()).unwrap());
+    for record in records {
+        writer.push(record.row()).unwrap();
+    }
     writer.finish().unwrap()
 }
 
@@ -154,7 +157,7 @@ fn pairs(dataset: Dataset) -> Vec<Record> {
     own.map(|(pair, flags)| Record::pair(pair, flags).unwrap()).collect()
 }
 
-/// What the container allows and no corpus holds.
+/// Returns records that the container allows and no corpus holds.
 fn extremes() -> Vec<Record> {
     let widest = [seen(0, 0, MAX_NUMBER), seen(63, MAX_NUMBER, MAX_NUMBER)];
     vec![

@@ -17,7 +17,7 @@ pub(crate) struct Case {
     pub(crate) says: &'static str,
 }
 
-/// Roots as a writer writes them, byte for byte.
+/// Returns roots as a writer writes them, byte for byte.
 pub(crate) fn canonical() -> Vec<(&'static str, Root)> {
     let empty = Pack::segment(Domains, "alpha", 2).with("count", 0);
     let tiers = [
@@ -40,7 +40,7 @@ pub(crate) fn canonical() -> Vec<(&'static str, Root)> {
     roots.chain([("base", base())]).collect()
 }
 
-/// March and May of `rev-pairs`, and March of `cname-pairs`.
+/// Returns a root with March and May of `rev-pairs`, and March of `cname-pairs`.
 fn pairs() -> dpk::root::Builder {
     let march = |dataset, min: &str, max: &str| {
         Pack::tier(dataset, Month, 1, &["beta"]).with("key_min", min).with("key_max", max)
@@ -249,15 +249,15 @@ fn live_set(cases: &mut Cases) {
     let root = to_value(&base().to_bytes());
     let [day, hour, seg] = [0, 1, 2].map(|at| &root["datasets"]["names"][at]);
     let feed = &root["datasets"]["feed"][0];
-    let twin = |entry: &Value| Pack(Names, entry.clone()).with("manifest", digest("twin").to_string()).1;
+    let twin = |entry: &Value| Pack { dataset: Names, json: entry.clone() }.with("manifest", digest("twin").to_string()).json;
     let mut live_set = |name, edits: &[Edit], says| cases.refused(LiveSet, name, edits, says);
     live_set("order-of-start", &[set!("datasets/names", [hour, seg, day])], "does not sort after");
     live_set("order-of-tier", &[set!("datasets/names", [day, seg, hour])], "does not sort after");
-    live_set("order-of-tag", &[set!("hour", Pack::segment(Names, "beta", 5).1)], "does not sort after");
+    live_set("order-of-tag", &[set!("hour", Pack::segment(Names, "beta", 5).json)], "does not sort after");
     live_set("same-place-twice", &[set!("hour", twin(seg))], "does not sort after");
-    live_set("tier-packs-overlap", &[set!("datasets/names", [day, Pack::tier(Names, Hour, 2, &["gamma"]).1])], "neither is a segment");
+    live_set("tier-packs-overlap", &[set!("datasets/names", [day, Pack::tier(Names, Hour, 2, &["gamma"]).json])], "neither is a segment");
     live_set("source-overlaps-itself", &[set!("hour/sources", ["alpha"])], "both hold alpha");
-    live_set("feed-packs-overlap", &[set!("datasets/feed", [feed, Pack::segment(Feed, "alpha", 2).1])], "of a feed");
+    live_set("feed-packs-overlap", &[set!("datasets/feed", [feed, Pack::segment(Feed, "alpha", 2).json])], "of a feed");
     live_set("hole-not-listed", &[set!("gaps", {})], "names: no pack covers 2026-03-03T00:00:00Z to 2026-03-05T00:00:00Z");
     live_set("hole-half-listed", &[set!("gaps/alpha", ["2026-03-03"])], "does not list");
     live_set("hole-listed-between-two", &[set!("gaps", {"alpha": ["2026-03-03"], "beta": ["2026-03-04"]})], "does not list");

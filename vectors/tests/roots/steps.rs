@@ -64,8 +64,8 @@ pub(crate) fn cases() -> Vec<Case> {
         .withdrawn([(taken_out.manifest(), time(CREATED))]);
     let live = describe(&snapshot(live.build().unwrap()));
 
-    let add = |Pack(dataset, entry): &Pack| json!({"dataset": dataset, "entry": entry});
-    let replace = |old: &[Digest], Pack(dataset, entry): &Pack| json!({"dataset": dataset, "entry": entry, "replaces": old});
+    let add = |pack: &Pack| json!({"dataset": pack.dataset, "entry": pack.json});
+    let replace = |old: &[Digest], pack: &Pack| json!({"dataset": pack.dataset, "entry": pack.json, "replaces": old});
     let step = |change: Value| json!({"live": live, "created": LATER, "changes": [change]});
     let rollback = |history: Value| json!({"live": live, "created": LATER, "rollback": history});
     let day = |dataset, sources| Pack::tier(dataset, Day, 2, sources);

@@ -29,7 +29,10 @@ fn march(day: i8) -> Span {
 
 /// A pack, as the JSON of its entry.
 #[derive(Clone)]
-pub(crate) struct Pack(pub(crate) Dataset, pub(crate) Value);
+pub(crate) struct Pack {
+    pub(crate) dataset: Dataset,
+    pub(crate) json: Value,
+}
 
 impl Pack {
     fn new(dataset: Dataset, tag: &Tag, tier: Tier, span: Span, sources: &[&str]) -> Self {
@@ -52,10 +55,10 @@ impl Pack {
             entry["time"] =
                 json!({"idx": blob("time.idx", 160), "parts": [blob("time.part", 990)]});
         }
-        Self(dataset, entry)
+        Self { dataset, json: entry }
     }
 
-    /// A source's segment of one day in March 2026.
+    /// Returns a source's segment of one day in March 2026.
     pub(crate) fn segment(dataset: Dataset, source: &str, day: i8) -> Self {
         let span = march(day);
         let file = Sha256::of(format!("{source} {day}").as_bytes());
@@ -63,23 +66,23 @@ impl Pack {
         Self::new(dataset, &tag, Tier::Segment, span, &[source])
     }
 
-    /// The tier pack of the unit that holds the start of a day in March 2026.
+    /// Returns the tier pack of the unit that holds the start of a day in March 2026.
     pub(crate) fn tier(dataset: Dataset, tier: Tier, day: i8, sources: &[&str]) -> Self {
         let span = tier.unit(march(day).start()).unwrap();
         Self::new(dataset, &Tag::tier(dataset, tier, span.start()).unwrap(), tier, span, sources)
     }
 
     pub(crate) fn with(mut self, field: &str, value: impl Into<Value>) -> Self {
-        self.1[field] = value.into();
+        self.json[field] = value.into();
         self
     }
 
     pub(crate) fn manifest(&self) -> Digest {
-        self.1["manifest"].as_str().unwrap().parse().unwrap()
+        self.json["manifest"].as_str().unwrap().parse().unwrap()
     }
 
     fn entry(&self) -> (Dataset, Entry) {
-        (self.0, Entry::parse(self.1.to_string().as_bytes(), self.0).unwrap())
+        (self.dataset, Entry::parse(self.json.to_string().as_bytes(), self.dataset).unwrap())
     }
 }
 
@@ -92,8 +95,8 @@ pub(crate) fn gaps(source: &str, days: &[i8]) -> Gaps {
     [(source.parse().unwrap(), days.collect())].into()
 }
 
-/// The root that most cases edit. `names` lacks the 3rd and the 4th, which `alpha` excuses, and on
-/// the 5th has a segment beside an hour pack.
+/// Returns the root that most cases edit. `names` lacks the 3rd and the 4th, which `alpha` excuses,
+/// and on the 5th has a segment beside an hour pack.
 pub(crate) fn base() -> Root {
     let packs = [
         Pack::tier(Dataset::Names, Tier::Day, 2, &["alpha", "beta"]),
@@ -109,7 +112,7 @@ pub(crate) fn base() -> Root {
         .unwrap()
 }
 
-/// `root`, with `alpha` and `beta` registered as day lists.
+/// Returns a snapshot of `root`, with `alpha` and `beta` registered as day lists.
 pub(crate) fn snapshot(root: Root) -> Snapshot {
     let mut registry = Registry::default();
     for id in ["alpha", "beta"] {
@@ -130,7 +133,7 @@ pub(crate) fn edit(document: &mut Value, pointer: &str, value: Option<Value>) {
     }
 }
 
-/// One line of JSON with sorted keys, whichever features `serde_json` is built with.
+/// Returns one line of JSON with sorted keys, whichever features `serde_json` is built with.
 pub(crate) fn line(mut document: Value) -> Vec<u8> {
     document.sort_all_objects();
     format!("{document}\n").into_bytes()

@@ -11,7 +11,8 @@ const WAIVED: [&str; 6] = ["A4_1", "A4_2", "X4_2", "V2", "V3", "U1"];
 /// Unassigned in Unicode 17, which the cases are for, but valid in the Unicode 18 of `url`.
 const ASSIGNED_LATER: char = '\u{3e8ac}';
 
-/// Undoes `\uXXXX` and `\x{X}`, unless one is a surrogate, which no `str` can hold.
+/// Undoes the escapes `\uXXXX` and `\x{X}`. Returns `None` for a surrogate, which no `str` can
+/// hold.
 fn unescape(field: &str) -> Option<String> {
     let mut pieces = field.trim_matches('"').split('\\');
     let mut text = pieces.next()?.to_owned();
@@ -26,7 +27,7 @@ fn unescape(field: &str) -> Option<String> {
     Some(text)
 }
 
-fn or<'a>(field: &'a str, default: &'a str) -> &'a str {
+fn or_if_empty<'a>(field: &'a str, default: &'a str) -> &'a str {
     if field.is_empty() { default } else { field }
 }
 
@@ -55,9 +56,9 @@ fn international_names_convert_as_uts_46_says() {
         if text.contains(ASSIGNED_LATER) {
             continue;
         }
-        let ascii = unescape(or(ascii, or(unicode, source))).unwrap();
+        let ascii = unescape(or_if_empty(ascii, or_if_empty(unicode, source))).unwrap();
         let ascii = if text.ends_with('.') { &ascii[..ascii.len() - 1] } else { &ascii };
-        let statuses = or(ascii_status, unicode_status).split(['[', ']', ',', ' ']);
+        let statuses = or_if_empty(ascii_status, unicode_status).split(['[', ']', ',', ' ']);
         let fails = statuses.into_iter().any(|code| !code.is_empty() && !WAIVED.contains(&code));
 
         let is_stray = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && !"-_.".contains(c);
@@ -73,7 +74,11 @@ fn international_names_convert_as_uts_46_says() {
         } else {
             faults(ascii.as_bytes()).first().map_or(Ok(ascii.to_owned()), |&fault| Err(fault))
         };
-        *(if expected.is_ok() { &mut converted } else { &mut refused }) += 1;
+        if expected.is_ok() {
+            converted += 1;
+        } else {
+            refused += 1;
+        }
         if found != expected {
             wrong.push(format!("{line}: {found:?}, not {expected:?}"));
         }

@@ -11,14 +11,14 @@ fn labels(text: &[u8]) -> Vec<&[u8]> {
     text.split(|&byte| byte == b'.').collect()
 }
 
-/// A name's key, or a key's name.
+/// Turns a name into its key, or a key into its name.
 pub(crate) fn reversed(text: &[u8]) -> Vec<u8> {
     let mut labels = labels(text);
     labels.reverse();
     labels.join(&b'.')
 }
 
-/// The normal form of `text`, which may be a single label or a public suffix.
+/// Returns the normal form of `text`, which may be a single label or a public suffix.
 pub(crate) fn normalise(text: &[u8]) -> Result<(String, KeyFlags), Refusal> {
     let mut text = text.to_vec();
     if text.ends_with(b".") {
@@ -43,7 +43,7 @@ pub(crate) fn normalise(text: &[u8]) -> Result<(String, KeyFlags), Refusal> {
     }
 }
 
-/// Everything that keeps `name` from being in normal form, in the order of the rules.
+/// Returns everything that keeps `name` from being in normal form, in the order of the rules.
 pub(crate) fn faults(name: &[u8]) -> Vec<Refusal> {
     if name.is_empty() {
         return vec![Refusal::Empty];

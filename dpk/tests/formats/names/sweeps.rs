@@ -1,5 +1,6 @@
-//! Holds everything that reads names or keys to the model, on input aimed at the mistakes of code
-//! that works a word or a vector at a time: lanes, carries between them, tails and stale buffers.
+//! Compares everything that reads names or keys with the model. The input is aimed at the mistakes
+//! of code that works a word or a vector at a time: lanes, carries between them, tails and stale
+//! buffers.
 
 use std::sync::LazyLock;
 
@@ -17,7 +18,7 @@ const NORMAL: &[u8] = b"abcdefghijklmnopqrstuvwxyz0123456789-_";
 /// Each end of each allowed range, its neighbours, and look-alikes in all but bit 5 or 7.
 const EDGES: &[u8] = b"\0\r\x0e\x10*,-./09:@AZ[^_`az{\x7f\x80\xae\xe1\xff";
 
-/// Keeps its buffers from one input to the next, as callers do.
+/// Checks inputs against the model. It keeps its buffers from one input to the next, as callers do.
 struct Checker {
     normalizer: Normalizer<'static>,
     reused: Name,
@@ -88,7 +89,8 @@ fn storage_fault(name: &[u8]) -> Option<Refusal> {
     (name == SUFFIX.as_bytes()).then_some(Refusal::PublicSuffix)
 }
 
-/// `len` bytes in labels of about `label_len`. Neighbours differ, so that a misplaced copy shows.
+/// Returns `len` bytes in labels of about `label_len`. Neighbours differ, so that a misplaced copy
+/// shows.
 fn filler(len: usize, label_len: usize) -> Vec<u8> {
     let is_dot = |at| at % (label_len + 1) == label_len && at + 1 < len;
     (0..len).map(|at| if is_dot(at) { b'.' } else { NORMAL[at % NORMAL.len()] }).collect()
@@ -99,7 +101,9 @@ fn check_at_every_position(lens: impl IntoIterator<Item = usize>, bytes: &[u8]) 
     for len in lens {
         let base = filler(len, if len < 100 { 10 } else { 44 });
         for at in 0..len {
-            bytes.iter().for_each(|&byte| checker.check_replacing(&base, at, &[byte]));
+            for &byte in bytes {
+                checker.check_replacing(&base, at, &[byte]);
+            }
         }
     }
 }
@@ -125,8 +129,10 @@ fn a_byte_does_not_sway_the_verdict_on_its_neighbour() {
     let mut checker = Checker::new();
     let base = filler(34, 20);
     for at in 0..33 {
-        for (&left, &right) in EDGES.iter().flat_map(|left| EDGES.iter().map(move |r| (left, r))) {
-            checker.check_replacing(&base, at, &[left, right]);
+        for &left in EDGES {
+            for &right in EDGES {
+                checker.check_replacing(&base, at, &[left, right]);
+            }
         }
     }
 }
@@ -136,14 +142,16 @@ fn two_dots_are_an_empty_label_at_every_position() {
     let mut checker = Checker::new();
     for len in [63, 64, 65, 127, 128, 129, 253] {
         let base = filler(len, 44);
-        (0..len - 1).for_each(|at| checker.check_replacing(&base, at, b".."));
+        for at in 0..len - 1 {
+            checker.check_replacing(&base, at, b"..");
+        }
     }
 }
 
 #[test]
 fn every_length_is_read_to_its_last_byte() {
     let mut checker = Checker::new();
-    // Downwards, so that each name finds the tail of a longer one in the buffers.
+    // The lengths go down, so that each name finds the tail of a longer one in the buffers.
     for len in (0..=260).chain([319, 320, 321, 511, 512, 513]).rev() {
         for label_len in [1, 7, 62] {
             let name = filler(len, label_len);
@@ -188,9 +196,9 @@ fn one_letter_anywhere_saves_a_last_label_of_digits() {
     let mut checker = Checker::new();
     for len in 1..=64 {
         let digits = Vec::from_iter((b'0'..=b'9').cycle().take(len));
-        let spoilt = (0..len)
+        let with_a_letter = (0..len)
             .flat_map(|at| b"a-_".map(|byte| [&digits[..at], &[byte], &digits[at + 1..]].concat()));
-        for label in spoilt.chain([digits.clone()]) {
+        for label in with_a_letter.chain([digits.clone()]) {
             checker.check(&label);
             checker.check(&[b"host.", &label[..]].concat());
             checker.check(&[&label[..], b".host"].concat());
@@ -233,6 +241,6 @@ fn random_names_with_several_faults_are_refused_for_the_first() {
         checker.check(&text);
         outcomes.insert(checker.normalizer.key(&text).err());
     }
-    // Acceptance, and each refusal but `empty` and `public-suffix`.
+    // The outcomes are acceptance, and each refusal except `empty` and `public-suffix`.
     assert_eq!(outcomes.len(), 8, "{outcomes:?}");
 }

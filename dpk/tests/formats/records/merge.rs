@@ -1,4 +1,4 @@
-//! Merging, against a model that has its own encoder.
+//! Merging records gives what a model with its own encoder does.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use dpk::{Dataset, ErrorKind};
 use super::{FEEDS, KEY, MAX, leb128, samples, seen};
 use crate::random::Random;
 
-/// The fields of every dataset. Each encodes its own.
+/// The fields of every dataset. A record encodes only those of its own.
 #[derive(Clone, Debug)]
 struct Model {
     flags: u8,
@@ -54,12 +54,14 @@ impl Model {
 
     fn merged(mut self, other: &Self) -> Self {
         for (&source, &(first, last)) in &other.sightings {
-            let own = self.sightings.entry(source).or_insert((first, last));
-            *own = (own.0.min(first), own.1.max(last));
+            let (own_first, own_last) = self.sightings.entry(source).or_insert((first, last));
+            *own_first = first.min(*own_first);
+            *own_last = last.max(*own_last);
         }
         for (&triple, &(at, confidence)) in &other.evidence {
-            let own = self.evidence.entry(triple).or_insert((at, confidence));
-            *own = (own.0.min(at), stronger(own.1, confidence));
+            let (own_at, own_confidence) = self.evidence.entry(triple).or_insert((at, confidence));
+            *own_at = at.min(*own_at);
+            *own_confidence = stronger(*own_confidence, confidence);
         }
         let provisional = self.feed_flags & other.feed_flags & 1;
         Self {

@@ -49,7 +49,7 @@ fn assert_malformed<T: std::fmt::Debug>(result: dpk::Result<T>) {
     assert_eq!(result.unwrap_err().kind(), PackFault::Record.into());
 }
 
-/// A record of each dataset, with every kind of field that it can have.
+/// Returns a record of each dataset, with every kind of field that it can have.
 fn samples() -> [Record; 6] {
     let sightings = [seen(9, 200, 500), seen(0, 7, 7)];
     let evidence = [
@@ -155,7 +155,7 @@ fn each_field_is_held_to_its_range() {
     let masks =
         [("01", "00"), ("01", "8100"), (bit_63, bit_64), (bit_63, "8080808080808080808001")];
     let confidences = [("0a", "0b"), ("00", "ff")];
-    // A body with one field left open, and pairs of a sound and a faulty value for it.
+    // Each case is a body with one field left open, and pairs of a sound and a faulty value for it.
     let cases: [(_, _, &[_]); 19] = [
         (Names, "_ 00 00", &masks),
         (Names, "_", &[("01 00 00", "00"), ("03 00 00 00 00", "03 00 00")]),
@@ -184,7 +184,8 @@ fn each_field_is_held_to_its_range() {
     for (dataset, body, values) in cases {
         for (sound, faulty) in values {
             let outcome = |value| row(dataset, &bytes(&body.replace('_', value))).map(drop);
-            let outcomes = [outcome(sound), outcome(faulty)].map(|each| each.map_err(|e| e.kind()));
+            let outcomes =
+                [outcome(sound), outcome(faulty)].map(|each| each.map_err(|error| error.kind()));
             assert_eq!(outcomes, [Ok(()), Err(PackFault::Record.into())], "{body} with {faulty}");
         }
     }

@@ -10,7 +10,7 @@ use crate::names::model::reversed;
 use crate::random::Random;
 use crate::real_data;
 
-/// A list file with these rules, which spaces separate.
+/// Returns a list file with these space-separated rules.
 fn file_of(icann: &str, private: &str) -> String {
     let [icann, private] = [icann, private].map(|rules| rules.replace(' ', "\n"));
     format!(
@@ -27,8 +27,8 @@ fn name(text: &str) -> Name {
     text.parse().unwrap()
 }
 
-/// Four labels: so few that rules and names meet, and so alike that a careless comparison takes
-/// one for another.
+/// Returns four labels: so few that rules and names meet, and so alike that a careless comparison
+/// takes one for another.
 fn similar_labels(random: &mut Random) -> Vec<String> {
     let len = random.pick(&[1, 1, 1, 2, 3, 4, 6, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47]);
     let stem = random.several(len..=len, |random| random.pick(&['a', 'm', 'z', '_']));
@@ -46,9 +46,12 @@ fn random_rules(random: &mut Random, labels: &[String]) -> Vec<String> {
     })
 }
 
-/// Names at, above and below each rule, and some anywhere.
+/// Returns names at, above and below each rule, and some anywhere.
 fn names_near(random: &mut Random, labels: &[String], rules: &[String]) -> Vec<String> {
-    let mut names = random.several(15..=15, |r| r.several(1..=5, |r| r.pick(labels)).join("."));
+    let mut names = random.several(15..=15, |random| {
+        let name = random.several(1..=5, |random| random.pick(labels));
+        name.join(".")
+    });
     for rule in rules {
         let mut name = rule.trim_start_matches(['!', '*', '.']).to_owned();
         names.extend(name.split_once('.').map(|(_, parent)| parent.to_owned()));
@@ -61,7 +64,7 @@ fn names_near(random: &mut Random, labels: &[String], rules: &[String]) -> Vec<S
     names
 }
 
-/// Holds every use of `list` to the model, for names in the order given and then in key order.
+/// Compares every use of `list` with the model, for names in the order given and then in key order.
 fn check_against_model(list: &SuffixList, icann: &[String], all: &[String], names: &[String]) {
     let context = || String::from_utf8_lossy(&list.file()[..list.file().len().min(4000)]);
     let mut normalizer = Normalizer::new(list);

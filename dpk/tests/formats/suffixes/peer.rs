@@ -8,6 +8,7 @@ use publicsuffix::{IcannList, List, Psl};
 use super::{check_against_model, file_of, name};
 use crate::real_data;
 
+/// One list, as this crate reads it and as `publicsuffix` does.
 struct Both {
     ours: SuffixList,
     icann: IcannList,
@@ -21,7 +22,7 @@ impl Both {
         Self { ours: SuffixList::parse(file).unwrap(), icann, all }
     }
 
-    /// Our answer, then theirs. None is the empty string.
+    /// Returns our answer and then theirs. The empty string stands for no answer.
     fn domains(&self, name: &Name) -> [String; 2] {
         [self.ours.domain(name).map(String::from).unwrap_or_default(), theirs(&self.icann, name)]
     }
@@ -69,7 +70,7 @@ fn the_peer_takes_lists_that_are_cut_or_misshapen() {
     }
 }
 
-/// The rules of `section`, in ASCII.
+/// Returns the rules of `section`, in ASCII.
 fn rules_of(section: &str) -> Vec<String> {
     let rules = section.lines().filter(|line| !line.is_empty() && !line.starts_with("//"));
     Vec::from_iter(rules.map(|rule| {
@@ -78,7 +79,7 @@ fn rules_of(section: &str) -> Vec<String> {
     }))
 }
 
-/// Each rule's name and parents, each also with one and two labels more.
+/// Returns each rule's name and parents, each also with one and two labels more.
 fn names_around(rules: &[String]) -> BTreeSet<String> {
     let bare = rules.iter().map(|rule| rule.trim_start_matches(['!', '*', '.']));
     let nodes = bare.flat_map(|name| {
@@ -87,7 +88,7 @@ fn names_around(rules: &[String]) -> BTreeSet<String> {
     nodes.flat_map(|node| ["", "x0.", "y0.x0."].map(|labels| format!("{labels}{node}"))).collect()
 }
 
-/// Rules or names by their last two labels.
+/// Groups rules or names by their last two labels.
 fn grouped<'a>(items: impl IntoIterator<Item = &'a String>) -> BTreeMap<Vec<&'a str>, Vec<String>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for item in items {

@@ -1,3 +1,5 @@
+//! Tables, with any separator and with or without a header.
+
 use dpk_sources::list::List;
 
 use crate::{MIB, failure, names, read, utf16, with_column};

@@ -27,23 +27,31 @@ fn content_decides_compression_and_encoding() {
     }
 }
 
-/// Gives one byte a read, and is interrupted before each.
-struct Trickle<'a>(&'a [u8], bool);
+/// A reader that gives one byte a read, and is interrupted before each.
+struct Trickle<'a> {
+    rest: &'a [u8],
+    was_interrupted: bool,
+}
 
 impl Read for Trickle<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1 = !self.1;
-        if self.1 {
+        self.was_interrupted = !self.was_interrupted;
+        if self.was_interrupted {
             return Err(io::ErrorKind::Interrupted.into());
         }
-        (&mut self.0).take(1).read(buffer)
+        (&mut self.rest).take(1).read(buffer)
     }
 }
 
 #[test]
 fn short_and_interrupted_reads_change_nothing() {
     for file in [TEXT.into(), gzip(TEXT), utf16(TEXT, u16::to_le_bytes)] {
-        assert_eq!(try_read(&List::new("-"), Trickle(&file, false)).unwrap().names, NAMES);
+        assert_eq!(
+            try_read(&List::new("-"), Trickle { rest: &file, was_interrupted: false })
+                .unwrap()
+                .names,
+            NAMES
+        );
     }
 }
 

@@ -1,3 +1,5 @@
+//! JSON lines.
+
 use dpk_sources::list::List;
 
 use crate::{MIB, failure, names, read, with_column};

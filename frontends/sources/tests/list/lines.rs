@@ -1,3 +1,5 @@
+//! Lists with one name on each line.
+
 use dpk_sources::list::List;
 
 use crate::{names, read};

@@ -32,7 +32,7 @@ fn formats_of_names() -> impl Iterator<Item = Format> {
     Format::ALL.iter().copied().filter(|&format| format != Format::Dns)
 }
 
-/// All that a read gave.
+/// Everything that reading a list gave.
 #[derive(Debug, PartialEq)]
 struct Outcome {
     names: Vec<String>,
@@ -68,7 +68,7 @@ fn read(list: &List, file: impl AsRef<[u8]>) -> Outcome {
     try_read(list, file.as_ref()).unwrap()
 }
 
-/// The names of a file in which nothing may be refused.
+/// Returns the names of a file in which nothing may be refused.
 #[track_caller]
 fn names(list: &List, file: impl AsRef<[u8]>) -> Vec<String> {
     let outcome = read(list, &file);
@@ -76,7 +76,7 @@ fn names(list: &List, file: impl AsRef<[u8]>) -> Vec<String> {
     outcome.names
 }
 
-/// The message for a file that must fail.
+/// Returns the error message for a file that must fail.
 #[track_caller]
 fn failure(list: &List, file: impl AsRef<[u8]>) -> String {
     let error = try_read(list, file.as_ref()).unwrap_err();

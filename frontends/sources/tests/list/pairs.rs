@@ -3,7 +3,7 @@
 use dpk::{Name, Result};
 use dpk_sources::list::{Format, List, Value};
 
-/// Each pair, and then each refusal.
+/// Returns a line for each pair, and then one for each refusal.
 fn pairs(format: Format, file: &str) -> Result<Vec<String>> {
     let mut found = Vec::new();
     let mut refused = Vec::new();
@@ -14,7 +14,8 @@ fn pairs(format: Format, file: &str) -> Result<Vec<String>> {
             Value::Target(target) => name(target).map(String::from),
             other => panic!("{other:?}"),
         };
-        Ok(name(owner).and_then(|owner| Ok(format!("{owner} {}", value?))).map(|it| found.push(it)))
+        let pair = name(owner).and_then(|owner| Ok(format!("{owner} {}", value?)));
+        Ok(pair.map(|pair| found.push(pair)))
     };
     List::new("list").format(format).read_pairs(file.as_bytes(), keep, |line| {
         refused.push(format!("{}: {}", line.line(), line.reason()));

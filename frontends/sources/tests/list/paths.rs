@@ -1,4 +1,4 @@
-//! What a file's name says.
+//! The format and the day that a file's name implies.
 
 use dpk_sources::list::{Format, day_in_name};
 

@@ -68,7 +68,7 @@ proptest! {
             match try_read(&List::new("f").format(format), pieces.concat().as_bytes()) {
                 Ok(outcome) => {
                     prop_assert!(outcome.names.len() >= outcome.refused.len().max(1));
-                    prop_assert!(outcome.refused.is_sorted_by(|a, b| a.0 < b.0));
+                    prop_assert!(outcome.refused.is_sorted_by(|(line, _), (next, _)| line < next));
                 }
                 Err(error) => prop_assert_eq!(error.kind(), ErrorKind::InvalidInput),
             }

@@ -1,4 +1,4 @@
-//! `thc-ct`, `whoisds` and `isc-new`.
+//! The publishers of a file a day: `thc-ct`, `whoisds` and `isc-new`.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -178,7 +178,9 @@ fn isc_is_indexed_as_soon_as_it_fills_and_an_empty_day_blocks_nothing() {
 #[test]
 fn an_isc_day_that_is_always_refused_holds_later_ones_up_for_a_week_at_most() {
     let world = World::new(Publisher::IscNew);
-    (1..=9).for_each(|n| world.site.put_isc(&format!("2026-10-0{n}"), &[format!("d{n}.com")], 0));
+    for n in 1..=9 {
+        world.site.put_isc(&format!("2026-10-0{n}"), &[format!("d{n}.com")], 0);
+    }
     world.site.script(
         |request, usual| if request.path.contains("10-02") { Response::new(403) } else { usual },
     );

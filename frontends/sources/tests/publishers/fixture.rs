@@ -1,3 +1,5 @@
+//! A publisher's stand-in and a corpus, with shorthands for fetching from one into the other.
+
 use dpk::source::SourceId;
 use dpk::{Day, Timestamp};
 use dpk_sources::publishers::{Publisher, Publishers};
@@ -19,7 +21,7 @@ pub(crate) struct World {
     pub(crate) urls: Vec<String>,
 }
 
-/// Such as `10-27T06:00`, in 2026.
+/// Parses a time in 2026, such as `10-27T06:00`.
 pub(crate) fn time(text: &str) -> Timestamp {
     format!("2026-{text}{}Z", if text.len() == 11 { ":00" } else { "" }).parse().unwrap()
 }
@@ -45,12 +47,14 @@ impl World {
     }
 
     pub(crate) fn run(&self, fetch: &Fetch) -> Outcome {
-        let publishers = Publishers::new().contact("ops@example.org").allow_extension(true);
-        let publishers =
-            self.urls.iter().fold(publishers, |it, url| it.url(self.publisher, url).unwrap());
+        let mut publishers = Publishers::new().contact("ops@example.org").allow_extension(true);
+        for url in &self.urls {
+            publishers = publishers.url(self.publisher, url).unwrap();
+        }
         let proposal = publishers.propose(self.publisher, fetch, &self.store).unwrap();
         let mut reports = fetch.advance(&self.store, &[proposal]).unwrap().reports.into_iter();
-        Outcome(reports.find(|it| it.source.as_str() == self.publisher.as_str()).unwrap())
+        let report = reports.find(|report| report.source.as_str() == self.publisher.as_str());
+        Outcome { report: report.unwrap() }
     }
 
     pub(crate) fn fetch(&self, now: &str) -> Outcome {
@@ -100,43 +104,38 @@ impl World {
             .collect()
     }
 
-    /// Each name below `com`, and when it was first seen.
+    /// Returns each name below `com`, and when it was first seen.
     pub(crate) fn names(&self) -> Vec<String> {
         let rows =
             self.corpus().names_under(&"com".parse().unwrap()).rows().unwrap().map(Result::unwrap);
-        rows.map(|it| format!("{} {}", it.name, &it.seen.first.to_string()[5..])).collect()
+        rows.map(|host| format!("{} {}", host.name, &host.seen.first.to_string()[5..])).collect()
     }
 
-    /// What the corpus knows of a domain.
+    /// Returns what the corpus knows of a domain.
     pub(crate) fn domain(&self, name: &str) -> Value {
         serde_json::to_value(self.corpus().domain(&name.parse().unwrap()).unwrap().data).unwrap()
     }
 
-    /// After a compaction, each new domain with its day and flags, in order of name.
+    /// Compacts, and returns each new domain with its day and flags, in order of name.
     pub(crate) fn feed(&self, now: &str) -> Vec<String> {
         self.compact(now);
         let query = self.corpus().new_domains().since(Timestamp::EPOCH).until(Timestamp::MAX);
-        let rows =
-            query.suspect(Inclusion::Include).rows().unwrap().map(Result::unwrap).map(|it| {
-                let flags = serde_json::to_value(&it).unwrap()["flags"].take();
-                let flags = flags
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .map(|flag| format!(" {}", flag.as_str().unwrap()));
-                format!(
-                    "{} {}{}",
-                    it.name,
-                    &it.first_seen.day().to_string()[5..],
-                    String::from_iter(flags)
-                )
-            });
-        let mut rows = Vec::from_iter(rows);
+        let mut rows = Vec::new();
+        for row in query.suspect(Inclusion::Include).rows().unwrap() {
+            let row = row.unwrap();
+            let mut line = format!("{} {}", row.name, &row.first_seen.day().to_string()[5..]);
+            let json = serde_json::to_value(&row).unwrap();
+            for flag in json["flags"].as_array().into_iter().flatten() {
+                line.push(' ');
+                line.push_str(flag.as_str().unwrap());
+            }
+            rows.push(line);
+        }
         rows.sort();
         rows
     }
 
-    /// The paths that have been asked for since the last call, with their statuses.
+    /// Returns the paths that have been asked for since the last call, with their statuses.
     pub(crate) fn asked(&self) -> Vec<String> {
         self.site
             .take_log()
@@ -146,30 +145,34 @@ impl World {
     }
 }
 
+/// The report of one fetch. Each assertion on it returns the number of new segments.
 #[derive(Debug)]
 #[must_use]
-pub(crate) struct Outcome(pub(crate) Report);
+pub(crate) struct Outcome {
+    pub(crate) report: Report,
+}
 
 impl Outcome {
-    /// Asserts that it has no failure and no warning, and gives the number of new segments.
+    /// Asserts that the fetch had no failure and no warning.
     #[track_caller]
     pub(crate) fn passes(&self) -> u64 {
-        assert!(self.0.failures.is_empty() && self.0.warnings.is_empty(), "{self:?}");
-        self.0.segments
+        assert!(self.report.failures.is_empty() && self.report.warnings.is_empty(), "{self:?}");
+        self.report.segments
     }
 
     #[track_caller]
     pub(crate) fn warns(&self, text: &str) -> u64 {
         assert!(
-            self.0.failures.is_empty() && self.0.warnings.iter().any(|it| it.contains(text)),
+            self.report.failures.is_empty()
+                && self.report.warnings.iter().any(|warning| warning.contains(text)),
             "{self:?}"
         );
-        self.0.segments
+        self.report.segments
     }
 
     #[track_caller]
     pub(crate) fn fails(&self, text: &str) -> u64 {
-        assert!(self.0.failures.iter().any(|it| it.contains(text)), "{self:?}");
-        self.0.segments
+        assert!(self.report.failures.iter().any(|failure| failure.contains(text)), "{self:?}");
+        self.report.segments
     }
 }

@@ -1,4 +1,4 @@
-//! The Kafka topics.
+//! The publishers whose names come from Kafka topics.
 
 use dpk::{Dataset, Timestamp};
 use dpk_sources::publishers::Publisher;
@@ -23,7 +23,7 @@ fn certificates(messages: &[(&str, &str)]) -> dpk::Bytes {
     kafka::batch(&Vec::from_iter(messages.iter().map(message)), Codec::Snappy)
 }
 
-/// The start of each window.
+/// Returns the start of each window in the corpus.
 fn windows(world: &World) -> Vec<String> {
     world
         .corpus()
@@ -31,7 +31,7 @@ fn windows(world: &World) -> Vec<String> {
         .root()
         .entries(Dataset::Domains)
         .iter()
-        .map(|it| it.span().start().to_string()[8..16].into())
+        .map(|entry| entry.span().start().to_string()[8..16].into())
         .collect()
 }
 
@@ -62,7 +62,7 @@ fn only_a_later_record_closes_a_window() {
     world.reread("10-26T08:08", "10-26").passes();
     assert_eq!((world.names(), world.gaps()), (names.clone(), vec![]));
 
-    // Its windows are cut otherwise than the live ones.
+    // A backfill cuts its windows differently from the live ones.
     world
         .backfill("10-27T00:00", "10-25", "10-26")
         .warns("has nothing of 2026-10-25T00:00:00Z to 2026-10-25T09:00:00Z");
@@ -105,7 +105,11 @@ fn claims_become_evidence_and_malformed_ones_are_counted() {
     broker.produce(
         NRD,
         kafka::batch(
-            &[&messages.map(|it| (at, it.to_string()))[..], std::slice::from_ref(&closer)].concat(),
+            &[
+                &messages.map(|message| (at, message.to_string()))[..],
+                std::slice::from_ref(&closer),
+            ]
+            .concat(),
             Codec::None,
         ),
     );
@@ -173,7 +177,7 @@ fn what_the_broker_has_dropped_is_a_gap_and_a_new_topic_is_found_by_time() {
     broker.clear(CERTIFICATES, 2);
     broker.produce(CERTIFICATES, certificates(&[&again[..], &[("10-27T09:30", "e.com")]].concat()));
     assert_eq!(world.fetch("10-27T09:35").passes(), 2);
-    assert_eq!(Vec::from_iter(world.names().iter().map(|it| &it[..1])), ["a", "b", "c", "d"]);
+    assert_eq!(Vec::from_iter(world.names().iter().map(|name| &name[..1])), ["a", "b", "c", "d"]);
 
     world.compact("10-27T09:36");
     world.backfill("10-27T09:40", "10-26", "10-27").warns("has nothing");
@@ -204,7 +208,8 @@ fn no_byte_of_an_answer_can_cause_a_panic_or_a_vast_allocation() {
             broker.script(move |asked, mut body| {
                 if let Some(old) = body.get_mut(at).filter(|_| asked == key) {
                     *old = byte;
-                    // Past the CRC, which is that of the batch at byte 62.
+                    // Correct the CRC of the batch, which starts at byte 62, so that the damage
+                    // gets past it.
                     if key == kafka::FETCH && at > 82 {
                         let crc = crc32c::crc32c(&body[83..]);
                         body[79..83].copy_from_slice(&crc.to_be_bytes());
@@ -212,7 +217,7 @@ fn no_byte_of_an_answer_can_cause_a_panic_or_a_vast_allocation() {
                 }
                 body
             });
-            failures += world.fetch("10-26T08:05").0.failures.len();
+            failures += world.fetch("10-26T08:05").report.failures.len();
         }
     }
     assert!(failures > 150, "{failures}");
@@ -239,7 +244,7 @@ fn kcat_s_mock_cluster_is_read_in_every_codec() {
     cluster.produce(CERTIFICATES, &kafka::batch(&[(later.unix(), "{}")], Codec::Snappy));
     world.run(&Fetch::new().now(later)).passes();
     assert_eq!(
-        Vec::from_iter(world.names().iter().flat_map(|it| it.split(' ').next())),
+        Vec::from_iter(world.names().iter().flat_map(|name| name.split(' ').next())),
         ["gzip.com", "none.com", "snappy.com"]
     );
     assert_eq!(world.cursor("oi-cs")["topics"][CERTIFICATES]["0"], 300);

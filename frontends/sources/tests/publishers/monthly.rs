@@ -1,4 +1,4 @@
-//! `thc-rdns`.
+//! The publisher of a file a month, `thc-rdns`.
 
 use dpk_sources::publishers::{Publisher, Publishers, Stage};
 use dpk_testkit::gzip;

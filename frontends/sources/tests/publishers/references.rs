@@ -64,7 +64,7 @@ fn rdap_backs_a_new_domain_and_casts_doubt_on_an_old_one() {
     world.site.behave();
     let outcome = world.fetch("10-27T16:00");
     assert_eq!(
-        (outcome.passes(), &*outcome.0.notes[0]),
+        (outcome.passes(), &*outcome.report.notes[0]),
         (1, "2026-10-26: of 3 domains, 2 are known, 1 newly registered and 1 from before 2026")
     );
     assert_eq!(world.fetch("10-27T17:00").passes(), 0);

@@ -36,18 +36,18 @@ fn real_daily_and_monthly_files() {
         world.site.put(name, sample(&format!("isc-new/{name}")));
     }
     let outcome = world.backfill("11-27T12:00", "11-26", "11-27");
-    assert_eq!((outcome.warns("nothing for 2026-11-27"), outcome.0.records), (1, 200));
+    assert_eq!((outcome.warns("nothing for 2026-11-27"), outcome.report.records), (1, 200));
 
     let world = World::new(Publisher::Whoisds);
     world.site.put_whoisds("2026-10-27", &sample("whoisds/domain-names.2020.txt"));
-    assert_eq!(world.backfill("10-27T15:00", "10-26", "10-26").0.records, 20);
+    assert_eq!(world.backfill("10-27T15:00", "10-26", "10-26").report.records, 20);
 
     let world = World::new(Publisher::ThcRdns);
     crate::monthly::publish(
         &world,
         &[("2026/10/rdns-sept.csv.gz", &text("thc-rdns/rdns-sept.lines.csv"))],
     );
-    assert_eq!(world.fetch("10-05T00:00").0.notes, ["2026-09 is live, with 29 pairs"]);
+    assert_eq!(world.fetch("10-05T00:00").report.notes, ["2026-09 is live, with 29 pairs"]);
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn real_snapshots() {
         world.site.put(name, String::from_iter(file.split_inclusive('\n').take(header + 1)));
         world.fetch("11-21T08:00").passes();
         world.site.put(name, file);
-        let report = world.fetch("11-22T08:00").0;
+        let report = world.fetch("11-22T08:00").report;
         // One of cenk's names is a hieroglyph, which IDNA may refuse.
         let refused = report.notes.iter().filter(|note| note.contains(": 1 of")).count() as u64;
         assert_eq!(report.records + refused, names - 1, "{report:?}");
@@ -81,7 +81,7 @@ fn real_tile_and_checkpoint() {
     world.fetch("10-26T00:00").fails("no log serves names");
     assert!(world.asked().contains(&"/a/tile/names/x004/x088/741.p/144 404".into()));
 
-    // Its times are from before 2026.
+    // The sample's times are from before 2026, so they are moved.
     let tile =
         text("ct-tiles/names-003.p-10.jsonl").replace("\"Timestamp\":1746", "\"Timestamp\":1786");
     world.site.put("a/checkpoint", "log.example\n778\n");
@@ -109,19 +109,19 @@ fn real_batches_and_messages() {
                 &Vec::from_iter(
                     text(&format!("zonestream/{topic}.jsonl"))
                         .lines()
-                        .map(|it| (at("10-31T10:30"), it)),
+                        .map(|line| (at("10-31T10:30"), line)),
                 ),
                 Codec::None,
             ),
         );
         let first = world.fetch("10-31T10:31");
-        assert!(first.passes() > 0 && first.0.records == batches, "{first:?}");
+        assert!(first.passes() > 0 && first.report.records == batches, "{first:?}");
         broker.produce(topic, kafka::batch(&[(at("10-31T10:40"), "{}")], Codec::None));
         assert_eq!(world.fetch("10-31T10:41").passes(), 1);
         if publisher == Publisher::OiNrd {
             let feed = world.feed("11-02T00:00");
             assert_eq!(
-                (feed.len(), feed.iter().filter(|it| it.contains("suspect")).count()),
+                (feed.len(), feed.iter().filter(|row| row.contains("suspect")).count()),
                 (13, 6)
             );
         }
@@ -137,7 +137,7 @@ fn real_answers_of_three_topics_are_well_formed() {
         let (world, broker) = with_broker(Publisher::OiNrd);
         let frame = sample(&format!("zonestream/{name}.response.bin"));
         broker.script(move |asked, usual| if asked == key { frame[8..].into() } else { usual });
-        // That is said only of an answer that has been decoded.
+        // This message is given only for an answer that has been decoded.
         world.fetch("10-31T10:31").fails("not of one topic");
     }
 }

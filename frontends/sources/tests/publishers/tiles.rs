@@ -1,4 +1,4 @@
-//! Names tiles.
+//! The certificate logs that serve tiles of names.
 
 use dpk_sources::publishers::Publisher;
 use dpk_testkit::{Response, gzip};
@@ -6,15 +6,15 @@ use serde_json::json;
 
 use crate::fixture::{World, time};
 
-/// One every ten seconds from 06:00.
+/// Returns log entries, one every ten seconds from 06:00.
 fn entries(log: &str, count: i64) -> Vec<(i64, String)> {
     (0..count).map(|n| (time("10-26T06:00").unix() + 10 * n, format!("{log}{n:04}.com"))).collect()
 }
 
-/// As [`World::names`] has those from `since` to `until`.
+/// Returns the entries from `since` to `until`, in the form that [`World::names`] gives.
 fn expected(entries: &[(i64, String)], since: &str, until: &str) -> Vec<String> {
-    let within =
-        entries.iter().filter(|it| (time(since).unix()..time(until).unix()).contains(&it.0));
+    let period = time(since).unix()..time(until).unix();
+    let within = entries.iter().filter(|(at, _)| period.contains(at));
     within
         .map(|(at, name)| {
             format!("{name} {}", &dpk::Timestamp::from_unix(*at).unwrap().to_string()[5..])
@@ -39,7 +39,7 @@ fn a_log_that_refuses_for_a_while_loses_nothing() {
     assert_eq!(world.fetch("10-26T08:05").passes(), 12);
     assert_eq!(
         world.names(),
-        [&a, &b].map(|it| expected(it, "10-26T07:00", "10-26T08:00")).concat()
+        [&a, &b].map(|log| expected(log, "10-26T07:00", "10-26T08:00")).concat()
     );
     assert!(!world.asked().iter().any(|path| path.starts_with("/old")));
 
@@ -58,7 +58,7 @@ fn a_log_that_refuses_for_a_while_loses_nothing() {
     world.site.behave();
     world.site.put_log_list(&[("a", "usable"), ("b", "readonly")]);
     world.fetch("10-26T10:05").passes();
-    let all = [&a, &b].map(|it| expected(it, "10-26T07:00", "10-26T10:00")).concat();
+    let all = [&a, &b].map(|log| expected(log, "10-26T07:00", "10-26T10:00")).concat();
     assert_eq!((world.names(), world.gaps()), (all.clone(), vec![]));
     assert_eq!(
         world.cursor("ct-le")["logs"].as_object().unwrap().values().next(),
@@ -76,7 +76,9 @@ fn a_backfill_bisects_past_tiles_that_were_never_served() {
     );
     world.site.put_log_list(&[("a", "usable")]);
     world.site.put_log("a", &all);
-    (0..40).for_each(|tile| world.site.remove(&format!("a/tile/names/{tile:03}")));
+    for tile in 0..40 {
+        world.site.remove(&format!("a/tile/names/{tile:03}"));
+    }
     assert_eq!(world.backfill("10-26T00:00", "10-15", "10-15").passes(), 48);
     assert_eq!(world.names(), expected(&all, "10-15T00:00", "10-16T00:00"));
     assert!(world.asked().len() <= 2 + 8 + 6);
@@ -116,7 +118,7 @@ fn a_tile_that_is_missing_during_the_search_loses_nothing() {
     world.fetch("10-26T08:06").passes();
     assert_eq!(
         world.names(),
-        [&a, &b].map(|it| expected(it, "10-26T07:00", "10-26T08:00")).concat()
+        [&a, &b].map(|log| expected(log, "10-26T07:00", "10-26T08:00")).concat()
     );
 }
 
