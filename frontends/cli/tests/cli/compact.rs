@@ -24,7 +24,7 @@ fn a_dry_run_shows_what_the_run_then_builds() {
 
     let run = sandbox.query("compact");
     let tags = |lines: Vec<&str>| {
-        Vec::from_iter(lines.iter().map(|it| it.split(' ').next().unwrap().to_owned()))
+        Vec::from_iter(lines.iter().map(|line| line.split(' ').next().unwrap().to_owned()))
     };
     assert_eq!(tags(run.ok().says("Root 3 is live").lines()), tags(plan.lines()));
     assert_eq!(sandbox.query("subdomains example.com").ok().lines(), SUBDOMAINS);
@@ -40,12 +40,12 @@ fn a_program_gets_tags_from_either_run_and_a_code_for_what_waits() {
     sandbox.ingest("--source whoisds --date 2026-10-30 scan.txt").ok();
     sandbox.ingest("--source scan --date 2026-10-31 scan.txt").ok();
     assert!(sandbox.query("compact --dry-run --format csv").ok().stdout.starts_with("tag,"));
-    let [plan, run] = ["compact --dry-run --format json", "compact --format json"]
-        .map(|line| sandbox.query(line).ok().json());
+    let plan = sandbox.query("compact --dry-run --format json").ok().json();
+    let run = sandbox.query("compact --format json").ok().json();
     assert_eq!(plan["data"][0]["tag"].as_str().unwrap(), run["data"][0]["tag"]);
 
     let waiting = run["meta"]["waiting"].as_array().unwrap();
-    let because = |code: &str| waiting.iter().find(|it| it["reason"] == code).expect(code);
+    let because = |code: &str| waiting.iter().find(|pack| pack["reason"] == code).expect(code);
     assert_eq!(because("publisher")["source"], "whoisds");
     assert_eq!(because("publisher")["until"], "2026-11-01T16:00:00Z");
     assert!(because("before-corpus")["source"].is_null());

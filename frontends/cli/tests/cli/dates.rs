@@ -1,4 +1,4 @@
-//! The day of an ingest.
+//! The `--date` of an ingest.
 
 use crate::fixture::{INGEST, Sandbox};
 

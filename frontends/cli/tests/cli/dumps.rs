@@ -20,7 +20,7 @@ fn a_compaction_writes_the_dumps_that_are_listed_and_fetched() {
 
     let rows = sandbox.query("dump --before 2026-10-27 --format ndjson").ndjson();
     assert_eq!(
-        Vec::from_iter(rows.iter().map(|it| &it["tag"])),
+        Vec::from_iter(rows.iter().map(|row| &row["tag"])),
         ["names-20261026", "names-by-source-crawl-20261026", "new-20261026"]
     );
     assert_eq!(fetch(&sandbox, "names latest"), "mail.example.com\nwww.example.com\n");

@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::fixture::Sandbox;
 
-/// Four domains on 26 October, none on the 27th, and two on the 31st.
+/// Returns a compacted corpus with four new domains on 26 October, none on the 27th, and two on the
+/// 31st.
 fn compacted() -> Sandbox {
     let sandbox = Sandbox::with_corpus();
     sandbox.write("list.txt", "example.com\nfresh.xyz\n-a.example.org\n");

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 pub(crate) const DPK: &str = env!("CARGO_BIN_EXE_dpk");
 
-/// Far quicker to parse than the bundled list.
+/// A suffix list that is far quicker to parse than the bundled one.
 const SUFFIXES: &str = "// ===BEGIN ICANN DOMAINS===\nco.uk\n// ===END ICANN DOMAINS===\n\
     // ===BEGIN PRIVATE DOMAINS===\npages.org\n// ===END PRIVATE DOMAINS===\n";
 
@@ -31,7 +31,8 @@ impl Sandbox {
         sandbox
     }
 
-    /// With a corpus in which `crawl` saw six names on 26 October, and `scan` two a day later.
+    /// Returns a sandbox with a corpus in which `crawl` saw six names on 26 October, and `scan` two
+    /// a day later.
     pub(crate) fn with_corpus() -> Self {
         let sandbox = Self::new();
         sandbox.write(
@@ -59,7 +60,8 @@ impl Sandbox {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// `program`, run in this folder on 1 November 2026, with none of the user's own state.
+    /// Prepares `program` to run in this folder on 1 November 2026, with none of the user's own
+    /// state.
     pub(crate) fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         let paths = ["PATH", "LD_LIBRARY_PATH"].map(|name| Some((name, std::env::var_os(name)?)));
@@ -79,7 +81,7 @@ impl Sandbox {
         command
     }
 
-    /// `dpk` with the words of `line`.
+    /// Prepares `dpk` to run with the words of `line`.
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = self.program(DPK);
         command.args(line.split_whitespace());
@@ -110,7 +112,7 @@ impl Sandbox {
         File::open(self.path(name)).unwrap()
     }
 
-    /// Every file below `folder`, by its path from there.
+    /// Returns every file below `folder`, by its path from there.
     pub(crate) fn files(&self, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
         let folder = self.path(folder);
         let read =
@@ -119,7 +121,7 @@ impl Sandbox {
     }
 }
 
-/// The files below `folder`, which may be changing or missing.
+/// Returns the files below `folder`, which may be changing or missing.
 pub(crate) fn paths_below(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     paths.flat_map(|path| if path.is_dir() { paths_below(&path) } else { vec![path] }).collect()
@@ -128,7 +130,7 @@ pub(crate) fn paths_below(folder: &Path) -> Vec<PathBuf> {
 #[derive(Debug)]
 #[must_use]
 pub(crate) struct Run {
-    /// None after a signal.
+    /// The exit status, or `None` after a signal.
     pub(crate) code: Option<i32>,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
@@ -191,12 +193,12 @@ impl Run {
     }
 }
 
-/// A pipe whose reader has gone.
+/// Returns a pipe whose reader has gone.
 pub(crate) fn closed_pipe() -> io::PipeWriter {
     io::pipe().unwrap().1
 }
 
-/// A list of `count` distinct names below example.com, out of order and hard to compress.
+/// Returns a list of `count` distinct names below example.com, out of order and hard to compress.
 pub(crate) fn hosts(count: u32) -> String {
     (0..count).map(|n| format!("h{:08x}.example.com\n", n.wrapping_mul(0x9e37_79b9))).collect()
 }
@@ -207,15 +209,17 @@ pub(crate) fn sorted(list: &str) -> Vec<&str> {
     lines
 }
 
-/// One gzip member.
+/// Compresses `text` as one gzip member.
 pub(crate) fn gzip(text: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(text.as_ref()).unwrap();
     encoder.finish().unwrap()
 }
 
+/// Synthetic rows in the format of the source `thc-rdns`.
 pub(crate) const THC: &str = "192.0.2.9,b.example.co.uk\n2001:db8::1,six.example.com\n192.0.2.9,a.example.com\n10.0.0.1,c.example.org\n";
 
+/// Returns a sandbox with a corpus of addresses for July and September 2026.
 pub(crate) fn with_two_months() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("july.csv", "192.0.2.9,old.example.com\n");

@@ -83,7 +83,7 @@ fn the_store_does_not_depend_on_threads_or_memory() {
     let sandbox = Sandbox::new();
     let list = hosts(60_000);
     sandbox.write("a.txt", &list);
-    // Shows that this list does not fit in the least memory.
+    // This failure shows that the list does not fit in the least memory.
     sandbox.ingest("--memory 1MiB --temp-dir missing a.txt").fails(2, "missing is not a folder");
 
     sandbox.ingest("--threads 1 a.txt").ok();

@@ -25,7 +25,7 @@ impl Attempt {
         Self { sandbox, old, new }
     }
 
-    /// Kills the ingest once it has added `files` to the store. False if it finished first.
+    /// Kills the ingest once it has added `files` to the store. Returns false if it finished first.
     fn kill_after(&self, files: usize) -> bool {
         let count = || paths_below(&self.sandbox.path("corpus")).len();
         let target = count() + files;
@@ -64,7 +64,8 @@ impl Attempt {
     }
 }
 
-/// The moments are counted in files, so that they spread over the commit on any machine.
+/// The moments of the kills are counted in files, so that they spread over the commit on any
+/// machine.
 fn kill_at_each_file(old: &'static str) {
     let whole = Attempt::new(old, 50);
     let before = whole.sandbox.files("corpus").len();

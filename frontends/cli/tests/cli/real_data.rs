@@ -104,10 +104,12 @@ fn a_real_week_in_any_order_gives_the_domains_that_no_earlier_day_held() {
         let text =
             io::read_to_string(MultiGzDecoder::new(fs::File::open(list(day)).unwrap())).unwrap();
         // The test has no punycode of its own.
-        let is_plain = |it: &&str| it.is_ascii() && !it.contains('?') && !it.starts_with("xn--");
+        let is_plain =
+            |name: &&str| name.is_ascii() && !name.contains('?') && !name.starts_with("xn--");
         let listed = text.lines().filter(|line| line.ends_with(".top")).filter(is_plain);
-        let expected =
-            BTreeSet::from_iter(listed.map(String::from).filter(|it| earlier.insert(it.clone())));
+        let expected = BTreeSet::from_iter(
+            listed.map(String::from).filter(|name| earlier.insert(name.clone())),
+        );
         let new = sandbox
             .query(&format!("new --since 2026-01-{day} --until 2026-01-{} --suffix top", day + 1));
         let found = crate::fixture::sorted(&new.ok().stdout).into_iter().filter(is_plain);

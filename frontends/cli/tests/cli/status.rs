@@ -6,11 +6,13 @@ use serde_json::json;
 
 use crate::fixture::{Sandbox, closed_pipe, hosts, run};
 
-/// With a publisher that skipped three days and then fell behind.
+/// Returns a corpus whose publisher skipped three days and then fell behind.
 fn with_gaps() -> Sandbox {
     let sandbox = Sandbox::new();
     let files = ["2026-10-20", "2026-10-22", "2026-10-25"];
-    files.iter().for_each(|file| sandbox.write(file, hosts(2)));
+    for file in files {
+        sandbox.write(file, hosts(2));
+    }
     sandbox.ingest(&format!("--source thc-ct --date from-name {}", files.join(" "))).ok();
     sandbox
 }
@@ -71,7 +73,7 @@ fn verify_reports_each_pack_in_every_format() {
     );
 }
 
-/// With a flipped byte in the last block of the names.
+/// Returns a corpus with a flipped byte in the last block of the names.
 fn with_damage() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", hosts(10_000));

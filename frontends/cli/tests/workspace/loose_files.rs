@@ -13,7 +13,7 @@ fn on_vector(line: &str, name: &str) -> Run {
     run(Sandbox::new().command(line).arg(vector(name)))
 }
 
-/// With a copy of a pack of names in the folder `pack`.
+/// Returns a sandbox with a copy of a pack of names in the folder `pack`.
 fn with_pack() -> Sandbox {
     let sandbox = Sandbox::new();
     for file in ["idx", "part.000"] {
@@ -57,7 +57,8 @@ fn verify_holds_a_pack_to_its_manifest() {
     let blob = |digest: &str| format!("corpus/obs/blobs/{}", digest.trim().replace(':', "/"));
     let packs = sandbox.query("verify --format ndjson").ok().ndjson();
     let manifest_of = |records: u64| {
-        let pack = packs.iter().find(|it| it["dataset"] == "names" && it["records"] == records);
+        let pack =
+            packs.iter().find(|pack| pack["dataset"] == "names" && pack["records"] == records);
         blob(&sandbox.read(&format!("corpus/obs/tags/{}", pack.unwrap()["tag"].as_str().unwrap())))
     };
     let own = manifest_of(6);

@@ -24,7 +24,7 @@ use dpk_testkit::{PASSWORD, USER};
 use crate::fixture::{Run, Sandbox, run};
 
 impl Sandbox {
-    /// With the test registries' user and password in the environment.
+    /// Runs `dpk` with the test registries' user and password in the environment.
     fn logged_in(&self, line: &str) -> Run {
         let login = [("DPK_REGISTRY_USERNAME", USER), ("DPK_REGISTRY_PASSWORD", PASSWORD)];
         run(self.command(line).envs(login))

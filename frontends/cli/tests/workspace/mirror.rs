@@ -24,7 +24,8 @@ fn a_corpus_goes_to_a_registry_and_back_unchanged() {
 #[test]
 fn the_password_for_the_destination_is_not_shown_to_the_source() {
     let sandbox = Sandbox::with_corpus();
-    let [from, to] = [StandIn::start(), StandIn::start()];
+    let from = StandIn::start();
+    let to = StandIn::start();
     sandbox.logged_in(&format!("mirror --store corpus {}", from.address())).ok();
     from.make_private();
     from.take_log();
@@ -32,5 +33,6 @@ fn the_password_for_the_destination_is_not_shown_to_the_source() {
     let line = format!("mirror --store {} {}", from.address(), to.address());
     sandbox.logged_in(&line).fails(1, "set DPK_REGISTRY_HOST to 127.0.0.1:");
     let log = from.take_log();
-    assert!(log.iter().filter_map(|it| it.header("authorization")).all(|it| it == "Bearer QQ=="));
+    let mut credentials = log.iter().filter_map(|request| request.header("authorization"));
+    assert!(credentials.all(|credential| credential == "Bearer QQ=="));
 }

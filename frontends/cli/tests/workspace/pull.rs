@@ -19,7 +19,8 @@ fn key() -> SecretKey {
     SecretKey::from_seed([1; 32])
 }
 
-/// In `vps`, `scan` has the bit that `crawl` has in `corpus`.
+/// Returns a sandbox with a second store, `vps`, in which `scan` has the bit that `crawl` has in
+/// `corpus`.
 fn publisher() -> Sandbox {
     let sandbox = Sandbox::with_corpus();
     key().write_new(&sandbox.path("vps.key")).unwrap();
@@ -36,10 +37,9 @@ fn ingest(sandbox: &Sandbox, source: &str, day: u8, names: &str) {
 fn export(sandbox: &Sandbox) -> Site {
     sandbox.dpk("export --store vps --key vps.key public").ok();
     let site = Site::start();
-    sandbox
-        .files("public")
-        .into_iter()
-        .for_each(|(path, file)| site.put(path.to_str().unwrap(), file));
+    for (path, file) in sandbox.files("public") {
+        site.put(path.to_str().unwrap(), file);
+    }
     site
 }
 
@@ -59,11 +59,11 @@ fn seen(sandbox: &Sandbox) -> Vec<String> {
         .query("names --under net --format ndjson")
         .ndjson()
         .iter()
-        .map(|it| row(it).replace('"', ""))
+        .map(|json| row(json).replace('"', ""))
         .collect()
 }
 
-/// The exported index, changed by a publisher that has the key.
+/// Returns the exported index, changed and signed again by a publisher that has the key.
 fn resigned(sandbox: &Sandbox, change: impl FnOnce(&mut Value)) -> String {
     let mut index =
         serde_json::from_str::<Value>(&sandbox.read("public/index.json")).unwrap()["index"].take();
@@ -113,7 +113,7 @@ fn a_publisher_that_changes_port_is_found_again() {
     assert_eq!(moved.take_log().len(), 1);
     sandbox.query("verify").ok();
 
-    // A directory that lies, with a record that is still fresh.
+    // This directory lies, with an old record that is still fresh.
     site.put(&format!("v1/records/{}", key().public()), json!(old.envelope()).to_string());
     pull(&sandbox, &format!("--source scan --directory {} --allow-private", site.url("")))
         .fails(1, "revision 2, and has given 3");
@@ -196,11 +196,9 @@ fn what_is_tampered_forged_replayed_or_anothers_is_refused_and_changes_nothing()
         ),
         (
             resigned(&sandbox, |index| {
-                index["segments"]
-                    .as_array_mut()
-                    .unwrap()
-                    .iter_mut()
-                    .for_each(|it| it["source"] = json!("scan"));
+                for segment in index["segments"].as_array_mut().unwrap() {
+                    segment["source"] = json!("scan");
+                }
             }),
             "it is of other, not of scan",
         ),

@@ -23,10 +23,10 @@ fn oras_pulls_what_we_push_to_docker_registry() {
             == sorted(&names)
     );
 
-    let place = address.trim_start_matches("http://");
-    let tags = oras(&sandbox, &format!("repo tags --plain-http {place}/obs"));
-    oras(&sandbox, &format!("pull --plain-http {place}/obs:{} -o pack", sorted(&tags)[0]));
-    oras(&sandbox, &format!("pull --plain-http {place}/root:latest -o root"));
+    let namespace = address.trim_start_matches("http://");
+    let tags = oras(&sandbox, &format!("repo tags --plain-http {namespace}/obs"));
+    oras(&sandbox, &format!("pull --plain-http {namespace}/obs:{} -o pack", sorted(&tags)[0]));
+    oras(&sandbox, &format!("pull --plain-http {namespace}/root:latest -o root"));
     assert!(sandbox.read("pack/raw") == names);
     assert_eq!(sandbox.dpk("pack cat pack").ok().lines().len(), 100_000);
     sandbox.dpk("root check --writer root/root.json").ok();

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::fixture::{Run, SUBDOMAINS, Sandbox, paths_below, run};
 
-/// A corpus in a registry, and the line that asks it for [`SUBDOMAINS`].
+/// Returns a corpus in a registry, and the command line that asks it for [`SUBDOMAINS`].
 fn published() -> (Sandbox, StandIn, String) {
     let sandbox = Sandbox::with_corpus();
     let registry = StandIn::start();
@@ -62,7 +62,9 @@ fn a_repeated_query_asks_for_the_latest_root_alone() {
     let domain = subdomains.replace("subdomains", "domain");
     assert!(requests(&domain) > 1 && requests(&domain) == 1);
 
-    paths_below(&sandbox.path("cache/dpk")).iter().for_each(|it| fs::write(it, "junk!").unwrap());
+    for path in paths_below(&sandbox.path("cache/dpk")) {
+        fs::write(path, "junk!").unwrap();
+    }
     assert_eq!([requests(&subdomains), requests(&subdomains)], [cold, 1]);
 }
 
@@ -120,7 +122,8 @@ fn a_registry_that_fails_is_waited_for_or_named() {
     registry.fail(Route::Blob, 1, |_| Response::new(429).header("retry-after", 1));
     assert_eq!(sandbox.dpk(&subdomains).ok().says("waiting 1.0 s").lines(), SUBDOMAINS);
 
-    registry.fail(Route::SignedUrl, usize::MAX, |it| it.usual().delivery(Delivery::Silent));
+    registry
+        .fail(Route::SignedUrl, usize::MAX, |exchange| exchange.usual().delivery(Delivery::Silent));
     let hasty = sandbox.dpk(&format!("{subdomains} --timeout 0.3 --retry-for 0"));
     hasty.fails(1, "timed out after 300ms").says(&registry.address()).never_says("secret");
 }

@@ -18,7 +18,10 @@ fn it_renews_follows_the_address_and_outlasts_a_clock_that_is_ahead() {
         .unwrap();
     let script = |count| {
         match count {
-            1 => [&theirs, &ours].into_iter().for_each(|clock| clock.pass(10)),
+            1 => {
+                theirs.pass(10);
+                ours.pass(10);
+            }
             2 => port.set(2),
             3 => ours.pass(15),
             6 => theirs.pass(15),

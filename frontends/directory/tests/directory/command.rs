@@ -7,13 +7,8 @@ use crate::fixture::run;
 #[test]
 fn a_capacity_run_takes_no_folder_that_is_there() {
     let folder = tempfile::tempdir().unwrap();
-    assert_eq!(
-        ["capacity --state .", "capacity --state new --rounds 3"].map(|line| run(
-            folder.path(),
-            line
-        )
-        .0),
-        [2, 2]
-    );
+    for line in ["capacity --state .", "capacity --state new --rounds 3"] {
+        assert_eq!(run(folder.path(), line).status, 2, "{line}");
+    }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }

@@ -23,8 +23,9 @@ fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
         .collect()
 }
 
-/// With revisions 1 to 3, and beside it copies of its files as of each.
-fn used() -> (TempDir, PathBuf) {
+/// Returns a folder of state with revisions 1 to 3. Beside it are copies of its files as of each
+/// revision.
+fn folder_with_history() -> (TempDir, PathBuf) {
     let outer = tempfile::tempdir().unwrap();
     let folder = outer.path().join("state");
     for revision in 1..=3 {
@@ -47,30 +48,37 @@ fn state_that_cannot_be_trusted_is_refused() {
     }
     type Harm = fn(&Path);
     let harms: [(&str, Harm); 12] = [
-        ("behind its anchor", |it| copy(it, "redb2", "records.redb")),
-        ("anchor is older", |it| copy(it, "anchor1", "records.anchor")),
-        ("different stores", |it| {
-            drop(fs::copy(used().1.join("records.redb"), it.join("records.redb")));
+        ("behind its anchor", |folder| copy(folder, "redb2", "records.redb")),
+        ("anchor is older", |folder| copy(folder, "anchor1", "records.anchor")),
+        ("different stores", |folder| {
+            let (_outer, other) = folder_with_history();
+            fs::copy(other.join("records.redb"), folder.join("records.redb")).unwrap();
         }),
-        ("records.anchor: No such file", |it| fs::remove_file(it.join("records.anchor")).unwrap()),
-        ("records.redb: No such file", |it| fs::remove_file(it.join("records.redb")).unwrap()),
-        ("does not mark", |it| fs::remove_file(it.join("records.lock")).unwrap()),
-        ("does not mark", |it| fs::write(it.join("records.lock"), "").unwrap()),
-        ("is empty", |it| fs::write(it.join("records.redb"), "").unwrap()),
-        ("checksum", |it| fs::write(it.join("records.anchor"), [7; 50]).unwrap()),
-        ("with one link", |it| {
-            fs::hard_link(it.join("records.redb"), it.with_file_name("link")).unwrap();
+        ("records.anchor: No such file", |folder| {
+            fs::remove_file(folder.join("records.anchor")).unwrap()
         }),
-        ("symbolic link", |it| {
-            fs::remove_file(it.join("records.anchor")).unwrap();
-            symlink(it.with_file_name("anchor3"), it.join("records.anchor")).unwrap();
+        ("records.redb: No such file", |folder| {
+            fs::remove_file(folder.join("records.redb")).unwrap()
         }),
-        ("over 129 entries", |it| {
-            (0..127).for_each(|n| fs::write(it.join(format!(".policy-{n}.tmp")), "").unwrap());
+        ("does not mark", |folder| fs::remove_file(folder.join("records.lock")).unwrap()),
+        ("does not mark", |folder| fs::write(folder.join("records.lock"), "").unwrap()),
+        ("is empty", |folder| fs::write(folder.join("records.redb"), "").unwrap()),
+        ("checksum", |folder| fs::write(folder.join("records.anchor"), [7; 50]).unwrap()),
+        ("with one link", |folder| {
+            fs::hard_link(folder.join("records.redb"), folder.with_file_name("link")).unwrap();
+        }),
+        ("symbolic link", |folder| {
+            fs::remove_file(folder.join("records.anchor")).unwrap();
+            symlink(folder.with_file_name("anchor3"), folder.join("records.anchor")).unwrap();
+        }),
+        ("over 129 entries", |folder| {
+            for n in 0..127 {
+                fs::write(folder.join(format!(".policy-{n}.tmp")), "").unwrap();
+            }
         }),
     ];
     for (cause, harm) in harms {
-        let (_outer, folder) = used();
+        let (_outer, folder) = folder_with_history();
         harm(&folder);
         // A second try must not find that the first has mended anything.
         for error in [(); 2].map(|()| open(&folder).unwrap_err()) {
@@ -84,7 +92,7 @@ fn state_that_cannot_be_trusted_is_refused() {
 
 #[test]
 fn damage_to_the_database_never_gives_an_older_revision() {
-    let (outer, folder) = used();
+    let (outer, folder) = folder_with_history();
     let sound = fs::read(outer.path().join("redb3")).unwrap();
     let newest = open(&folder).unwrap().get(&key(1).public()).unwrap();
     let used_bytes = Vec::from_iter((0..sound.len()).filter(|&at| sound[at] != 0));
@@ -103,7 +111,7 @@ fn damage_to_the_database_never_gives_an_older_revision() {
 
 #[test]
 fn a_folder_is_private_and_has_one_owner() {
-    let (outer, folder) = used();
+    let (outer, folder) = folder_with_history();
     fs::write(folder.join(".policy-orphan.tmp"), "left by a kill").unwrap();
     fs::copy(outer.path().join("anchor2"), folder.join("records.anchor")).unwrap();
     let _store = open(&folder).unwrap();
@@ -119,7 +127,7 @@ fn a_folder_is_private_and_has_one_owner() {
     assert!(folder.join(".policy-orphan.tmp").exists());
     assert!(open(&folder).unwrap_err().to_string().contains("another process"));
 
-    symlink(used().1, outer.path().join("link")).unwrap();
+    symlink(folder_with_history().1, outer.path().join("link")).unwrap();
     assert!(open(&outer.path().join("link/")).unwrap_err().to_string().contains("no link"));
 }
 
@@ -129,7 +137,9 @@ fn another_programs_files_are_left_alone() {
         [&["abc.json"][..], &["records.redb"], &["records.redb", "records.anchor", "records.lock"]]
     {
         let folder = tempfile::tempdir().unwrap();
-        names.iter().for_each(|name| fs::write(folder.path().join(name), "of format 2").unwrap());
+        for name in names {
+            fs::write(folder.path().join(name), "of format 2").unwrap();
+        }
         let before = files(folder.path());
         assert!(open(folder.path()).unwrap_err().to_string().contains("left alone"));
         assert_eq!(files(folder.path()), before);

@@ -1,3 +1,5 @@
+//! Synthetic keys and records, a clock that tests can move, and shorthands for the command.
+
 use std::cell::Cell;
 use std::io::{Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -24,7 +26,7 @@ pub(crate) fn now() -> u64 {
     SystemClock::new().unwrap().now().wall
 }
 
-/// It holds from a minute ago, for five.
+/// Returns a stamp that holds from a minute ago for some minutes.
 pub(crate) fn stamp(revision: u64) -> Stamp {
     Stamp { revision, issued_at: now() - 60, expires_at: now() + 200 }
 }
@@ -41,7 +43,7 @@ pub(crate) fn client(server: &Server) -> Client {
     Client::new(&format!("http://{}", server.address())).unwrap()
 }
 
-/// It starts a minute ago, so that what it stamps is fresh by the real one.
+/// A clock that starts a minute ago, so that what it stamps is fresh by the real clock.
 #[derive(Clone)]
 pub(crate) struct TestClock(Arc<Mutex<Time>>);
 
@@ -56,8 +58,8 @@ impl TestClock {
 
     pub(crate) fn pass(&self, seconds: u64) {
         self.change(|time| {
-            (time.wall, time.continuous) =
-                (time.wall + seconds, time.continuous + Duration::from_secs(seconds));
+            time.wall += seconds;
+            time.continuous += Duration::from_secs(seconds);
         });
     }
 }
@@ -68,7 +70,7 @@ impl Clock for TestClock {
     }
 }
 
-/// All that a server says to these bytes.
+/// Sends these bytes to a server, and returns all that it answers.
 pub(crate) fn exchange(address: SocketAddr, request: impl AsRef<[u8]>) -> String {
     let mut socket = TcpStream::connect(address).unwrap();
     let mut response = String::new();
@@ -77,7 +79,7 @@ pub(crate) fn exchange(address: SocketAddr, request: impl AsRef<[u8]>) -> String
     response
 }
 
-/// A client whose one request gets `response`, whatever that is.
+/// Returns a client whose one request gets `response`, whatever that is.
 pub(crate) fn answered_with(response: impl Into<Vec<u8>>) -> Client {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let response = response.into();
@@ -92,13 +94,14 @@ pub(crate) fn answered_with(response: impl Into<Vec<u8>>) -> Client {
     client
 }
 
-/// The first that `poll` gives.
+/// Calls `poll` until it gives something, for 30 seconds at most.
 pub(crate) fn soon<T>(mut poll: impl FnMut() -> Option<T>) -> T {
     let mut polls = (0..3000).inspect(|_| std::thread::sleep(Duration::from_millis(10)));
     polls.find_map(|_| poll()).expect("it did not happen in 30 s")
 }
 
-/// Each event, as its revision or its kind of error. `after` gets their count so far, and says when to stop.
+/// Runs an announcer, and returns each event as its revision or its kind of error. `after` gets
+/// their count so far, and returns whether to go on.
 pub(crate) fn events(
     client: Client,
     clock: &TestClock,
@@ -109,7 +112,7 @@ pub(crate) fn events(
         .life(Duration::from_secs(30));
     let mut events = Vec::new();
     let mut polls = 0;
-    let tell = |event: Event<'_>| {
+    let on_event = |event: Event<'_>| {
         polls += 1;
         assert!(polls < 5000, "{events:?}");
         events.push(match event {
@@ -119,7 +122,10 @@ pub(crate) fn events(
         });
         if after(events.len()) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    announcer.poll(Duration::from_millis(5)).run(|| Ok(endpoint(port.get())), tell).map(|()| events)
+    announcer
+        .poll(Duration::from_millis(5))
+        .run(|| Ok(endpoint(port.get())), on_event)
+        .map(|()| events)
 }
 
 pub(crate) fn command(folder: &Path, line: &str) -> Command {
@@ -128,11 +134,15 @@ pub(crate) fn command(folder: &Path, line: &str) -> Command {
     command
 }
 
-/// Its exit status, and all that it printed.
-pub(crate) fn run(folder: &Path, line: &str) -> (i32, String) {
+/// How a run of `dpk-directory` ended.
+pub(crate) struct Run {
+    pub(crate) status: i32,
+    /// Its stdout and then its stderr, trimmed.
+    pub(crate) printed: String,
+}
+
+pub(crate) fn run(folder: &Path, line: &str) -> Run {
     let output = command(folder, line).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap().trim().into(),
-    )
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    Run { status: output.status.code().unwrap(), printed: printed.trim().into() }
 }

@@ -1,4 +1,5 @@
-//! Both stores beside a model, under random operations, jumps of the clock, restarts and reboots.
+//! Both stores agree with a model, under random operations, jumps of the clock, restarts and
+//! reboots.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -11,10 +12,18 @@ use dpk_directory::{
 
 use crate::fixture::{TestClock, endpoint, key, kind, record};
 
+/// The last mutation of one key.
+#[derive(Clone)]
+struct Last {
+    mutation: Mutation,
+    stamp: Stamp,
+    /// When it was accepted, or `None` once it has been retired.
+    accepted: Option<Time>,
+}
+
 #[derive(Default)]
 struct Model {
-    /// Each key's last mutation, and when it was accepted unless it has been retired.
-    last: BTreeMap<PublicKey, (Mutation, Stamp, Option<Time>)>,
+    last: BTreeMap<PublicKey, Last>,
     highest_wall: u64,
     written_wall: u64,
 }
@@ -25,18 +34,22 @@ impl Model {
         if now.wall < self.highest_wall { Err(ClockBehind) } else { Ok(()) }
     }
 
-    /// Says whether it has retired something.
+    /// Retires the mutation of `key` if it has expired, and returns whether it did.
     fn retire(&mut self, key: &PublicKey, now: Time) -> bool {
-        let Some((_, stamp, accepted)) = self.last.get_mut(key) else { return false };
+        let Some(Last { stamp, accepted, .. }) = self.last.get_mut(key) else { return false };
         let is_over = |at: &mut Time| {
             at.boot != now.boot
                 || now.wall.max(at.wall + (now.continuous - at.continuous).as_secs())
                     >= stamp.expires_at
         };
-        accepted.take_if(is_over).inspect(|_| self.written_wall = now.wall).is_some()
+        let was_retired = accepted.take_if(is_over).is_some();
+        if was_retired {
+            self.written_wall = now.wall;
+        }
+        was_retired
     }
 
-    /// The outcome, and what the admission is asked.
+    /// Returns the outcome, and whether the key is known if the admission has to be asked.
     fn apply(
         &mut self,
         mutation: &Mutation,
@@ -46,17 +59,17 @@ impl Model {
     ) -> (Result<Accepted, ErrorKind>, Option<bool>) {
         let key = mutation.envelope().key();
         let outcome = self.enter(now).and_then(|()| match self.last.get(&key).cloned() {
-            Some((last, ..)) if last == *mutation => {
+            Some(last) if last.mutation == *mutation => {
                 self.retire(&key, now);
-                self.last[&key].2.map(|_| Accepted::Again).ok_or(Expired)
+                self.last[&key].accepted.map(|_| Accepted::Again).ok_or(Expired)
             }
             _ if !(stamp.issued_at..stamp.expires_at).contains(&now.wall) => Err(Expired),
-            Some((_, last, _)) if last.revision >= stamp.revision => Err(Stale),
+            Some(last) if last.stamp.revision >= stamp.revision => Err(Stale),
             _ => Ok(Accepted::New),
         });
         let asked = (outcome == Ok(Accepted::New)).then(|| self.last.contains_key(&key));
         if asked.is_some() && admits {
-            self.last.insert(key, (mutation.clone(), stamp, Some(now)));
+            self.last.insert(key, Last { mutation: mutation.clone(), stamp, accepted: Some(now) });
             self.written_wall = now.wall;
         }
         (if asked.is_some() && !admits { Err(Busy) } else { outcome }, asked)
@@ -66,7 +79,7 @@ impl Model {
         self.enter(now)?;
         self.retire(key, now);
         match self.last.get(key) {
-            Some((Mutation::Record(envelope), _, accepted)) => {
+            Some(Last { mutation: Mutation::Record(envelope), accepted, .. }) => {
                 accepted.map(|_| envelope.clone()).ok_or(Expired)
             }
             _ => Err(NotFound),
@@ -82,7 +95,8 @@ impl Model {
     }
 }
 
-/// `open` gives the store after a restart. One that cannot survive that is never restarted.
+/// Runs random steps on a store and on the model. `open` gives the store after a restart, and a
+/// store that cannot survive one is never restarted.
 fn agrees<S: RecordStore>(
     seed: u64,
     survives: bool,
@@ -104,12 +118,14 @@ fn agrees<S: RecordStore>(
             6 => {
                 if random.bool() {
                     clock.change(|time| {
-                        (time.boot, time.continuous) = (time.boot + 1, Duration::ZERO);
+                        time.boot += 1;
+                        time.continuous = Duration::ZERO;
                     });
                 }
                 if survives {
                     drop(store);
-                    (store, model.highest_wall) = (open(clock.clone()), model.written_wall);
+                    store = open(clock.clone());
+                    model.highest_wall = model.written_wall;
                 }
             }
             7 => assert_eq!(
@@ -153,7 +169,7 @@ fn agrees<S: RecordStore>(
         let records = model
             .last
             .values()
-            .filter(|it| matches!(it, (Mutation::Record(_), _, Some(_))))
+            .filter(|last| matches!(last.mutation, Mutation::Record(_)) && last.accepted.is_some())
             .count();
         assert_eq!(
             (store.gauges().identities(), store.gauges().records()),
@@ -165,7 +181,9 @@ fn agrees<S: RecordStore>(
 #[test]
 fn the_memory_store_agrees_with_the_model() {
     let mut seen = BTreeSet::new();
-    (0..20).for_each(|seed| agrees(seed, false, MemoryStore::new, &mut seen));
+    for seed in 0..20 {
+        agrees(seed, false, MemoryStore::new, &mut seen);
+    }
     assert_eq!(seen.len(), 10, "{seen:?}");
 }
 
@@ -184,7 +202,9 @@ fn collection_goes_round_and_frees_no_place() {
     let clock = TestClock::new();
     clock.pass(30);
     let store = MemoryStore::with_capacity(clock.clone(), 150);
-    (0..150).for_each(|seed| assert_eq!(store.apply(&record(seed, 1)), Ok(Accepted::New)));
+    for seed in 0..150 {
+        assert_eq!(store.apply(&record(seed, 1)), Ok(Accepted::New));
+    }
     clock.change(|time| time.boot += 1);
     assert_eq!([(); 4].map(|()| store.collect_expired().unwrap()), [64, 64, 22, 0]);
     assert_eq!(kind(store.apply_admitted(&record(150, 1), &mut |_| unreachable!())), Err(Busy));

@@ -1,4 +1,4 @@
-//! The HTTP that each side takes.
+//! The subset of HTTP that the server and the client accept.
 
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -26,7 +26,9 @@ fn the_server_refuses_all_that_is_ambiguous() {
         with("Content-Length: 2|Content-Encoding: Identity|X:\ta|") + "\u{e9}GET",
         padded(8192),
     ];
-    taken.iter().for_each(|request| assert_eq!(status(request), "200", "{request:?}"));
+    for request in taken {
+        assert_eq!(status(&request), "200", "{request:?}");
+    }
 
     let fields = [
         "Content-Length: 0|Content-Length: 0|",
@@ -94,7 +96,7 @@ fn the_client_refuses_the_same_and_checks_each_record_itself() {
             .replace("LENGTH", &format!("Content-Length: {}|", body.len()))
             .replace('|', "\r\n");
         kind(answered_with(format!("HTTP/1.1 {head}\r\n{body}")).resolve(&key(1).public()))
-            .map(|it| it.stamp.revision)
+            .map(|record| record.stamp.revision)
     };
     let sound = record(1, 7);
     assert_eq!(resolve("200 OK|LENGTH", &sound), Ok(7));
@@ -118,7 +120,7 @@ fn the_client_refuses_the_same_and_checks_each_record_itself() {
         Mutation::record(&key(1), Stamp { revision: 1, issued_at: 1, expires_at: 2 }, &endpoint(1))
             .unwrap();
     let delete = Mutation::delete(&key(1), crate::fixture::stamp(1)).unwrap();
-    let refusals = [old, record(2, 1), delete].map(|it| resolve("200 OK|LENGTH", &it));
+    let refusals = [old, record(2, 1), delete].map(|mutation| resolve("200 OK|LENGTH", &mutation));
     assert_eq!(refusals, [Err(ErrorKind::Expired), Err(ErrorKind::Forged), Err(ErrorKind::Forged)]);
     assert_eq!(
         kind(answered_with("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}").publish(&sound)),

@@ -76,7 +76,8 @@ fn each_route_answers_as_the_wire_format_says() {
 #[test]
 fn one_abusive_publisher_cannot_block_anothers_renewal() {
     let mut budgets = Budgets::default();
-    (budgets.shared, budgets.new_identities) = (20, 2);
+    budgets.shared = 20;
+    budgets.new_identities = 2;
     let server = start(Server::builder().budgets(budgets));
     let client = client(&server);
     let victims = record(2, 1);
@@ -85,19 +86,24 @@ fn one_abusive_publisher_cannot_block_anothers_renewal() {
         (1..=40).filter(|&revision| client.publish(&record(1, revision)).is_ok()).count();
     assert_eq!(admitted, 1 + 1 + 20);
 
-    // Nor by spending the victim's own budget on replays and forgeries.
+    // Replays and forgeries do not spend the victim's own budget either.
     let mut forged = json!(record(1, 99).envelope());
     forged["key"] = json!(key(2).public());
     let forged = Mutation::Record(serde_json::from_value(forged).unwrap());
     for _ in 0..130 {
-        assert_eq!([&victims, &forged].map(|it| kind(client.publish(it))), [Ok(()), Err(Forged)]);
+        assert_eq!(
+            [&victims, &forged].map(|mutation| kind(client.publish(mutation))),
+            [Ok(()), Err(Forged)]
+        );
     }
     let renewal = record(2, 2);
     std::thread::scope(|scope| {
-        [(); 8].map(|()| scope.spawn(|| client.publish(&renewal).unwrap())).len()
+        for _ in 0..8 {
+            scope.spawn(|| client.publish(&renewal).unwrap());
+        }
     });
     assert_eq!(
-        [record(2, 3), record(3, 1), record(2, 1)].map(|it| kind(client.publish(&it))),
+        [record(2, 3), record(3, 1), record(2, 1)].map(|mutation| kind(client.publish(&mutation))),
         [Err(Busy), Err(Busy), Err(Stale)]
     );
 }

@@ -37,7 +37,7 @@ fn payloads_are_these_bytes() {
         Mutation::Delete(signed("delete", &payload(&[])))
     );
 
-    // What is signed, by a library of another make.
+    // Another library confirms which bytes are signed.
     let rest = [b"rds/endpoint-delete/v1\0", &payload(&[])[..]].concat();
     let signature = key(1).sign("rds/endpoint-delete/v1", &payload(&[]));
     let theirs = aws_lc_rs::signature::UnparsedPublicKey::new(
@@ -79,7 +79,7 @@ fn a_payload_that_breaks_a_rule_is_refused_though_it_is_signed() {
     ] {
         assert_eq!(verdict(&broken), Err(ErrorKind::Malformed), "{broken:?}");
     }
-    assert_eq!(verdict(&life(&[0, 0x90, 0x1c])).map(|it| it.expires_at), Ok(3600));
+    assert_eq!(verdict(&life(&[0, 0x90, 0x1c])).map(|stamp| stamp.expires_at), Ok(3600));
     assert_eq!(
         verdict(&[&[1][..], key(2).public().as_bytes(), &sound[33..]].concat()),
         Err(ErrorKind::Forged)
@@ -145,8 +145,8 @@ fn only_addresses_of_the_internet_at_large_are_public() {
                    255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:10.0.0.1 64:ff9b::a00:1 64:ff9b:1::1 2001::1 2002:a00:1:: fc00::1 fe80::1 ff02::1";
     let public = "100.128.0.1 172.32.0.1 192.0.2.1 203.0.113.1 ::ffff:192.0.2.1 64:ff9b::c000:201 2001:db8::1 2002:c000:201::";
     for (addresses, expected) in [(private, false), (public, true)] {
-        addresses.split(' ').for_each(|address| {
+        for address in addresses.split(' ') {
             assert_eq!(is_public(address.parse().unwrap()), expected, "{address}");
-        });
+        }
     }
 }

@@ -28,7 +28,9 @@ fn it_retries_the_same_bytes_and_answers_410_with_one_successor() {
         events(Client::new(&site.url("")).unwrap(), &clock, &Cell::new(1), |_| next()).unwrap();
     assert_eq!(outcomes.last(), Some(&Ok(2)));
     let mut bodies = Vec::from_iter(site.take_log().into_iter().map(|(request, _)| request.body));
-    assert_eq!((bodies.len(), bodies[3] == bodies[0], bodies[5] == bodies[4]), (6, true, true));
+    assert_eq!(bodies.len(), 6);
+    assert_eq!(bodies[3], bodies[0]);
+    assert_eq!(bodies[5], bodies[4]);
     bodies.dedup();
     assert_eq!(bodies.len(), 2);
 }

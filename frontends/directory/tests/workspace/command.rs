@@ -14,8 +14,9 @@ use crate::fixture::{command, key, kind, record, run, soon};
 fn a_publisher_that_moves_is_found_again() {
     let folder = tempfile::tempdir().unwrap();
     let run = |line: &str| run(folder.path(), line);
-    let (_, public) = run("keygen vps.key");
-    assert_eq!((run("keygen vps.key").0, run("public-key vps.key").1), (1, public.clone()));
+    let public = run("keygen vps.key").printed;
+    assert_eq!(run("keygen vps.key").status, 1);
+    assert_eq!(run("public-key vps.key").printed, public);
     assert_eq!(
         fs::metadata(folder.path().join("vps.key")).unwrap().permissions().mode() & 0o777,
         0o600
@@ -32,12 +33,13 @@ fn a_publisher_that_moves_is_found_again() {
     let announce = format!("announce --key vps.key --directory {}", server.origin());
     let resolve = format!("resolve {public} --directory {}", server.origin());
 
-    assert_eq!(run(&resolve).0, 3);
-    assert_eq!(
-        run(&format!("{announce} --port 81 --once --ttl 10m")),
-        (0, "announced revision 1".into())
-    );
-    assert_eq!(run(&resolve), (0, "127.0.0.1:81".into()));
+    assert_eq!(run(&resolve).status, 3);
+    let announced = run(&format!("{announce} --port 81 --once --ttl 10m"));
+    assert_eq!(announced.status, 0);
+    assert_eq!(announced.printed, "announced revision 1");
+    let resolved = run(&resolve);
+    assert_eq!(resolved.status, 0);
+    assert_eq!(resolved.printed, "127.0.0.1:81");
 
     let mut announcer = command(folder.path(), &format!("{announce} --address-file addresses"))
         .stderr(Stdio::null())
@@ -45,28 +47,32 @@ fn a_publisher_that_moves_is_found_again() {
         .unwrap();
     for address in ["192.0.2.1:82", "[2001:db8::1]:83"] {
         fs::write(folder.path().join("addresses"), address).unwrap();
-        soon(|| (run(&resolve).1 == address).then_some(()));
+        soon(|| (run(&resolve).printed == address).then_some(()));
     }
-    assert!(run(&format!("{announce} --delete")).1.contains("another process"));
+    assert!(run(&format!("{announce} --delete")).printed.contains("another process"));
     announcer.kill().and_then(|()| announcer.wait()).unwrap();
     assert_eq!(
-        serde_json::from_str::<Value>(&run(&format!("{resolve} --format json")).1).unwrap()["revision"],
+        serde_json::from_str::<Value>(&run(&format!("{resolve} --format json")).printed).unwrap()["revision"],
         3
     );
-    assert_eq!([run(&format!("{announce} --delete")).0, run(&resolve).0], [0, 3]);
-    assert_eq!(run(&format!("{announce} --port 81 --state lost")).0, 1);
-    assert_eq!(run(&format!("{announce} --port 81 --ttl 61m")).0, 2);
-    assert_eq!(run(&format!("{announce} --address 0.0.0.0:81")).0, 2);
+    assert_eq!([run(&format!("{announce} --delete")).status, run(&resolve).status], [0, 3]);
+    assert_eq!(run(&format!("{announce} --port 81 --state lost")).status, 1);
+    assert_eq!(run(&format!("{announce} --port 81 --ttl 61m")).status, 2);
+    assert_eq!(run(&format!("{announce} --address 0.0.0.0:81")).status, 2);
 }
 
 #[test]
 fn the_404_of_another_server_does_not_say_that_the_key_is_unknown() {
     let folder = tempfile::tempdir().unwrap();
     let site = Site::start();
-    let (status, said) =
-        run(folder.path(), &format!("resolve {} --directory {}", key(1).public(), site.url("")));
-    assert_eq!(status, 1);
-    assert!(said.contains("it does not answer as a directory does"), "{said}");
+    let line = format!("resolve {} --directory {}", key(1).public(), site.url(""));
+    let resolved = run(folder.path(), &line);
+    assert_eq!(resolved.status, 1);
+    assert!(
+        resolved.printed.contains("it does not answer as a directory does"),
+        "{}",
+        resolved.printed
+    );
 }
 
 #[test]
@@ -80,7 +86,7 @@ fn a_killed_directory_has_every_write_that_it_acknowledged() {
             &format!("serve --state state --allow {public}"),
         ));
         let client = Client::new(server.origin()).unwrap();
-        let stored = client.resolve(&public).map_or(0, |it| it.stamp.revision);
+        let stored = client.resolve(&public).map_or(0, |record| record.stamp.revision);
         assert!(
             (acknowledged..=acknowledged + 1).contains(&stored),
             "{stored} after {acknowledged}"
@@ -91,7 +97,9 @@ fn a_killed_directory_has_every_write_that_it_acknowledged() {
         acknowledged = stored + 1;
         client.publish(&record(1, acknowledged)).unwrap();
         let writer = std::thread::spawn(move || {
-            (acknowledged + 1..).take_while(|&it| client.publish(&record(1, it)).is_ok()).last()
+            (acknowledged + 1..)
+                .take_while(|&revision| client.publish(&record(1, revision)).is_ok())
+                .last()
         });
         std::thread::sleep(std::time::Duration::from_millis(3 * millis));
         drop(server);

@@ -58,7 +58,7 @@ fn freeze(frozen: &Path) {
     }
 }
 
-/// With the modes that git does not keep.
+/// Unpacks the frozen files into `work`, with the modes that git does not keep.
 fn thaw(frozen: &Path, work: &Path) -> io::Result<()> {
     for folder in FOLDERS {
         DirBuilder::new().mode(0o700).create(work.join(folder))?;
@@ -92,8 +92,8 @@ fn check(work: &Path) {
     );
     drop(store);
 
-    let set_back =
-        FileStore::open(work.join("records"), clock(0)).and_then(|it| it.apply(&record(4, 1, 0)));
+    let set_back = FileStore::open(work.join("records"), clock(0))
+        .and_then(|store| store.apply(&record(4, 1, 0)));
     assert_eq!(kind(set_back), Err(ErrorKind::ClockBehind));
 }
 

@@ -11,7 +11,8 @@ use dpk_testkit::{Response, Served, Site};
 
 use crate::fixture::key;
 
-/// With 128 MiB and 30 seconds of CPU time. To pass either is death by a signal.
+/// Prepares the command to run with 128 MiB and 30 seconds of CPU time. A process that passes
+/// either is killed by a signal.
 fn capped(folder: &Path, line: &str) -> Command {
     let script = "ulimit -c 0 && ulimit -d 131072 && ulimit -t 30 && exec \"$@\"";
     let mut command = Command::new("sh");

@@ -1,4 +1,5 @@
-//! `dpk` under caps on memory and CPU time. To pass either is death by a signal.
+//! Runs `dpk` under caps on memory and CPU time. A process that passes either is killed by a
+//! signal.
 
 use std::process::Command;
 
@@ -10,7 +11,8 @@ pub(super) const USUAL: usize = 256 * MIB;
 /// Several times what any trial takes in a debug build. Unlike wall time, it does not grow with the load.
 const CPU_SECONDS: u32 = 30;
 
-/// `dpk` with the words of `line`, and `memory` bytes for its heap and its threads' stacks.
+/// Prepares `dpk` to run with the words of `line`, and `memory` bytes for its heap and its threads'
+/// stacks.
 pub(super) fn capped(sandbox: &Sandbox, memory: usize, line: &str) -> Command {
     let caps = format!("ulimit -c 0 && ulimit -d {} && ulimit -t {CPU_SECONDS}", memory / 1024);
     let mut command = sandbox.program("sh");

@@ -1,4 +1,4 @@
-//! How many of a thing a corpus may have.
+//! The limits on how many days, ranges, raw files and sources a corpus may have.
 
 use super::caps::assert_ends;
 use super::{INGEST, run_capped};
@@ -8,7 +8,9 @@ use crate::fixture::Sandbox;
 fn a_day_a_range_or_a_raw_file_past_the_last_is_refused() {
     let sandbox = Sandbox::with_corpus();
     let files = Vec::from_iter((0..1000).map(|n| format!("f{n}")));
-    files.iter().for_each(|file| sandbox.write(file, format!("{file}.com\n")));
+    for file in &files {
+        sandbox.write(file, format!("{file}.com\n"));
+    }
     for (rest, code, text) in [
         ("--date 2025-12-31 f0", 2, "2026-01-01"),
         ("--date 10000-01-01 f0", 2, "10000-01-01"),
@@ -24,6 +26,8 @@ fn a_source_past_the_last_bit_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("names", "example.com\n");
     let ingest = |n| run_capped(&sandbox, &format!("{INGEST} --source own-{n} names"));
-    (0..41).for_each(|n| assert_ends(&ingest(n), 0, "1 name"));
+    for n in 0..41 {
+        assert_ends(&ingest(n), 0, "1 name");
+    }
     assert_ends(&ingest(41), 1, "bits 22 to 62 are all taken");
 }

@@ -1,4 +1,4 @@
-//! Files that are read whole.
+//! The limits on files that are read whole.
 
 use super::caps::assert_ends;
 use super::{lengthen, run_capped};
@@ -33,7 +33,7 @@ fn a_vast_file_in_a_folder_store_is_refused() {
         // A tag's file is read only if the index lacks the tag.
         std::fs::remove_file(sandbox.path("corpus/ref/index.json")).unwrap();
         for path in sandbox.files("corpus").into_keys().filter(|path| path.starts_with(folder)) {
-            // The store's own may be read-only.
+            // The store's own file may be read-only, so it is replaced.
             let name = format!("corpus/{}", path.display());
             std::fs::remove_file(sandbox.path(&name)).unwrap();
             sandbox.write(&name, "");

@@ -1,4 +1,4 @@
-//! The rules of a hunt.
+//! The limits on the rules of a hunt.
 
 use std::io::{self, Write};
 use std::thread;

@@ -1,10 +1,10 @@
-//! Names, lines and records.
+//! The limits on names, lines and records.
 
 use super::caps::{MIB, assert_ends};
 use super::{INGEST, run_capped};
 use crate::fixture::{Sandbox, gzip};
 
-/// Each trial is a file's name, its content, the exit status and what is said.
+/// Each trial is a file's name, its content, the exit status and a part of the message.
 fn ingest_each(flags: &str, trials: &[(&str, Vec<u8>, i32, &str)]) {
     for (name, content, code, text) in trials {
         let sandbox = Sandbox::new();
@@ -13,7 +13,7 @@ fn ingest_each(flags: &str, trials: &[(&str, Vec<u8>, i32, &str)]) {
     }
 }
 
-/// `start`, and then `unit` until the line is just short of too long.
+/// Returns `start`, then `unit` until the line is just short of too long, and then `end`.
 fn full_line(start: &str, unit: &str, end: &str) -> Vec<u8> {
     [start, &unit.repeat((MIB - 100) / unit.len()), end].concat().into()
 }

@@ -27,7 +27,7 @@ fn crc(bytes: &[u8]) -> [u8; 4] {
     crc.sum().to_le_bytes()
 }
 
-/// DEFLATE for 512 MiB of zeros.
+/// Returns a DEFLATE stream of 512 MiB of zeros.
 fn bomb() -> Vec<u8> {
     let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(&vec![0; MIB]).and_then(|()| encoder.flush()).unwrap();
@@ -37,7 +37,7 @@ fn bomb() -> Vec<u8> {
 /// Lays the folder `pack` out as `spec/packs.md` says.
 fn forge(sandbox: &Sandbox, claims: &Claims, block: &[u8]) {
     let short = u32::to_le_bytes;
-    let long = |it: u32| u64::from(it).to_le_bytes();
+    let long = |number: u32| u64::from(number).to_le_bytes();
     let one = &1_u16.to_le_bytes()[..];
     let block_len = block.len() as u32;
     let page =

@@ -24,17 +24,20 @@ fn actions(sandbox: &Sandbox, github: &Site, now: &str, line: &str) -> Run {
     run(sandbox.command(&format!("actions {line}")).envs(variables))
 }
 
-/// Each request that changes something, and its field `field`.
+/// Returns each request that changes something, with the value of `field` in its body.
 fn writes(github: &Site, field: &str) -> Vec<String> {
-    let writes =
-        github.take_log().into_iter().map(|(request, _)| request).filter(|it| it.method != "GET");
-    let show = |it: dpk_testkit::Request| {
-        assert_eq!(it.header("authorization"), Some("Bearer synthetic-token"));
-        let body: Value = serde_json::from_slice(&it.body).unwrap();
+    let writes = github
+        .take_log()
+        .into_iter()
+        .map(|(request, _)| request)
+        .filter(|request| request.method != "GET");
+    let show = |request: dpk_testkit::Request| {
+        assert_eq!(request.header("authorization"), Some("Bearer synthetic-token"));
+        let body: Value = serde_json::from_slice(&request.body).unwrap();
         format!(
             "{} {} {}",
-            it.method,
-            it.path.trim_start_matches("/api/repos/o/r/"),
+            request.method,
+            request.path.trim_start_matches("/api/repos/o/r/"),
             body[field].as_str().unwrap_or("-")
         )
     };

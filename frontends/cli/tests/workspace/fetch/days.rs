@@ -1,4 +1,5 @@
-//! Three days of the workflows' own commands, with all that can go wrong, beside three without.
+//! Runs the workflows' own commands for three days in which much goes wrong, and compares the
+//! answers with those of three calm days.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -16,6 +17,13 @@ use crate::fixture::{DPK, Run, Sandbox, gzip, run};
 const TOPIC: &str = "newly_registered_domain";
 const ON_THE_WEB: [&str; 7] = ["thc-ct", "isc-new", "whoisds", "dotgov", "ct-le", "ct-logs", "psl"];
 
+/// What a run of the workflows printed, and whether it passed.
+struct Outcome {
+    stderr: String,
+    passed: bool,
+}
+
+/// One installation of the workflows, with its store and its publishers.
 struct Operator<'a> {
     sandbox: Sandbox,
     store: String,
@@ -25,22 +33,22 @@ struct Operator<'a> {
     now: String,
 }
 
-/// Domains that overlap with those of other sources and days.
+/// Returns domains that overlap with those of other sources and days.
 fn domains(day: i64, step: i64) -> Vec<String> {
     (0..40)
         .map(|n| format!("d{:x}.com", (day * 25 + n * step).wrapping_mul(0x9e37_79b9_7f4a)))
         .collect()
 }
 
-/// The events of a stream, one every half hour, from `since` to before `until`.
+/// Returns the events of a stream, one every half hour, from `since` to before `until`.
 fn events(since: i64, until: i64) -> impl Iterator<Item = (i64, String)> {
     let start = unix("2026-10-26T00:05:00Z");
     let all = (0..200)
         .map(move |n| (start + n * 1800, domains(26 + n / 48, 1).swap_remove(n as usize % 40)));
-    all.filter(move |event| (since..until).contains(&event.0))
+    all.filter(move |(time, _)| (since..until).contains(time))
 }
 
-/// After a kill, a workflow is started afresh.
+/// Starts a workflow afresh after each kill, until it ends by itself.
 fn until_done<T>(workflow: impl FnMut() -> Option<T>) -> T {
     std::iter::repeat_with(workflow).flatten().next().unwrap()
 }
@@ -52,7 +60,7 @@ impl Operator<'_> {
         let site = &self.site;
         let yesterday = format!("2026-10-{}", day - 1);
         let hosts = String::from_iter(
-            domains(day - 1, 1).iter().map(|it| format!("{it}\n*.w{day}.{it}\n")),
+            domains(day - 1, 1).iter().map(|domain| format!("{domain}\n*.w{day}.{domain}\n")),
         );
         site.put(&format!("{yesterday}.txt.gz"), gzip(hosts));
         site.put_isc(&yesterday, &domains(day - 1, 2), 0);
@@ -85,7 +93,7 @@ impl Operator<'_> {
         // No other source may be asked, for it would be at its real address.
         let others = Publisher::ALL
             .iter()
-            .map(|it| it.as_str())
+            .map(|publisher| publisher.as_str())
             .filter(|id| !urls.contains(&format!("{id}=")) && *id != "coverage");
         let path = format!(
             "{}:{}",
@@ -107,33 +115,30 @@ impl Operator<'_> {
         }
     }
 
-    /// What its jobs printed and whether they passed, unless one was killed.
-    fn fetch(&self, lanes: &[String], from: &str) -> Option<(String, bool)> {
+    /// Runs the jobs of a fetch. Returns `None` if one was killed.
+    fn fetch(&self, lanes: &[String], from: &str) -> Option<Outcome> {
         fs::remove_dir_all(self.sandbox.path("proposals")).ok();
         fs::create_dir(self.sandbox.path("proposals")).unwrap();
         let mut is_whole = true;
         for (lane, sources) in lanes.iter().enumerate() {
-            is_whole &= self
-                .step(
-                    "fetch.yml",
-                    "propose",
-                    &[("SOURCES", sources), ("LANE", &lane.to_string()), ("FROM", from)],
-                )
-                .code
-                .is_some();
+            let variables =
+                [("SOURCES", sources.as_str()), ("LANE", &lane.to_string()), ("FROM", from)];
+            is_whole &= self.step("fetch.yml", "propose", &variables).code.is_some();
             let name = format!("lane-{lane}.json");
             fs::rename(self.sandbox.path(&name), self.sandbox.path("proposals").join(name)).ok();
         }
         let advance = self.step("fetch.yml", "advance", &[]);
-        is_whole.then_some((advance.stderr, advance.code? == 0))
+        let passed = advance.code? == 0;
+        is_whole.then_some(Outcome { stderr: advance.stderr, passed })
     }
 
-    /// One round of every workflow.
-    fn tick(&self) -> (String, bool) {
-        let mut outcome = (String::new(), true);
+    /// Runs one round of every workflow.
+    fn tick(&self) -> Outcome {
+        let mut outcome = Outcome { stderr: String::new(), passed: true };
         for workflow in ["reference.yml", "live.yml", "thc-daily.yml"] {
-            let (said, passed) = until_done(|| self.fetch(&lanes(workflow), ""));
-            outcome = (outcome.0 + &said, outcome.1 && passed);
+            let fetched = until_done(|| self.fetch(&lanes(workflow), ""));
+            outcome.stderr += &fetched.stderr;
+            outcome.passed &= fetched.passed;
         }
         let compact = || {
             self.step("compact.yml", "split", &[]).ok();
@@ -159,7 +164,7 @@ impl Operator<'_> {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| format!("{} {} {}", it["id"], it["through"], it["gaps"]))
+            .map(|source| format!("{} {} {}", source["id"], source["through"], source["gaps"]))
             .collect::<Vec<_>>();
         self.sandbox.dpk(&format!("verify --store {}", self.store)).ok();
         queries
@@ -197,41 +202,45 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
     {
         calm.publish(day, hour);
         troubled.publish(day, hour);
-        for (time, domain) in
-            events(std::mem::replace(&mut sent_until, unix(&calm.now)), sent_until)
-        {
+        let due = events(sent_until, unix(&calm.now));
+        sent_until = unix(&calm.now);
+        for (time, domain) in due {
             let message = json!({"domain": domain + ".", "timestamp": time, "submission_timestamp": time - time % 7 * 200_000});
             cluster.produce(TOPIC, &kafka::batch(&[(time, message.to_string())], Codec::None));
         }
 
         match (day, hour) {
             (26, _) => killer.arm(),
-            // An outage of every publisher.
+            // Every publisher has an outage.
             (27, 15 | 17) => {
                 troubled.site.script(|_, _| Response::new(503));
                 troubled.broker = broken.address();
             }
-            // Files that are short, and will be published again.
+            // These files are short, and will be published again.
             (28, 15) => {
                 troubled.site.put("2026-10-27.txt.gz", gzip(&domains(27, 1)[0]));
                 troubled.site.put_isc("2026-10-27", &domains(27, 2)[..30], 0);
             }
             (28, 17) => {
                 killer.arm();
-                assert!(until_done(|| troubled.fetch(&["thc-ct".into()], "2026-10-27")).1);
+                assert!(until_done(|| troubled.fetch(&["thc-ct".into()], "2026-10-27")).passed);
                 kills.extend(killer.disarm());
             }
             _ => {}
         }
-        let (said, passed) = thread::scope(|scope| {
+        let Outcome { stderr, passed } = thread::scope(|scope| {
             scope.spawn(|| {
-                let (said, passed) = calm.tick();
-                assert!(passed && !said.contains("warning"), "{said}");
+                let Outcome { stderr, passed } = calm.tick();
+                assert!(passed && !stderr.contains("warning"), "{stderr}");
             });
             troubled.tick()
         });
-        assert_eq!(passed, !matches!((day, hour), (27, 15 | 17)), "{said}");
-        assert_eq!(said.contains("2026-10-27 is quarantined"), (day, hour) == (28, 15), "{said}");
+        assert_eq!(passed, !matches!((day, hour), (27, 15 | 17)), "{stderr}");
+        assert_eq!(
+            stderr.contains("2026-10-27 is quarantined"),
+            (day, hour) == (28, 15),
+            "{stderr}"
+        );
         kills.extend(killer.disarm());
         troubled.site.behave();
         troubled.broker = cluster.first_partitions();
@@ -247,6 +256,8 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
         "{}",
         expected.len()
     );
-    expected.iter().zip(&answers).for_each(|(expected, answer)| assert_eq!(expected, answer));
+    for (expected, answer) in expected.iter().zip(&answers) {
+        assert_eq!(expected, answer);
+    }
     assert_eq!(expected.len(), answers.len());
 }

@@ -1,4 +1,4 @@
-//! A proxy before a registry, which kills its client just after a write has landed.
+//! A proxy in front of a registry, which kills its client just after a write has landed.
 
 use std::collections::BTreeSet;
 use std::os::unix::process::CommandExt;
@@ -17,7 +17,8 @@ pub(super) struct Killer {
 #[derive(Default)]
 struct Shared {
     process_group: u32,
-    /// The kinds of write that have had their kill, while it is armed.
+    /// The kinds of write after which a process has been killed. It is `None` unless the proxy is
+    /// armed.
     done: Option<BTreeSet<String>>,
 }
 
@@ -58,7 +59,7 @@ impl Killer {
         self.shared.lock().unwrap().done = Some(BTreeSet::new());
     }
 
-    /// Gives the kinds.
+    /// Stops the killing, and returns the kinds of write after which it killed.
     pub(super) fn disarm(&self) -> BTreeSet<String> {
         self.shared.lock().unwrap().done.take().unwrap_or_default()
     }
@@ -74,12 +75,15 @@ impl Killer {
     }
 }
 
-/// Such as `obs:blob`, `obs:raw-oi-nrd` or `state:latest`.
+/// Returns the kind of a write, such as `obs:blob`, `obs:raw-oi-nrd` or `state:latest`.
 fn kind_of(request: &Request) -> String {
     let package = request.path.split('/').nth(4).unwrap();
-    let stem =
-        request.reference().split(|it: char| it == '.' || it.is_ascii_digit()).next().unwrap();
-    let is_hashed = ["psl-", "index-"].iter().find(|it| stem.starts_with(**it)).copied();
+    let stem = request
+        .reference()
+        .split(|letter: char| letter == '.' || letter.is_ascii_digit())
+        .next()
+        .unwrap();
+    let is_hashed = ["psl-", "index-"].iter().find(|prefix| stem.starts_with(**prefix)).copied();
     format!(
         "{package}:{}",
         if request.path.contains("/blobs/") { "blob" } else { is_hashed.unwrap_or(stem) }
@@ -106,6 +110,8 @@ fn forward(agent: &ureq::Agent, origin: &str, request: &Request) -> Response {
     let passed =
         names.into_iter().filter_map(|name| Some((name, head.headers.get(name)?.to_str().ok()?)));
     passed
-        .fold(Response::new(head.status.as_u16()), |it, (name, value)| it.header(name, value))
+        .fold(Response::new(head.status.as_u16()), |response, (name, value)| {
+            response.header(name, value)
+        })
         .body(body.read_to_vec().unwrap())
 }

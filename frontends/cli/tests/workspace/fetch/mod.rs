@@ -9,6 +9,7 @@ use dpk_testkit::{Response, Site};
 
 use crate::fixture::{Sandbox, gzip, run};
 
+/// Returns a corpus, a stand-in for two publishers, and the flags that lead `dpk fetch` to it.
 fn publishers() -> (Sandbox, Site, String) {
     let sandbox = Sandbox::with_corpus();
     let site = Site::start();

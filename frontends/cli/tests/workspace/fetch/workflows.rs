@@ -1,4 +1,4 @@
-//! The workflows' own text.
+//! The rules that the text of the GitHub workflows must keep.
 
 use std::fs;
 
@@ -14,15 +14,14 @@ fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
     })
 }
 
-/// The command of the step with this id.
+/// Returns the command of the step with this id.
 pub(super) fn command(workflow: &str, id: &str) -> String {
-    values(read(workflow).split_once(&format!("id: {id}\n")).expect(id).1, "run")
-        .next()
-        .unwrap()
-        .into()
+    let text = read(workflow);
+    let (_, step) = text.split_once(&format!("id: {id}\n")).expect(id);
+    values(step, "run").next().unwrap().into()
 }
 
-/// The sources of each lane.
+/// Returns the sources of each lane, which is one of the parallel jobs of a fetch.
 pub(super) fn lanes(workflow: &str) -> Vec<String> {
     serde_json::from_str(values(&read(workflow), "lanes").next().unwrap().trim_matches('\''))
         .unwrap()
@@ -32,7 +31,7 @@ pub(super) fn lanes(workflow: &str) -> Vec<String> {
 fn every_job_is_off_in_a_fork_and_writes_only_from_main() {
     let mut jobs = 0;
     for file in
-        fs::read_dir(FOLDER).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap())
+        fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap())
     {
         if file == "release.yml" {
             continue;
@@ -44,8 +43,8 @@ fn every_job_is_off_in_a_fork_and_writes_only_from_main() {
         );
         // Nothing is put into a command but through the environment.
         assert!(
-            values(&text, "run")
-                .all(|it| (it.contains("dpk ") || file == "ci.yml") && !it.contains("${{")),
+            values(&text, "run").all(|command| (command.contains("dpk ") || file == "ci.yml")
+                && !command.contains("${{")),
             "{file}"
         );
         for job in text.split_once("\njobs:\n").unwrap().1.split("\n\n") {
@@ -58,7 +57,7 @@ fn every_job_is_off_in_a_fork_and_writes_only_from_main() {
             );
             let moves_the_root = ["--advance", "--assemble", "$ACTION", "dpk pull"]
                 .iter()
-                .any(|it| job.contains(it));
+                .any(|word| job.contains(word));
             assert_eq!(job.contains("group: root-writer"), moves_the_root, "{file}: {job}");
             jobs += 1;
         }
@@ -73,7 +72,7 @@ fn a_release_waits_for_its_checks_and_builds_nothing_with_a_right_to_write() {
     let jobs = Vec::from_iter(text.split_once("\njobs:\n").unwrap().1.split("\n\n"));
     assert!(jobs[0].starts_with("  check:") && jobs[0].contains("!github.event.repository.fork"));
     for job in &jobs[1..] {
-        assert!(values(job, "needs").any(|it| it.contains("check")), "{job}");
+        assert!(values(job, "needs").any(|needed| needed.contains("check")), "{job}");
     }
     for job in jobs {
         let builds = job.contains("actions/checkout") && !job.contains("--no-verify");

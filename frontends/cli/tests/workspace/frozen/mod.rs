@@ -15,8 +15,8 @@ use crate::fixture::{Sandbox, paths_below, run};
 pub(crate) const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../vectors/releases");
 const STEPS: &str = "steps.ndjson";
 
-/// Runs a step of [`script`], and gives it with its outcome.
-fn take(sandbox: &Sandbox, publishers: &Publishers, now: &str, line: &str) -> Value {
+/// Runs a step of [`script`], and returns it with its outcome.
+fn run_step(sandbox: &Sandbox, publishers: &Publishers, now: &str, line: &str) -> Value {
     publishers.publish_until(now);
     let outcome = run(sandbox
         .command(&publishers.fill_in(line))
@@ -31,14 +31,15 @@ fn take(sandbox: &Sandbox, publishers: &Publishers, now: &str, line: &str) -> Va
     json!({"now": now, "command": line, "status": outcome.code, "output": output})
 }
 
-/// Whether `found` is `frozen`, but for fields that were added since.
+/// Returns whether `found` equals `frozen`, apart from fields that were added since.
 fn holds(found: &Value, frozen: &Value) -> bool {
     match (found, frozen) {
         (Value::Object(found), Value::Object(frozen)) => {
             // How an answer was found is no part of it.
-            let mut fields =
-                frozen.iter().filter(|it| !["next_cursor", "tiers_read"].contains(&&**it.0));
-            fields.all(|(key, frozen)| found.get(key).is_some_and(|it| holds(it, frozen)))
+            let mut fields = frozen
+                .iter()
+                .filter(|(key, _)| !["next_cursor", "tiers_read"].contains(&key.as_str()));
+            fields.all(|(key, frozen)| found.get(key).is_some_and(|found| holds(found, frozen)))
         }
         (Value::Array(found), Value::Array(frozen)) => {
             found.len() == frozen.len() && found.iter().zip(frozen).all(|(a, b)| holds(a, b))
@@ -59,11 +60,13 @@ fn freeze(release: &Path) {
     let sandbox = Sandbox::new();
     let publishers = Publishers::start();
     fs::remove_file(sandbox.path("short.dat")).unwrap();
-    script::FILES.iter().for_each(|(name, text)| sandbox.write(name, text));
+    for (name, text) in script::FILES {
+        sandbox.write(name, text);
+    }
     let key = dpk_directory::SecretKey::from_seed([7; 32]);
     key.write_new(&sandbox.path("synthetic.key")).unwrap();
     for (now, line) in script::steps(script::STORE) {
-        take(&sandbox, &publishers, now, line);
+        run_step(&sandbox, &publishers, now, line);
     }
     fs::remove_file(sandbox.path("synthetic.key")).unwrap();
     fs::remove_dir_all(sandbox.path("outside")).unwrap();
@@ -76,7 +79,7 @@ fn freeze(release: &Path) {
     let mut cursor = String::new();
     for (now, line) in script::steps(script::ASK) {
         let line = line.replace("$CURSOR", &cursor).replace("$KEY", &key.public().to_string());
-        let step = take(&sandbox, &publishers, now, &line);
+        let step = run_step(&sandbox, &publishers, now, &line);
         cursor = step["output"]["meta"]["next_cursor"].as_str().unwrap_or_default().into();
         steps += &format!("{step}\n");
     }
@@ -101,7 +104,7 @@ fn what_a_release_stored_gives_its_answers_and_can_be_added_to() {
         for step in fs::read_to_string(release.join(STEPS)).unwrap().lines() {
             let frozen: Value = serde_json::from_str(step).unwrap();
             let [now, line] = ["now", "command"].map(|key| frozen[key].as_str().unwrap());
-            let found = take(&sandbox, &publishers, now, line);
+            let found = run_step(&sandbox, &publishers, now, line);
             assert!(holds(&found, &frozen), "{}:\n{frozen}\nis now\n{found}", release.display());
         }
     }

@@ -44,7 +44,8 @@ impl Publishers {
 
     pub(super) fn publish_until(&self, now: &str) {
         let due = self.until.replace(unix(now))..unix(now);
-        for (time, domain, age) in MESSAGES.map(|it| (unix(it.0), it.1, it.2)) {
+        for (time, domain, age) in MESSAGES {
+            let time = unix(time);
             let message = json!({"domain": domain, "timestamp": time, "submission_timestamp": time - age * 86_400});
             if due.contains(&time) {
                 let batch = kafka::batch(&[(time, message.to_string())], Codec::None);

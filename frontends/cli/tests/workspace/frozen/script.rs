@@ -21,7 +21,8 @@ pub(super) const FILES: [(&str, &str); 8] = [
     ),
 ];
 
-/// Leaves every tier, dataset and package, three kinds of cursor, a watch and an export.
+/// These commands leave every tier, dataset and package, three kinds of cursor, a watch and an
+/// export.
 pub(super) const STORE: &str = "
     2027-02-09T12:00:00Z
     ingest --psl list.dat --source scan --keep-raw --date from-name lists/2026-01-01.txt lists/2027-01-15.txt
@@ -84,7 +85,7 @@ pub(super) const ASK: &str = "
     subdomains shop.test --format txt
 ";
 
-/// Each command of `script`, with the last time above it.
+/// Returns each command of `script`, with the last time above it.
 pub(super) fn steps(script: &str) -> impl Iterator<Item = (&str, &str)> {
     script.split("\n\n").flat_map(|group| {
         let mut lines = group.trim().lines().map(str::trim);

@@ -1,4 +1,4 @@
-//! What a client sends to `dpk serve`.
+//! The limits on what a client sends to `dpk serve`.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -22,7 +22,8 @@ fn lookup_of(keys: usize) -> String {
     lookup(body.len(), &body)
 }
 
-/// A list with `count` rules, each the longest and of the kind that is hardest to compile.
+/// Returns a request with `count` rules, each the longest and of the kind that is hardest to
+/// compile.
 fn hunt(count: usize) -> String {
     let rules = Vec::from_iter((0..count).map(|n| format!("{n:03}{}", "a".repeat(250))));
     get(&format!("/v1/subdomains/example.com?match={}", rules.join(",")))

@@ -18,7 +18,8 @@ fn rewrite(sandbox: &Sandbox, change: &dyn Fn(&str) -> String) {
         let Ok(old) = fs::read_to_string(&path) else { continue };
         let new = change(&old);
         if new != old && path.parent().unwrap().ends_with("sha256") {
-            let [from, to] = [&old, &new].map(|it| Digest::of(it.as_bytes()).sha256().to_string());
+            let [from, to] =
+                [&old, &new].map(|text| Digest::of(text.as_bytes()).sha256().to_string());
             fs::write(path.with_file_name(&to), &new).unwrap();
             fs::remove_file(path).unwrap();
             replaced.push((from, to, new.len()));
@@ -29,21 +30,22 @@ fn rewrite(sandbox: &Sandbox, change: &dyn Fn(&str) -> String) {
     if !replaced.is_empty() {
         rewrite(sandbox, &|text| {
             replaced.iter().fold(text.into(), |text: String, (from, to, len)| {
-                let has_it = |it: &Value| it["digest"] == format!("sha256:{to}");
+                let has_it = |descriptor: &Value| descriptor["digest"] == format!("sha256:{to}");
                 with_size(&text.replace(from, to), has_it, *len as u64)
             })
         });
     }
 }
 
-/// `text`, with that size for the layers or manifests in it that are `chosen`.
+/// Returns `text`, with this size for the layers or manifests in it that are `chosen`.
 fn with_size(text: &str, chosen: impl Fn(&Value) -> bool, size: u64) -> String {
     let Ok(mut json) = serde_json::from_str::<Value>(text) else { return text.into() };
     let mut is_changed = false;
     for list in ["layers", "manifests"] {
-        for it in json.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
-            if chosen(it) && it["size"] != size {
-                (it["size"], is_changed) = (size.into(), true);
+        for descriptor in json.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            if chosen(descriptor) && descriptor["size"] != size {
+                descriptor["size"] = size.into();
+                is_changed = true;
             }
         }
     }
@@ -67,7 +69,8 @@ fn a_layer_is_refused_by_its_stated_size() {
     ] {
         let sandbox = Sandbox::new();
         copy(format!("{RELEASES}/0.1.0/files").as_ref(), &sandbox.path(""));
-        let has_title = |it: &Value| it["annotations"]["org.opencontainers.image.title"] == title;
+        let has_title =
+            |layer: &Value| layer["annotations"]["org.opencontainers.image.title"] == title;
         rewrite(&sandbox, &|text| with_size(text, has_title, VAST));
 
         let outcomes = lines.iter().map(|line| {
@@ -92,9 +95,12 @@ fn an_hour_without_a_time_copy_is_sorted_only_up_to_the_limit() {
     rewrite(&sandbox, &|text| {
         let mut root = serde_json::from_str::<Value>(text).unwrap_or_default();
         let entry = root.pointer_mut("/datasets/new-name/0").and_then(Value::as_object_mut);
-        let Some(entry) = entry.filter(|it| it.contains_key("time")) else { return text.into() };
+        let Some(entry) = entry.filter(|entry| entry.contains_key("time")) else {
+            return text.into();
+        };
         entry.remove("time");
-        (entry["tag"], entry["tier"]) = ("new-name-h-2026102600".into(), "h".into());
+        entry["tag"] = "new-name-h-2026102600".into();
+        entry["tier"] = "h".into();
         entry["span"]["end"] = "2026-10-26T01:00:00Z".into();
         root.to_string()
     });

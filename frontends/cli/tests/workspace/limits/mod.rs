@@ -9,7 +9,7 @@ mod registry;
 
 use dpk_testkit::{Delivery, Response};
 
-/// A body of spaces that never ends.
+/// Returns a response whose body of spaces never ends.
 fn endless(status: u16) -> Response {
     Response::new(status).body(vec![b' '; 64 << 10]).delivery(Delivery::Endless)
 }

@@ -1,4 +1,4 @@
-//! What publishers, outside publishers and GitHub send.
+//! The limits on what publishers, outside publishers and GitHub send.
 
 use std::io::{self, Read, Write};
 use std::net::TcpListener;
@@ -86,7 +86,9 @@ fn an_address_too_long_for_an_annotation_is_refused() {
 fn an_endless_checkpoint_is_refused() {
     let site = Site::start();
     site.put_log_list(&[("a", "usable")]);
-    site.script(|it, usual| if it.path.ends_with("checkpoint") { endless(200) } else { usual });
+    site.script(
+        |request, usual| if request.path.ends_with("checkpoint") { endless(200) } else { usual },
+    );
     assert_ends(&fetch(0, "ct-le", &site.url("")), 1, "checkpoint: it has over 1048576 bytes");
 }
 
@@ -104,7 +106,9 @@ fn endless_answers_of_rdap_are_refused() {
         ("/dns.json", 1, "dns.json: it has over 4194304 bytes"),
         ("/v1/", 0, "example.com: it has over 1048576 bytes"),
     ] {
-        site.script(move |it, usual| if it.path.starts_with(path) { endless(200) } else { usual });
+        site.script(
+            move |request, usual| if request.path.starts_with(path) { endless(200) } else { usual },
+        );
         assert_ends(&run(&mut capped(&sandbox, USUAL, &line)), code, text);
     }
 }
@@ -140,7 +144,8 @@ fn a_broker_that_states_a_vast_answer_is_refused() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap().to_string();
     thread::spawn(move || -> io::Result<()> {
-        // A request's length, key and version, and then the number that its answer must repeat.
+        // A request starts with its length, key and version, and then the number that its answer
+        // must repeat.
         let mut socket = listener.accept()?.0;
         let mut start = [0; 12];
         socket.read_exact(&mut start)?;
@@ -159,7 +164,9 @@ fn a_pull_reads_no_more_than_was_offered() {
     sandbox.write("names", "www.example.net\n");
     sandbox.ingest("--source scan names").ok();
     sandbox.query("export --key key public").ok();
-    sandbox.files("public").into_iter().for_each(|(at, file)| site.put(at.to_str().unwrap(), file));
+    for (path, file) in sandbox.files("public") {
+        site.put(path.to_str().unwrap(), file);
+    }
 
     let pull = format!("pull --source scan --publisher {} --url {}", key.public(), site.url(""));
     assert_ends(
@@ -171,7 +178,9 @@ fn a_pull_reads_no_more_than_was_offered() {
         ("/index.json", 64 * MIB, "index.json: it has over 67108864 bytes"),
         ("/blobs/", 0, "bytes"),
     ] {
-        site.script(move |it, usual| if it.path.starts_with(path) { endless(200) } else { usual });
+        site.script(
+            move |request, usual| if request.path.starts_with(path) { endless(200) } else { usual },
+        );
         assert_ends(&within(limit, &pull), 1, text);
     }
 }

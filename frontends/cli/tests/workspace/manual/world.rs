@@ -34,7 +34,7 @@ pub(super) struct World {
 
 impl World {
     pub(super) fn new() -> Self {
-        let (start, site) = (Sandbox::new(), Site::start());
+        let start = Sandbox::new();
         start.write("names.txt", NAMES);
         for day in ["2026-01-20", "2026-10-26"] {
             let line = format!(
@@ -44,11 +44,14 @@ impl World {
         }
         start.ingest("--source thc-ct --date 2026-10-31 names.txt").ok();
         start.query("compact").ok();
-        // Something for a compaction to do.
+        // Leave something for a compaction to do.
         start.write("more.txt", "more.example.com\n");
         start.ingest("--source my-scanner --date 2026-10-30 more.txt").ok();
 
-        (1..=30).for_each(|day| site.put(&format!("2026-09-{day:02}.txt.gz"), gzip(NAMES)));
+        let site = Site::start();
+        for day in 1..=30 {
+            site.put(&format!("2026-09-{day:02}.txt.gz"), gzip(NAMES));
+        }
         site.put("2026-10-31.txt.gz", gzip(NAMES));
         site.put_isc("2026-10-31", &["example.net"], 0);
         site.put_whoisds("2026-10-31", b"example.info\n");
@@ -56,6 +59,7 @@ impl World {
         Self { start, site }
     }
 
+    /// Runs `script` among fresh copies of the files, with its ports and registries on loopback.
     pub(super) fn bash(&self, script: &str) -> Run {
         let sandbox = Sandbox::new();
         let registry = StandIn::start();
@@ -70,16 +74,17 @@ impl World {
         let mut script = script.replace("/srv/", "").replace("/tmp/", "");
         let listeners =
             [7000, 8000, 8080].map(|port| (port, TcpListener::bind("127.0.0.1:0").unwrap()));
-        // By way of a mark, since one port's stand-in may hold the digits of another.
-        script = listeners
-            .iter()
-            .fold(script, |it, (port, _)| it.replace(&port.to_string(), &format!("<{port}>")));
+        // Each port is first replaced by a mark, since one port's stand-in may hold the digits of
+        // another.
+        for (port, _) in &listeners {
+            script = script.replace(&port.to_string(), &format!("<{port}>"));
+        }
         for (port, listener) in listeners {
             script = script
                 .replace(&format!("<{port}>"), &listener.local_addr().unwrap().port().to_string());
         }
-        for place in ["oci://ghcr.io/you/corpus", "oci://registry.example/corpus"] {
-            script = script.replace(place, &registry.address());
+        for address in ["oci://ghcr.io/you/corpus", "oci://registry.example/corpus"] {
+            script = script.replace(address, &registry.address());
         }
         assert_eq!(
             script.matches("://").count(),
@@ -88,7 +93,10 @@ impl World {
         );
 
         // No other source may be asked, for it would be at its real address.
-        let others = Publisher::ALL.iter().map(|it| it.as_str()).filter(|id| !FETCHED.contains(id));
+        let others = Publisher::ALL
+            .iter()
+            .map(|publisher| publisher.as_str())
+            .filter(|id| !FETCHED.contains(id));
         let programs = Path::new(DPK).parent().unwrap().display();
         run(sandbox.program("bash").args(["-c", &script]).envs([
             ("PATH", format!("{programs}:{}", env::var("PATH").unwrap())),

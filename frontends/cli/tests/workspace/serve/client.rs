@@ -32,7 +32,8 @@ pub(super) fn start(
         .build()
         .new_agent();
     let request = Request::builder().method(method).uri(format!("{origin}{path}"));
-    let request = headers.iter().fold(request, |it, &(name, value)| it.header(name, value));
+    let request =
+        headers.iter().fold(request, |request, &(name, value)| request.header(name, value));
     let sent = if body.is_empty() {
         agent.run(request.body(()).unwrap())
     } else {
@@ -62,7 +63,7 @@ impl From<ureq::http::Response<ureq::Body>> for Reply {
 
 impl Reply {
     pub(super) fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name).map(|it| it.to_str().unwrap())
+        self.headers.get(name).map(|value| value.to_str().unwrap())
     }
 
     pub(super) fn text(&self) -> String {
@@ -74,7 +75,7 @@ impl Reply {
         serde_json::from_slice(&self.body).unwrap_or_else(|_| panic!("{}", self.text()))
     }
 
-    /// The status and the reason of a problem.
+    /// Returns the status and the reason of a problem.
     pub(super) fn problem(&self) -> String {
         format!("{} {}", self.status, self.json()["reason"].as_str().unwrap_or_default())
     }

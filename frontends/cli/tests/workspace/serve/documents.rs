@@ -12,8 +12,8 @@ use crate::fixture::{Sandbox, run};
 fn documents_keep_their_promises() {
     let sandbox = Sandbox::with_corpus();
     let server = serve_folder(&sandbox);
-    let (stable, committed) =
-        (get(server.origin(), "/stable.json").text(), Path::new(E2E).join("../spec/stable.json"));
+    let stable = get(server.origin(), "/stable.json").text();
+    let committed = Path::new(E2E).join("../spec/stable.json");
     if std::env::var_os("DPK_UPDATE_VECTORS").is_some() {
         std::fs::write(&committed, &stable).unwrap();
     }

@@ -29,7 +29,10 @@ fn ask(api: &Api, sandbox: &Sandbox, path: &str) -> Reply {
         is_whole: true,
     };
     while let Some(piece) = wait(pieces.next()) {
-        reply.is_whole &= piece.map(|it| reply.body.extend(it)).is_ok();
+        match piece {
+            Ok(bytes) => reply.body.extend(bytes),
+            Err(_) => reply.is_whole = false,
+        }
     }
     reply
 }
@@ -47,7 +50,8 @@ fn a_page_past_the_block_budget_is_partial_and_its_cursor_advances() {
         cursor = page["meta"]["next_cursor"].as_str().map(Into::into);
         assert_eq!(page["meta"]["partial"], cursor.is_some());
         assert_ne!(cursor.as_ref(), Some(&from));
-        (found, pages) = (found + page["data"].as_array().unwrap().len(), pages + 1);
+        found += page["data"].as_array().unwrap().len();
+        pages += 1;
     }
     assert_eq!(found, big_list(30_000).matches("abc").count());
     assert!(pages >= 4, "{pages}");
@@ -78,8 +82,8 @@ fn with_damaged_end() -> Sandbox {
     let files = sandbox.files("corpus/obs");
     let (path, bytes) = files
         .iter()
-        .filter(|(_, it)| !it.starts_with(b"h"))
-        .max_by_key(|(_, it)| it.len())
+        .filter(|(_, bytes)| !bytes.starts_with(b"h"))
+        .max_by_key(|(_, bytes)| bytes.len())
         .unwrap();
     let path = sandbox.path("corpus/obs").join(path);
     let mut bytes = bytes.clone();

@@ -45,7 +45,7 @@ fn big_list(count: u32) -> String {
     hosts(count).replace("example.com", "big.test")
 }
 
-/// A registry with `days` packs of names, each of which has one below example.com.
+/// Returns a registry with `days` packs of names, each of which has one name below example.com.
 fn with_many_packs(days: usize) -> (Sandbox, StandIn) {
     let sandbox = Sandbox::new();
     let registry = StandIn::start();

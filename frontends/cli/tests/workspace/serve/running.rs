@@ -85,7 +85,7 @@ fn a_cursor_is_not_blamed_for_a_store_that_has_lost_its_roots() {
 
 #[test]
 fn health_needs_a_root_of_six_hours_at_most() {
-    // Its second root is dated a second after the first.
+    // The corpus's second root is dated a second after the first.
     let sandbox = Sandbox::with_corpus();
     for (now, status, age) in
         [("2026-11-01T18:00:01Z", 200, 21_600), ("2026-11-01T18:00:02Z", 503, 21_601)]

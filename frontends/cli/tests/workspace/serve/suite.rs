@@ -8,7 +8,7 @@ use crate::fixture::sorted;
 
 const REQUESTS: &str = include_str!("requests.txt");
 
-/// Checks every answer, and gives each without what tells one server from another.
+/// Checks every answer, and returns each without the headers that tell one server from another.
 fn run_suite(origin: &str) -> Vec<String> {
     let cases = REQUESTS.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let mut faults = Vec::new();
@@ -20,7 +20,7 @@ fn run_suite(origin: &str) -> Vec<String> {
         let all = shown(&reply);
         if !all.starts_with(status)
             || !reply.is_whole
-            || !parts.all(|it| all.contains(&it.replace("\\n", "\n")))
+            || !parts.all(|part| all.contains(&part.replace("\\n", "\n")))
         {
             faults.push(format!("{case}\n{all:.1500}"));
         }
@@ -40,7 +40,7 @@ fn shown(reply: &Reply) -> String {
     let headers = reply
         .headers
         .iter()
-        .filter(|(name, _)| !own.iter().any(|it| name.as_str().starts_with(it)));
+        .filter(|(name, _)| !own.iter().any(|prefix| name.as_str().starts_with(prefix)));
     let mut headers = Vec::from_iter(
         headers.map(|(name, value)| format!("{name}: {}\n", value.to_str().unwrap())),
     );
@@ -74,7 +74,7 @@ fn check_paging(origin: &str) {
                 .as_array()
                 .unwrap()
                 .iter()
-                .map(|it| it["subdomain"].as_str().unwrap().to_owned()),
+                .map(|row| row["subdomain"].as_str().unwrap().to_owned()),
         );
         cursor = page["meta"]["next_cursor"].as_str().map(Into::into);
         if let Some(cursor) = &cursor {

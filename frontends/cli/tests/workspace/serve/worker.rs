@@ -14,7 +14,8 @@ use crate::fixture::Sandbox;
 pub(super) const NOW: &str = "DPK_NOW=2026-11-01T12:00:00Z";
 const ALL: &str = "/v1/subdomains/example.com?format=txt";
 
-/// What `e2e/probe.js` has seen since the last call, once the writes to the caches have ended.
+/// Returns what `e2e/probe.js` has seen since the last call, once the writes to the caches have
+/// ended.
 fn probe(worker: &Workerd) -> Value {
     let mut total = get(worker.origin(), "/probe/").json();
     // A call that a request gave up on never ends.
@@ -57,7 +58,7 @@ fn with_big_pack() -> (Sandbox, StandIn) {
     (sandbox, registry)
 }
 
-/// The tiers that gave a dump, which no isolate keeps in memory.
+/// Returns the cache tiers that gave a dump, which no isolate keeps in memory.
 fn tiers_of_a_dump(worker: &Workerd) -> String {
     let reply = get(worker.origin(), "/v1/dumps/names/2026-01-01.txt.gz");
     assert!(reply.status == 200 && reply.is_whole, "{}", reply.text());
@@ -102,9 +103,11 @@ fn workerd_requests_never_wait_for_each_other() {
     registry.behave(Duration::from_millis(20));
     std::thread::scope(|scope| {
         let clients = [(); 16].map(|()| scope.spawn(|| get(worker.origin(), ALL)));
-        clients.into_iter().for_each(|it| assert_eq!(it.join().unwrap().text().lines().count(), 3));
+        for client in clients {
+            assert_eq!(client.join().unwrap().text().lines().count(), 3);
+        }
     });
-    // A panic would have started a second.
+    // A panic would have started a second instance.
     assert_eq!(probe(&worker)["instances"], 1);
 }
 
@@ -152,7 +155,7 @@ fn workerd_breaks_a_stream_off_when_the_registry_fails() {
             .request
             .range()
             .filter(|_| exchange.request.route() == Route::SignedUrl)
-            .map_or(0, |it| it.len());
+            .map_or(0, |range| range.len());
         if served.fetch_add(bytes, Ordering::SeqCst) > 300_000 {
             Response::new(404)
         } else {
