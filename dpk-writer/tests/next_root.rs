@@ -189,10 +189,8 @@ fn each_setting_is_a_change_once_and_then_carries_over() {
         live = commit(set(after(&live))).unwrap().unwrap();
         assert!(commit(set(after(&live))).unwrap().is_none());
     }
-    assert_eq!(
-        (live.root().psl(), &live.coverage()[..]),
-        (Sha256::of(b"newer list"), &b"{}\n"[..])
-    );
+    assert_eq!(live.root().psl(), Sha256::of(b"newer list"));
+    assert_eq!(&live.coverage()[..], &b"{}\n"[..]);
     assert_eq!(*live.root().gaps(), gaps(&[("b", &[9])]));
     assert_eq!(live.registry().get("a").unwrap().fetched(), Some(Timestamp::EPOCH));
 }
@@ -251,7 +249,8 @@ fn a_rollback_withdraws_what_came_since_for_31_days() {
     assert_eq!(kind(roll_back(&live, &[&target], now)), RootFault::Stale.into());
     assert_eq!(kind(roll_back(&live, &[], now)), RootFault::Stale.into());
     let back = roll_back(&live, &[&between, &target], now).unwrap().unwrap();
-    assert_eq!((back.root().seq(), back.root().entries(Names)), (5, &[first][..]));
+    assert_eq!(back.root().seq(), 5);
+    assert_eq!(back.root().entries(Names), &[first][..]);
     assert_eq!(*back.root().gaps(), Gaps::new());
     assert_eq!(*back.root().withdrawn(), [(undone.manifest(), now), (pack.manifest(), now)].into());
 

@@ -33,7 +33,8 @@ fn pages_within_any_budget_give_every_row_once_or_say_that_it_is_too_small() -> 
             partial_pages += usize::from(page.meta.partial);
             cursor = page.meta.next_cursor;
             if cursor.is_none() {
-                assert!(found == all && partial_pages > 0, "{budget}");
+                assert!(found == all, "{budget}");
+                assert!(partial_pages > 0, "{budget}");
                 break;
             }
         }

@@ -57,7 +57,8 @@ fn a_flipped_cut_or_missing_file_is_an_error_or_harmless_and_an_audit_finds_it()
     ingest(&store, "thc-ct", 1, &["www.example.com", "*.example.com", "example.org"])?;
     let right = answers(&store)?;
     let live = live_blobs(&store)?;
-    assert!(right.iter().all(Result::is_ok) && live.len() == 13);
+    assert!(right.iter().all(Result::is_ok));
+    assert!(live.len() == 13);
     audit(&store)?;
 
     for (path, bytes) in files(store.path()) {

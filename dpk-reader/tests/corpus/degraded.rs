@@ -33,7 +33,8 @@ fn whatever_is_lost_the_other_packs_give_every_row_once_and_the_lost_are_named()
 
         let mut rows = corpus.allow_missing_packs().names_under(&name("com")).rows()?;
         let found: Vec<String> = rows.by_ref().map(|host| host.unwrap().name.into()).collect();
-        assert!(found.is_sorted_by(|a, b| a < b) && found.iter().all(|host| all.contains(host)));
+        assert!(found.is_sorted_by(|a, b| a < b));
+        assert!(found.iter().all(|host| all.contains(host)));
         let sound_days = days.iter().enumerate().filter(|&(at, _)| !is_lost(at));
         let sound = union(sound_days.map(|(_, names)| names));
         assert!(sound.iter().all(|host| found.binary_search(host).is_ok()), "{case}");

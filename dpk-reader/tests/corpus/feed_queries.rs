@@ -160,7 +160,8 @@ fn a_young_corpus_is_warming_and_its_new_names_are_censored() -> Result<()> {
         ingest(&store, "local", number, &[format!("www.d{number}.com")])?;
         compact(&store)?;
         let page = open(&store)?.new_names().page(Paging::limit(1))?;
-        assert_eq!((page.meta.confidence, page.meta.censored_until), (confidence, Some(day(200))));
+        assert_eq!(page.meta.confidence, confidence);
+        assert_eq!(page.meta.censored_until, Some(day(200)));
         assert_eq!(page.data[0].flags.contains(FeedFlags::CENSORED), number < 200);
     }
     assert!(open(&store)?.new_domains().rows()?.all(|row| row.unwrap().flags.is_empty()));
@@ -250,7 +251,8 @@ fn a_page_reads_few_blocks_of_the_cheaper_copy_and_a_budget_never_stalls() -> Re
         pages += 1;
         found.extend(page.data);
     }
-    assert!(found.len() == 1 && (5..=10).contains(&pages), "{pages}");
+    assert!(found.len() == 1, "{pages}");
+    assert!((5..=10).contains(&pages), "{pages}");
     assert_fails(rare.page(Paging::limit(9).block_budget(0)), ErrorKind::Budget, "0 blocks");
 
     assert_fails(names(&without(by_time, 0)), ErrorKind::Io, "feed-d-20261027 (time copy)");

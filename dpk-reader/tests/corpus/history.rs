@@ -61,9 +61,15 @@ fn a_revision_says_what_came_and_went() -> Result<()> {
 
     let old = first.revision(None);
     let new = second.revision(Some(&first));
-    assert_eq!((old.root_seq, old.packs, old.added.len(), old.removed.len()), (1, 2, 2, 0));
-    assert!(new.added.contains(&merged.packs[0].tag) && new.removed.contains(&old.added[0]));
-    assert_eq!((new.root, new.packs, new.withdrawn.len()), (merged.root, 2, 0));
+    assert_eq!(old.root_seq, 1);
+    assert_eq!(old.packs, 2);
+    assert_eq!(old.added.len(), 2);
+    assert_eq!(old.removed.len(), 0);
+    assert!(new.added.contains(&merged.packs[0].tag));
+    assert!(new.removed.contains(&old.added[0]));
+    assert_eq!(new.root, merged.root);
+    assert_eq!(new.packs, 2);
+    assert_eq!(new.withdrawn.len(), 0);
     Ok(())
 }
 

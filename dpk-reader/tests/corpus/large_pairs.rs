@@ -43,7 +43,8 @@ fn one_address_with_a_million_names_pages_correctly() -> Result<()> {
     }
     assert_eq!(next, 1_000_000);
     let narrow = query.under(&name("900000.a.com")).page(Paging::limit(9).block_budget(1))?;
-    assert_eq!((narrow.data.len(), narrow.meta.partial), (1, false));
+    assert_eq!(narrow.data.len(), 1);
+    assert!(!narrow.meta.partial);
     Ok(())
 }
 

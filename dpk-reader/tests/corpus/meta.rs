@@ -110,10 +110,8 @@ fn a_publisher_is_late_and_then_down_but_an_own_source_never() -> Result<()> {
         assert_eq!(meta.sources_used, ["local".parse()?, "thc-ct".parse()?]);
 
         let status = &corpus.status().sources[0];
-        assert_eq!(
-            (status.status, status.lag_s),
-            (expected.unwrap_or(Freshness::Ok), Some(lag as u64))
-        );
+        assert_eq!(status.status, expected.unwrap_or(Freshness::Ok));
+        assert_eq!(status.lag_s, Some(lag as u64));
     }
     assert_eq!(open(&store)?.domain(&any)?.meta.sources_failed.len(), 2);
     Ok(())
@@ -142,7 +140,8 @@ fn bridges_are_in_the_root_and_in_no_answer() -> Result<()> {
 
     let query = corpus.names_under(&name("com"));
     let page = query.page(dpk_reader::Paging::limit(9))?;
-    assert_eq!((page.data.len(), page.meta.tiers_read.len()), (2, 2));
+    assert_eq!(page.data.len(), 2);
+    assert_eq!(page.meta.tiers_read.len(), 2);
     assert!(!format!("{page:?}{:?}", corpus.status()).contains("bridge"));
     assert_fails(
         query.sources(["dpk-bridge".parse()?]).rows(),
@@ -183,9 +182,11 @@ fn only_a_registrys_evidence_makes_a_domain_registered() -> Result<()> {
 
     let domains = open(&store)?.domains(&["a.com", "b.com", "c.com"].map(name))?.data;
     let [a, b, c] = [0, 1, 2].map(|at| domains[at].clone().unwrap());
-    assert_eq!((a.registered, b.registered.unwrap().basis), (None, Basis::Zone));
+    assert_eq!(a.registered, None);
+    assert_eq!(b.registered.unwrap().basis, Basis::Zone);
     let registered = c.registered.unwrap();
-    assert_eq!((registered.basis, registered.confidence.get()), (Basis::Rdap, 2));
+    assert_eq!(registered.basis, Basis::Rdap);
+    assert_eq!(registered.confidence.get(), 2);
     assert_eq!(c.evidence[0].at, at(3, 5).into());
     // Days 1 and 2 lie within 48 hours, but day 1 and the sixth second of day 3 do not.
     assert_eq!([a.corroborated, b.corroborated, c.corroborated], [false, true, false]);

@@ -112,7 +112,8 @@ fn a_cursor_goes_on_in_its_own_root() -> Result<()> {
         Vec::from_iter(page.data.iter().map(|host| host.name.as_str())),
         ["c.example.com", "e.example.com"]
     );
-    assert_eq!((page.meta.root, cursor.root()), (old.digest(), old.digest()));
+    assert_eq!(page.meta.root, old.digest());
+    assert_eq!(cursor.root(), old.digest());
     assert_eq!(query.rows_from(&cursor)?.collect::<Result<Vec<_>>>()?, page.data);
 
     assert_eq!(old.name(&name("d.example.com"))?.data, None);
@@ -152,7 +153,8 @@ fn a_cursor_keeps_its_window_while_the_clock_moves() -> Result<()> {
     let query = open(&store)?.subdomains(&name("example.com"));
     let cursor = query.clone().since(at(2, 0)).page(Paging::limit(1))?.meta.next_cursor;
     let rest = query.since(at(3, 0)).page(Paging::limit(9).cursor(cursor))?.data;
-    assert!(rest.len() == 1 && rest[0].name == "c.example.com");
+    assert!(rest.len() == 1);
+    assert!(rest[0].name == "c.example.com");
     Ok(())
 }
 

@@ -111,7 +111,9 @@ fn domains_and_dossiers_match_the_model() -> Result<()> {
             below.sort_by_key(|(_, known)| Reverse(known.sighting(TimeBasis::Last).span().end()));
             let mut dossier = corpus.dossier(name)?.data.unwrap();
             let summary = dossier.names.take().unwrap();
-            assert_eq!((dossier, summary.count, summary.count_capped), (found, below.len(), false));
+            assert_eq!(dossier, found);
+            assert_eq!(summary.count, below.len());
+            assert!(!summary.count_capped);
             let most_recent = below.into_iter().take(20).map(|(name, _)| name);
             assert_eq!(summary.sample, Vec::from_iter(most_recent));
         }
@@ -146,10 +148,9 @@ fn a_corpus_begins_and_ends_with_its_data() -> Result<()> {
         ];
         for (dataset, meta) in metas {
             let since = model.spans[&dataset].iter().map(|span| span.start().day()).min();
-            assert_eq!(
-                (meta.root, Some(meta.as_of), Some(meta.corpus_since)),
-                (corpus.digest(), as_of, since)
-            );
+            assert_eq!(meta.root, corpus.digest());
+            assert_eq!(Some(meta.as_of), as_of);
+            assert_eq!(Some(meta.corpus_since), since);
         }
         assert_eq!(status.as_of, as_of);
         assert_eq!(

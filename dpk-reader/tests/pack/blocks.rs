@@ -84,7 +84,8 @@ fn check_cursor(dataset: Dataset, raw: &[u8]) -> Option<Fault> {
     let mut cursor = match BlockCursor::new(dataset, Bytes::copy_from_slice(raw)) {
         Ok(cursor) => cursor,
         Err(error) => {
-            assert_eq!((0, Some(error.kind())), (records.len(), expected), "{raw:02x?}");
+            assert_eq!(0, records.len(), "{raw:02x?}");
+            assert_eq!(Some(error.kind()), expected, "{raw:02x?}");
             return fault;
         }
     };
@@ -100,7 +101,9 @@ fn check_cursor(dataset: Dataset, raw: &[u8]) -> Option<Fault> {
     }
     assert_eq!(outcome.err().map(|error| error.kind()), expected, "{raw:02x?}");
     assert_eq!(cursor.met_repeated_key(), fault == Some(Fault::Repeats), "{raw:02x?}");
-    assert!(cursor.row().is_none() && cursor.advance().is_ok() && cursor.is_over());
+    assert!(cursor.row().is_none());
+    assert!(cursor.advance().is_ok());
+    assert!(cursor.is_over());
 
     assert_eq!(block.as_ref().err().map(dpk::Error::kind), expected);
     if let Ok(block) = block {
@@ -129,7 +132,8 @@ fn the_cursor_agrees_with_the_naive_decoder() {
                 *outcomes.entry(check_cursor(dataset, &raw)).or_default() += 1;
             }
         }
-        assert!(outcomes.len() == 4 && outcomes[&None] > 100, "{dataset}: {outcomes:?}");
+        assert!(outcomes.len() == 4, "{dataset}: {outcomes:?}");
+        assert!(outcomes[&None] > 100, "{dataset}: {outcomes:?}");
     }
 }
 

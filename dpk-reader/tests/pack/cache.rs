@@ -104,5 +104,6 @@ fn packs_share_blocks_only_if_they_share_a_digest() -> Result<()> {
 fn the_verifier_leaves_the_cache_alone() {
     let cache = Cache::default();
     let report = verify(&Verifier::new().options(Options::new().cache(cache.clone())), probe());
-    assert_eq!((report.verdict(), cache.bytes()), (Verdict::Ok, 0));
+    assert_eq!(report.verdict(), Verdict::Ok);
+    assert_eq!(cache.bytes(), 0);
 }

@@ -153,7 +153,8 @@ fn a_visitors_error_ends_the_scan() -> Result<()> {
         visits += 1;
         if visits == 3 { Err(Error::new(ErrorKind::Budget, "enough")) } else { Ok(()) }
     }));
-    assert_eq!((kind(result), visits), (ErrorKind::Budget, 3));
+    assert_eq!(kind(result), ErrorKind::Budget);
+    assert_eq!(visits, 3);
     Ok(())
 }
 

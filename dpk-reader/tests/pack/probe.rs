@@ -86,7 +86,8 @@ impl PackSource for Probe {
     }
 
     async fn read(&self, layer: PackLayer, range: Range<u64>) -> Result<Bytes> {
-        assert!(!range.is_empty() && Some(range.end) <= self.size(layer), "{layer} {range:?}");
+        assert!(!range.is_empty(), "{layer} {range:?}");
+        assert!(Some(range.end) <= self.size(layer), "{layer} {range:?}");
         self.log().start((layer, range.clone()));
         for _ in 0..self.delay {
             pause().await;

@@ -42,6 +42,7 @@ fn winners_come_in_order_and_repeats_are_announced() {
             winner.at += 1;
             assert_eq!(tournament.replay(key), sorted.get(at + 1) == Some(key));
         }
-        assert!(tournament.winner().is_none() && tournament.least_key().is_none());
+        assert!(tournament.winner().is_none());
+        assert!(tournament.least_key().is_none());
     }
 }

@@ -254,7 +254,8 @@ fn an_unusual_volume_holds_a_stream_and_quarantines_a_list() -> Result<()> {
         assert_eq!(judge(usual).outcome(Check::Volume), Outcome::Pass);
         for report in [judge(usual * 3), judge(usual / 5)] {
             assert_eq!(with_outcome(&report, Outcome::Fail), [Check::Volume]);
-            assert_eq!((report.verdict(), report.ensure_sound()), (unusual, Ok(())));
+            assert_eq!(report.verdict(), unusual);
+            assert_eq!(report.ensure_sound(), Ok(()));
         }
     }
     Ok(())

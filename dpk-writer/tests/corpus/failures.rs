@@ -54,7 +54,8 @@ fn a_failure_of_any_write_leaves_the_root_whole_and_a_rerun_completes() -> Resul
             assert_eq!(root()? != before, landed, "{fault:?}");
 
             let rerun = busy_ingest(&store)?;
-            assert_eq!((rerun.changed, rerun.root_seq), (!landed, expected.root_seq), "{fault:?}");
+            assert_eq!(rerun.changed, !landed, "{fault:?}");
+            assert_eq!(rerun.root_seq, expected.root_seq, "{fault:?}");
             names.extend(["c.com", "d.com"]);
             assert_eq!(names_under(&open(&store)?, "com")?, names, "{fault:?}");
             audit(&store)?;

@@ -99,14 +99,12 @@ fn the_band_follows_its_worked_cases() -> Result<()> {
         [true, false, false, true]
     );
     let step = assess(&[30, 20], 10);
-    assert_eq!(
-        (step.quarantines(), step.bounds, step.reset),
-        (false, Some(40.0..=400.0), Some(8.0..=80.0))
-    );
+    assert!(!step.quarantines());
+    assert_eq!(step.bounds, Some(40.0..=400.0));
+    assert_eq!(step.reset, Some(8.0..=80.0));
     for earlier in [&[30, 500][..], &[30, 100], &[30]] {
-        assert!(
-            assess(earlier, 20).quarantines() && assess(earlier, 20).volume == Some(Volume::Below)
-        );
+        assert!(assess(earlier, 20).quarantines());
+        assert!(assess(earlier, 20).volume == Some(Volume::Below));
     }
     assert!(!band.assess(Day::EPOCH, 0, &[]).quarantines());
     Ok(())
@@ -134,7 +132,8 @@ fn a_quarantined_day_is_served_but_new_only_once_it_is_released() -> Result<()> 
         dpk::ErrorKind::NotFound
     );
     assert!(fetch().release(&store, id.clone(), day(2))?.changed);
-    assert_eq!((new_on(&store, 2)?, quarantined_days(&store)?), (4, 0));
+    assert_eq!(new_on(&store, 2)?, 4);
+    assert_eq!(quarantined_days(&store)?, 0);
 
     // The whole file lifts the quarantine of a part, and a part does not bring it back.
     for (count, new) in [(1, 0), (10, 10), (1, 10)] {
@@ -162,9 +161,8 @@ fn lanes_move_nothing_and_may_each_bring_a_new_source() -> Result<()> {
         fetch().propose(&scripted("one", 1, 1), &store)?,
         fetch().propose(&scripted("two", 1, 2), &store)?,
     ];
-    assert!(
-        Corpus::open(&store)?.digest() == before && State::read(&store)?.cursor("one").is_null()
-    );
+    assert!(Corpus::open(&store)?.digest() == before);
+    assert!(State::read(&store)?.cursor("one").is_null());
 
     let proposals: [Proposal; 2] = serde_json::from_value(json!(proposals)).unwrap();
     fetch().advance(&store, &proposals)?;
@@ -188,11 +186,13 @@ fn a_proposal_that_is_given_again_changes_nothing() -> Result<()> {
 
     roll_back(&store, seed, now())?;
     let again = fetch().advance(&store, &old)?;
-    assert!(!again.changed && again.reports[0].failures[0].contains("rolled back"));
+    assert!(!again.changed);
+    assert!(again.reports[0].failures[0].contains("rolled back"));
 
     run(&store, &scripted("whoisds", 2, 3))?;
     let again = fetch().advance(&store, &old)?;
-    assert!(!again.changed && again.reports[0].warnings[0].contains("moved its cursor"));
+    assert!(!again.changed);
+    assert!(again.reports[0].warnings[0].contains("moved its cursor"));
     assert_eq!(State::read(&store)?.cursor("whoisds"), 2);
 
     // What is owed does not undo a retraction, even where two files were merged.
@@ -212,7 +212,8 @@ fn a_proposal_must_name_stored_segments_of_its_own_source() -> Result<()> {
         let mut forged = sound.clone();
         *forged.pointer_mut(field).unwrap() = value;
         let outcome = fetch().advance(&store, &[serde_json::from_value(forged).unwrap()])?;
-        assert!(!outcome.changed && outcome.reports[0].failures.len() == 1);
+        assert!(!outcome.changed);
+        assert!(outcome.reports[0].failures.len() == 1);
         assert!(State::read(&store)?.cursor("whoisds").is_null());
     }
     Ok(())
@@ -311,7 +312,8 @@ fn what_cannot_be_made_live_stays_owed_for_a_week_and_holds_up_nobody() -> Resul
     )?;
     let outcome =
         fetch().advance(&store, &[fetch().propose(&scripted("whoisds", 1, 3), &store)?])?;
-    assert!(outcome.changed && outcome.reports[0].failures[0].contains("stays owed"));
+    assert!(outcome.changed);
+    assert!(outcome.reports[0].failures[0].contains("stays owed"));
     let later = Fetch::new().now(day(27).start());
     assert!(later.advance(&store, &[])?.reports[0].failures[0].contains("given up"));
     assert_eq!(later.advance(&store, &[])?.reports, []);

@@ -32,11 +32,11 @@ fn a_second_run_copies_only_what_is_new() -> Result<()> {
     let check = |changed, packs, copied| {
         let counted = Remote::new(&copy, Fault::None);
         let outcome = mirror(&store, &counted)?;
-        assert_eq!(
-            (outcome.changed, outcome.packs, outcome.packs_copied),
-            (changed, packs, copied)
-        );
-        assert_eq!((outcome.bytes_copied > 0, counted.writes() > 0), (changed, changed));
+        assert_eq!(outcome.changed, changed);
+        assert_eq!(outcome.packs, packs);
+        assert_eq!(outcome.packs_copied, copied);
+        assert_eq!(outcome.bytes_copied > 0, changed);
+        assert_eq!(counted.writes() > 0, changed);
         assert_eq!(open(&copy)?.digest(), open(&store)?.digest());
         audit(&copy)
     };
@@ -47,7 +47,8 @@ fn a_second_run_copies_only_what_is_new() -> Result<()> {
     check(true, 8, 4)?;
 
     let before = open(&copy)?.previous()?.unwrap();
-    assert_eq!((before.snapshot().root().seq(), before.previous()?.is_none()), (2, true));
+    assert_eq!(before.snapshot().root().seq(), 2);
+    assert!(before.previous()?.is_none());
     Ok(())
 }
 

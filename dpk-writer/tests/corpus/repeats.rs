@@ -39,10 +39,9 @@ fn the_same_ingest_again_changes_no_byte() -> Result<()> {
             for earlier in &ingests[..=done] {
                 let later = builder(source).now(now().saturating_add(999));
                 let again = run(earlier, later.compression(Compression::Strongest))?;
-                assert_eq!(
-                    (again.changed, again.registered, again.root),
-                    (false, false, first.root)
-                );
+                assert!(!again.changed);
+                assert!(!again.registered);
+                assert_eq!(again.root, first.root);
                 assert!(again.packs.iter().all(|segment| segment.change == Change::Unchanged));
                 assert!(files(store.path()) == before, "{source}: {earlier:?}");
             }
@@ -62,7 +61,8 @@ fn a_second_file_for_a_day_is_merged_with_the_first() -> Result<()> {
 
     let corpus = open(&store)?;
     assert_eq!(names_under(&corpus, "com")?, ["a.example.com", "b.example.com", "c.example.com"]);
-    assert_eq!((corpus.snapshot().root().entries(Dataset::Names).len(), second.root_seq), (1, 2));
+    assert_eq!(corpus.snapshot().root().entries(Dataset::Names).len(), 1);
+    assert_eq!(second.root_seq, 2);
     assert_eq!(names_under(&corpus.at(first.root)?, "com")?.len(), 2);
     Ok(())
 }

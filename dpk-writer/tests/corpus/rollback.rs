@@ -21,10 +21,9 @@ fn a_rollback_is_a_new_root_that_can_be_rolled_back_in_turn() -> Result<()> {
     let store = three_roots()?;
     for (target, seq, changed, withdrawn) in [(1, 4, true, 4), (1, 4, false, 0), (3, 5, true, 0)] {
         let outcome = roll_back(&store, Number(target), now())?;
-        assert_eq!(
-            (outcome.root_seq, outcome.changed, outcome.withdrawn),
-            (seq, changed, withdrawn)
-        );
+        assert_eq!(outcome.root_seq, seq);
+        assert_eq!(outcome.changed, changed);
+        assert_eq!(outcome.withdrawn, withdrawn);
         let corpus = open(&store)?;
         assert_eq!(corpus.digest(), outcome.root);
         assert_eq!(names_under(&corpus, "com")?, hosts(target as usize));
@@ -43,7 +42,8 @@ fn an_ingest_after_a_rollback_never_revives_a_withdrawn_manifest() -> Result<()>
 
     let corpus = open(&store)?;
     let root = corpus.snapshot().root();
-    assert_eq!((names_under(&corpus, "com")?, root.withdrawn().len()), (hosts(2), 4));
+    assert_eq!(names_under(&corpus, "com")?, hosts(2));
+    assert_eq!(root.withdrawn().len(), 4);
     assert!(root.all_entries().all(|(_, entry)| !root.withdrawn().contains_key(&entry.manifest())));
     audit(&store)
 }

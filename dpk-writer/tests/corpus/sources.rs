@@ -23,7 +23,8 @@ fn days_run_from_2026_to_today() -> Result<()> {
     ingest(&store, "local", TODAY, &["a.com"])?;
     ingest(&store, "local", 0, &["a.com"])?;
     let seen = open(&store)?.name(&name("a.com"))?.data.unwrap().host.seen;
-    assert_eq!((seen.first, seen.last), (day(0).into(), day(TODAY).into()));
+    assert_eq!(seen.first, day(0).into());
+    assert_eq!(seen.last, day(TODAY).into());
     Ok(())
 }
 
@@ -85,19 +86,17 @@ fn publishers_keep_their_bits_and_others_count_from_22() -> Result<()> {
         [("zed", 22, 2), ("whoisds", 9, 1), ("local", 23, 2), ("thc-ct", 0, 2)]
     {
         let outcome = ingest(&store, id, 1, &["a.com"])?;
-        assert_eq!(
-            (outcome.registered, outcome.packs.len(), bit(&store, id)?),
-            (true, datasets, expected)
-        );
+        assert!(outcome.registered);
+        assert_eq!(outcome.packs.len(), datasets);
+        assert_eq!(bit(&store, id)?, expected);
     }
     assert!(!ingest(&store, "zed", 2, &["a.com"])?.registered);
 
     let corpus = open(&store)?;
     let own = corpus.snapshot().registry().get("zed").unwrap();
-    assert_eq!(
-        (own.precision(), own.kind(), own.bases()),
-        (Precision::Day, Some(Kind::List), &[][..])
-    );
+    assert_eq!(own.precision(), Precision::Day);
+    assert_eq!(own.kind(), Some(Kind::List));
+    assert_eq!(own.bases(), &[][..]);
     assert_eq!(own.datasets(), [Dataset::Names, Dataset::Domains]);
     Ok(())
 }
@@ -114,7 +113,8 @@ fn a_source_is_refused_when_the_bits_run_out() -> Result<()> {
 
     ingest(&store, "thc-ct", 5, &["a.com"])?;
     let host = open(&store)?.name(&name("a.com"))?.data.unwrap().host;
-    assert_eq!((bit(&store, "s62")?, host.seen.sources.len()), (62, 42));
+    assert_eq!(bit(&store, "s62")?, 62);
+    assert_eq!(host.seen.sources.len(), 42);
     Ok(())
 }
 
@@ -126,7 +126,8 @@ fn ingests_that_start_with_one_bit_end_with_their_own() -> Result<()> {
     for ingest in started {
         ingest?.commit()?;
     }
-    assert_eq!((bit(&store, "one")?, bit(&store, "two")?), (22, 23));
+    assert_eq!(bit(&store, "one")?, 22);
+    assert_eq!(bit(&store, "two")?, 23);
 
     let corpus = open(&store)?;
     for (id, host) in racers {

@@ -24,7 +24,8 @@ fn a_new_store_pins_the_bundled_list_unless_it_is_given_one() -> Result<()> {
     let store = MemoryStore::default();
     let outcome = prepare(with_the_stores_list(), &store, 1, &["www.example.com.au"])?.commit()?;
     let corpus = open(&store)?;
-    assert_eq!((outcome.unpinned, corpus.status().psl), (None, bundled_suffix_list().sha256()));
+    assert_eq!(outcome.unpinned, None);
+    assert_eq!(corpus.status().psl, bundled_suffix_list().sha256());
     assert_eq!(corpus.domain(&name("www.example.com.au"))?.data.unwrap().name, "example.com.au");
     Ok(())
 }
@@ -41,10 +42,9 @@ fn later_ingests_and_readers_use_the_pinned_list() -> Result<()> {
     let corpus = open(&store)?;
     assert_eq!(corpus.domain(&name("www.a.hosting.com"))?.data.unwrap().name, "a.hosting.com");
     let host = corpus.name(&name("www.a.pages.org"))?.data.unwrap();
-    assert_eq!(
-        (host.suffix, host.domain, host.site),
-        (name("org"), Some(name("pages.org")), Some(name("a.pages.org")))
-    );
+    assert_eq!(host.suffix, name("org"));
+    assert_eq!(host.domain, Some(name("pages.org")));
+    assert_eq!(host.site, Some(name("a.pages.org")));
     Ok(())
 }
 

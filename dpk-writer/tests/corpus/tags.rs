@@ -94,7 +94,9 @@ fn what_was_withdrawn_comes_back_under_a_fresh_tag_and_manifest() -> Result<()> 
         roll_back(&store, corpus.snapshot().root().previous().unwrap(), now())?;
         assert_eq!(names_under(&open(&store)?, "com")?, ["a.com"]);
     }
-    assert!(tags[0] != tags[1] && tags[1] != tags[2] && tags[0] != tags[2]);
+    assert!(tags[0] != tags[1]);
+    assert!(tags[1] != tags[2]);
+    assert!(tags[0] != tags[2]);
     Ok(())
 }
 

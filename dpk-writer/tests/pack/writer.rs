@@ -121,7 +121,8 @@ fn a_part_takes_every_block_that_fits() {
         let files = Files::of(&pack);
         assert_eq!(files.entries().partition_point(|entry| entry.part() == 0), in_first_part);
         let blobs: Vec<_> = files.parts.iter().map(|part| Blob::of(part)).collect();
-        assert_eq!((pack.layers().index(), pack.layers().parts()), (Blob::of(&files.idx), &*blobs));
+        assert_eq!(pack.layers().index(), Blob::of(&files.idx));
+        assert_eq!(pack.layers().parts(), &*blobs);
     }
 }
 

@@ -89,7 +89,9 @@ fn each_kind_of_record_gives_its_row() -> Result<()> {
             verdict.confidence().get(),
             verdict.flags().bits(),
         );
-        assert_eq!((found, precision(verdict)?, verdict.class()), (row, unit, class), "{seen:?}");
+        assert_eq!(found, row, "{seen:?}");
+        assert_eq!(precision(verdict)?, unit, "{seen:?}");
+        assert_eq!(verdict.class(), class, "{seen:?}");
     }
     Ok(())
 }
@@ -159,7 +161,8 @@ fn the_side_files_have_their_published_bytes() -> Result<()> {
 
     for (from, to) in [(".v1", ".v2"), (r#""1""#, r#""64""#), ("3456789", "-1")] {
         let error = Facts::parse(facts_text.replace(from, to).as_bytes()).unwrap_err();
-        assert!(error.kind() == ErrorKind::Corrupt && error.to_string().starts_with("facts.json"));
+        assert!(error.kind() == ErrorKind::Corrupt);
+        assert!(error.to_string().starts_with("facts.json"));
     }
     assert!(Summary::parse(summary_text.replace(".v1", ".v2").as_bytes()).is_err());
     Ok(())

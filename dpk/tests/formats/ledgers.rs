@@ -60,13 +60,15 @@ fn a_delta_holds_only_with_its_filter_and_moves_on_to_the_next() -> Result<()> {
     let old = filter_of(&["com.a"])?;
     let new = filter_of(&["com.a", "com.b"])?;
     let mut delta = Delta::new(&old);
-    assert!(delta.insert(b"com.b") && delta.insert(b"com.c"));
+    assert!(delta.insert(b"com.b"));
+    assert!(delta.insert(b"com.c"));
     assert!(
         Delta::parse(&delta.to_bytes(), &new).unwrap_err().to_string().contains("another filter")
     );
 
     let mut rebased = Delta::parse(&delta.rebased(&new).to_bytes(), &new)?;
-    assert!(rebased.insert(b"com.b") && !rebased.insert(b"com.c"));
+    assert!(rebased.insert(b"com.b"));
+    assert!(!rebased.insert(b"com.c"));
     Ok(())
 }
 

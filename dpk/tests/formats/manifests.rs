@@ -124,9 +124,11 @@ fn an_entry_takes_its_fields_from_the_manifest_and_the_head() {
     let manifest = feed_day(Kind::Pack).pack_layers(&layers).time_copy_layers(&copy);
     let manifest = manifest.layer("summary.json", Blob::of(b"{}"));
     let (dataset, entry) = entry(manifest.clone(), Some(&time_head)).unwrap();
-    assert_eq!((dataset, entry.package()), (Dataset::Feed, Package::Feed));
+    assert_eq!(dataset, Dataset::Feed);
+    assert_eq!(entry.package(), Package::Feed);
     assert_eq!(entry.manifest(), manifest.build().unwrap().digest());
-    assert_eq!((entry.layers(), entry.time_copy()), (&layers, Some(&copy)));
+    assert_eq!(entry.layers(), &layers);
+    assert_eq!(entry.time_copy(), Some(&copy));
     assert_eq!(entry.key_bounds(), Some((&b"example.a"[..], &b"test.z"[..])));
     assert_eq!(entry.sources(), ["a", "b"].map(|id| id.parse().unwrap()));
     assert_eq!(Entry::parse(&serde_json::to_vec(&entry).unwrap(), dataset), Ok(entry));
@@ -183,5 +185,6 @@ fn present_means_the_same_content_and_not_withdrawn() {
 
     let [a, b] =
         [b"a", b"b"].map(|bytes| of_kind(Kind::Root).layer("x", Blob::of(bytes)).build().unwrap());
-    assert!(a.is_present_as(&a, None) && !a.is_present_as(&b, None));
+    assert!(a.is_present_as(&a, None));
+    assert!(!a.is_present_as(&b, None));
 }

@@ -51,7 +51,8 @@ fn a_root_is_written_back_byte_for_byte() {
     let root = Root::parse(small().as_bytes(), Mode::Writer).unwrap();
     assert_eq!(root.to_bytes(), small());
     assert_eq!(root.corpus_since(Dataset::Names), Some(Timestamp::EPOCH));
-    assert_eq!((root.counts(Dataset::Names).packs(), root.counts(Dataset::Feed).packs()), (2, 0));
+    assert_eq!(root.counts(Dataset::Names).packs(), 2);
+    assert_eq!(root.counts(Dataset::Feed).packs(), 0);
 
     let holes = dpk::root::holes(root.entries(Dataset::Names).iter().rev());
     assert_eq!(Vec::from_iter(holes.iter().map(|hole| hole.span())), [day(1).span()]);

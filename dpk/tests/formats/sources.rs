@@ -77,8 +77,10 @@ fn a_users_source_is_a_day_list_on_the_lowest_free_bit() {
     let bits = ["a", "b", "a"].map(|each| bit(registry.register(&id(each)).unwrap()));
     assert_eq!(bits, [23, 25, 23]);
     let own = registry.get("a").unwrap();
-    assert_eq!((own.precision(), own.kind()), (Precision::Day, Some(Kind::List)));
-    assert_eq!((own.datasets(), own.bases()), (&[Dataset::Names, Dataset::Domains][..], &[][..]));
+    assert_eq!(own.precision(), Precision::Day);
+    assert_eq!(own.kind(), Some(Kind::List));
+    assert_eq!(own.datasets(), &[Dataset::Names, Dataset::Domains][..]);
+    assert_eq!(own.bases(), &[][..]);
     assert_eq!(own.band().unwrap().judge(0, &[]), Some(Volume::Within));
 }
 
@@ -115,7 +117,9 @@ fn odd_rows_are_read_as_far_as_they_go_and_written_back_whole() {
     assert_eq!(registry.to_layer(), layer(&rows.concat()));
 
     let later = registry.get("later").unwrap();
-    assert_eq!((later.kind(), later.band(), later.datasets()), (None, None, &[Dataset::Names][..]));
+    assert_eq!(later.kind(), None);
+    assert_eq!(later.band(), None);
+    assert_eq!(later.datasets(), &[Dataset::Names][..]);
     assert_eq!(registry.iter().count(), 1);
     assert!(registry.register(&id("hourly")).is_err());
 }
@@ -160,10 +164,8 @@ fn the_registry_file_is_held_to_every_rule() {
         rows[0][field] = value;
         let error = as_file(&rows).unwrap_err();
         assert_eq!(error.kind(), RootFault::Sources.into());
-        assert!(
-            error.to_string().contains(field) && !error.to_string().contains("hush"),
-            "{error}"
-        );
+        assert!(error.to_string().contains(field), "{error}");
+        assert!(!error.to_string().contains("hush"), "{error}");
     }
 }
 

@@ -38,7 +38,8 @@ fn days_are_numbered_as_the_calendar_counts_them() {
         }
     }
     assert_eq!(number - 1, Day::MAX.number());
-    assert_eq!((Day::new(2026, 1, 1), Day::EPOCH.number()), (Some(Day::EPOCH), 0));
+    assert_eq!(Day::new(2026, 1, 1), Some(Day::EPOCH));
+    assert_eq!(Day::EPOCH.number(), 0);
 }
 
 #[test]
@@ -51,7 +52,8 @@ fn a_second_is_its_day_and_its_clock() {
         let text = format!("{day}T{hour:02}:{minute:02}:{second:02}Z");
         let time = time(&text);
         assert_eq!(time.seconds(), day.number() * 86_400 + hour * 3600 + minute * 60 + second);
-        assert_eq!((time.day(), time.to_string()), (day, text));
+        assert_eq!(time.day(), day);
+        assert_eq!(time.to_string(), text);
         assert_eq!(Timestamp::from_unix(time.unix()), Some(time));
         assert!(day.span().contains(time));
     }

@@ -163,5 +163,6 @@ pub(crate) fn assert_fails(result: Result<impl Debug>, kind: ErrorKind, says: &s
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(says), "{error}");
     let shown = format!("{error} {error:?}");
-    assert!(!shown.contains("secret") && !shown.contains(PASSWORD), "{shown}");
+    assert!(!shown.contains("secret"), "{shown}");
+    assert!(!shown.contains(PASSWORD), "{shown}");
 }

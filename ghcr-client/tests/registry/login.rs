@@ -75,7 +75,8 @@ fn reads_side_by_side_share_one_token_and_one_signed_url_as_often_as_they_lapse(
         block_on(try_join_all((0..40).map(|at| setup.fetch(&store, at..at + 100))))?;
         let routes = setup.routes();
         let count = |route| routes.iter().filter(|&&logged| logged == route).count();
-        assert_eq!((count(Token), count(Blob)), (1, 2));
+        assert_eq!(count(Token), 1);
+        assert_eq!(count(Blob), 2);
         setup.registry.fail(SignedUrl, 1, |exchange| {
             exchange.expire_all();
             exchange.usual()
@@ -123,7 +124,8 @@ fn another_origin_gets_no_credential_even_if_it_asks() {
     });
     assert_fails(tagged(&setup.owner(), "a"), ErrorKind::Io, "answered 401");
     let log = other.take_log();
-    assert!(!log.is_empty() && log.iter().all(|request| request.header("authorization").is_none()));
+    assert!(!log.is_empty());
+    assert!(log.iter().all(|request| request.header("authorization").is_none()));
 }
 
 #[test]

@@ -58,7 +58,8 @@ fn an_endless_429_ends_at_the_deadline_which_is_later_for_a_write() {
     let reading = setup.clock.skipped();
     assert_fails(put_manifest(&setup.owner(), "b", "b"), ErrorKind::Io, "429");
     let writing = setup.clock.skipped() - reading;
-    assert!((25..=60).contains(&reading.as_secs()) && (500..=600).contains(&writing.as_secs()));
+    assert!((25..=60).contains(&reading.as_secs()));
+    assert!((500..=600).contains(&writing.as_secs()));
     assert!(setup.count(Manifest) < 60);
 }
 

@@ -119,8 +119,11 @@ fn a_full_cache_drops_what_was_used_longest_ago() -> Result<()> {
     setup.lose_the_blob();
 
     let is_kept = |range| setup.read(&cached, range).is_ok();
-    assert!(is_kept(range(0)) && is_kept(range(99)) && is_kept(range(95)));
-    assert!(!is_kept(range(1)) && !is_kept(0..200 * KIB));
+    assert!(is_kept(range(0)));
+    assert!(is_kept(range(99)));
+    assert!(is_kept(range(95)));
+    assert!(!is_kept(range(1)));
+    assert!(!is_kept(0..200 * KIB));
     Ok(())
 }
 
@@ -173,6 +176,7 @@ fn a_manifest_is_kept_by_its_digest_and_not_by_a_tag_that_moves() -> Result<()> 
     let digest = block_on(tagged(&cached, Package::Root, "latest"))?.unwrap().into();
     let manifest = block_on(cached.manifest(Package::Root, &digest))?;
     fs::remove_dir_all(setup.store.path())?;
-    assert!(manifest.is_some() && block_on(cached.manifest(Package::Root, &digest))? == manifest);
+    assert!(manifest.is_some());
+    assert!(block_on(cached.manifest(Package::Root, &digest))? == manifest);
     Ok(())
 }

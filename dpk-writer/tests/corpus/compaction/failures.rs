@@ -69,10 +69,8 @@ fn nothing_is_deleted_and_a_damaged_input_changes_nothing() -> Result<()> {
     bytes[20] ^= 1;
     fs::write(&path, &bytes)?;
     let error = compact(&store).unwrap_err();
-    assert!(
-        matches!(error.kind(), ErrorKind::Pack(_))
-            && error.to_string().contains(entry.tag().as_str())
-    );
+    assert!(matches!(error.kind(), ErrorKind::Pack(_)));
+    assert!(error.to_string().contains(entry.tag().as_str()));
     assert_eq!(open(&store)?.digest(), root);
 
     bytes[20] ^= 1;

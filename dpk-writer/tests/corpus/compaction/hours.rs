@@ -84,9 +84,9 @@ fn the_filter_and_the_delta_are_stored_for_other_writers() -> Result<()> {
         Ok::<_, dpk::Error>((bytes, manifest.annotation("filter").map(String::from)))
     };
     let filter = Filter::parse(&layer("ledger-filter-20261026", Filter::TITLE)?.0)?;
-    assert!(
-        filter.contains(b"com.old") && !filter.contains(b"com.new") && filter.as_of() == at(299, 0)
-    );
+    assert!(filter.contains(b"com.old"));
+    assert!(!filter.contains(b"com.new"));
+    assert!(filter.as_of() == at(299, 0));
     let (delta, named) = layer("ledger-delta", Delta::TITLE)?;
     assert!(!Delta::parse(&delta, &filter)?.insert(b"com.new"));
     assert_eq!(named.unwrap(), "ledger-filter-20261026");
@@ -150,7 +150,8 @@ fn a_certificates_age_counts_in_the_first_hour_whether_or_not_that_was_built() -
 
         let query = open(store)?.new_domains();
         let page = query.page(dpk_reader::Paging::limit(9))?;
-        assert_eq!((page.data.len(), page.meta.window.unwrap().suspect_hidden), (2, 2));
+        assert_eq!(page.data.len(), 2);
+        assert_eq!(page.meta.window.unwrap().suspect_hidden, 2);
         assert_eq!(
             names(&query.clone().suspect(Inclusion::Only))?,
             ["d-renewed-later.com", "b-over-a-week.com"]

@@ -169,10 +169,8 @@ fn without_new_names_what_is_outdated_leaves_that_feed() -> Result<()> {
     let query = open(&store)?.new_names().since(at(7, 0));
     assert_eq!(names(&query)?, ["d7.com"]);
     let unbuilt = query.rows()?.meta().window.unwrap().unbuilt_days;
-    assert!(
-        [10, 20, 35].iter().all(|&number| unbuilt.contains(&day(number)))
-            && !unbuilt.contains(&day(7))
-    );
+    assert!([10, 20, 35].iter().all(|&number| unbuilt.contains(&day(number))));
+    assert!(!unbuilt.contains(&day(7)));
     Ok(())
 }
 

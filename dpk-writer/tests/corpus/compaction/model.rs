@@ -288,10 +288,8 @@ fn check(seed: u64) -> Result<()> {
     }
     let meta = corpus.new_domains().rows()?.meta();
     let window = meta.window.unwrap();
-    assert_eq!(
-        (Some(meta.corpus_since), window.unbuilt_days),
-        (model.given.keys().map(|&(_, day)| day).min(), vec![])
-    );
+    assert_eq!(Some(meta.corpus_since), model.given.keys().map(|&(_, day)| day).min());
+    assert_eq!(window.unbuilt_days, vec![]);
     for Source { id, .. } in LISTS {
         let own = model.given.keys().filter(|&&(source, _)| source == id);
         let given = Vec::from_iter(own.map(|(_, day)| day.number()));
@@ -304,7 +302,8 @@ fn check(seed: u64) -> Result<()> {
         );
     }
     let again = compact(&store)?;
-    assert!(!again.changed && again.built.is_empty(), "{again:?}");
+    assert!(!again.changed, "{again:?}");
+    assert!(again.built.is_empty(), "{again:?}");
     audit(&store)
 }
 

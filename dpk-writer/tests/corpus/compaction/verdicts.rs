@@ -58,10 +58,8 @@ fn a_week_that_crosses_a_month_leaves_its_days_to_the_months() -> Result<()> {
     assert_eq!(live(&store, Dataset::NewName)?[0], "new-name-m-202601");
 
     let weeks = outcome.built.iter().filter(|pack| pack.unit.tier == dpk::Tier::Week);
-    assert!(
-        weeks.clone().count() == 4
-            && weeks.into_iter().all(|pack| pack.tag.as_str().ends_with("w02"))
-    );
+    assert!(weeks.clone().count() == 4);
+    assert!(weeks.into_iter().all(|pack| pack.tag.as_str().ends_with("w02")));
     Ok(())
 }
 

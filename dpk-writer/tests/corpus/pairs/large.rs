@@ -32,9 +32,11 @@ fn chunks_and_parts_go_to_the_store_as_they_finish_and_spills_change_no_byte() -
         let mut raw = Vec::new();
         let dump = &corpus.dumps(&dpk_reader::DumpFilter::all())?[0];
         corpus.download(dump, &mut raw)?;
-        assert!(raw == file.as_bytes() && dump.tag.as_str() == "thc-rdns.202609");
+        assert!(raw == file.as_bytes());
+        assert!(dump.tag.as_str() == "thc-rdns.202609");
         packs.push(first_pack(&store, Dataset::RevPairs)?.0);
     }
-    assert!(packs[0] == packs[1] && packs[0].layers().parts().len() > 3);
+    assert!(packs[0] == packs[1]);
+    assert!(packs[0].layers().parts().len() > 3);
     Ok(())
 }

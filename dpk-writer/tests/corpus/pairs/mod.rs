@@ -31,16 +31,15 @@ fn a_month_grows_is_replaced_and_rolls_back() -> Result<()> {
     let first = add(&store, "thc-rdns", &["a.com 1.0.0.1"])?.root;
     assert!(!add(&store, "thc-rdns", &["a.com 1.0.0.1"])?.changed);
     let grown = add(&store, "mine", &["b.com 1.0.0.0"])?;
-    assert_eq!(
-        (grown.packs[0].tag.as_str(), grown.packs[0].change),
-        ("rev-pairs-m-202609-r2", Change::Merged(1))
-    );
+    assert_eq!(grown.packs[0].tag.as_str(), "rev-pairs-m-202609-r2");
+    assert_eq!(grown.packs[0].change, Change::Merged(1));
     assert_eq!(ipv4(&store)?, ["b.com", "a.com"]);
     audit(&store)?;
 
     fill(september("mine").replace(true), &store, &["c.com 1.0.0.1"])?.commit()?;
     let meta = open(&store)?.ip("1.0.0.1".parse()?).rows()?.meta();
-    assert_eq!((ipv4(&store)?, meta.sources_used), (vec!["c.com".into()], vec!["mine".parse()?]));
+    assert_eq!(ipv4(&store)?, ["c.com"]);
+    assert_eq!(meta.sources_used, ["mine".parse()?]);
     roll_back(&store, first, now())?;
     add(&store, "mine", &["b.com 1.0.0.0"])?;
     assert_eq!(ipv4(&store)?, ["b.com", "a.com"]);

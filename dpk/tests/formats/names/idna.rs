@@ -84,5 +84,6 @@ fn international_names_convert_as_uts_46_says() {
         }
     }
     assert!(wrong.is_empty(), "{} cases differ: {wrong:#?}", wrong.len());
-    assert!(converted > 300 && refused > 3000);
+    assert!(converted > 300);
+    assert!(refused > 3000);
 }

@@ -40,7 +40,8 @@ fn accepted_text_gives_its_normal_form() {
         ("a.商店.test", "a.xn--czrs0t.test", exact),
     ] {
         let (name, found) = normalizer.name(text).expect(text);
-        assert_eq!((name.as_str(), found), (normal, flags), "{text}");
+        assert_eq!(name.as_str(), normal, "{text}");
+        assert_eq!(found, flags, "{text}");
         assert_eq!(Name::parse(text), Ok(name));
     }
 }

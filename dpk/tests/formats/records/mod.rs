@@ -84,7 +84,8 @@ fn each_dataset_has_its_bytes() {
         let read = Row::new(dataset, key, record.row().flags(), &body).unwrap();
         assert_eq!(record.row(), read);
         assert_eq!(&read.to_record(), record);
-        assert_eq!((read.name_key(), read.sources().mask()), (KEY, 0x201));
+        assert_eq!(read.name_key(), KEY);
+        assert_eq!(read.sources().mask(), 0x201);
         assert_eq!(read.name().unwrap(), "a.test");
         assert_eq!(read.check_writable(), Ok(()));
     }
@@ -234,7 +235,8 @@ fn values_that_make_no_record_are_refused() {
     for dataset in [Names, Domains, Rev] {
         assert_malformed(feed(dataset, KEY, at(0)));
     }
-    assert_eq!((SourceBit::new(64), Confidence::new(11)), (None, None));
+    assert_eq!(SourceBit::new(64), None);
+    assert_eq!(Confidence::new(11), None);
 }
 
 #[test]
@@ -246,7 +248,8 @@ fn any_tier_and_basis_is_read_but_only_known_pairs_are_written() {
         let body = [1, 0, 0, 1, tier, basis, 0, 0, 0];
         let row = row(Domains, &body).unwrap();
         let entry = row.evidence().next().unwrap();
-        assert_eq!((entry.tier(), entry.basis_id()), (tier, basis));
+        assert_eq!(entry.tier(), tier);
+        assert_eq!(entry.basis_id(), basis);
         assert_eq!(entry.basis().is_some(), basis < 5);
         assert_eq!(row.check_writable().is_ok(), known.contains(&(tier, basis)), "{row:?}");
         let rebuilt = Record::domain(KEY, KeyFlags::EXACT, row.sightings(), row.evidence());
@@ -268,7 +271,8 @@ fn any_basis_bits_and_feed_flags_are_read_but_only_sound_ones_are_written() {
             let body = [time, vec![1], leb128(bases), vec![0, flags]].concat();
             let row = row(dataset, &body).unwrap();
             let verdict = row.verdict().unwrap();
-            assert_eq!((verdict.basis_bits(), verdict.flags().bits()), (bases, flags));
+            assert_eq!(verdict.basis_bits(), bases);
+            assert_eq!(verdict.flags().bits(), flags);
             assert_eq!(verdict.has_basis(Basis::NrdList), bases == 4);
             let is_sound = bases < 32 && flags < 0x40 && suspect_has_reason;
             assert_eq!(row.check_writable().is_ok(), is_sound, "{row:?}");

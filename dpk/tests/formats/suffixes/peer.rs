@@ -146,7 +146,8 @@ fn on_a_sample_of_real_hosts_the_peer_agrees() {
     for name in hosts.lines().step_by(30).filter_map(|line| Name::parse(line).ok()) {
         let [domain, their_domain] = both.domains(&name);
         let [site, their_site] = both.sites(&name);
-        assert_eq!((&domain, site), (&their_domain, their_site), "{name}");
+        assert_eq!(&domain, &their_domain, "{name}");
+        assert_eq!(site, their_site, "{name}");
         let found = finder.domain_of(&name.key()).map(|key| Name::from_key(key).unwrap());
         assert_eq!(found.map(String::from).unwrap_or_default(), domain);
         count += 1;

@@ -13,14 +13,11 @@ fn a_dry_run_shows_what_the_run_then_builds() {
     plan.ok()
         .says("Would build 8 packs.")
         .says("The month 2026-10 (domains, names) is not built, as it starts");
-    assert!(
-        plan.lines()[2].starts_with("feed-d-20261026  join of 1 pack, ")
-            && sandbox.files("corpus") == before
-    );
+    assert!(plan.lines()[2].starts_with("feed-d-20261026  join of 1 pack, "));
+    assert!(sandbox.files("corpus") == before);
     let json = sandbox.query("compact --dry-run --no-new-names --format json").ok().json();
-    assert!(
-        json["data"].as_array().unwrap().len() == 6 && json["meta"]["waiting"][0]["tier"] == "w"
-    );
+    assert!(json["data"].as_array().unwrap().len() == 6);
+    assert!(json["meta"]["waiting"][0]["tier"] == "w");
 
     let run = sandbox.query("compact");
     let tags = |lines: Vec<&str>| {

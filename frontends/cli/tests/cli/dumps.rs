@@ -46,8 +46,6 @@ fn a_damaged_dump_leaves_no_file() {
     std::fs::write(&blob, vec![0; blob.metadata().unwrap().len() as usize]).unwrap();
     sandbox.write("out/old.txt", "kept");
     sandbox.query("dump new latest -o out/old.txt").fails(1, "new-20261027");
-    assert_eq!(
-        (paths_below(&sandbox.path("out")).len(), &*sandbox.read("out/old.txt")),
-        (1, "kept")
-    );
+    assert_eq!(paths_below(&sandbox.path("out")).len(), 1);
+    assert_eq!(&*sandbox.read("out/old.txt"), "kept");
 }

@@ -132,9 +132,8 @@ fn what_could_mislead_is_said_on_stderr_and_in_the_meta() {
     new.ok().says("has built 1 day: 2026-10-29").says("scan lacks 3 days: 2026-10-28..2026-10-30");
     new.says("before 2027-05-14 are censored").says("all that was seen on that day counts as new");
     let meta = &new.json()["meta"];
-    assert_eq!(
-        (&meta["unbuilt_days"], &meta["gaps"]["crawl"]),
-        (&json!(["2026-10-29"]), &json!(["2026-10-27", "2026-10-28"]))
-    );
-    assert_eq!((&meta["confidence"], &meta["suspect_hidden"]), (&json!("warming"), &json!(0)));
+    assert_eq!(meta["unbuilt_days"], json!(["2026-10-29"]));
+    assert_eq!(meta["gaps"]["crawl"], json!(["2026-10-27", "2026-10-28"]));
+    assert_eq!(meta["confidence"], json!("warming"));
+    assert_eq!(meta["suspect_hidden"], json!(0));
 }

@@ -11,7 +11,8 @@ fn the_log_names_roots_that_queries_can_ask() {
     let sandbox = Sandbox::with_corpus();
     let log = sandbox.query("log --format ndjson").ok().ndjson();
     let [second, first] = &log[..] else { panic!("{log:?}") };
-    assert_eq!((&second["root_seq"], &second["packs"]), (&2.into(), &4.into()));
+    assert_eq!(second["root_seq"], 2);
+    assert_eq!(second["packs"], 4);
     let digest = first["root"].as_str().unwrap();
     let created = first["created"].as_str().unwrap();
     assert_eq!(

@@ -83,7 +83,8 @@ fn three_million_names_go_in_and_a_domain_of_them_comes_out() {
         names.filter(|name| name.ends_with(".eff.org") && dpk::Name::parse(name).is_ok()),
     );
     let found = sandbox.query("subdomains eff.org");
-    assert_eq!((found.ok().lines().len(), expected.len()), (122_200, 122_200));
+    assert_eq!(found.ok().lines().len(), 122_200);
+    assert_eq!(expected.len(), 122_200);
     assert!(BTreeSet::from_iter(found.lines()) == expected);
 }
 
@@ -113,7 +114,8 @@ fn a_real_week_in_any_order_gives_the_domains_that_no_earlier_day_held() {
         let new = sandbox
             .query(&format!("new --since 2026-01-{day} --until 2026-01-{} --suffix top", day + 1));
         let found = crate::fixture::sorted(&new.ok().stdout).into_iter().filter(is_plain);
-        assert!(expected.len() > 500 && found.eq(&expected), "{day}");
+        assert!(expected.len() > 500, "{day}");
+        assert!(found.eq(&expected), "{day}");
     }
 }
 

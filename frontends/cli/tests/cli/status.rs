@@ -63,7 +63,8 @@ fn verify_reports_each_pack_in_every_format() {
     assert!(text.lines().iter().all(|line| line.starts_with("ok    thc-ct.202610")), "{text:?}");
 
     let json = verify("json").ok().json();
-    assert_eq!((&json["meta"]["packs"], &json["meta"]["unsound"]), (&json!(6), &json!(0)));
+    assert_eq!(json["meta"]["packs"], json!(6));
+    assert_eq!(json["meta"]["unsound"], json!(0));
     assert_eq!(json["data"], json!(verify("ndjson").ok().ndjson()));
 
     let tag = json["data"][0]["tag"].as_str().unwrap();

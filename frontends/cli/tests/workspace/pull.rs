@@ -242,7 +242,8 @@ fn a_streams_windows_keep_their_times_and_their_evidence() {
             .dpk(&format!("new --store {store} --since 2026-11-01 --suspect only --format ndjson"))
             .ndjson()
     });
-    assert_eq!((&here, &here[0]["first_seen"]), (&there, &json!("2026-11-01T11:02:03Z")));
+    assert_eq!(&here, &there);
+    assert_eq!(here[0]["first_seen"], json!("2026-11-01T11:02:03Z"));
 }
 
 #[test]

@@ -60,7 +60,8 @@ fn a_repeated_query_asks_for_the_latest_root_alone() {
     assert_eq!([requests(&subdomains), requests(&subdomains)], [cold, 1]);
     assert_eq!(requests(&format!("{subdomains} --no-cache")), cold);
     let domain = subdomains.replace("subdomains", "domain");
-    assert!(requests(&domain) > 1 && requests(&domain) == 1);
+    assert!(requests(&domain) > 1);
+    assert!(requests(&domain) == 1);
 
     for path in paths_below(&sandbox.path("cache/dpk")) {
         fs::write(path, "junk!").unwrap();

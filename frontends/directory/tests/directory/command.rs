@@ -8,7 +8,8 @@ use crate::fixture::run;
 fn a_capacity_run_takes_no_folder_that_is_there() {
     let folder = tempfile::tempdir().unwrap();
     for line in ["capacity --state .", "capacity --state new --rounds 3"] {
-        assert_eq!(run(folder.path(), line).status, 2, "{line}");
+        let refused = run(folder.path(), line);
+        assert_eq!(refused.status, 2, "{line}: {}", refused.printed);
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }

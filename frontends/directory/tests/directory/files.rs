@@ -55,10 +55,10 @@ fn state_that_cannot_be_trusted_is_refused() {
             fs::copy(other.join("records.redb"), folder.join("records.redb")).unwrap();
         }),
         ("records.anchor: No such file", |folder| {
-            fs::remove_file(folder.join("records.anchor")).unwrap()
+            fs::remove_file(folder.join("records.anchor")).unwrap();
         }),
         ("records.redb: No such file", |folder| {
-            fs::remove_file(folder.join("records.redb")).unwrap()
+            fs::remove_file(folder.join("records.redb")).unwrap();
         }),
         ("does not mark", |folder| fs::remove_file(folder.join("records.lock")).unwrap()),
         ("does not mark", |folder| fs::write(folder.join("records.lock"), "").unwrap()),
@@ -82,10 +82,8 @@ fn state_that_cannot_be_trusted_is_refused() {
         harm(&folder);
         // A second try must not find that the first has mended anything.
         for error in [(); 2].map(|()| open(&folder).unwrap_err()) {
-            assert!(
-                error.kind() == ErrorKind::Storage && error.to_string().contains(cause),
-                "{cause}: {error}"
-            );
+            assert!(error.kind() == ErrorKind::Storage, "{cause}: {error}");
+            assert!(error.to_string().contains(cause), "{cause}: {error}");
         }
     }
 }
@@ -163,10 +161,8 @@ fn an_issuer_goes_on_from_its_state_or_not_at_all() {
             revision
         );
     }
-    assert_eq!(
-        (kind(issuer.record(&endpoint(0), life)), issuer.revision()),
-        (Err(ErrorKind::Malformed), 3)
-    );
+    assert_eq!(kind(issuer.record(&endpoint(0), life)), Err(ErrorKind::Malformed));
+    assert_eq!(issuer.revision(), 3);
     drop(issuer);
     clock.change(|time| time.wall -= 1);
     assert_eq!(kind(open(1).unwrap().delete()), Err(ErrorKind::ClockBehind));

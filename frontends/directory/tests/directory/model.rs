@@ -171,10 +171,8 @@ fn agrees<S: RecordStore>(
             .values()
             .filter(|last| matches!(last.mutation, Mutation::Record(_)) && last.accepted.is_some())
             .count();
-        assert_eq!(
-            (store.gauges().identities(), store.gauges().records()),
-            (model.last.len(), records)
-        );
+        assert_eq!(store.gauges().identities(), model.last.len());
+        assert_eq!(store.gauges().records(), records);
     }
 }
 
@@ -211,5 +209,6 @@ fn collection_goes_round_and_frees_no_place() {
     assert_eq!(store.apply(&record(0, 2)), Ok(Accepted::New));
     let gauges = store.gauges();
     drop(store);
-    assert_eq!((gauges.retired(), gauges.state()), (150, "released"));
+    assert_eq!(gauges.retired(), 150);
+    assert_eq!(gauges.state(), "released");
 }

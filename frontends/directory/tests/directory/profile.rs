@@ -84,7 +84,8 @@ fn the_server_refuses_all_that_is_ambiguous() {
     for (fields, status) in [("", "405"), ("Content-Length: 300000\r\n", "413")] {
         let response =
             exchange(server.address(), format!("HEAD /v1/health HTTP/1.0\r\n{fields}\r\n"));
-        assert!(response[9..].starts_with(status) && response.ends_with("\r\n\r\n"), "{response}");
+        assert!(response[9..].starts_with(status), "{response}");
+        assert!(response.ends_with("\r\n\r\n"), "{response}");
     }
 }
 

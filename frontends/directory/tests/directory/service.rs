@@ -138,10 +138,8 @@ fn with_no_worker_free_a_request_is_refused_and_metrics_still_answer() {
         let metrics = ask(server.metrics_address().unwrap(), "GET", "/metrics", &Value::Null).1;
         gate.wait();
         assert_eq!([refusal, outcomes.recv().unwrap()], [Err(Busy), Err(NotFound)]);
-        assert_eq!(
-            (&metrics["responses"], &metrics["store"]),
-            (&json!({"429": 1}), &json!("ready"))
-        );
+        assert_eq!(metrics["responses"], json!({"429": 1}));
+        assert_eq!(metrics["store"], json!("ready"));
     });
 }
 

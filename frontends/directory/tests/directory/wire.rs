@@ -125,17 +125,16 @@ fn relays_are_origins_or_owned_locators() {
 fn keys_are_base32_in_either_case_and_secrets_stay_unsaid() {
     let public = key(1).public();
     let folder = tempfile::tempdir().unwrap();
-    assert_eq!(
-        (public.to_string().len(), public.to_string().to_uppercase().parse()),
-        (52, Ok(public))
-    );
+    assert_eq!(public.to_string().len(), 52);
+    assert_eq!(public.to_string().to_uppercase().parse(), Ok(public));
     // The second is the neutral element, for which every signature holds.
     for text in ["", &format!("ae{}", "a".repeat(50)), &format!("{public}====")] {
         assert!(text.parse::<PublicKey>().is_err(), "{text}");
     }
     let path = folder.path().join("key");
     key(1).write_new(&path).unwrap();
-    assert!(key(2).write_new(&path).is_err() && SecretKey::read(&path).unwrap().public() == public);
+    assert!(key(2).write_new(&path).is_err());
+    assert!(SecretKey::read(&path).unwrap().public() == public);
     assert_eq!(format!("{:?}", key(1)), format!("SecretKey({public})"));
 }
 

@@ -76,7 +76,8 @@ fn check(work: &Path) {
     let store = FileStore::open(work.join("records"), clock(1010)).unwrap();
     let found = store.get(&key(1).public()).unwrap().to_record().unwrap();
     let stamp = Stamp { revision: 2, issued_at: START + 1000, expires_at: START + 4600 };
-    assert_eq!((found.stamp, found.endpoint), (stamp, endpoint(81)));
+    assert_eq!(found.stamp, stamp);
+    assert_eq!(found.endpoint, endpoint(81));
     for (seed, floor) in [(2, 6), (3, 9)] {
         assert!(store.get(&key(seed).public()).is_err());
         assert_eq!(kind(store.apply(&record(seed, floor, 1010))), Err(ErrorKind::Stale));
@@ -86,10 +87,8 @@ fn check(work: &Path) {
     let secret = SecretKey::read(&work.join("keys/synthetic.key")).unwrap();
     let mut issuer = Issuer::open(secret, work.join("issuer"), clock(1010)).unwrap();
     let moved = issuer.record(&endpoint(82), HOUR).unwrap();
-    assert_eq!(
-        (moved.verify().unwrap().revision, store.apply(&moved).unwrap()),
-        (3, Accepted::New)
-    );
+    assert_eq!(moved.verify().unwrap().revision, 3);
+    assert_eq!(store.apply(&moved).unwrap(), Accepted::New);
     drop(store);
 
     let set_back = FileStore::open(work.join("records"), clock(0))

@@ -52,10 +52,8 @@ fn a_command_refuses_what_is_past_a_limit() {
     ] {
         let output = capped(folder.path(), &line).output().unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            matches!(output.status.code(), Some(1 | 2)) && said.contains(text),
-            "{line}: {said}"
-        );
+        assert!(matches!(output.status.code(), Some(1 | 2)), "{line}: {said}");
+        assert!(said.contains(text), "{line}: {said}");
     }
 }
 
@@ -69,7 +67,8 @@ fn a_database_past_the_limit_is_not_read() {
 
     let output = capped(folder.path(), &format!("{serve} --listen 127.0.0.1:0")).output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.code() == Some(1) && said.contains("256 MiB"), "{said}");
+    assert!(output.status.code() == Some(1), "{said}");
+    assert!(said.contains("256 MiB"), "{said}");
 }
 
 #[test]

@@ -119,7 +119,8 @@ fn a_name_in_a_title_is_not_data() {
 fn a_heading_is_trusted_when_the_first_rows_are_addresses() {
     let file = format!("n,host\n{}{}", "1,192.0.2.1\n".repeat(1200), "2,a.example\n".repeat(1200));
     let tally = read(&csv(), file).tally;
-    assert_eq!((tally.kept(), tally.refused()), (1200, 1200));
+    assert_eq!(tally.kept(), 1200);
+    assert_eq!(tally.refused(), 1200);
 }
 
 #[test]

@@ -93,7 +93,8 @@ fn credentials_reach_neither_errors_nor_samples() {
         }
         let outcome = read(&List::new("f"), format!("a.example\n{line}"));
         let sample = String::from_utf8_lossy(outcome.tally.samples()[0].text());
-        assert!(sample.contains("***") && !sample.contains("hunter2"), "{sample}");
+        assert!(sample.contains("***"), "{sample}");
+        assert!(!sample.contains("hunter2"), "{sample}");
         assert_eq!(outcome.refused_texts, [line.as_bytes()]);
     }
 }

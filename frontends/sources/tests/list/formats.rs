@@ -65,7 +65,8 @@ fn adblock_skips_every_other_rule() {
     ] {
         let outcome = read(&List::new("t.abp"), format!("||a.example^\n{rule}\n"));
         assert_eq!(outcome.names, ["a.example"], "{rule}");
-        assert_eq!((outcome.tally.skipped(), outcome.tally.refused()), (1, 0), "{rule}");
+        assert_eq!(outcome.tally.skipped(), 1, "{rule}");
+        assert_eq!(outcome.tally.refused(), 0, "{rule}");
     }
 }
 

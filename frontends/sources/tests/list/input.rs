@@ -139,7 +139,8 @@ fn an_error_of_the_caller_stops_an_endless_input() {
     let from_keep = list.read(endless(), |_| Err(full.clone()), |_| Ok(()));
     let refuse = |_: &[u8]| Ok(Err(dpk::Refusal::Charset));
     let from_refused = list.read(endless(), refuse, |_| Err(full.clone()));
-    assert_eq!((from_keep, from_refused), (Err(full.clone()), Err(full)));
+    assert_eq!(from_keep, Err(full.clone()));
+    assert_eq!(from_refused, Err(full));
 }
 
 struct Unplugged;

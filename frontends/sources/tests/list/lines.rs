@@ -41,7 +41,8 @@ fn comments_and_blank_lines_count_for_nothing() {
     let file = "# a.example\n\n \t\n;b.example\n  // c.example\n! d.example\n```\ne.example\n";
     let outcome = read(&List::new("-"), file);
     assert_eq!(outcome.names, ["e.example"]);
-    assert_eq!((outcome.tally.refused(), outcome.tally.skipped()), (0, 0));
+    assert_eq!(outcome.tally.refused(), 0);
+    assert_eq!(outcome.tally.skipped(), 0);
 }
 
 #[test]

@@ -59,7 +59,8 @@ fn try_read(list: &List, input: impl Read + Send) -> Result<Outcome> {
             Ok(())
         },
     )?;
-    assert_eq!((tally.kept(), tally.refused()), (names.len() as u64, refused.len() as u64));
+    assert_eq!(tally.kept(), names.len() as u64);
+    assert_eq!(tally.refused(), refused.len() as u64);
     Ok(Outcome { names, refused, refused_texts, tally })
 }
 

@@ -37,7 +37,8 @@ fn a_lenient_list_may_keep_few_names_or_none() {
     {
         assert!(failure(&strict, file).starts_with("names: "));
         let tally = read(&strict.clone().lenient(), file).tally;
-        assert_eq!((tally.kept(), tally.refused()), (kept, refused), "{file}");
+        assert_eq!(tally.kept(), kept, "{file}");
+        assert_eq!(tally.refused(), refused, "{file}");
     }
 }
 

@@ -33,7 +33,8 @@ fn load(name: &str) -> Vec<u8> {
 fn each_file_gives_its_names_in_its_format() {
     for &(name, format, kept, refused) in FILES {
         let tally = read(&List::new(name).format(format), load(name)).tally;
-        assert_eq!((tally.kept(), tally.refused()), (kept, refused), "{name}: {tally:?}");
+        assert_eq!(tally.kept(), kept, "{name}: {tally:?}");
+        assert_eq!(tally.refused(), refused, "{name}: {tally:?}");
     }
 }
 

@@ -44,7 +44,8 @@ fn thc_goes_on_past_a_late_day_and_gives_up_on_a_missing_one() {
 
     world.site.put("2026-10-28.txt.gz", gzip("c.com\ncc.com\n"));
     assert_eq!(world.backfill("10-30T13:00", "10-26", "10-29").passes(), 2);
-    assert_eq!((world.gaps(), &world.cursor("thc-ct")["next"]), (vec![], &json!("2026-10-30")));
+    assert_eq!(world.gaps(), vec![]);
+    assert_eq!(world.cursor("thc-ct")["next"], json!("2026-10-30"));
 }
 
 #[test]
@@ -163,10 +164,8 @@ fn isc_is_indexed_as_soon_as_it_fills_and_an_empty_day_blocks_nothing() {
         ["a.com 10-26", "b.co.uk 10-26", "c.com 10-26", "d.com 10-28"]
     );
     world.fetch("11-02T00:00").warns("2026-10-27 stayed empty");
-    assert_eq!(
-        (&world.cursor("isc-new")["next"], world.gaps()),
-        (&json!("2026-10-29"), vec![day("10-27")])
-    );
+    assert_eq!(world.cursor("isc-new")["next"], json!("2026-10-29"));
+    assert_eq!(world.gaps(), vec![day("10-27")]);
 
     let rows = json!([{"domainname": "e.com", "firstseen": "2026-10-28"}]);
     world.site.put("domaindata.2026-10-29.json.gz", gzip(rows.to_string()));

@@ -156,17 +156,15 @@ impl Outcome {
     /// Asserts that the fetch had no failure and no warning.
     #[track_caller]
     pub(crate) fn passes(&self) -> u64 {
-        assert!(self.report.failures.is_empty() && self.report.warnings.is_empty(), "{self:?}");
+        assert!(self.report.failures.is_empty(), "{self:?}");
+        assert!(self.report.warnings.is_empty(), "{self:?}");
         self.report.segments
     }
 
     #[track_caller]
     pub(crate) fn warns(&self, text: &str) -> u64 {
-        assert!(
-            self.report.failures.is_empty()
-                && self.report.warnings.iter().any(|warning| warning.contains(text)),
-            "{self:?}"
-        );
+        assert!(self.report.failures.is_empty(), "{self:?}");
+        assert!(self.report.warnings.iter().any(|warning| warning.contains(text)), "{self:?}");
         self.report.segments
     }
 

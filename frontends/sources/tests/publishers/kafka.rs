@@ -60,17 +60,16 @@ fn only_a_later_record_closes_a_window() {
     let names = world.names();
     assert_eq!(names[2..], ["c.com 10-26T07:25:00Z", "d.com 10-26T07:20:00Z"]);
     world.reread("10-26T08:08", "10-26").passes();
-    assert_eq!((world.names(), world.gaps()), (names.clone(), vec![]));
+    assert_eq!(world.names(), names.clone());
+    assert_eq!(world.gaps(), vec![]);
 
     // A backfill cuts its windows differently from the live ones.
     world
         .backfill("10-27T00:00", "10-25", "10-26")
         .warns("has nothing of 2026-10-25T00:00:00Z to 2026-10-25T09:00:00Z");
     assert_eq!(world.names()[..4], names);
-    assert_eq!(
-        (world.names().len(), &world.cursor("oi-cs")["topics"][CERTIFICATES]["0"]),
-        (5, &json!(5))
-    );
+    assert_eq!(world.names().len(), 5);
+    assert_eq!(world.cursor("oi-cs")["topics"][CERTIFICATES]["0"], json!(5));
 }
 
 #[test]
@@ -181,7 +180,8 @@ fn what_the_broker_has_dropped_is_a_gap_and_a_new_topic_is_found_by_time() {
 
     world.compact("10-27T09:36");
     world.backfill("10-27T09:40", "10-26", "10-27").warns("has nothing");
-    assert_eq!((world.gaps(), world.names().len()), (vec![], 5));
+    assert_eq!(world.gaps(), vec![]);
+    assert_eq!(world.names().len(), 5);
 }
 
 #[test]

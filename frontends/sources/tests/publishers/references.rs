@@ -63,9 +63,10 @@ fn rdap_backs_a_new_domain_and_casts_doubt_on_an_old_one() {
     world.fetch("10-27T16:00").fails("503");
     world.site.behave();
     let outcome = world.fetch("10-27T16:00");
+    assert_eq!(outcome.passes(), 1);
     assert_eq!(
-        (outcome.passes(), &*outcome.report.notes[0]),
-        (1, "2026-10-26: of 3 domains, 2 are known, 1 newly registered and 1 from before 2026")
+        &*outcome.report.notes[0],
+        "2026-10-26: of 3 domains, 2 are known, 1 newly registered and 1 from before 2026"
     );
     assert_eq!(world.fetch("10-27T17:00").passes(), 0);
 
@@ -94,10 +95,7 @@ fn a_url_with_a_secret_is_refused_and_not_repeated() {
         "secret",
     ] {
         let error = Publishers::new().url(Publisher::IscNew, url).unwrap_err();
-        assert!(
-            error.kind() == dpk::ErrorKind::InvalidArgument
-                && !error.to_string().contains("secret"),
-            "{error}"
-        );
+        assert!(error.kind() == dpk::ErrorKind::InvalidArgument, "{error}");
+        assert!(!error.to_string().contains("secret"), "{error}");
     }
 }

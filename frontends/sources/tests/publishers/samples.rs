@@ -36,7 +36,8 @@ fn real_daily_and_monthly_files() {
         world.site.put(name, sample(&format!("isc-new/{name}")));
     }
     let outcome = world.backfill("11-27T12:00", "11-26", "11-27");
-    assert_eq!((outcome.warns("nothing for 2026-11-27"), outcome.report.records), (1, 200));
+    assert_eq!(outcome.warns("nothing for 2026-11-27"), 1);
+    assert_eq!(outcome.report.records, 200);
 
     let world = World::new(Publisher::Whoisds);
     world.site.put_whoisds("2026-10-27", &sample("whoisds/domain-names.2020.txt"));
@@ -115,15 +116,14 @@ fn real_batches_and_messages() {
             ),
         );
         let first = world.fetch("10-31T10:31");
-        assert!(first.passes() > 0 && first.report.records == batches, "{first:?}");
+        assert!(first.passes() > 0, "{first:?}");
+        assert!(first.report.records == batches, "{first:?}");
         broker.produce(topic, kafka::batch(&[(at("10-31T10:40"), "{}")], Codec::None));
         assert_eq!(world.fetch("10-31T10:41").passes(), 1);
         if publisher == Publisher::OiNrd {
             let feed = world.feed("11-02T00:00");
-            assert_eq!(
-                (feed.len(), feed.iter().filter(|row| row.contains("suspect")).count()),
-                (13, 6)
-            );
+            assert_eq!(feed.len(), 13);
+            assert_eq!(feed.iter().filter(|row| row.contains("suspect")).count(), 6);
         }
     }
 }

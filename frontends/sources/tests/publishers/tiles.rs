@@ -59,7 +59,8 @@ fn a_log_that_refuses_for_a_while_loses_nothing() {
     world.site.put_log_list(&[("a", "usable"), ("b", "readonly")]);
     world.fetch("10-26T10:05").passes();
     let all = [&a, &b].map(|log| expected(log, "10-26T07:00", "10-26T10:00")).concat();
-    assert_eq!((world.names(), world.gaps()), (all.clone(), vec![]));
+    assert_eq!(world.names(), all.clone());
+    assert_eq!(world.gaps(), vec![]);
     assert_eq!(
         world.cursor("ct-le")["logs"].as_object().unwrap().values().next(),
         Some(&json!({"next_tile": 5, "skip": 160}))

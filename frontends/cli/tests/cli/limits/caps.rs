@@ -29,5 +29,6 @@ pub(super) fn capped(sandbox: &Sandbox, memory: usize, line: &str) -> Command {
 pub(super) fn assert_ends(outcome: &Run, code: i32, text: &str) {
     let Run { code: found, stderr, .. } = outcome;
     assert!(stderr.len() < 4096, "{} bytes were said for {text:?}", stderr.len());
-    assert!(*found == Some(code) && stderr.contains(text), "{text:?}, but {found:?}:\n{stderr}");
+    assert!(*found == Some(code), "{text:?}, but {found:?}:\n{stderr}");
+    assert!(stderr.contains(text), "{text:?}, but {found:?}:\n{stderr}");
 }

@@ -231,7 +231,8 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
         let Outcome { stderr, passed } = thread::scope(|scope| {
             scope.spawn(|| {
                 let Outcome { stderr, passed } = calm.tick();
-                assert!(passed && !stderr.contains("warning"), "{stderr}");
+                assert!(passed, "{stderr}");
+                assert!(!stderr.contains("warning"), "{stderr}");
             });
             troubled.tick()
         });
@@ -251,11 +252,8 @@ fn docker_registry_and_kcat_give_the_same_answers_after_three_bad_days() {
     assert!(steps.split_whitespace().all(|step| kills.contains(step)), "{kills:?}");
     let expected = calm.answers();
     let answers = troubled.answers();
-    assert!(
-        expected.len() > 800 && expected.iter().any(|row| row.contains("cert-age")),
-        "{}",
-        expected.len()
-    );
+    assert!(expected.len() > 800, "{}", expected.len());
+    assert!(expected.iter().any(|row| row.contains("cert-age")), "{}", expected.len());
     for (expected, answer) in expected.iter().zip(&answers) {
         assert_eq!(expected, answer);
     }

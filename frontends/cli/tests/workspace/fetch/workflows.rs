@@ -37,10 +37,8 @@ fn every_job_is_off_in_a_fork_and_writes_only_from_main() {
             continue;
         }
         let text = read(&file);
-        assert!(
-            text.contains("\npermissions: {}\n") && !text.contains("contents: write"),
-            "{file}"
-        );
+        assert!(text.contains("\npermissions: {}\n"), "{file}");
+        assert!(!text.contains("contents: write"), "{file}");
         // Nothing is put into a command but through the environment.
         assert!(
             values(&text, "run").all(|command| (command.contains("dpk ") || file == "ci.yml")
@@ -70,7 +68,8 @@ fn a_release_waits_for_its_checks_and_builds_nothing_with_a_right_to_write() {
     let text = read("release.yml");
     assert!(text.contains("\npermissions: {}\n"));
     let jobs = Vec::from_iter(text.split_once("\njobs:\n").unwrap().1.split("\n\n"));
-    assert!(jobs[0].starts_with("  check:") && jobs[0].contains("!github.event.repository.fork"));
+    assert!(jobs[0].starts_with("  check:"));
+    assert!(jobs[0].contains("!github.event.repository.fork"));
     for job in &jobs[1..] {
         assert!(values(job, "needs").any(|needed| needed.contains("check")), "{job}");
     }

@@ -135,5 +135,6 @@ fn every_command_and_flag_in_the_text_exists() {
             }
         }
     }
-    assert!(helps.len() > 20 && unknown.is_empty(), "{unknown:#?}");
+    assert!(helps.len() > 20, "{unknown:#?}");
+    assert!(unknown.is_empty(), "{unknown:#?}");
 }

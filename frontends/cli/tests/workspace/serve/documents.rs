@@ -23,7 +23,8 @@ fn documents_keep_their_promises() {
     );
     assert!(get(server.origin(), "/llms-full.txt").text().len() < 12_000);
     let page = send(server.origin(), "GET", "/", &[("accept", "text/html,*/*")], "");
-    assert!(page.text().starts_with("<!doctype html>") && page.body.len() < 16_000);
+    assert!(page.text().starts_with("<!doctype html>"));
+    assert!(page.body.len() < 16_000);
 }
 
 #[test]
@@ -42,12 +43,8 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_schema() {
         checks,
     ]);
     let outcome = run(command.arg(format!("{}/openapi.json", server.origin())));
-    assert!(
-        outcome.code == Some(0) && outcome.stdout.contains("Tested: 26"),
-        "{}{}",
-        outcome.stdout,
-        outcome.stderr
-    );
+    assert!(outcome.code == Some(0), "{}{}", outcome.stdout, outcome.stderr);
+    assert!(outcome.stdout.contains("Tested: 26"), "{}{}", outcome.stdout, outcome.stderr);
 }
 
 #[test]

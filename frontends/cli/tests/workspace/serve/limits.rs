@@ -95,10 +95,12 @@ fn with_damaged_end() -> Sandbox {
 
 pub(super) fn check_broken_stream(origin: &str) {
     let reply = get(origin, "/v1/subdomains/big.test?format=txt");
-    assert!(reply.status == 200 && !reply.is_whole);
+    assert!(reply.status == 200);
+    assert!(!reply.is_whole);
     let text = reply.text();
     let last = text.lines().next_back().unwrap();
-    assert!(last.starts_with("# {\"status\":502") && last.contains("next_cursor"), "{last}");
+    assert!(last.starts_with("# {\"status\":502"), "{last}");
+    assert!(last.contains("next_cursor"), "{last}");
 }
 
 #[test]

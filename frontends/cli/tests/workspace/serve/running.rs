@@ -26,10 +26,8 @@ fn a_new_root_is_picked_up_and_a_cursor_keeps_its_own() {
         server.origin(),
         &format!("{path}&cursor={}", before.header("x-domains-next-cursor").unwrap()),
     );
-    assert_eq!(
-        (&*rest.text(), rest.header("x-domains-root")),
-        ("www.example.com\n", before.header("x-domains-root"))
-    );
+    assert_eq!(&*rest.text(), "www.example.com\n");
+    assert_eq!(rest.header("x-domains-root"), before.header("x-domains-root"));
 }
 
 #[test]
@@ -45,16 +43,13 @@ fn a_failing_store_leaves_the_last_good_root_and_says_so() {
     registry.script(|_| Response::new(500));
     server.log_until("the latest root cannot be read");
     let stale = get(server.origin(), path);
-    assert_eq!(
-        (stale.status, stale.header("x-domains-degraded"), stale.header("cache-control")),
-        (200, Some("1"), Some("no-store"))
-    );
+    assert_eq!(stale.status, 200);
+    assert_eq!(stale.header("x-domains-degraded"), Some("1"));
+    assert_eq!(stale.header("cache-control"), Some("no-store"));
     assert_eq!(get(server.origin(), "/healthz").status, 200);
     let cold = get(server.origin(), "/v1/domain/example.com");
-    assert_eq!(
-        (&*cold.problem(), cold.header("retry-after")),
-        ("502 source-unavailable", Some("30"))
-    );
+    assert_eq!(&*cold.problem(), "502 source-unavailable");
+    assert_eq!(cold.header("retry-after"), Some("30"));
     assert!(!cold.text().contains("127.0.0.1"));
 
     registry.behave(Duration::ZERO);
@@ -93,16 +88,15 @@ fn health_needs_a_root_of_six_hours_at_most() {
         let server =
             dpk_testkit::Served::start(sandbox.command("serve --store corpus").env("DPK_NOW", now));
         let health = get(server.origin(), "/healthz");
-        assert_eq!((health.status, &health.json()["root_age_s"]), (status, &age.into()));
+        assert_eq!(health.status, status);
+        assert_eq!(health.json()["root_age_s"], age);
     }
 
     let empty = Sandbox::new();
     let server = serve_folder(&empty);
     let health = get(server.origin(), "/healthz");
-    assert_eq!(
-        (health.status, &*health.text()),
-        (503, "{\"ok\":false,\"version\":null,\"root_age_s\":null}\n")
-    );
+    assert_eq!(health.status, 503);
+    assert_eq!(&*health.text(), "{\"ok\":false,\"version\":null,\"root_age_s\":null}\n");
     assert_eq!(get(server.origin(), "/v1/status").problem(), "503 no-root");
     assert_eq!(get(server.origin(), "/openapi.json").status, 200);
     empty.query(&format!("serve --listen {}", &server.origin()[7..])).fails(1, "--listen");
@@ -120,10 +114,9 @@ fn a_dump_is_a_redirect_to_where_the_registry_has_it() {
     let url = "https://127.0.0.1:1/blob?sig=secret";
     registry.fail(Route::Blob, 1, move |_| Response::new(307).header("location", url));
     let reply = get(server.origin(), path);
-    assert_eq!(
-        (reply.status, reply.header("location"), reply.header("cache-control")),
-        (302, Some(url), Some("no-store"))
-    );
+    assert_eq!(reply.status, 302);
+    assert_eq!(reply.header("location"), Some(url));
+    assert_eq!(reply.header("cache-control"), Some("no-store"));
 }
 
 #[test]

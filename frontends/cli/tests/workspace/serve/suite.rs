@@ -56,11 +56,9 @@ fn check_head_and_etag(origin: &str, path: &str, reply: &Reply) {
     if let Some(tag) = reply.header("etag") {
         let again =
             send(origin, "GET", path, &[("if-none-match", &format!("\"other\", W/{tag}"))], "");
-        assert_eq!(
-            (again.status, again.header("etag"), again.body.len()),
-            (304, Some(tag), 0),
-            "{path}"
-        );
+        assert_eq!(again.status, 304, "{path}");
+        assert_eq!(again.header("etag"), Some(tag), "{path}");
+        assert_eq!(again.body.len(), 0, "{path}");
     }
 }
 

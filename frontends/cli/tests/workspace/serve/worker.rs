@@ -61,7 +61,8 @@ fn with_big_pack() -> (Sandbox, StandIn) {
 /// Returns the cache tiers that gave a dump, which no isolate keeps in memory.
 fn tiers_of_a_dump(worker: &Workerd) -> String {
     let reply = get(worker.origin(), "/v1/dumps/names/2026-01-01.txt.gz");
-    assert!(reply.status == 200 && reply.is_whole, "{}", reply.text());
+    assert!(reply.status == 200, "{}", reply.text());
+    assert!(reply.is_whole, "{}", reply.text());
     probe(worker);
     reply.header("x-domains-cache-tiers").unwrap().into()
 }
