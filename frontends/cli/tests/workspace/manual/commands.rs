@@ -1,8 +1,9 @@
 //! Runs each block of commands in bash: those of the present manual, and those of every release.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::answers::RELEASED_ANSWERS;
 use super::world::World;
 use super::{Block, TOP, pages};
 
@@ -81,23 +82,32 @@ fn script_of(path: &Path, block: &Block) -> Option<String> {
 #[ignore = "needs curl, jq, oras, python3 and a built dpk-directory"]
 fn the_manual_runs_as_it_is_written() {
     let world = World::new();
+    let released = Path::new(TOP).join("released/0.1.0").canonicalize().unwrap();
+    let mut unchecked_answers = Vec::from(RELEASED_ANSWERS);
     // Each script starts from the same files, so one that two pages share only has to run once.
-    let mut scripts = BTreeSet::new();
+    let mut outputs = BTreeMap::new();
     for (path, page) in &pages() {
         for block in &page.blocks {
             let Some(script) = script_of(path, block) else { continue };
-            if scripts.insert(script.clone()) {
+            let context = format!("{}:\n{}", path.display(), block.text);
+            let stdout = outputs.entry(script).or_insert_with_key(|script| {
                 let run = world.bash(&format!("{PRELUDE}{script}"));
-                assert_eq!(
-                    run.code,
-                    Some(0),
-                    "{}:\n{}\n{}",
-                    path.display(),
-                    block.text,
-                    run.stderr
-                );
+                assert_eq!(run.code, Some(0), "{context}\n{}", run.stderr);
+                run.stdout
+            });
+            if path.starts_with(&released) {
+                let answers =
+                    unchecked_answers.extract_if(.., |(part, _)| block.text.contains(*part));
+                for (_, lines) in answers {
+                    let is_printed = format!("\n{stdout}").contains(&format!("\n{lines}"));
+                    assert!(
+                        is_printed,
+                        "{context}\nIt should print:\n{lines}\nIt printed:\n{stdout}"
+                    );
+                }
             }
         }
     }
-    assert!(scripts.len() >= 20, "{}", scripts.len());
+    assert!(outputs.len() >= 20, "{}", outputs.len());
+    assert_eq!(unchecked_answers, [], "no released block has these commands");
 }

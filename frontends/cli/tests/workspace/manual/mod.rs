@@ -1,6 +1,7 @@
 //! The Markdown of the repository: its links lead somewhere, its flags exist and its commands run. Doctests
 //! compile its Rust. The pages include the snippets under `released/`, so those keep working too.
 
+mod answers;
 mod commands;
 mod world;
 
