@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use dpk_directory::http::{Request, Response};
 use dpk_directory::{Endpoint, Envelope, Mutation, PublicKey, SecretKey, Service, Stamp};
 use serde_json::{Value, json};
 
@@ -38,7 +39,9 @@ pub(crate) fn check(input: &[u8]) -> bool {
     if let Ok(key) = String::from_utf8_lossy(input).parse::<PublicKey>() {
         assert_eq!(key.to_string().parse(), Ok(key));
     }
-    let body = dpk_directory::read_either(input);
+    let body = Request::read(input)
+        .map(Request::into_body)
+        .or_else(|_| Response::read(input).map(Response::into_body));
     if let Ok(envelope) = serde_json::from_slice::<Envelope>(body.as_deref().unwrap_or(input)) {
         return [Mutation::Record, Mutation::Delete]
             .map(|kind| is_as_we_sign_it(&kind(envelope.clone())))

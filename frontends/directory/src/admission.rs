@@ -1,4 +1,4 @@
-//! Which writes there is a budget for.
+//! Rate limits for writes.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -7,18 +7,20 @@ use crate::PublicKey;
 
 const WINDOW_SECONDS: u64 = 60;
 
-/// How many new revisions a directory takes in each fixed minute. Whatever the others do, a key that it
-/// remembers can always write once in each.
+/// How many new revisions a directory accepts in each fixed minute.
+///
+/// Whatever other keys do, a key that the directory already knows can always write once a minute.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Budgets {
-    /// Of one key. The default is 120.
+    /// The most writes by one key. The default is 120.
     pub per_identity: u32,
-    /// First ones of keys that it does not remember. The default is 600.
+    /// The most first writes by keys that the directory does not know yet. The default is 600.
     pub new_identities: u32,
-    /// Of all keys together, beyond those. The default is 600.
+    /// The most writes by all known keys together, beyond the one that each is guaranteed. The
+    /// default is 600.
     pub shared: u32,
-    /// The least time between two of one key. The default is none.
+    /// The least time between two writes by one key. The default is zero.
     pub spacing: Duration,
 }
 
@@ -28,52 +30,74 @@ impl Default for Budgets {
     }
 }
 
+/// Counts writes against the [`Budgets`].
 pub(crate) struct Admission {
     budgets: Budgets,
+    /// The number of the minute that is being counted.
     window: u64,
-    /// What is left in this window.
-    left: Budgets,
-    /// Only enrolled keys get this far, and so there are 4,096 at most.
-    writers: HashMap<PublicKey, Writer>,
+    new_identities_left: u32,
+    shared_left: u32,
+    /// Only enrolled keys get this far, so the map has at most 4,096 entries.
+    usage: HashMap<PublicKey, Usage>,
 }
 
+/// What one key has used of its budget.
 #[derive(Default)]
-struct Writer {
-    writes: u32,
-    has_renewed: bool,
-    last: Option<Duration>,
+struct Usage {
+    writes_in_window: u32,
+    has_used_guaranteed_write: bool,
+    last_write: Option<Duration>,
 }
 
 impl Admission {
     pub(crate) fn new(budgets: Budgets) -> Self {
-        Self { budgets, window: 0, left: budgets, writers: HashMap::new() }
+        Self {
+            budgets,
+            window: 0,
+            new_identities_left: budgets.new_identities,
+            shared_left: budgets.shared,
+            usage: HashMap::new(),
+        }
     }
 
-    /// `now` is by a monotonic clock. A refusal costs nothing.
+    /// Returns whether `key` may write, and charges the write if so. A refusal costs nothing.
+    ///
+    /// `now` must come from a monotonic clock.
     pub(crate) fn admit(&mut self, key: PublicKey, is_known: bool, now: Duration) -> bool {
-        if self.window != now.as_secs() / WINDOW_SECONDS {
-            (self.window, self.left) = (now.as_secs() / WINDOW_SECONDS, self.budgets);
-            self.writers
-                .values_mut()
-                .for_each(|it| *it = Writer { last: it.last, ..Writer::default() });
+        let window = now.as_secs() / WINDOW_SECONDS;
+        if window != self.window {
+            self.start_window(window);
         }
-        let writer = self.writers.entry(key).or_default();
-        if writer.writes >= self.budgets.per_identity
-            || writer.last.is_some_and(|last| now.saturating_sub(last) < self.budgets.spacing)
-        {
+
+        let usage = self.usage.entry(key).or_default();
+        let is_too_soon =
+            usage.last_write.is_some_and(|last| now.saturating_sub(last) < self.budgets.spacing);
+        if is_too_soon || usage.writes_in_window >= self.budgets.per_identity {
             return false;
         }
-        if !is_known || writer.has_renewed {
-            let pool = if is_known { &mut self.left.shared } else { &mut self.left.new_identities };
-            let Some(left) = pool.checked_sub(1) else { return false };
-            *pool = left;
+
+        if is_known && !usage.has_used_guaranteed_write {
+            usage.has_used_guaranteed_write = true;
+        } else {
+            let left = if is_known { &mut self.shared_left } else { &mut self.new_identities_left };
+            if *left == 0 {
+                return false;
+            }
+            *left -= 1;
         }
-        *writer = Writer {
-            writes: writer.writes + 1,
-            has_renewed: writer.has_renewed || is_known,
-            last: Some(now),
-        };
+        usage.writes_in_window += 1;
+        usage.last_write = Some(now);
         true
+    }
+
+    fn start_window(&mut self, window: u64) {
+        self.window = window;
+        self.new_identities_left = self.budgets.new_identities;
+        self.shared_left = self.budgets.shared;
+        for usage in self.usage.values_mut() {
+            usage.writes_in_window = 0;
+            usage.has_used_guaranteed_write = false;
+        }
     }
 }
 
@@ -98,7 +122,7 @@ mod tests {
             (a, true, 2, true),
             (a, true, 4, true),
             (a, true, 6, true),
-            // Past its own limit, which leaves the last of the shared pool to another.
+            // This key is past its own limit, which leaves the last of the shared pool to another.
             (a, true, 8, false),
             (b, true, 8, true),
             (b, true, 10, true),

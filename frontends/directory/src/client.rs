@@ -1,5 +1,7 @@
+//! The client, which resolves and publishes records.
+
 use std::io;
-use std::net::TcpStream;
+use std::net::{SocketAddr, TcpStream};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
@@ -15,28 +17,31 @@ use serde_json::Value;
 use url::Url;
 
 use crate::error::{ensure, malformed, network};
-use crate::http::{self, Request, Response, Socket, Stream, lost};
-use crate::wire::origin;
-use crate::{Envelope, ErrorKind, Mutation, PublicKey, Record, Result};
+use crate::http::{self, RequestHead, Response, Socket, Stream, connection_error};
+use crate::wire::parse_origin;
+use crate::{Envelope, Error, ErrorKind, Mutation, PublicKey, Record, Result};
 
-/// Asks one directory. It trusts nothing that it is told.
+/// How much of a refusal's reason is repeated in an error.
+const MAX_REASON_CHARS: usize = 200;
+
+/// A client of one directory. It verifies every record, so the directory need not be trusted.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Client {
     url: Url,
-    /// Absent for the system's certificates.
+    /// With `None`, the system's certificates are trusted.
     tls: Option<Arc<ClientConfig>>,
     deadline: Duration,
 }
 
 impl Client {
-    /// A client of the directory at `url`.
+    /// Creates a client of the directory at `url`.
     ///
     /// # Errors
     ///
-    /// [`Malformed`](ErrorKind::Malformed) unless that is an HTTP or HTTPS origin.
+    /// Fails with [`Malformed`](ErrorKind::Malformed) unless `url` is an HTTP or HTTPS origin.
     pub fn new(url: &str) -> Result<Self> {
-        let url = origin(url).ok_or_else(|| {
+        let url = parse_origin(url).ok_or_else(|| {
             malformed("a directory is http://HOST:PORT or https://HOST, with no path or password")
         })?;
         Ok(Self { url, tls: None, deadline: Duration::from_secs(10) })
@@ -46,136 +51,160 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// [`Malformed`](ErrorKind::Malformed) if it has none.
+    /// Fails with [`Malformed`](ErrorKind::Malformed) if `pem` holds no certificate.
     pub fn trust(self, pem: &[u8]) -> Result<Self> {
         let mut roots = RootCertStore::empty();
-        let (added, _) =
-            roots.add_parsable_certificates(CertificateDer::pem_slice_iter(pem).flatten());
+        let certificates = CertificateDer::pem_slice_iter(pem).flatten();
+        let (added, _ignored) = roots.add_parsable_certificates(certificates);
         ensure(added > 0, "it holds no certificate in PEM")?;
         let tls = tls_builder()?.with_root_certificates(roots).with_no_client_auth();
         Ok(Self { tls: Some(tls.into()), ..self })
     }
 
-    /// How long a call may take in all, from the name's lookup to the last byte. The default is 10 seconds.
+    /// Sets how long a call may take in all, from the DNS lookup to the last byte. The default is
+    /// 10 seconds.
     pub fn deadline(self, deadline: Duration) -> Self {
         Self { deadline: deadline.min(Duration::from_secs(86_400)), ..self }
     }
 
-    /// Its origin.
+    /// Returns the directory's origin.
     pub fn url(&self) -> &Url {
         &self.url
     }
 
-    /// The record of `key`, which that has signed and which is fresh by this machine's clock.
+    /// Fetches the record of `key`, and checks that `key` has signed it and that it is fresh by
+    /// this machine's clock.
     ///
     /// # Errors
     ///
-    /// The directory's refusal; [`Forged`](ErrorKind::Forged), [`Expired`](ErrorKind::Expired) or
-    /// [`Malformed`](ErrorKind::Malformed) for a record that it should not have given; and
-    /// [`Network`](ErrorKind::Network).
+    /// Fails with the directory's refusal, or with [`Network`](ErrorKind::Network). A record that
+    /// the directory should not have given is [`Forged`](ErrorKind::Forged),
+    /// [`Expired`](ErrorKind::Expired) or [`Malformed`](ErrorKind::Malformed).
     pub fn resolve(&self, key: &PublicKey) -> Result<Record> {
-        let check = |body: Vec<u8>| {
-            let envelope: Envelope = serde_json::from_slice(&body)
-                .map_err(|_| malformed("its answer is no envelope"))?;
-            if envelope.key() != *key {
-                return Err(ErrorKind::Forged.because("it gave the record of another key"));
-            }
-            let record = envelope.to_record()?;
-            record
-                .stamp
-                .check_at(UNIX_EPOCH.elapsed().unwrap_or_default().as_secs())
-                .map(|()| record)
-        };
-        self.ask("GET", &format!("/v1/records/{key}"), &[])
-            .and_then(check)
+        self.request("GET", &format!("/v1/records/{key}"), &[])
+            .and_then(|body| verify_record(&body, key))
             .map_err(|error| error.context(self.url.authority()))
     }
 
-    /// Has the directory store `mutation`. The same bytes may be sent again.
+    /// Asks the directory to store `mutation`. It is safe to send the same mutation again.
     ///
     /// # Errors
     ///
-    /// The directory's refusal, or [`Network`](ErrorKind::Network), after which it may or may not have it.
+    /// Fails with the directory's refusal, or with [`Network`](ErrorKind::Network), after which the
+    /// directory may or may not have stored the mutation.
     pub fn publish(&self, mutation: &Mutation) -> Result<()> {
-        let (method, path, done) = match mutation {
-            Mutation::Record(_) => ("PUT", "/v1/records".into(), "stored"),
-            Mutation::Delete(envelope) => {
-                ("DELETE", format!("/v1/records/{}", envelope.key()), "deleted")
-            }
-        };
-        let check = |body: Vec<u8>| {
-            let is_done = serde_json::from_slice::<Value>(&body).is_ok_and(|it| it[done] == true);
-            if is_done { Ok(()) } else { Err(network("it does not answer as a directory does")) }
-        };
         let body = serde_json::to_vec(mutation.envelope()).map_err(malformed)?;
-        self.ask(method, &path, &body)
-            .and_then(check)
-            .map_err(|error| error.context(self.url.authority()))
-    }
-
-    fn ask(&self, method: &str, path: &str, body: &[u8]) -> Result<Vec<u8>> {
-        let deadline = Instant::now() + self.deadline;
-        let tcp = self.connect(deadline).map_err(lost)?;
-        let mut stream = self.secure(Socket { tcp: &tcp, deadline })?;
-        http::write::<Request>(
-            &mut stream,
-            &format!("{method} {path} HTTP/1.1\r\nHost: {}", self.url.authority()),
-            body,
-            true,
-        )?;
-
-        // An answer outside the profile is no refusal: it may be a proxy's.
-        let (Response { status }, body) = http::read_head(&mut stream).map_err(network)?;
-        let body = body.read(&mut stream).map_err(network)?;
-        if status == 200 {
-            return Ok(body);
-        }
-        let said = serde_json::from_slice::<Value>(&body).unwrap_or_default();
-        let kind = match ErrorKind::of_status(status) {
-            ErrorKind::NotFound if !said["error"].is_string() => {
-                return Err(network("it does not answer as a directory does (404)"));
-            }
-            kind => kind,
+        let outcome = match mutation {
+            Mutation::Record(_) => self
+                .request("PUT", "/v1/records", &body)
+                .and_then(|answer| check_acknowledged(&answer, "stored")),
+            Mutation::Delete(envelope) => self
+                .request("DELETE", &format!("/v1/records/{}", envelope.key()), &body)
+                .and_then(|answer| check_acknowledged(&answer, "deleted")),
         };
-        let said = said["error"].as_str().unwrap_or("it gave no reason");
-        let said = said.chars().take(200).flat_map(char::escape_default);
-        Err(kind.because(format_args!("{} ({status})", String::from_iter(said))))
+        outcome.map_err(|error| error.context(self.url.authority()))
     }
 
-    fn connect(&self, deadline: Instant) -> io::Result<TcpStream> {
-        // The system's lookup has no timeout of its own.
-        let url = self.url.clone();
-        let (sender, found) = mpsc::channel();
-        thread::Builder::new().spawn(move || sender.send(url.socket_addrs(|| None)))?;
-        let addresses = found
-            .recv_timeout(Socket::time_until(deadline)?)
-            .map_err(|_| io::ErrorKind::TimedOut)??;
-        let mut tcp = Err(io::ErrorKind::AddrNotAvailable.into());
-        for (tried, address) in addresses.iter().enumerate() {
-            let share =
-                Socket::time_until(deadline).map(|left| left / (addresses.len() - tried) as u32);
-            tcp = tcp.or_else(|_: io::Error| TcpStream::connect_timeout(address, share?));
+    /// Makes one request, and returns the body of the response if its status is 200.
+    fn request(&self, method: &str, path: &str, body: &[u8]) -> Result<Vec<u8>> {
+        let deadline = Instant::now() + self.deadline;
+        let tcp = self.connect(deadline).map_err(connection_error)?;
+        let mut stream = self.add_tls_if_https(Socket { tcp: &tcp, deadline })?;
+        let first_lines = format!("{method} {path} HTTP/1.1\r\nHost: {}", self.url.authority());
+        let head = http::format_head::<RequestHead>(&first_lines, body.len())?;
+        http::send(&mut stream, &head, body)?;
+
+        // A response that breaks the profile may come from a proxy, so it is a network failure and
+        // not a refusal.
+        let response = Response::read(&mut stream).map_err(network)?;
+        if response.status() != 200 {
+            return Err(refusal_error(&response));
         }
-        tcp
+        Ok(response.into_body())
     }
 
-    fn secure<'a>(&self, socket: Socket<'a>) -> Result<Box<dyn Stream + 'a>> {
+    /// Tries the directory's addresses in turn, giving each an equal share of the time that is
+    /// left.
+    fn connect(&self, deadline: Instant) -> io::Result<TcpStream> {
+        let addresses = self.look_up(deadline)?;
+        let mut last_error = io::Error::from(io::ErrorKind::AddrNotAvailable);
+        for (tried, address) in addresses.iter().enumerate() {
+            let untried = (addresses.len() - tried) as u32;
+            let timeout = Socket::time_until(deadline)? / untried;
+            match TcpStream::connect_timeout(address, timeout) {
+                Ok(tcp) => return Ok(tcp),
+                Err(error) => last_error = error,
+            }
+        }
+        Err(last_error)
+    }
+
+    fn look_up(&self, deadline: Instant) -> io::Result<Vec<SocketAddr>> {
+        // The system's lookup has no timeout of its own, so it runs on a thread that can be
+        // abandoned.
+        let url = self.url.clone();
+        let (sender, receiver) = mpsc::channel();
+        thread::Builder::new().spawn(move || sender.send(url.socket_addrs(|| None)))?;
+        match receiver.recv_timeout(Socket::time_until(deadline)?) {
+            Ok(addresses) => addresses,
+            Err(_) => Err(io::ErrorKind::TimedOut.into()),
+        }
+    }
+
+    fn add_tls_if_https<'a>(&self, socket: Socket<'a>) -> Result<Box<dyn Stream + 'a>> {
         if self.url.scheme() == "http" {
             return Ok(Box::new(socket));
         }
         let config = match &self.tls {
             Some(config) => config.clone(),
-            None => tls_builder()?
-                .with_platform_verifier()
-                .map_err(network)?
-                .with_no_client_auth()
-                .into(),
+            None => {
+                let builder = tls_builder()?.with_platform_verifier().map_err(network)?;
+                Arc::new(builder.with_no_client_auth())
+            }
         };
         let host = self.url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned();
-        let connection =
-            ClientConnection::new(config, ServerName::try_from(host).map_err(malformed)?);
-        Ok(Box::new(StreamOwned::new(connection.map_err(network)?, socket)))
+        let server_name = ServerName::try_from(host).map_err(malformed)?;
+        let connection = ClientConnection::new(config, server_name).map_err(network)?;
+        Ok(Box::new(StreamOwned::new(connection, socket)))
     }
+}
+
+fn verify_record(body: &[u8], key: &PublicKey) -> Result<Record> {
+    let envelope: Envelope =
+        serde_json::from_slice(body).map_err(|_| malformed("its answer is no envelope"))?;
+    if envelope.key() != *key {
+        return Err(ErrorKind::Forged.because("it gave the record of another key"));
+    }
+    let record = envelope.to_record()?;
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    record.stamp.check_at(now)?;
+    Ok(record)
+}
+
+/// Checks that `body` is a JSON object in which `field` is `true`.
+fn check_acknowledged(body: &[u8], field: &str) -> Result<()> {
+    let answer: Value = serde_json::from_slice(body).unwrap_or_default();
+    if answer[field] != true {
+        return Err(network("it does not answer as a directory does"));
+    }
+    Ok(())
+}
+
+fn refusal_error(response: &Response) -> Error {
+    let status = response.status();
+    let kind = ErrorKind::of_status(status);
+    let answer: Value = serde_json::from_slice(response.body()).unwrap_or_default();
+    let reason = match answer["error"].as_str() {
+        Some(reason) => reason,
+        // Any web server answers 404. Only a directory's own 404 means that the key has no record.
+        None if kind == ErrorKind::NotFound => {
+            return network("it does not answer as a directory does (404)");
+        }
+        None => "it gave no reason",
+    };
+    let reason: String =
+        reason.chars().take(MAX_REASON_CHARS).flat_map(char::escape_default).collect();
+    kind.because(format_args!("{reason} ({status})"))
 }
 
 fn tls_builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>> {

@@ -1,3 +1,5 @@
+//! The clocks that leases are measured by.
+
 use std::time::{Duration, UNIX_EPOCH};
 
 use rustix::time::{ClockId, clock_gettime};
@@ -5,20 +7,20 @@ use rustix::time::{ClockId, clock_gettime};
 use crate::error::storage;
 use crate::{ErrorKind, Result};
 
-/// The time, by two clocks.
+/// One moment, as read from both the wall clock and the machine's continuous clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Time {
-    /// In Unix seconds. It may jump either way.
+    /// The wall clock, in Unix seconds. It may jump in either direction.
     pub wall: u64,
-    /// The same until the machine starts again.
+    /// An id that stays the same until the machine restarts.
     pub boot: u128,
-    /// Since then, sleep included. It never jumps.
+    /// The time since the machine started, including sleep. It never jumps.
     pub continuous: Duration,
 }
 
-/// Tells the time. A function that gives a [`Time`] is one.
+/// A source of the time. Any function that returns a [`Time`] is a clock.
 pub trait Clock: Send + Sync + 'static {
-    /// The time now.
+    /// Returns the current time.
     fn now(&self) -> Time;
 }
 
@@ -28,19 +30,21 @@ impl<F: Fn() -> Time + Send + Sync + 'static> Clock for F {
     }
 }
 
-/// The machine's own.
+/// The machine's own clock.
 #[derive(Clone, Copy, Debug)]
 pub struct SystemClock {
     boot: u128,
 }
 
 impl SystemClock {
-    /// Learns which boot this is. Only Linux tells; elsewhere each process counts as one, which ends leases
-    /// early and never late.
+    /// Creates the clock, reading the id of the current boot.
+    ///
+    /// Only Linux has such an id. Elsewhere each process counts as a boot of its own, which can end
+    /// a lease early but never late.
     ///
     /// # Errors
     ///
-    /// [`Storage`](ErrorKind::Storage) if that cannot be read.
+    /// Fails with [`Storage`](ErrorKind::Storage) if the id cannot be read.
     pub fn new() -> Result<Self> {
         const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
         if !cfg!(target_os = "linux") {
@@ -48,10 +52,10 @@ impl SystemClock {
         }
         let id =
             std::fs::read_to_string(BOOT_ID).map_err(|error| storage(error).context(BOOT_ID))?;
-        Ok(Self {
-            boot: u128::from_str_radix(&id.trim().replace('-', ""), 16)
-                .map_err(|error| storage(error).context(BOOT_ID))?,
-        })
+        let hex_digits = id.trim().replace('-', "");
+        let boot = u128::from_str_radix(&hex_digits, 16)
+            .map_err(|error| storage(error).context(BOOT_ID))?;
+        Ok(Self { boot })
     }
 }
 
@@ -70,8 +74,8 @@ impl Clock for SystemClock {
     }
 }
 
-/// The time, unless its wall clock is below `floor`, which otherwise rises to it.
-pub(crate) fn not_before(clock: &dyn Clock, floor: &mut u64) -> Result<Time> {
+/// Returns the current time, and raises `floor` to it. Fails if the wall clock is below `floor`.
+pub(crate) fn now_not_before(clock: &dyn Clock, floor: &mut u64) -> Result<Time> {
     let now = clock.now();
     if now.wall < *floor {
         let behind = *floor - now.wall;

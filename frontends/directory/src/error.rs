@@ -1,9 +1,11 @@
+//! The crate's error, and the HTTP status of each kind.
+
 use std::fmt::{self, Display};
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A [kind](ErrorKind) to act on, and a message that names the place and the cause.
+/// An error, with a [kind](ErrorKind) to act on and a message that says where it arose and why.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
@@ -16,13 +18,13 @@ pub struct Error {
 pub enum ErrorKind {
     /// A value or a message breaks a rule.
     Malformed,
-    /// A signature does not hold, or is by another key.
+    /// A signature is invalid, or was made by another key.
     Forged,
     /// The directory does not allow this key.
     NotEnrolled,
     /// The key has no record, or has deleted it.
     NotFound,
-    /// The directory has a later revision, or another with this number.
+    /// The directory has a later revision, or a different mutation with the same revision.
     Stale,
     /// The time is outside the message's life, or its lease is over.
     Expired,
@@ -30,7 +32,7 @@ pub enum ErrorKind {
     TooLarge,
     /// A budget, the workers or the room for identities is used up.
     Busy,
-    /// The wall clock is behind a time that has been seen. That passes.
+    /// The wall clock is behind a time that it has shown before. This ends when it catches up.
     ClockBehind,
     /// Stored state cannot be read, written or trusted.
     Storage,
@@ -52,28 +54,38 @@ const STATUSES: [(ErrorKind, u16); 8] = [
 impl ErrorKind {
     #[cfg(feature = "service")]
     pub(crate) fn status(self) -> u16 {
-        STATUSES.iter().find(|(kind, _)| *kind == self).map_or(500, |it| it.1)
+        for (kind, status) in STATUSES {
+            if kind == self {
+                return status;
+            }
+        }
+        500
     }
 
     pub(crate) fn of_status(status: u16) -> Self {
+        for (kind, listed_status) in STATUSES {
+            if listed_status == status {
+                return kind;
+            }
+        }
+        // A client error would only come again, unless it is a timeout.
         let is_final = (400..500).contains(&status) && status != 408;
-        let other = if is_final { Self::Malformed } else { Self::Network };
-        STATUSES.iter().find(|it| it.1 == status).map_or(other, |it| it.0)
+        if is_final { Self::Malformed } else { Self::Network }
     }
 
-    /// An error of this kind.
+    /// Creates an error of this kind.
     pub fn because(self, message: impl Display) -> Error {
         Error { kind: self, message: message.to_string() }
     }
 }
 
 impl Error {
-    /// What went wrong.
+    /// Returns what went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
-    /// Puts `place` before the message.
+    /// Puts `place`, such as a path or a host, before the message.
     #[must_use]
     pub fn context(self, place: impl Display) -> Self {
         self.kind.because(format_args!("{place}: {}", self.message))
@@ -92,7 +104,7 @@ pub(crate) fn network(cause: impl Display) -> Error {
     ErrorKind::Network.because(cause)
 }
 
-/// `Malformed`, unless the rule holds.
+/// Fails with a `Malformed` error that says `otherwise`, unless the rule holds.
 pub(crate) fn ensure(holds: bool, otherwise: impl Display) -> Result<()> {
     if holds { Ok(()) } else { Err(malformed(otherwise)) }
 }

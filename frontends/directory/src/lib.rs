@@ -1,6 +1,8 @@
-//! Finds a publisher whose address may change, from its public key alone. The publisher signs each address
-//! with a rising revision and a short life, so that nobody can pose as it or bring an old one back, and the
-//! directory need not be trusted. `spec/directory.md` has the rules.
+//! Finds a publisher whose address may change, from its public key alone.
+//!
+//! The publisher signs each address together with a rising revision number and an expiry time.
+//! Nobody can then pose as the publisher or bring an old address back, so the directory need not be
+//! trusted. `spec/directory.md` has the rules.
 //!
 //! ```
 //! # #[cfg(feature = "service")] {
@@ -32,7 +34,7 @@
 mod address;
 mod client;
 mod error;
-mod http;
+pub mod http;
 mod key;
 mod wire;
 
@@ -41,10 +43,9 @@ mod admission;
 #[cfg(feature = "service")]
 mod announce;
 #[cfg(feature = "service")]
-#[doc(hidden)]
-pub mod capacity;
-#[cfg(feature = "service")]
 mod clock;
+#[cfg(feature = "service")]
+mod faults;
 #[cfg(feature = "service")]
 mod folder;
 #[cfg(feature = "service")]
@@ -57,8 +58,6 @@ mod store;
 pub use crate::address::is_public;
 pub use crate::client::Client;
 pub use crate::error::{Error, ErrorKind, Result};
-#[doc(hidden)]
-pub use crate::http::read_either;
 pub use crate::key::{PublicKey, SecretKey};
 pub use crate::wire::{Endpoint, Envelope, Mutation, Record, Service, Stamp};
 #[cfg(feature = "service")]

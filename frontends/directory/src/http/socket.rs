@@ -1,13 +1,15 @@
+//! A TCP connection with a deadline.
+
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
-/// Plain, or within TLS.
+/// A connection, either plain or wrapped in TLS.
 pub(crate) trait Stream: Read + Write {}
 
 impl<T: Read + Write> Stream for T {}
 
-/// A connection with one deadline for all that is done on it, however slowly the bytes come.
+/// A connection with one deadline for all reads and writes, however slowly the bytes arrive.
 #[derive(Clone, Copy)]
 pub(crate) struct Socket<'a> {
     pub(crate) tcp: &'a TcpStream,
@@ -15,6 +17,7 @@ pub(crate) struct Socket<'a> {
 }
 
 impl Socket<'_> {
+    /// Returns the time that is left, or a timeout error if there is none.
     pub(crate) fn time_until(deadline: Instant) -> io::Result<Duration> {
         let left = deadline.saturating_duration_since(Instant::now());
         if left.is_zero() { Err(io::ErrorKind::TimedOut.into()) } else { Ok(left) }

@@ -1,15 +1,20 @@
+//! The `/metrics` route.
+
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::json;
 
-use super::listener::{Reply, Request};
+use super::reply::Reply;
 use crate::Gauges;
+use crate::http::Request;
 
-/// Counts alone: no key and no address. Reading them takes no lock of the store's.
+/// The server's counters. They hold no key and no address, and reading them does not lock the
+/// store.
 pub(super) struct Metrics {
     store: Arc<Gauges>,
+    /// The number of responses with each status.
     responses: Mutex<BTreeMap<u16, u64>>,
     pub(super) collection_failures: AtomicU64,
 }
@@ -19,25 +24,23 @@ impl Metrics {
         Self { store, responses: Mutex::default(), collection_failures: 0.into() }
     }
 
-    pub(super) fn count(&self, status: u16) {
-        *self
-            .responses
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(status)
-            .or_default() += 1;
+    pub(super) fn count_response(&self, status: u16) {
+        let mut responses = self.responses.lock().unwrap_or_else(PoisonError::into_inner);
+        *responses.entry(status).or_default() += 1;
     }
 
     pub(super) fn answer(&self, request: &Request) -> Reply {
-        if (&*request.method, &*request.path) != ("GET", "/metrics") {
-            return (404, json!({"error": "there is only GET /metrics"}));
+        if request.method() != "GET" || request.path() != "/metrics" {
+            return Reply::error(404, "there is only GET /metrics");
         }
-        let Self { store, responses, collection_failures } = self;
-        let metrics = json!({
-            "store": store.state(), "identities": store.identities(), "records": store.records(), "retired": store.retired(),
-            "collection_failures": collection_failures.load(Relaxed),
-            "responses": *responses.lock().unwrap_or_else(PoisonError::into_inner),
-        });
-        (200, metrics)
+        let responses = self.responses.lock().unwrap_or_else(PoisonError::into_inner);
+        Reply::ok(json!({
+            "store": self.store.state(),
+            "identities": self.store.identities(),
+            "records": self.store.records(),
+            "retired": self.store.retired(),
+            "collection_failures": self.collection_failures.load(Relaxed),
+            "responses": *responses,
+        }))
     }
 }

@@ -1,16 +1,18 @@
-//! The journal in a folder: a redb database, and an anchor that says how far that must have got.
+//! The journal of a file store: a redb database, and an anchor file that records how many commits
+//! the database must hold. The anchor reveals a database that was restored from an older copy.
 
 use std::path::Path;
 
 use redb::{ReadableDatabase, ReadableTable, TableDefinition};
 use serde::{Deserialize, Serialize};
 
-use super::MAX_IDENTITIES;
 use super::backend::BoundedFile;
-use super::catalog::{Catalog, Journal, Rows, Totals};
+use super::catalog::{Catalog, Contents, Journal, Rows, Totals};
 use super::row::Row;
+use super::{MAX_IDENTITIES, checksum};
 use crate::error::{ensure, storage};
-use crate::folder::{Faults, Folder, seal, unseal};
+use crate::faults::Faults;
+use crate::folder::{Folder, LockedFile};
 use crate::key::random;
 use crate::{Clock, Result};
 
@@ -20,11 +22,11 @@ const ANCHOR: &str = "records.anchor";
 const ROWS: TableDefinition<&[u8], &[u8]> = TableDefinition::new("dpk-records-v1");
 const METADATA: TableDefinition<(), &[u8]> = TableDefinition::new("dpk-metadata-v1");
 const CACHE_BYTES: usize = 16 << 20;
-const MAX_CELL_BYTES: usize = 256 << 10;
+const MAX_ROW_BYTES: usize = 256 << 10;
 
 #[derive(Debug)]
 pub struct Database {
-    // It is closed before the folder's lock is let go.
+    // Fields are dropped in order, so the database is closed before the folder is unlocked.
     redb: redb::Database,
     folder: Folder,
     anchor: Anchor,
@@ -32,129 +34,149 @@ pub struct Database {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Anchor {
+    /// A random id, which ties the anchor to its database.
     database: [u8; 16],
-    /// The count of its commits.
+    /// The number of commits to the database.
     generation: u64,
 }
 
+/// The one value in the table [`METADATA`]. The order of the fields is part of the stored format.
+#[derive(Serialize, Deserialize)]
+struct Metadata {
+    anchor: Anchor,
+    totals: Totals,
+}
+
 impl Catalog<Database> {
-    /// Opens the store in `folder` and checks all of it, or makes one where there is nothing.
+    /// Opens the store in `folder` and checks all of it, or creates a store if there is none.
     ///
     /// # Errors
     ///
-    /// [`Storage`](crate::ErrorKind::Storage) if another process has it, a file is missing, damaged, a link or
-    /// unknown, or the database is behind its anchor. It never starts afresh instead.
+    /// Fails with [`Storage`](crate::ErrorKind::Storage) if another process has the folder open, if
+    /// a file is missing, damaged, unknown or a link, or if the database is older than its anchor
+    /// file says. It never starts afresh instead.
     pub fn open(folder: impl AsRef<Path>, clock: impl Clock) -> Result<Self> {
         Self::open_with(folder.as_ref(), clock, Faults::default())
     }
 
     fn open_with(path: &Path, clock: impl Clock, faults: Faults) -> Result<Self> {
-        let opened = Folder::open(path, LOCK, &[DATABASE, ANCHOR], faults).and_then(Database::open);
-        let (database, rows, totals) =
-            opened.map_err(|error| storage(error).context(path.display()))?;
-        Ok(Self::on(database, (rows, totals), clock, MAX_IDENTITIES))
+        let (database, contents) = Folder::open(path, LOCK, &[DATABASE, ANCHOR], faults)
+            .and_then(Database::open_or_create)
+            .map_err(|error| storage(error).context(path.display()))?;
+        Ok(Self::with_journal(database, contents, clock, MAX_IDENTITIES))
     }
 }
 
 impl Database {
-    fn open(folder: Folder) -> Result<(Self, Rows, Totals)> {
-        let stored = folder
-            .is_ready
-            .then(|| unseal(&folder.read(ANCHOR)?).map_err(|error| error.context(ANCHOR)))
-            .transpose()?;
-        let file = folder.file(DATABASE)?;
-        let faults = folder.faults.clone();
-        // redb would take an empty file for a new database.
-        ensure(
-            stored.is_none() || file.metadata().is_ok_and(|it| it.len() > 0),
-            format_args!("{DATABASE} is empty"),
-        )?;
-        let mut builder = redb::Database::builder();
-        let redb = builder
-            .set_cache_size(CACHE_BYTES)
-            .set_check_integrity_on_open(true)
-            .create_with_backend(BoundedFile { file, faults });
-        let redb = redb.map_err(|error| storage(error).context(DATABASE))?;
-
-        let Some(anchor) = stored else {
-            let mut database =
-                Self { redb, folder, anchor: Anchor { database: random()?, generation: 0 } };
-            database.commit(&[], Totals::default())?;
-            return database
-                .folder
-                .mark_ready()
-                .map(|()| (database, Rows::new(), Totals::default()));
-        };
-        let mut database = Self { redb, folder, anchor };
-        let (found, rows, totals) = database.load().map_err(|error| error.context(DATABASE))?;
-        ensure(
-            found.database == anchor.database,
-            "the database and its anchor are of different stores",
-        )?;
-        match found.generation.checked_sub(anchor.generation) {
-            Some(0) => {}
-            // A commit that was cut short between its two steps, and so never acknowledged.
-            Some(1) => database.move_anchor(found)?,
-            Some(_) => {
-                return Err(storage(
-                    "the anchor is older than the database; restore the whole folder",
-                ));
-            }
-            None => {
-                return Err(storage(
-                    "the database is behind its anchor, and could let old revisions in; restore the whole folder",
-                ));
-            }
+    fn open_or_create(folder: Folder) -> Result<(Self, Contents)> {
+        if folder.is_ready {
+            Self::open(folder)
+        } else {
+            Ok((Self::create(folder)?, Contents::default()))
         }
-        Ok((database, rows, totals))
     }
 
-    fn load(&self) -> Result<(Anchor, Rows, Totals)> {
-        let read = self.redb.begin_read().map_err(storage)?;
-        let table = read.open_table(METADATA).map_err(storage)?;
-        let metadata = table.get(()).map_err(storage)?;
-        let (anchor, totals): (_, Totals) =
-            unseal(metadata.ok_or_else(|| storage("it has no metadata"))?.value())?;
+    fn create(folder: Folder) -> Result<Self> {
+        let redb = open_redb(folder.file(DATABASE)?, &folder.faults)?;
+        let anchor = Anchor { database: random()?, generation: 0 };
+        let mut database = Self { redb, folder, anchor };
+        database.commit(&[], Totals::default())?;
+        database.folder.mark_ready()?;
+        Ok(database)
+    }
+
+    fn open(folder: Folder) -> Result<(Self, Contents)> {
+        let anchor: Anchor =
+            checksum::decode(&folder.read(ANCHOR)?).map_err(|error| error.context(ANCHOR))?;
+        let file = folder.file(DATABASE)?;
+        // redb would take an empty file for a new database.
+        let has_bytes = file.metadata().is_ok_and(|metadata| metadata.len() > 0);
+        ensure(has_bytes, format_args!("{DATABASE} is empty"))?;
+        let redb = open_redb(file, &folder.faults)?;
+
+        let mut database = Self { redb, folder, anchor };
+        let (committed, contents) = database.load().map_err(|error| error.context(DATABASE))?;
+        database.reconcile_anchor(committed)?;
+        Ok((database, contents))
+    }
+
+    /// Compares the anchor file with the anchor that the database holds from its last commit.
+    fn reconcile_anchor(&mut self, committed: Anchor) -> Result<()> {
+        ensure(
+            committed.database == self.anchor.database,
+            "the database and its anchor are of different stores",
+        )?;
+        match committed.generation.checked_sub(self.anchor.generation) {
+            Some(0) => Ok(()),
+            // The last commit was cut short before it moved the anchor, and was never acknowledged.
+            Some(1) => self.move_anchor(committed),
+            Some(_) => {
+                Err(storage("the anchor is older than the database; restore the whole folder"))
+            }
+            None => Err(storage(
+                "the database is behind its anchor, and could let old revisions in; restore the whole folder",
+            )),
+        }
+    }
+
+    /// Reads and checks every row. Returns them with the anchor of the last commit.
+    fn load(&self) -> Result<(Anchor, Contents)> {
+        let transaction = self.redb.begin_read().map_err(storage)?;
+        let metadata_table = transaction.open_table(METADATA).map_err(storage)?;
+        let Some(metadata) = metadata_table.get(()).map_err(storage)? else {
+            return Err(storage("it has no metadata"));
+        };
+        let Metadata { anchor, totals } = checksum::decode(metadata.value())?;
+
+        let row_table = transaction.open_table(ROWS).map_err(storage)?;
         let mut rows = Rows::new();
-        for cell in read.open_table(ROWS).map_err(storage)?.iter().map_err(storage)? {
-            let (key, cell) = cell.map_err(storage)?;
-            ensure(
-                rows.len() < MAX_IDENTITIES && cell.value().len() <= MAX_CELL_BYTES,
-                "it is over its limits",
-            )?;
-            let row: Row = unseal(cell.value()).map_err(|error| error.context("a row"))?;
+        for entry in row_table.iter().map_err(storage)? {
+            let (key, bytes) = entry.map_err(storage)?;
+            let bytes = bytes.value();
+            let is_within_limits = rows.len() < MAX_IDENTITIES && bytes.len() <= MAX_ROW_BYTES;
+            ensure(is_within_limits, "it is over its limits")?;
+            let row: Row = checksum::decode(bytes).map_err(|error| error.context("a row"))?;
             ensure(key.value() == row.floor.key.as_bytes(), "a row is under another key")?;
             row.check(totals.wall_floor).map_err(|error| error.context(row.floor.key))?;
             rows.insert(row.floor.key, row);
         }
-        ensure(
-            Totals::of(&rows, totals.wall_floor) == totals,
-            "its rows are not those that it counts",
-        )?;
-        Ok((anchor, rows, totals))
+        let counted = Totals::of(&rows, totals.wall_floor);
+        ensure(counted == totals, "its rows are not those that it counts")?;
+        Ok((anchor, Contents { rows, totals }))
     }
 
     fn move_anchor(&mut self, anchor: Anchor) -> Result<()> {
         self.anchor = anchor;
-        self.folder.replace(ANCHOR, &seal(&anchor)?)
+        self.folder.replace(ANCHOR, &checksum::encode(&anchor)?)
     }
+}
+
+fn open_redb(file: LockedFile, faults: &Faults) -> Result<redb::Database> {
+    redb::Database::builder()
+        .set_cache_size(CACHE_BYTES)
+        .set_check_integrity_on_open(true)
+        .create_with_backend(BoundedFile { file, faults: faults.clone() })
+        .map_err(|error| storage(error).context(DATABASE))
 }
 
 impl Journal for Database {
     fn commit(&mut self, rows: &[Row], totals: Totals) -> Result<()> {
         let anchor = Anchor { generation: self.anchor.generation + 1, ..self.anchor };
-        let write = self.redb.begin_write().map_err(storage)?;
-        let mut table = write.open_table(ROWS).map_err(storage)?;
+        let transaction = self.redb.begin_write().map_err(storage)?;
+
+        let mut row_table = transaction.open_table(ROWS).map_err(storage)?;
         for row in rows {
-            table.insert(&row.floor.key.as_bytes()[..], &*seal(row)?).map_err(storage)?;
+            let key = row.floor.key.as_bytes().as_slice();
+            row_table.insert(key, checksum::encode(row)?.as_slice()).map_err(storage)?;
         }
-        drop(table);
-        write
-            .open_table(METADATA)
-            .map_err(storage)?
-            .insert((), &*seal(&(anchor, totals))?)
-            .map_err(storage)?;
-        write.commit().map_err(storage)?;
+        drop(row_table);
+
+        let metadata = checksum::encode(&Metadata { anchor, totals })?;
+        let mut metadata_table = transaction.open_table(METADATA).map_err(storage)?;
+        metadata_table.insert((), metadata.as_slice()).map_err(storage)?;
+        drop(metadata_table);
+
+        transaction.commit().map_err(storage)?;
         self.move_anchor(anchor)
     }
 }
@@ -172,15 +194,16 @@ mod tests {
         Time { wall: 100, boot: 1, continuous: std::time::Duration::ZERO }
     }
 
-    /// A step that fails once is an I/O fault. If all from there on fail too, that is a kill.
+    /// An I/O fault is one step that fails. A kill is a step from which on every step fails.
     #[test]
     fn a_fault_or_a_kill_at_any_step_loses_no_acknowledged_write() {
         let key = SecretKey::from_seed([1; 32]);
-        let history =
-            [1, 2, 3].map(|revision| match (Stamp { revision, issued_at: 100, expires_at: 200 }) {
-                stamp if revision == 2 => Mutation::delete(&key, stamp).unwrap(),
-                stamp => Mutation::record(&key, stamp, &Endpoint::new()).unwrap(),
-            });
+        let stamp = |revision| Stamp { revision, issued_at: 100, expires_at: 200 };
+        let history = [
+            Mutation::record(&key, stamp(1), &Endpoint::new()).unwrap(),
+            Mutation::delete(&key, stamp(2)).unwrap(),
+            Mutation::record(&key, stamp(3), &Endpoint::new()).unwrap(),
+        ];
         let mut unacknowledged_but_stored = 0;
         for is_kill in [false, true] {
             for fatal in 0.. {
@@ -194,10 +217,9 @@ mod tests {
                     _ => Ok(()),
                 };
                 let mut acknowledged = 0;
-                if let Ok(store) =
-                    FileStore::open_with(folder.path(), clock, Faults(Some(Arc::new(fault))))
-                {
-                    acknowledged = history.iter().take_while(|it| store.apply(it).is_ok()).count();
+                if let Ok(store) = FileStore::open_with(folder.path(), clock, Faults::new(fault)) {
+                    acknowledged =
+                        history.iter().take_while(|mutation| store.apply(mutation).is_ok()).count();
                     if acknowledged < history.len() {
                         assert_eq!(
                             store.get(&key.public()).unwrap_err().kind(),
@@ -209,10 +231,13 @@ mod tests {
 
                 let store = FileStore::open(folder.path(), clock)
                     .unwrap_or_else(|error| panic!("step {fatal}: {error}"));
-                let outcomes =
-                    history.each_ref().map(|it| store.apply(it).map_err(|error| error.kind()));
-                let stored =
-                    outcomes.iter().take_while(|it| **it != Ok(crate::Accepted::New)).count();
+                let outcomes = history
+                    .each_ref()
+                    .map(|mutation| store.apply(mutation).map_err(|error| error.kind()));
+                let stored = outcomes
+                    .iter()
+                    .take_while(|outcome| **outcome != Ok(crate::Accepted::New))
+                    .count();
                 assert!(
                     (acknowledged..=acknowledged + 1).contains(&stored),
                     "step {fatal}: {outcomes:?}"
@@ -220,7 +245,7 @@ mod tests {
                 assert!(
                     outcomes[..stored.saturating_sub(1)]
                         .iter()
-                        .all(|it| *it == Err(ErrorKind::Stale))
+                        .all(|outcome| *outcome == Err(ErrorKind::Stale))
                 );
                 unacknowledged_but_stored += stored - acknowledged;
                 if steps.load(SeqCst) <= fatal {

@@ -1,7 +1,9 @@
+//! A store's figures for monitoring.
+
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-/// What a store said of itself after its last commit.
+/// The figures of a store as of its last commit.
 #[derive(Debug, Default)]
 pub struct Gauges {
     pub(super) identities: AtomicUsize,
@@ -13,28 +15,33 @@ pub struct Gauges {
 }
 
 impl Gauges {
-    /// The keys that it remembers.
+    /// Returns the number of keys that the store remembers.
     pub fn identities(&self) -> usize {
         self.identities.load(Relaxed)
     }
 
-    /// The records whose content it still has, some of which may have expired.
+    /// Returns the number of records whose content the store still has. Some of them may have
+    /// expired.
     pub fn records(&self) -> usize {
         self.records.load(Relaxed)
     }
 
-    /// The leases that it has retired since it was opened.
+    /// Returns the number of leases that the store has retired since it was opened.
     pub fn retired(&self) -> usize {
         self.retired.load(Relaxed)
     }
 
-    /// `ready`, `busy` with a commit, `failed`, or `released` once it is dropped.
+    /// Returns the store's state: `ready`, `busy` during a commit, `failed`, or `released` once the
+    /// store has been dropped.
     pub fn state(&self) -> &'static str {
-        let states = [
-            (&self.is_released, "released"),
-            (&self.has_failed, "failed"),
-            (&self.is_busy, "busy"),
-        ];
-        states.into_iter().find(|(holds, _)| holds.load(Relaxed)).map_or("ready", |(_, name)| name)
+        if self.is_released.load(Relaxed) {
+            "released"
+        } else if self.has_failed.load(Relaxed) {
+            "failed"
+        } else if self.is_busy.load(Relaxed) {
+            "busy"
+        } else {
+            "ready"
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod backend;
 mod catalog;
+mod checksum;
 mod file;
 mod gauges;
 mod row;
@@ -12,67 +13,75 @@ pub use self::catalog::Catalog;
 pub use self::gauges::Gauges;
 use crate::{Envelope, Mutation, PublicKey, Result};
 
-/// The most identities that a store remembers. None is ever forgotten, or its old revisions could come back.
+/// The most keys that a store remembers. A key is never forgotten, since its old revisions could
+/// then be replayed.
 pub const MAX_IDENTITIES: usize = 4096;
-/// The most that the database's file may grow to.
+/// The size that a file store's database may grow to, in bytes.
 pub const MAX_DATABASE_BYTES: u64 = 256 << 20;
 
-/// A store that ends with its process.
-pub type MemoryStore = Catalog<catalog::Volatile>;
-/// A store in a folder.
+/// A store that keeps its records in memory, and loses them when the process ends.
+pub type MemoryStore = Catalog<catalog::NoJournal>;
+/// A store that keeps its records durably in a folder.
 pub type FileStore = Catalog<file::Database>;
 
 /// How a mutation was accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Accepted {
-    /// It is a new revision, and is stored.
+    /// The mutation is a new revision, and has been stored.
     New,
-    /// The store has those very bytes. Nothing was written, and their lease is no longer.
+    /// The store already has exactly these bytes. Nothing was written, and the lease was not
+    /// extended.
     Again,
 }
 
-/// One revision sequence for each key, and a lease for its newest mutation.
+/// Keeps the highest revision of each key, and holds that mutation on a lease until it expires.
 ///
-/// Every call fails with [`ClockBehind`](crate::ErrorKind::ClockBehind) while the wall clock is below a time
-/// that the store has seen, and with [`Storage`](crate::ErrorKind::Storage) from a failed write until it is
-/// opened again. A write that failed may have been made.
+/// Every call fails with [`ClockBehind`](crate::ErrorKind::ClockBehind) while the wall clock is
+/// behind a time that the store has seen. After a failed write, every call fails with
+/// [`Storage`](crate::ErrorKind::Storage) until the store is opened again. A write that failed may
+/// still have been made.
 pub trait RecordStore: Send + Sync + 'static {
-    /// Verifies and stores a mutation. Only if it is a sound, fresh and higher revision for which there is room,
-    /// `admit` is asked, under the store's lock, and told whether the key has any history.
+    /// Verifies a mutation, and stores it if `admit` agrees.
+    ///
+    /// `admit` is called only for a valid, fresh and higher revision for which there is room. It
+    /// runs under the store's lock, and is told whether the store already knows the key.
     ///
     /// # Errors
     ///
-    /// As [`Mutation::verify`]; [`Expired`](crate::ErrorKind::Expired), [`Stale`](crate::ErrorKind::Stale), and
-    /// [`Busy`](crate::ErrorKind::Busy) if there is no room or `admit` says no.
+    /// Fails as [`Mutation::verify`] does, with [`Expired`](crate::ErrorKind::Expired) or
+    /// [`Stale`](crate::ErrorKind::Stale), and with [`Busy`](crate::ErrorKind::Busy) if there is no
+    /// room or `admit` returns `false`.
     fn apply_admitted(
         &self,
         mutation: &Mutation,
         admit: &mut dyn FnMut(bool) -> bool,
     ) -> Result<Accepted>;
 
-    /// The same, admitting all.
+    /// Verifies and stores a mutation, with no rate limit.
     ///
     /// # Errors
     ///
-    /// The same.
+    /// Fails as [`apply_admitted`](Self::apply_admitted) does.
     fn apply(&self, mutation: &Mutation) -> Result<Accepted> {
         self.apply_admitted(mutation, &mut |_| true)
     }
 
-    /// The record of `key`, as it was published. One whose lease is over is retired first.
+    /// Returns the record of `key`, as it was published. If its lease is over, the lease is retired
+    /// first.
     ///
     /// # Errors
     ///
-    /// [`NotFound`](crate::ErrorKind::NotFound) or [`Expired`](crate::ErrorKind::Expired).
+    /// Fails with [`NotFound`](crate::ErrorKind::NotFound) if the key has no record, and with
+    /// [`Expired`](crate::ErrorKind::Expired) if the record's lease is over.
     fn get(&self, key: &PublicKey) -> Result<Envelope>;
 
-    /// Looks at the next 64 identities, retires those whose lease is over, and gives their number.
+    /// Visits the next 64 keys, retires the leases that are over, and returns how many it retired.
     ///
     /// # Errors
     ///
-    /// Only those of every call.
+    /// Fails only as [every call](Self) can.
     fn collect_expired(&self) -> Result<usize>;
 
-    /// Its figures, which can be read without its lock.
+    /// Returns the store's figures, which can be read without locking it.
     fn gauges(&self) -> Arc<Gauges>;
 }

@@ -1,3 +1,6 @@
+//! What a store keeps for each key. The order of the fields in these types is part of the stored
+//! format.
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -8,33 +11,36 @@ use crate::{Mutation, PublicKey, Result, Stamp, Time};
 /// What is remembered of one key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
-    pub(super) floor: Floor,
-    /// Absent once it is retired.
+    pub(super) floor: RevisionFloor,
+    /// This is `None` once the lease has been retired.
     pub(super) lease: Option<Lease>,
 }
 
-/// Enough to tell an exact retry from a replay. It is no proof to anyone else.
+/// A key's highest revision, which is kept for ever. It is enough to tell an exact retry from a
+/// replay, but has no signature and so proves nothing to anyone else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Floor {
+pub(super) struct RevisionFloor {
     pub(super) key: PublicKey,
     pub(super) revision: u64,
     pub(super) is_delete: bool,
     digest: [u8; 32],
 }
 
+/// A mutation, and how long the store serves it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Lease {
     pub(super) mutation: Mutation,
     accepted_at: u64,
     expires_at: u64,
     boot: u128,
-    /// By the continuous clock, which no setting of the wall clock can put off.
+    /// The expiry by the continuous clock, which setting the wall clock cannot postpone.
     deadline: Duration,
 }
 
-impl Floor {
+impl RevisionFloor {
     pub(super) fn of(mutation: &Mutation, stamp: Stamp) -> Result<Self> {
-        let digest = blake3::hash(&postcard::to_stdvec(mutation).map_err(malformed)?).into();
+        let bytes = postcard::to_stdvec(mutation).map_err(malformed)?;
+        let digest = blake3::hash(&bytes).into();
         let key = mutation.envelope().key();
         let is_delete = matches!(mutation, Mutation::Delete(_));
         Ok(Self { key, revision: stamp.revision, is_delete, digest })
@@ -42,8 +48,9 @@ impl Floor {
 }
 
 impl Lease {
-    pub(super) fn new(mutation: Mutation, Stamp { expires_at, .. }: Stamp, now: Time) -> Self {
-        let deadline = now.continuous.saturating_add(Duration::from_secs(expires_at - now.wall));
+    pub(super) fn new(mutation: Mutation, expires_at: u64, now: Time) -> Self {
+        let remaining = Duration::from_secs(expires_at - now.wall);
+        let deadline = now.continuous.saturating_add(remaining);
         Self { mutation, accepted_at: now.wall, expires_at, boot: now.boot, deadline }
     }
 }
@@ -53,7 +60,7 @@ impl Row {
         self.lease.is_some() && !self.floor.is_delete
     }
 
-    /// The row without its lease, if it has one that is over.
+    /// Returns the row without its lease, if it has a lease that is over at `now`.
     pub(super) fn retired_at(&self, now: Time) -> Option<Self> {
         let lease = self.lease.as_ref()?;
         let holds = lease.boot == now.boot
@@ -69,7 +76,7 @@ impl Row {
         };
         let stamp = mutation.verify()?;
         stamp.check_at(*accepted_at)?;
-        let agrees = Floor::of(mutation, stamp)? == self.floor
+        let agrees = RevisionFloor::of(mutation, stamp)? == self.floor
             && *expires_at == stamp.expires_at
             && *accepted_at <= wall_floor;
         ensure(agrees, "it disagrees with what was signed")

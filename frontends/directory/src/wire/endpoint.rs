@@ -1,3 +1,5 @@
+//! The content of a record, and the rules that it must keep.
+
 use std::net::SocketAddr;
 use std::str::FromStr;
 
@@ -8,7 +10,7 @@ use super::bounded::at_most;
 use crate::error::{ensure, malformed};
 use crate::{Error, Result};
 
-/// Where a key can be reached, and for what.
+/// Where a publisher can be reached, and which services it offers there.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub struct Endpoint {
@@ -29,12 +31,12 @@ pub enum Service {
     TcpForward,
     Desktop,
     Audio,
-    /// A folder of segments, over HTTP.
+    /// The publisher serves a folder of segments over HTTP.
     Sync,
 }
 
 impl Service {
-    /// Every one.
+    /// All the services, in the order of the wire format.
     pub const ALL: [Self; 6] =
         [Self::Ping, Self::Info, Self::TcpForward, Self::Desktop, Self::Audio, Self::Sync];
 }
@@ -43,34 +45,39 @@ impl FromStr for Service {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let found = Self::ALL
-            .into_iter()
-            .find(|it| format!("{it:?}").eq_ignore_ascii_case(&text.replace(['-', '_'], "")));
-        found.ok_or_else(|| malformed(format_args!("a service is one of {:?}", Self::ALL)))
+        let name = text.replace(['-', '_'], "");
+        for service in Self::ALL {
+            if format!("{service:?}").eq_ignore_ascii_case(&name) {
+                return Ok(service);
+            }
+        }
+        Err(malformed(format_args!("a service is one of {:?}", Self::ALL)))
     }
 }
 
 impl Endpoint {
-    /// The most direct addresses.
+    /// The most direct addresses that an endpoint may have.
     pub const MAX_ADDRESSES: usize = 32;
-    /// The most relay locators.
+    /// The most relay locators that an endpoint may have.
     pub const MAX_RELAYS: usize = 8;
-    /// The most bytes of one.
+    /// The greatest length of a relay locator, in bytes.
     pub const MAX_RELAY_BYTES: usize = 512;
 
-    /// One that is nowhere, and offers nothing.
+    /// Creates an endpoint with no address and no service.
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Adds a direct address.
     pub fn address(mut self, address: SocketAddr) -> Self {
-        // A scope is not sent, and would make this differ from what is.
-        self.addresses.push((address.ip(), address.port()).into());
+        // An IPv6 scope is not sent. It is dropped here, so that the endpoint equals what a reader
+        // gets.
+        self.addresses.push(SocketAddr::new(address.ip(), address.port()));
         self
     }
 
-    /// Adds an HTTP origin or an `rds-relay://` locator. Relays are checked and carried, but never used.
+    /// Adds an HTTP origin or an `rds-relay://` locator. Relays are checked and carried, but never
+    /// used.
     pub fn relay(mut self, locator: impl Into<String>) -> Self {
         self.relays.push(locator.into());
         self
@@ -82,17 +89,17 @@ impl Endpoint {
         self
     }
 
-    /// Its direct addresses.
+    /// Returns the direct addresses.
     pub fn addresses(&self) -> &[SocketAddr] {
         &self.addresses
     }
 
-    /// Its relay locators.
+    /// Returns the relay locators.
     pub fn relays(&self) -> &[String] {
         &self.relays
     }
 
-    /// Its services.
+    /// Returns the services that are offered.
     pub fn services(&self) -> &[Service] {
         &self.services
     }
@@ -107,16 +114,25 @@ impl Endpoint {
                 format_args!("{address} needs a port, and the IP of one machine"),
             )?;
         }
-        self.relays.iter().zip(1..).try_for_each(|(relay, number)| {
-            ensure(is_locator(relay), format_args!("relay {number} is neither an HTTP origin nor rds-relay://KEY@IP:PORT, in 512 bytes"))
-        })
+        for (relay, number) in self.relays.iter().zip(1..) {
+            ensure(
+                is_relay_locator(relay),
+                format_args!(
+                    "relay {number} is neither an HTTP origin nor rds-relay://KEY@IP:PORT, in 512 bytes"
+                ),
+            )?;
+        }
+        Ok(())
     }
 }
 
 fn check_list<T: PartialEq>(list: &[T], max: usize, what: &str) -> Result<()> {
-    let is_sound =
-        list.len() <= max && list.iter().enumerate().all(|(at, item)| !list[..at].contains(item));
-    ensure(is_sound, format_args!("a record has {max} {what} at most, and none twice"))
+    let is_valid = list.len() <= max && !has_duplicate(list);
+    ensure(is_valid, format_args!("a record has {max} {what} at most, and none twice"))
+}
+
+fn has_duplicate<T: PartialEq>(list: &[T]) -> bool {
+    list.iter().enumerate().any(|(index, item)| list[..index].contains(item))
 }
 
 fn is_usable(address: &SocketAddr) -> bool {
@@ -124,28 +140,32 @@ fn is_usable(address: &SocketAddr) -> bool {
     address.port() != 0 && !ip.is_unspecified() && !ip.is_multicast()
 }
 
-fn is_locator(text: &str) -> bool {
-    // A URL parser would drop such characters, and see another text than is signed.
-    if text.len() > Endpoint::MAX_RELAY_BYTES || !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+fn is_relay_locator(text: &str) -> bool {
+    if text.len() > Endpoint::MAX_RELAY_BYTES {
         return false;
     }
-    match text.strip_prefix("rds-relay://") {
-        Some(rest) => {
-            rest.strip_suffix('/').unwrap_or(rest).split_once('@').is_some_and(|(key, socket)| {
-                let is_key = key.len() == 64 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
-                is_key
-                    && !socket.contains('%')
-                    && socket.parse().is_ok_and(|socket| is_usable(&socket))
-            })
-        }
-        None => origin(text).is_some(),
+    // A URL parser would drop spaces and control characters, and so see another text than was
+    // signed.
+    if !text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return false;
     }
+    let Some(relay) = text.strip_prefix("rds-relay://") else {
+        return parse_origin(text).is_some();
+    };
+    let relay = relay.strip_suffix('/').unwrap_or(relay);
+    let Some((key, address)) = relay.split_once('@') else { return false };
+    let is_hex_key = key.len() == 64 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let has_scope = address.contains('%');
+    is_hex_key && !has_scope && address.parse().is_ok_and(|address| is_usable(&address))
 }
 
-/// An HTTP or HTTPS URL with no credentials, path, query or fragment.
-pub(crate) fn origin(text: &str) -> Option<Url> {
-    let url = Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https") && !text.contains('@'))?;
-    (url.path() == "/" && url.query().is_none() && url.fragment().is_none()).then_some(url)
+/// Parses an HTTP or HTTPS URL that has no credentials, path, query or fragment.
+pub(crate) fn parse_origin(text: &str) -> Option<Url> {
+    let url = Url::parse(text).ok()?;
+    let is_origin = matches!(url.scheme(), "http" | "https")
+        && !text.contains('@')
+        && url.path() == "/"
+        && url.query().is_none()
+        && url.fragment().is_none();
+    is_origin.then_some(url)
 }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use self::bounded::at_most;
-pub(crate) use self::endpoint::origin;
+pub(crate) use self::endpoint::parse_origin;
 pub use self::endpoint::{Endpoint, Service};
 use crate::error::{ensure, malformed};
 use crate::{ErrorKind, PublicKey, Result, SecretKey};
@@ -15,10 +15,11 @@ use crate::{ErrorKind, PublicKey, Result, SecretKey};
 const VERSION: u16 = 1;
 const MAX_PAYLOAD_BYTES: usize = 8192;
 const MAX_DELETE_BYTES: usize = 128;
-const RECORD: &str = "rds/endpoint-record/v1";
-const DELETE: &str = "rds/endpoint-delete/v1";
+const RECORD_PURPOSE: &str = "rds/endpoint-record/v1";
+const DELETE_PURPOSE: &str = "rds/endpoint-delete/v1";
 
-/// A signed payload. Its key is only a hint, until it has been [verified](Mutation::verify).
+/// A payload with its signature and the key that claims to have signed it. That claim means nothing
+/// until it has been [verified](Mutation::verify).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Envelope {
     key: PublicKey,
@@ -28,37 +29,40 @@ pub struct Envelope {
     signature: Vec<u8>,
 }
 
-/// What a key can do to its entry. Both take their revisions from one sequence.
+/// A signed change to a key's entry in a directory. Records and deletes take their revisions from
+/// one sequence.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Mutation {
-    /// Say where it is.
+    /// Publishes where the key can be reached.
     Record(Envelope),
-    /// Say that it is nowhere.
+    /// Withdraws the key's record.
     Delete(Envelope),
 }
 
-/// A mutation's place in its key's sequence, and its life.
+/// A mutation's revision, and the time for which it is valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
-    /// From 1. It has nothing to do with the time.
+    /// The position in the key's sequence of mutations, counted from 1. It does not depend on the
+    /// time.
     pub revision: u64,
-    /// In Unix seconds.
+    /// When the mutation was signed, in Unix seconds.
     pub issued_at: u64,
-    /// The first second at which it no longer holds.
+    /// The first Unix second at which the mutation is no longer valid.
     pub expires_at: u64,
 }
 
-/// A record whose signature holds.
+/// A record whose signature has been verified.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Record {
-    /// Its revision and life.
+    /// The record's revision, and the time for which it is valid.
     pub stamp: Stamp,
-    /// Where its key is.
+    /// Where the publisher can be reached.
     pub endpoint: Endpoint,
 }
 
-/// postcard lays the fields of `content` out in line, and those of a delete are none.
+/// The bytes that are signed. postcard writes the fields of `content` inline, and a delete's
+/// content is `()`, which takes no bytes.
 #[derive(Serialize, Deserialize)]
 struct Payload<T> {
     version: u16,
@@ -72,14 +76,15 @@ struct Payload<T> {
 impl Stamp {
     /// The longest life of a record, in seconds.
     pub const MAX_RECORD_SECONDS: u64 = 3600;
-    /// That of a delete.
+    /// The longest life of a delete, in seconds.
     pub const MAX_DELETE_SECONDS: u64 = 300;
 
-    /// Checks that the Unix second `now` is within its life.
+    /// Checks that the mutation is valid at the Unix second `now`.
     ///
     /// # Errors
     ///
-    /// [`Expired`](ErrorKind::Expired).
+    /// Fails with [`Expired`](ErrorKind::Expired) if `now` is before it was issued, or not before
+    /// its expiry.
     pub fn check_at(&self, now: u64) -> Result<()> {
         let revision = self.revision;
         if now < self.issued_at {
@@ -105,30 +110,29 @@ impl Stamp {
 }
 
 impl Envelope {
-    /// The key that it claims.
+    /// Returns the key that claims to have signed the payload.
     pub fn key(&self) -> PublicKey {
         self.key
     }
 
-    /// The bytes that are signed, after the purpose.
+    /// Returns the payload. The signature covers the purpose, followed by these bytes.
     pub fn payload(&self) -> &[u8] {
         &self.payload
     }
 
-    /// Verifies it as a record, at any time.
+    /// Verifies the envelope as a record, without checking whether that has expired.
     ///
     /// # Errors
     ///
-    /// As [`Mutation::verify`].
+    /// Fails as [`Mutation::verify`] does.
     pub fn to_record(&self) -> Result<Record> {
-        let (stamp, endpoint): (_, Endpoint) = self.open(RECORD)?;
-        stamp
-            .check(Stamp::MAX_RECORD_SECONDS)
-            .and(endpoint.check())
-            .map(|()| Record { stamp, endpoint })
+        let (stamp, endpoint) = self.verify::<Endpoint>(RECORD_PURPOSE)?;
+        stamp.check(Stamp::MAX_RECORD_SECONDS)?;
+        endpoint.check()?;
+        Ok(Record { stamp, endpoint })
     }
 
-    fn seal(key: &SecretKey, purpose: &str, stamp: Stamp, content: impl Serialize) -> Result<Self> {
+    fn sign(key: &SecretKey, purpose: &str, stamp: Stamp, content: impl Serialize) -> Result<Self> {
         let Stamp { revision, issued_at, expires_at } = stamp;
         let payload = Payload {
             version: VERSION,
@@ -139,16 +143,19 @@ impl Envelope {
             expires_at,
         };
         let payload = postcard::to_stdvec(&payload).map_err(malformed)?;
-        Ok(Self { key: key.public(), signature: key.sign(purpose, &payload).into(), payload })
+        let signature = key.sign(purpose, &payload).to_vec();
+        Ok(Self { key: key.public(), payload, signature })
     }
 
-    fn open<T: DeserializeOwned>(&self, purpose: &str) -> Result<(Stamp, T)> {
+    /// Checks the signature, and returns the payload's stamp and content.
+    fn verify<T: DeserializeOwned>(&self, purpose: &str) -> Result<(Stamp, T)> {
         self.key.verify(purpose, &self.payload, &self.signature)?;
         let unreadable = |error| malformed(error).context("its payload");
+        // The version is read first, because another version may have other fields.
         let (version, _) = postcard::take_from_bytes::<u16>(&self.payload).map_err(unreadable)?;
         ensure(version == VERSION, format_args!("its version is {version}, not {VERSION}"))?;
-        let (Payload { key, revision, content, issued_at, expires_at, .. }, rest) =
-            postcard::take_from_bytes(&self.payload).map_err(unreadable)?;
+        let (payload, rest) = postcard::take_from_bytes(&self.payload).map_err(unreadable)?;
+        let Payload { key, revision, content, issued_at, expires_at, .. } = payload;
         ensure(rest.is_empty(), "bytes follow its payload")?;
         if key != self.key {
             return Err(ErrorKind::Forged.because("its payload is of another key"));
@@ -158,37 +165,41 @@ impl Envelope {
 }
 
 impl Mutation {
-    /// Signs a record. An `Issuer` sees to the revisions.
+    /// Signs a record. The caller must choose the revision; an `Issuer` does that for you.
     ///
     /// # Errors
     ///
-    /// [`Malformed`](ErrorKind::Malformed) if a directory would refuse it.
+    /// Fails with [`Malformed`](ErrorKind::Malformed) if a directory would refuse the stamp or the
+    /// endpoint.
     pub fn record(key: &SecretKey, stamp: Stamp, endpoint: &Endpoint) -> Result<Self> {
-        stamp.check(Stamp::MAX_RECORD_SECONDS).and(endpoint.check())?;
-        Envelope::seal(key, RECORD, stamp, endpoint).map(Self::Record)
+        stamp.check(Stamp::MAX_RECORD_SECONDS)?;
+        endpoint.check()?;
+        Envelope::sign(key, RECORD_PURPOSE, stamp, endpoint).map(Self::Record)
     }
 
     /// Signs a delete.
     ///
     /// # Errors
     ///
-    /// The same.
+    /// Fails with [`Malformed`](ErrorKind::Malformed) if a directory would refuse the stamp.
     pub fn delete(key: &SecretKey, stamp: Stamp) -> Result<Self> {
         stamp.check(Stamp::MAX_DELETE_SECONDS)?;
-        Envelope::seal(key, DELETE, stamp, ()).map(Self::Delete)
+        Envelope::sign(key, DELETE_PURPOSE, stamp, ()).map(Self::Delete)
     }
 
-    /// What is sent.
+    /// Returns the envelope, which is what is sent to a directory.
     pub fn envelope(&self) -> &Envelope {
         let (Self::Record(envelope) | Self::Delete(envelope)) = self;
         envelope
     }
 
-    /// Checks the signature, and only then the fields. It does not ask the time.
+    /// Checks the signature and then the fields, and returns the stamp. It does not check whether
+    /// the mutation has expired.
     ///
     /// # Errors
     ///
-    /// [`Forged`](ErrorKind::Forged) or [`Malformed`](ErrorKind::Malformed).
+    /// Fails with [`Forged`](ErrorKind::Forged) if the signature is invalid, and with
+    /// [`Malformed`](ErrorKind::Malformed) if a field breaks a rule.
     pub fn verify(&self) -> Result<Stamp> {
         match self {
             Self::Record(envelope) => Ok(envelope.to_record()?.stamp),
@@ -197,8 +208,9 @@ impl Mutation {
                     envelope.payload.len() <= MAX_DELETE_BYTES,
                     "a delete has 128 bytes at most",
                 )?;
-                let (stamp, ()) = envelope.open(DELETE)?;
-                stamp.check(Stamp::MAX_DELETE_SECONDS).map(|()| stamp)
+                let (stamp, ()) = envelope.verify(DELETE_PURPOSE)?;
+                stamp.check(Stamp::MAX_DELETE_SECONDS)?;
+                Ok(stamp)
             }
         }
     }

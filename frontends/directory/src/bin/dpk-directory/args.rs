@@ -19,19 +19,21 @@ pub(crate) struct DirectoryArgs {
 
 impl DirectoryArgs {
     pub(crate) fn client(&self) -> Result<Client> {
-        let trust = |client: Client, path: &PathBuf| {
-            client.trust(&read(path)?).map_err(|error| error.context(path.display()))
-        };
-        self.ca.iter().try_fold(Client::new(&self.directory)?, trust)
+        let client = Client::new(&self.directory)?;
+        let Some(path) = &self.ca else { return Ok(client) };
+        client.trust(&read(path)?).map_err(|error| error.context(path.display()))
     }
 }
 
-/// Seconds, or a length of time with its unit, as `dpk` takes them.
-pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
-    let with_unit = |text: &str| {
-        let span = text.parse::<jiff::Span>().ok()?;
-        span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
-    };
-    (with_unit(text).or_else(|| with_unit(&format!("{text}s"))))
+/// Parses a length of time as `dpk` does: with a unit, or as a bare number of seconds.
+pub(crate) fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    parse_with_unit(text)
+        .or_else(|| parse_with_unit(&format!("{text}s")))
         .ok_or("give a length of time such as 30s or 5m")
+}
+
+fn parse_with_unit(text: &str) -> Option<Duration> {
+    let span: jiff::Span = text.parse().ok()?;
+    let signed = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+    signed.try_into().ok()
 }

@@ -2,6 +2,7 @@
 
 mod announce;
 mod args;
+mod capacity;
 mod files;
 mod output;
 mod serve;
@@ -10,11 +11,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use dpk_directory::{ErrorKind, PublicKey, Record, Result, SecretKey, capacity};
+use dpk_directory::{ErrorKind, PublicKey, Result, SecretKey};
 use serde_json::json;
 
 use crate::args::DirectoryArgs;
-use crate::files::at;
 use crate::output::{note, print};
 
 /// A directory of signed addresses, by which a publisher is found from its key alone.
@@ -78,40 +78,51 @@ fn main() -> ExitCode {
     let is_lookup = matches!(command, Command::Resolve { .. });
     let Err(error) = run(command) else { return ExitCode::SUCCESS };
     note(format_args!("error: {error}"));
-    ExitCode::from(match error.kind() {
+    let status = match error.kind() {
         ErrorKind::Malformed => 2,
         ErrorKind::NotFound | ErrorKind::Expired if is_lookup => 3,
         _ => 1,
-    })
+    };
+    ExitCode::from(status)
 }
 
 fn run(command: Command) -> Result<()> {
     match command {
+        Command::Keygen { file } => {
+            let key = SecretKey::generate()?;
+            key.write_new(&file)?;
+            print(key.public())
+        }
         Command::PublicKey { file } => print(SecretKey::read(&file)?.public()),
-        Command::Keygen { file } => SecretKey::generate()
-            .and_then(|key| key.write_new(&file).and_then(|()| print(key.public()))),
         Command::Serve(args) => serve::run(&args),
         Command::Announce(args) => announce::run(&args),
-        Command::Resolve { key, directory, format } => {
-            let Record { stamp, endpoint, .. } = directory.client()?.resolve(&key)?;
-            if format == Format::Txt {
-                return endpoint.addresses().iter().try_for_each(print);
-            }
-            print(json!({
-                "key": key.to_string(), "revision": stamp.revision, "issued_at": stamp.issued_at, "expires_at": stamp.expires_at,
-                "addrs": endpoint.addresses(), "relay_urls": endpoint.relays(), "services": endpoint.services(),
-            }))
-        }
+        Command::Resolve { key, directory, format } => resolve(&key, &directory, format),
         Command::Capacity { state, rounds, json, md } => {
             let report = capacity::run(&state, rounds)?;
             print(&report)?;
-            let files = json
-                .map(|path| (path, format!("{:#}\n", json!(report))))
-                .into_iter()
-                .chain(md.map(|path| (path, report.to_string())));
-            files
-                .into_iter()
-                .try_for_each(|(path, text)| std::fs::write(&path, text).map_err(at(&path)))
+            if let Some(path) = json {
+                files::write(&path, &format!("{:#}\n", json!(report)))?;
+            }
+            if let Some(path) = md {
+                files::write(&path, &report.to_string())?;
+            }
+            Ok(())
         }
+    }
+}
+
+fn resolve(key: &PublicKey, directory: &DirectoryArgs, format: Format) -> Result<()> {
+    let record = directory.client()?.resolve(key)?;
+    match format {
+        Format::Txt => record.endpoint.addresses().iter().try_for_each(print),
+        Format::Json => print(json!({
+            "key": key.to_string(),
+            "revision": record.stamp.revision,
+            "issued_at": record.stamp.issued_at,
+            "expires_at": record.stamp.expires_at,
+            "addrs": record.endpoint.addresses(),
+            "relay_urls": record.endpoint.relays(),
+            "services": record.endpoint.services(),
+        })),
     }
 }

@@ -3,20 +3,19 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use dpk_directory::Result;
+use dpk_directory::{ErrorKind, Result};
 
-use crate::files::at;
-
+/// Prints a line on stdout. It is no error if the reader of a pipe has gone.
 pub(crate) fn print(line: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{line}") {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(at("stdout".as_ref())(error))
+            Err(ErrorKind::Storage.because(error).context("stdout"))
         }
         _ => Ok(()),
     }
 }
 
-/// A closed stderr must not stop a service.
+/// Prints a line on stderr. Errors are ignored, since a closed stderr must not stop a service.
 pub(crate) fn note(line: impl Display) {
     writeln!(io::stderr(), "{line}").ok();
 }

@@ -1,3 +1,5 @@
+//! `dpk-directory serve`.
+
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::mpsc;
@@ -5,7 +7,7 @@ use std::time::Duration;
 
 use dpk_directory::{Budgets, ErrorKind, FileStore, PublicKey, Result, Server, SystemClock};
 
-use crate::args::duration;
+use crate::args::parse_duration;
 use crate::files::{read, read_words};
 use crate::output::note;
 
@@ -33,44 +35,42 @@ pub(crate) struct Args {
     #[arg(long, value_name = "IP:PORT")]
     metrics: Option<SocketAddr>,
     /// The least time between two writes of one key
-    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = parse_duration)]
     spacing: Duration,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let mut allowed = args.allow.clone();
-    allowed.extend(
-        args.allow_file.as_deref().map(read_words::<PublicKey>).transpose()?.into_iter().flatten(),
-    );
+    if let Some(path) = &args.allow_file {
+        allowed.extend(read_words::<PublicKey>(path)?);
+    }
     if allowed.is_empty() {
         note("warning: no key is allowed, so every record is refused; give --allow");
     }
     let mut budgets = Budgets::default();
-    let (sender, failures) = mpsc::channel();
     budgets.spacing = args.spacing;
     let mut server = Server::builder().allow(allowed).budgets(budgets);
     if let Some(address) = args.metrics {
         server = server.metrics(address);
     }
-    if let Some((chain, key)) = args.tls_cert.as_ref().zip(args.tls_key.as_ref()) {
+    if let (Some(chain), Some(key)) = (&args.tls_cert, &args.tls_key) {
         server = server.tls(&read(chain)?, &read(key)?)?;
     }
     let store = FileStore::open(&args.state, SystemClock::new()?)?;
-    let server = server
-        .on_failure(move |error| drop(sender.send(error.clone())))
-        .start(&args.listen, store)?;
+    let (sender, failures) = mpsc::channel();
+    let server = server.on_failure(move |error| {
+        sender.send(error.clone()).ok();
+    });
+    let server = server.start(&args.listen, store)?;
 
-    server
-        .metrics_address()
-        .into_iter()
-        .for_each(|address| note(format_args!("metrics on http://{address}/metrics")));
-    note(format_args!(
-        "listening on {}://{}",
-        if args.tls_cert.is_some() { "https" } else { "http" },
-        server.address()
-    ));
+    if let Some(address) = server.metrics_address() {
+        note(format_args!("metrics on http://{address}/metrics"));
+    }
+    let scheme = if args.tls_cert.is_some() { "https" } else { "http" };
+    note(format_args!("listening on {scheme}://{}", server.address()));
     for failure in failures {
-        // Only opening it again can mend a store, and that is for whatever supervises this.
+        // A failed store works again only once it is reopened, so exit and let the supervisor
+        // restart the service.
         if failure.kind() == ErrorKind::Storage {
             return Err(failure);
         }
