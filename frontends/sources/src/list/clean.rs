@@ -1,9 +1,10 @@
-//! From what a person wrote for a name to the text of that name.
+//! Finds the name in what a person wrote, which may have spaces, quotes, a comment or the other
+//! parts of a URL around it.
 
 use dpk::{Error, ErrorKind, Name, Quoted, Result};
 use memchr::memchr_iter;
 
-use super::refused::masked;
+use super::mask::masked;
 
 /// Reads one name as a line of a list is read: it may have spaces around it, or be a URL.
 ///
@@ -15,37 +16,55 @@ use super::refused::masked;
 ///
 /// # Errors
 ///
-/// [`InvalidArgument`](ErrorKind::InvalidArgument), with any credentials in `text` masked.
+/// Fails with [`InvalidArgument`](ErrorKind::InvalidArgument) if `text` holds no name. Any
+/// credentials in `text` are masked in the message.
 pub fn parse_name(text: &str) -> Result<Name> {
-    Name::parse(&String::from_utf8_lossy(name_in(text.as_bytes()))).map_err(|refusal| {
+    let name = String::from_utf8_lossy(name_in(text.as_bytes()));
+    Name::parse(&name).map_err(|refusal| {
         let shown = Quoted(masked(text.as_bytes()));
         let message = format_args!("{shown} is not a name: {}", refusal.explanation());
         Error::new(ErrorKind::InvalidArgument, message)
     })
 }
 
-/// The name in `text`, without spaces, quotes, a comment, or the other parts of a URL. It is empty
-/// for a blank or a comment. What cannot be cleaned is returned for the normaliser to refuse.
+/// Returns the name in `text`, without spaces, quotes, a comment, or the other parts of a URL.
+///
+/// The result is empty for a blank or a comment. Text that cannot be cleaned is returned as it is,
+/// for the normaliser to refuse.
 pub(super) fn name_in(text: &[u8]) -> &[u8] {
-    let text = without_comment(text);
-    let text = match text {
-        [b'"', quoted @ .., b'"'] | [b'\'', quoted @ .., b'\''] => trim(quoted),
-        _ => text,
-    };
+    let text = without_quotes(without_comment(text));
     host_of_url(text).unwrap_or(text)
 }
 
-/// Whether `text` is evidence of a list of names. Numbers such as `1.5e3` are not.
-pub(super) fn looks_like_name(text: &[u8]) -> bool {
-    let name = str::from_utf8(name_in(text)).ok().and_then(|text| Name::parse(text).ok());
-    name.is_some_and(|name| {
-        let tld = name.as_str().rsplit_once('.').map_or("", |(_, tld)| tld);
-        tld.starts_with(|first: char| first.is_ascii_alphabetic())
-    })
+/// Drops a pair of quotes around `text`, and the white space inside them.
+pub(super) fn without_quotes(text: &[u8]) -> &[u8] {
+    match text {
+        [b'"', quoted @ .., b'"'] | [b'\'', quoted @ .., b'\''] => trim(quoted),
+        _ => text,
+    }
 }
 
-/// Trims white space, with the no-break spaces of web pages and the byte order marks that joining
-/// files leaves.
+/// Splits `text` at white space.
+pub(super) fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+/// Returns whether the byte at `index` is the first of `text` or follows white space.
+pub(super) fn starts_word(text: &[u8], index: usize) -> bool {
+    index == 0 || text[index - 1].is_ascii_whitespace()
+}
+
+/// Returns whether `text` is evidence of a list of names. A number such as `1.5e3` is a valid name,
+/// but is no evidence.
+pub(super) fn looks_like_name(text: &[u8]) -> bool {
+    let Ok(text) = str::from_utf8(name_in(text)) else { return false };
+    let Ok(name) = Name::parse(text) else { return false };
+    let Some((_, tld)) = name.as_str().rsplit_once('.') else { return false };
+    tld.starts_with(|first: char| first.is_ascii_alphabetic())
+}
+
+/// Trims white space. That includes the invisible characters that come with text from web pages,
+/// and the byte order marks that joining files leaves behind.
 pub(super) fn trim(text: &[u8]) -> &[u8] {
     let text = text.trim_ascii();
     if text.first().is_none_or(u8::is_ascii) && text.last().is_none_or(u8::is_ascii) {
@@ -74,60 +93,73 @@ pub(super) fn without_comment(text: &[u8]) -> &[u8] {
     }
     // Within a word, `#` may instead start a URL's fragment or an adblock rule's selector.
     let hash_is_syntax = after_scheme(text).is_some() || is_cosmetic_rule(text);
-    let mut marks = (0..text.len()).filter(|&at| matches!(text[at], b'#' | b';' | b'!' | b'/'));
-    let comment = marks.find(|&at| {
-        let starts_word = || at == 0 || text[at - 1].is_ascii_whitespace();
-        match text[at..] {
-            [b'#', ..] => starts_word() || !hash_is_syntax,
-            [b';' | b'!', ..] | [b'/', b'/', ..] => starts_word(),
+    for (index, byte) in text.iter().enumerate() {
+        let starts_comment = match byte {
+            b'#' => !hash_is_syntax || starts_word(text, index),
+            b';' | b'!' => starts_word(text, index),
+            b'/' => text[index..].starts_with(b"//") && starts_word(text, index),
             _ => false,
+        };
+        if starts_comment {
+            return trim(&text[..index]);
         }
-    });
-    comment.map_or(text, |at| trim(&text[..at]))
+    }
+    text
 }
 
-/// Whether `line` is a Markdown code fence, copied along with the list inside it.
+/// Returns whether `line` is a Markdown code fence, which was copied along with the list inside it.
 pub(super) fn is_fence(line: &[u8]) -> bool {
-    line.strip_prefix(b"```").is_some_and(|tag| tag.iter().all(u8::is_ascii_alphanumeric))
+    let Some(language) = line.strip_prefix(b"```") else { return false };
+    language.iter().all(u8::is_ascii_alphanumeric)
 }
 
-/// Whether `text` holds the mark of an adblock rule that changes a page, such as `##` or `#@#`.
+/// Returns whether `text` holds the mark of an adblock rule that changes a page, such as `##` or
+/// `#@#`.
 pub(super) fn is_cosmetic_rule(text: &[u8]) -> bool {
-    memchr_iter(b'#', text).any(|at| text.get(at + 1).is_some_and(|next| b"#@?$%".contains(next)))
+    memchr_iter(b'#', text)
+        .any(|hash| matches!(text.get(hash + 1), Some(b'#' | b'@' | b'?' | b'$' | b'%')))
 }
 
-/// What follows `scheme://`.
+/// Returns what follows `scheme://`, if `text` starts with a scheme.
 pub(super) fn after_scheme(text: &[u8]) -> Option<&[u8]> {
-    let is_scheme = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-');
-    text[text.iter().take_while(is_scheme).count()..].strip_prefix(b"://")
+    let is_in_scheme = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-');
+    let scheme_len = text.iter().take_while(|&&byte| is_in_scheme(byte)).count();
+    text[scheme_len..].strip_prefix(b"://")
 }
 
-/// The host of `scheme://user@host:port/path` or of `host:port/path`.
+/// Returns the host of `scheme://user@host:port/path` or of `host:port/path`.
 ///
 /// A URL parser would allocate, and would reject the second form and the wildcards of scope lists.
 fn host_of_url(text: &[u8]) -> Option<&[u8]> {
-    let rest = after_scheme(text);
-    let has_scheme = rest.is_some();
-    let rest = rest.unwrap_or(text);
-    let ends_host = |byte: &u8| *byte == b'/' || has_scheme && matches!(byte, b'?' | b'#' | b'\\');
-    let (mut host, path) = rest.split_at(rest.iter().position(ends_host).unwrap_or(rest.len()));
-    if hides_more_names(path) || host.iter().any(u8::is_ascii_whitespace) {
+    let after_scheme = after_scheme(text);
+    let has_scheme = after_scheme.is_some();
+    let rest = after_scheme.unwrap_or(text);
+
+    let ends_host =
+        |&byte: &u8| byte == b'/' || (has_scheme && matches!(byte, b'?' | b'#' | b'\\'));
+    let host_len = rest.iter().position(ends_host).unwrap_or(rest.len());
+    let (mut host, path) = rest.split_at(host_len);
+    if may_hide_another_entry(path) || host.iter().any(u8::is_ascii_whitespace) {
         return None;
     }
-    // Without a scheme, this would be a mail address.
+    // Without a scheme, `user@host` is a mail address, which is left for the normaliser to refuse.
     if has_scheme {
         host = host.rsplit(|&byte| byte == b'@').next()?;
     }
     if let Some(colon) = host.iter().position(|&byte| byte == b':') {
-        host = host[colon + 1..].iter().all(u8::is_ascii_digit).then_some(&host[..colon])?;
+        let port = &host[colon + 1..];
+        if !port.iter().all(u8::is_ascii_digit) {
+            return None;
+        }
+        host = &host[..colon];
     }
     (!host.is_empty()).then_some(host)
 }
 
-/// Whether dropping `path` could drop a second entry with it.
-fn hides_more_names(path: &[u8]) -> bool {
-    (0..path.len()).any(|at| match path[at] {
-        b',' | b';' => path[at + 1..].starts_with(b"http"),
-        byte => byte.is_ascii_whitespace(),
+/// Returns whether dropping `path` could drop a second entry of the list with it.
+fn may_hide_another_entry(path: &[u8]) -> bool {
+    path.iter().enumerate().any(|(index, byte)| match byte {
+        b',' | b';' => path[index + 1..].starts_with(b"http"),
+        _ => byte.is_ascii_whitespace(),
     })
 }

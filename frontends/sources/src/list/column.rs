@@ -1,3 +1,5 @@
+//! The name of a CSV column or a JSON field.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -16,12 +18,22 @@ use dpk::{Error, ErrorKind, Quoted, Result};
 /// # Ok::<(), dpk::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Column(pub(super) String);
+pub struct Column(String);
 
 impl Column {
-    /// The position counted from 0, if the column is given as a number.
+    /// Names a column by a label that was found in a file, without checking it.
+    pub(super) fn from_label(label: &str) -> Self {
+        Self(label.into())
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Returns the position counted from 0, if the column is given as a number.
     pub(super) fn index(&self) -> Option<usize> {
-        self.0.parse::<usize>().ok()?.checked_sub(1)
+        let number: usize = self.0.parse().ok()?;
+        number.checked_sub(1)
     }
 }
 
@@ -30,7 +42,8 @@ impl FromStr for Column {
 
     fn from_str(text: &str) -> Result<Self> {
         let trimmed = text.trim();
-        if trimmed.bytes().all(|byte| byte == b'0') {
+        let is_empty_or_zero = trimmed.bytes().all(|byte| byte == b'0');
+        if is_empty_or_zero {
             let message =
                 format!("{} is not a column (a heading, a field or a number from 1)", Quoted(text));
             return Err(Error::new(ErrorKind::InvalidArgument, message));

@@ -1,9 +1,11 @@
+//! Finds a date in a file's name.
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use dpk::{Day, Error, ErrorKind, Result};
 
-/// The day that a file's name mentions. The folders above the file are not looked at.
+/// Returns the day that a file's name mentions. The folders above the file are ignored.
 ///
 /// The year comes first: `2026-01-14`, `2026_01_14`, `2026.1.14` or `20260114`, and a time may
 /// follow.
@@ -18,14 +20,18 @@ use dpk::{Day, Error, ErrorKind, Result};
 ///
 /// # Errors
 ///
-/// [`InvalidInput`](ErrorKind::InvalidInput) if the name holds no date, or two different ones.
+/// Fails with [`InvalidInput`](ErrorKind::InvalidInput) if the name holds no date, or two different
+/// ones.
 pub fn day_in_name(path: &Path) -> Result<Day> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let days: BTreeSet<Day> = name
-        .char_indices()
-        .filter(|&(at, _)| !name[..at].ends_with(|before: char| before.is_ascii_digit()))
-        .filter_map(|(at, _)| Day::parse_prefix(&name[at..]).map(|(day, _)| day))
-        .collect();
+    let mut days = BTreeSet::new();
+    for (index, _) in name.char_indices() {
+        // A date cannot start in the middle of a longer number.
+        let follows_digit = name[..index].ends_with(|before: char| before.is_ascii_digit());
+        if !follows_digit && let Some((day, _)) = Day::parse_prefix(&name[index..]) {
+            days.insert(day);
+        }
+    }
 
     let mut days = days.into_iter();
     let cause = match (days.next(), days.next()) {

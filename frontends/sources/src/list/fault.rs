@@ -1,3 +1,5 @@
+//! The error of a read, before it is given the file's name.
+
 use std::io;
 
 use dpk::{Error, ErrorKind};
@@ -5,10 +7,11 @@ use dpk::{Error, ErrorKind};
 /// Why a read stopped.
 #[derive(Debug)]
 pub(super) enum Fault {
-    /// The bytes are not whole text, so no format would help.
+    /// The bytes are not complete text, so no other format would help.
     Undecodable(String),
-    /// The text cannot be read in this format.
+    /// The text cannot be read in this format, but perhaps in another.
     Unusable(String),
+    /// The input failed.
     Io(io::Error),
     /// An error that is complete as it is, such as one from the caller's functions.
     Other(Error),
@@ -17,6 +20,14 @@ pub(super) enum Fault {
 impl Fault {
     pub(super) fn unusable(cause: impl Into<String>) -> Self {
         Self::Unusable(cause.into())
+    }
+
+    /// Appends `advice` to the message, if the fault is one that advice can help with.
+    pub(super) fn with_advice(self, advice: &str) -> Self {
+        match self {
+            Self::Unusable(cause) => Self::Unusable(cause + advice),
+            other => other,
+        }
     }
 
     pub(super) fn into_error(self, file: &str) -> Error {

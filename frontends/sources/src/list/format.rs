@@ -1,3 +1,5 @@
+//! The formats of lists, and their names and file extensions.
+
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
@@ -22,23 +24,24 @@ pub enum Format {
     Csv,
     /// A hosts file: an address, then its names.
     Hosts,
-    /// An adblock filter list: the rules that block a whole host, as `||example.com^` does.
+    /// An adblock filter list. The names are those of the rules that block a whole host, as
+    /// `||example.com^` does.
     Adblock,
-    /// A DNS zone file: the owner of each record.
+    /// A DNS zone file. The names are the owners of its records.
     Zone,
     /// One field of a JSON value on each line.
     Jsonl,
-    /// The A, AAAA and CNAME records of a zone file, or of what massdns, dnsx or dig prints. It holds
-    /// [pairs](super::List::read_pairs).
+    /// The A, AAAA and CNAME records of a zone file, or of what massdns, dnsx or dig prints. It
+    /// holds [pairs](super::List::read_pairs).
     Dns,
 }
 
 impl Format {
-    /// Every format.
+    /// All the formats.
     pub const ALL: &'static [Self] =
         &[Self::Lines, Self::Csv, Self::Hosts, Self::Adblock, Self::Zone, Self::Jsonl, Self::Dns];
 
-    /// The format's spelling.
+    /// Returns the format's name, which is also what it is parsed from.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::Lines => "lines",
@@ -51,7 +54,7 @@ impl Format {
         }
     }
 
-    /// The format that a file's extension stands for, in any letter case and looking through
+    /// Returns the format that a file's extension stands for, ignoring letter case and a final
     /// `.gz`. A file called just `hosts` is a hosts file.
     pub fn from_path(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
@@ -74,7 +77,7 @@ impl Format {
         matches!(self, Self::Csv | Self::Jsonl)
     }
 
-    /// What to call a file of this format in a sentence.
+    /// Returns what to call a file of this format in a sentence.
     pub(super) const fn noun(self) -> &'static str {
         match self {
             Self::Lines => "one name a line",
@@ -92,13 +95,15 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut formats = Self::ALL.iter().copied();
-        formats.find(|format| format.as_str().eq_ignore_ascii_case(text)).ok_or_else(|| {
-            let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
-            let message =
-                format!("{} is not a list format (one of {})", Quoted(text), known.join(", "));
-            Error::new(ErrorKind::InvalidArgument, message)
-        })
+        for &format in Self::ALL {
+            if format.as_str().eq_ignore_ascii_case(text) {
+                return Ok(format);
+            }
+        }
+        let known: Vec<_> = Self::ALL.iter().map(|format| format.as_str()).collect();
+        let message =
+            format!("{} is not a list format (one of {})", Quoted(text), known.join(", "));
+        Err(Error::new(ErrorKind::InvalidArgument, message))
     }
 }
 

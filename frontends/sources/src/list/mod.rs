@@ -1,4 +1,4 @@
-//! Lists of names as people have them.
+//! Reads lists of names, in the formats that people keep them in.
 //!
 //! A [`List`] finds the text of each name in a file and offers it to a function of yours, which
 //! normalises and keeps it, or says why not. The result is a [`Tally`].
@@ -29,9 +29,12 @@ mod chunks;
 mod clean;
 mod column;
 mod date;
+mod decode;
 mod fault;
 mod format;
+mod heading;
 mod lines;
+mod mask;
 mod pairs;
 mod refused;
 mod sink;
@@ -56,7 +59,7 @@ pub use self::refused::{Reason, RefusedLine};
 use self::sink::Sink;
 pub use self::tally::Tally;
 
-/// How to read one list of names.
+/// A reader of one list of names, with its options.
 ///
 /// ```
 /// use dpk_sources::list::{Format, List};
@@ -78,8 +81,10 @@ pub struct List {
 }
 
 impl List {
-    /// A list whose file is called `name`. Errors start with it, and its
-    /// [extension](Format::from_path) gives the format, or else that is [`Format::Lines`].
+    /// Creates a reader for the file called `name`.
+    ///
+    /// Error messages start with the name, and its [extension](Format::from_path) gives the format.
+    /// With no known extension, the format is [`Format::Lines`].
     pub fn new(name: impl Into<String>) -> Self {
         Self { name: name.into(), format: None, column: None, lenient: false }
     }
@@ -97,8 +102,8 @@ impl List {
         self
     }
 
-    /// Accepts the list however few of its names are kept, even none: for names to look up, where a
-    /// wrong format does no lasting harm.
+    /// Accepts the list however few of its names are kept, even none. This suits a list of names to
+    /// look up, where a wrong format does no lasting harm.
     pub fn lenient(mut self) -> Self {
         self.lenient = true;
         self
@@ -111,8 +116,9 @@ impl List {
     /// A line of 1 MiB or more is refused.
     ///
     /// `keep` normalises the text it gets, as [`dpk::Normalizer`] does. It must refuse what is not
-    /// a name, and without side effects: a line is offered as it stands, and only if that fails is
-    /// it cleaned of spaces, comments and URL parts and offered again.
+    /// a name, and a refusal must have no side effects. That is because a line is first offered as
+    /// it stands, and only if that fails is it cleaned of spaces, comments and URL parts and
+    /// offered again.
     ///
     /// # Errors
     ///
@@ -121,8 +127,8 @@ impl List {
     /// - [`InvalidInput`](ErrorKind::InvalidInput): the gzip is cut or damaged, the column is in
     ///   doubt, a quote or parenthesis is never closed, no name was kept, or more was refused than
     ///   kept. The message names the file, the cause and any flag of `dpk ingest` that would help.
-    /// - [`InvalidArgument`](ErrorKind::InvalidArgument): a column was set for a format with none, or
-    ///   the format is [`Dns`](Format::Dns).
+    /// - [`InvalidArgument`](ErrorKind::InvalidArgument): a column was set for a format with none,
+    ///   or the format is [`Dns`](Format::Dns).
     /// - [`Io`](ErrorKind::Io): `input` failed.
     /// - The outer error of `keep` or the error of `refused`, unchanged.
     pub fn read(
@@ -141,29 +147,22 @@ impl List {
         let mut rest = Splitter::new(chunks);
         let head = Head::take(&mut rest)?;
 
-        // Some filter rules pass for URLs, so the count of refusals might not give this away.
+        // Some filter rules pass for URLs, so a filter list read as lines might not be refused
+        // often enough to fail.
         if self.format.is_none() && format == Format::Lines && syntax::declares_adblock(&head) {
             return Err(Fault::unusable("it is an adblock filter list; set the format to adblock"));
         }
-        let advise = |fault, otherwise: &str| match (fault, syntax::guess(&head)) {
-            (Fault::Unusable(cause), Some(likely)) if likely != format => Fault::Unusable(format!(
-                "{cause}; it looks like {}, so set the format to {likely}",
-                likely.noun(),
-            )),
-            (Fault::Unusable(cause), Some(_)) => Fault::Unusable(cause + otherwise),
-            (fault, _) => fault,
-        };
         syntax::read(format, self.column.as_ref(), &head, rest, &mut sink)
-            .map_err(|fault| advise(fault, ""))?;
+            .map_err(|fault| add_advice(fault, format, &head, ""))?;
         if self.lenient {
             return Ok(sink.into_tally());
         }
-        let hint = if format.has_columns() {
+        let column_advice = if format.has_columns() {
             "; if the names are elsewhere, choose the column"
         } else {
             ""
         };
-        sink.finish().map_err(|fault| advise(fault, hint))
+        sink.finish().map_err(|fault| add_advice(fault, format, &head, column_advice))
     }
 
     fn effective_format(&self) -> Result<Format> {
@@ -175,5 +174,18 @@ impl List {
             return Err(Error::new(ErrorKind::InvalidArgument, message).context(&self.name));
         }
         Ok(format)
+    }
+}
+
+/// Suggests another format if the file looks like one, or adds `same_format_advice` if it looks
+/// like `format`, in which it was read.
+fn add_advice(fault: Fault, format: Format, head: &Head, same_format_advice: &str) -> Fault {
+    match syntax::guess(head) {
+        None => fault,
+        Some(likely) if likely == format => fault.with_advice(same_format_advice),
+        Some(likely) => {
+            let noun = likely.noun();
+            fault.with_advice(&format!("; it looks like {noun}, so set the format to {likely}"))
+        }
     }
 }

@@ -1,18 +1,17 @@
+//! Refused lines, and the reasons for refusing them.
+
 use std::borrow::Cow;
 use std::fmt;
 
 use dpk::{Quoted, Refusal};
 
-use super::clean::after_scheme;
-
-/// How much of a refused text a sample keeps.
-const SAMPLE_LEN: usize = 512;
+use super::mask::masked;
 
 /// Why a line was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Reason {
-    /// The text in the place of a name is not one.
+    /// The text where a name should be is not a valid name.
     Name(Refusal),
     /// The line is 1 MiB or longer.
     LineLong,
@@ -29,7 +28,7 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// The reason's spelling in files and messages.
+    /// Returns the reason's short name, as files and messages spell it.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::Name(refusal) => refusal.as_str(),
@@ -42,7 +41,7 @@ impl Reason {
         }
     }
 
-    /// The reason in plain words.
+    /// Returns the reason in plain words.
     pub const fn explanation(self) -> &'static str {
         match self {
             Self::Name(refusal) => refusal.explanation(),
@@ -77,7 +76,7 @@ pub struct RefusedLine<'a> {
     line: u64,
     reason: Reason,
     text: Cow<'a, [u8]>,
-    /// The part of the line to show; empty if none is known to be harmless.
+    /// The part of the line that messages show. It is empty if no part is known to be harmless.
     culprit: Cow<'a, [u8]>,
 }
 
@@ -86,20 +85,22 @@ impl<'a> RefusedLine<'a> {
         Self { line, reason, text: text.into(), culprit: culprit.into() }
     }
 
-    /// The line's number, from 1. For a CSV row of several lines, that of the first.
+    /// Returns the line's number, counted from 1. A CSV row of several lines has the number of its
+    /// first.
     pub fn line(&self) -> u64 {
         self.line
     }
 
-    /// Why it was refused. For a line of several names, why the first of them to fail was.
+    /// Returns why the line was refused. If several of its names failed, this is the reason for the
+    /// first.
     pub fn reason(&self) -> Reason {
         self.reason
     }
 
-    /// The line as the file has it, credentials included, without its line end. Of a line that is
-    /// [too long](Reason::LineLong), the start.
+    /// Returns the line as the file has it, credentials included, without its line end. For a line
+    /// that is [too long](Reason::LineLong), this is only its start.
     ///
-    /// In the [samples](super::Tally::samples) of a tally, only what `Display` shows.
+    /// The [samples](super::Tally::samples) of a tally hold only the part that `Display` shows.
     pub fn text(&self) -> &[u8] {
         &self.text
     }
@@ -124,27 +125,4 @@ impl fmt::Debug for RefusedLine<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
-}
-
-/// `text` without the places where secrets are kept. It did not parse, so this errs on the side of
-/// hiding: all before the last `@`, and all after the start of a path, a password or a value.
-pub(super) fn masked(text: &[u8]) -> Vec<u8> {
-    let rest = after_scheme(text).unwrap_or(text);
-    let mut shown = text[..text.len() - rest.len()].to_vec();
-    let host = rest.rsplit(|&byte| byte == b'@').next().unwrap_or(rest);
-    if host.len() < rest.len() {
-        shown.extend_from_slice(b"***@");
-    }
-    let is_url = rest.len() < text.len();
-    let starts_secret = |pair: &[u8]| match pair {
-        [b'?', _] => is_url,
-        // A colon before a space is prose, unless it ends a JSON key.
-        _ => matches!(pair, [b'/' | b'#' | b'=', _] | [b':', b'!'..=u8::MAX] | [b'"', b':']),
-    };
-    match host.windows(2).position(starts_secret) {
-        Some(mark) => shown.extend(host[..=mark].iter().chain(b"***")),
-        None => shown.extend_from_slice(host),
-    }
-    shown.truncate(SAMPLE_LEN);
-    shown
 }

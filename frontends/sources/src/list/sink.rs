@@ -1,4 +1,4 @@
-//! Where every format sends what it finds: the caller's functions, and the tally.
+//! Passes what a parser finds to the caller's functions, and counts it in the tally.
 
 use dpk::{Refusal, Result};
 
@@ -6,28 +6,31 @@ use super::fault::Fault;
 use super::lines::{Line, Lines};
 use super::{Column, Reason, RefusedLine, Tally, Value, clean};
 
-/// Room for any name in Unicode. One name may have any number of records, and is normalised for each.
+/// This leaves room for any name in Unicode. A name is normalised again for each of its records, of
+/// which it may have any number, so its length must be bounded.
 const MAX_OWNER_LEN: usize = 1024;
 
 type KeepName<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Result<(), Refusal>>;
 type KeepPair<'a> = &'a mut dyn FnMut(&[u8], Value<'_>) -> Result<Result<(), Refusal>>;
-type Report<'a> = &'a mut dyn FnMut(&RefusedLine<'_>) -> Result<()>;
+type ReportRefused<'a> = &'a mut dyn FnMut(&RefusedLine<'_>) -> Result<()>;
 
 pub(super) type PairSink<'a> = Sink<'a, KeepPair<'a>>;
 
+/// The receiver of a parser's results. `K` is the caller's function, which takes either names or
+/// pairs.
 pub(super) struct Sink<'a, K = KeepName<'a>> {
     keep: K,
-    report: Report<'a>,
+    report: ReportRefused<'a>,
     tally: Tally,
     last_refused_line: u64,
 }
 
 impl<'a, K> Sink<'a, K> {
-    pub(super) fn new(keep: K, report: Report<'a>) -> Self {
+    pub(super) fn new(keep: K, report: ReportRefused<'a>) -> Self {
         Self { keep, report, tally: Tally::default(), last_refused_line: 0 }
     }
 
-    /// Passes each line to `read`, but for those that are too long.
+    /// Passes each line to `read`, except that lines which are too long are refused.
     #[inline]
     pub(super) fn for_each(
         &mut self,
@@ -44,7 +47,8 @@ impl<'a, K> Sink<'a, K> {
         Ok(())
     }
 
-    /// Refuses `line`, once however many of its names fail. Messages may show `culprit`.
+    /// Refuses `line`. It counts once, however many of its names fail. `culprit` is the part of it
+    /// that messages may show.
     #[cold]
     pub(super) fn refuse(
         &mut self,
@@ -61,7 +65,7 @@ impl<'a, K> Sink<'a, K> {
         Ok(())
     }
 
-    /// Counts an entry that is sound and lists no host.
+    /// Counts an entry that is valid but lists no host.
     pub(super) fn skip(&mut self) {
         self.tally.skipped += 1;
     }
@@ -74,49 +78,71 @@ impl<'a, K> Sink<'a, K> {
         self.tally
     }
 
-    /// The tally, if it is that of a list read in its right format.
+    /// Returns the tally, or fails if so little was kept that the list was probably read in the
+    /// wrong format.
     pub(super) fn finish(self) -> Result<Tally, Fault> {
         let kept = self.tally.kept();
         let refused = self.tally.refused();
         if kept > 0 && refused <= kept {
             return Ok(self.tally);
         }
-        Err(Fault::Unusable(match self.tally.samples().first() {
+        let cause = match self.tally.samples().first() {
             None => "it holds no names".into(),
             Some(first) if kept == 0 => format!("no name was kept, {refused} refused ({first})"),
             Some(first) => {
                 format!("more than half was refused: {refused}, with {kept} kept ({first})")
             }
-        }))
+        };
+        Err(Fault::Unusable(cause))
     }
 }
 
 impl Sink<'_> {
     /// Offers text that the format's syntax has already cut down to a name.
     pub(super) fn offer(&mut self, line: Line<'_>, name: &[u8]) -> Result<(), Fault> {
-        self.try_keep(name)?.or_else(|refusal| self.refuse(line, refusal.into(), name))
+        match self.try_keep(name)? {
+            Ok(()) => Ok(()),
+            Err(refusal) => self.refuse(line, refusal.into(), name),
+        }
     }
 
-    /// Offers text that is most often a bare name, but may need cleaning or be a comment.
+    /// Offers text as a person wrote it. That is most often a bare name, so it is cleaned only if
+    /// it is refused as it stands.
     #[inline]
-    pub(super) fn offer_written(&mut self, line: Line<'_>, text: &[u8]) -> Result<(), Fault> {
-        self.try_keep(text)?.or_else(|refusal| self.offer_cleaned(line, text, refusal))
+    pub(super) fn offer_raw(&mut self, line: Line<'_>, text: &[u8]) -> Result<(), Fault> {
+        match self.try_keep(text)? {
+            Ok(()) => Ok(()),
+            Err(refusal) => self.offer_cleaned(line, text, refusal),
+        }
     }
 
-    fn offer_cleaned(&mut self, line: Line<'_>, text: &[u8], first: Refusal) -> Result<(), Fault> {
-        let verdict = match clean::name_in(text) {
-            [] => Ok(()),
-            name if name.len() == text.len() => Err(first),
-            name => self.try_keep(name)?,
-        };
-        verdict.or_else(|refusal| self.refuse(line, refusal.into(), clean::trim(text)))
+    fn offer_cleaned(
+        &mut self,
+        line: Line<'_>,
+        text: &[u8],
+        raw_refusal: Refusal,
+    ) -> Result<(), Fault> {
+        let name = clean::name_in(text);
+        if name.is_empty() {
+            // The text is blank or a comment.
+            return Ok(());
+        }
+        let is_unchanged = name.len() == text.len();
+        let verdict = if is_unchanged { Err(raw_refusal) } else { self.try_keep(name)? };
+        match verdict {
+            Ok(()) => Ok(()),
+            Err(refusal) => self.refuse(line, refusal.into(), clean::trim(text)),
+        }
     }
 
     /// Offers a cell or a JSON string, which may hold a name on each of several lines.
     pub(super) fn offer_cell(&mut self, line: Line<'_>, cell: &[u8]) -> Result<(), Fault> {
-        cell.split(|&byte| byte == b'\n')
-            .filter(|text| !text.is_empty())
-            .try_for_each(|text| self.offer_written(line, text))
+        for text in cell.split(|&byte| byte == b'\n') {
+            if !text.is_empty() {
+                self.offer_raw(line, text)?;
+            }
+        }
+        Ok(())
     }
 
     #[inline]
@@ -135,7 +161,10 @@ impl PairSink<'_> {
         name: &[u8],
         value: Value<'_>,
     ) -> Result<(), Fault> {
-        self.try_keep(name, value)?.or_else(|refusal| self.refuse(line, refusal.into(), line.text))
+        match self.try_keep(name, value)? {
+            Ok(()) => Ok(()),
+            Err(refusal) => self.refuse(line, refusal.into(), line.text),
+        }
     }
 
     #[inline]

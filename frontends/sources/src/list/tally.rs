@@ -1,10 +1,12 @@
+//! The counts of a read.
+
 use std::collections::BTreeMap;
 
 use super::{Column, Reason, RefusedLine};
 
-const SAMPLES: usize = 5;
+const MAX_SAMPLES: usize = 5;
 
-/// What became of a list.
+/// How much of a list was kept, skipped and refused, and why.
 ///
 /// ```
 /// use dpk::{Name, Refusal};
@@ -29,40 +31,41 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// How many names were kept, repeats included.
+    /// Returns how many names were kept, repeats included.
     pub fn kept(&self) -> u64 {
         self.kept
     }
 
-    /// How many lines were refused.
+    /// Returns how many lines were refused.
     pub fn refused(&self) -> u64 {
         self.reasons.values().sum()
     }
 
-    /// How many entries were sound but listed no host: adblock rules for paths, `localhost` in a
-    /// hosts file, empty cells. Blank lines, comments and headers are not counted.
+    /// Returns how many entries were valid but listed no host, such as adblock rules for paths,
+    /// `localhost` in a hosts file, and empty cells. Blank lines, comments and headers are not
+    /// counted.
     pub fn skipped(&self) -> u64 {
         self.skipped
     }
 
-    /// Each reason that occurred, with its count of lines.
+    /// Returns each reason for which lines were refused, with the number of those lines.
     pub fn reasons(&self) -> impl Iterator<Item = (Reason, u64)> {
         self.reasons.iter().map(|(&reason, &count)| (reason, count))
     }
 
-    /// The first five refused lines, cut down to what is safe to print.
+    /// Returns the first five refused lines, cut down to what is safe to print.
     pub fn samples(&self) -> &[RefusedLine<'static>] {
         &self.samples
     }
 
-    /// The column that was read, if none was asked for and others held names too.
+    /// Returns the column that was read, if none was asked for and other columns held names too.
     pub fn chosen_column(&self) -> Option<&Column> {
         self.column.as_ref()
     }
 
     pub(super) fn count_refused(&mut self, line: &RefusedLine<'_>) {
         *self.reasons.entry(line.reason()).or_default() += 1;
-        if self.samples.len() < SAMPLES {
+        if self.samples.len() < MAX_SAMPLES {
             self.samples.push(line.to_sample());
         }
     }

@@ -1,116 +1,122 @@
-//! DNS records as text. Each line shows by itself which tool wrote it.
+//! Reads DNS records as zone files, dig, massdns and dnsx write them. Each line shows by itself
+//! which tool wrote it.
 
 use std::borrow::Cow;
 use std::net::SocketAddr;
 
-use super::{Value, address, json};
+use super::address::parse_address;
+use super::json;
+use super::record::DnsRecord;
+use crate::list::clean;
 use crate::list::fault::Fault;
 use crate::list::lines::{Line, Lines};
 use crate::list::sink::PairSink;
-use crate::list::syntax::zone::{self, Zone};
-use crate::list::{Reason, clean};
+use crate::list::syntax::zone::{self, ZoneParser};
+
+const ESCAPE: u8 = 0x1b;
 
 pub(super) fn read(lines: Lines<'_>, sink: &mut PairSink<'_>) -> Result<(), Fault> {
-    let mut zone = Zone::default();
+    let mut zone = ZoneParser::default();
     sink.for_each(lines, |line, sink| {
         let text = without_colours(clean::trim(line.text));
         if text.starts_with(b"{") {
             json::read(line, &text, sink)
-        } else if let Some((host, fields)) = bracketed(&text) {
-            read_dnsx(line, host, fields, sink)
+        } else if let Some(dnsx) = DnsxLine::parse(&text) {
+            dnsx.offer(line, sink)
         } else if is_massdns_header(&text) {
             Ok(())
-        } else if let Some(record) = zone.read_line(line, sink)? {
-            let is_alias = record.kind.eq_ignore_ascii_case(b"CNAME");
-            let target = is_alias.then(|| zone.absolute(record.data, line.number)).transpose()?;
-            offer(line, [&zone.owner, record.kind, target.as_deref().unwrap_or(record.data)], sink)
         } else {
-            Ok(())
+            read_zone_line(&mut zone, line, sink)
         }
     })?;
     zone.finish()
 }
 
-/// Whether `line` could not be a row of a table.
+/// Returns whether `line` is a DNS record that could not also be a row of a table.
 pub(super) fn is_record(line: &[u8]) -> bool {
     let text = without_colours(clean::trim(line));
-    let starts_with_address = words(&text).next().and_then(address).is_some();
-    text.starts_with(b"{\"")
-        || !starts_with_address
-            && !text.contains(&b',')
-            && (bracketed(&text).is_some()
-                || zone::is_entry(line)
-                    && clean::looks_like_name(words(&text).next().unwrap_or_default()))
-}
-
-/// Offers a record's owner and data, if its type is one of the three.
-pub(super) fn offer(
-    line: Line<'_>,
-    [owner, kind, data]: [&[u8]; 3],
-    sink: &mut PairSink<'_>,
-) -> Result<(), Fault> {
-    match (&kind.to_ascii_uppercase()[..], address(data)) {
-        (b"CNAME", _) => sink.offer(line, owner, Value::Target(data)),
-        (b"A" | b"AAAA", Some(address)) => sink.offer(line, owner, Value::Address(address)),
-        (b"A" | b"AAAA", None) => sink.refuse(line, Reason::NoAddress, line.text),
-        // The type is on a later line, within parentheses.
-        (b"", _) => sink.refuse(line, Reason::Syntax, owner),
-        _ => {
-            sink.skip();
-            Ok(())
-        }
+    if text.starts_with(b"{\"") {
+        return true;
     }
+    let first_word = clean::words(&text).next().unwrap_or_default();
+    if parse_address(first_word).is_some() || text.contains(&b',') {
+        return false;
+    }
+    DnsxLine::parse(&text).is_some() || (zone::is_entry(line) && clean::looks_like_name(first_word))
 }
 
-/// `host [A] [192.0.2.1]`, and from older versions `host [192.0.2.1]`.
-fn read_dnsx(
+fn read_zone_line(
+    zone: &mut ZoneParser,
     line: Line<'_>,
-    host: &[u8],
-    fields: &[u8],
     sink: &mut PairSink<'_>,
 ) -> Result<(), Fault> {
-    let mut fields = fields
-        .split(|byte| b"[]".contains(byte))
-        .map(<[u8]>::trim_ascii)
-        .filter(|it| !it.is_empty());
-    let first = fields.next().unwrap_or_default();
-    if first.iter().all(u8::is_ascii_uppercase) {
-        let mut data = fields.next().unwrap_or_default().split(|&byte| byte == b',');
-        data.try_for_each(|data| offer(line, [host, first, data.trim_ascii()], sink))
+    let Some(record) = zone.read_line(line, sink)? else { return Ok(()) };
+    let data = if record.is(b"CNAME") {
+        Cow::Owned(zone.absolute(record.data, line.number)?)
     } else {
-        // A bare name may be that of a CNAME, NS or MX record.
-        first.split(|&byte| byte == b',').try_for_each(|data| offer(line, [host, b"A", data], sink))
+        Cow::Borrowed(record.data)
+    };
+    DnsRecord { owner: zone.owner(), kind: record.kind, data: &data }.offer(line, sink)
+}
+
+/// A line of dnsx: `host [A] [192.0.2.1]`, or from older versions `host [192.0.2.1]`.
+struct DnsxLine<'a> {
+    host: &'a [u8],
+    /// The rest of the line, which is fields in brackets.
+    fields: &'a [u8],
+}
+
+impl<'a> DnsxLine<'a> {
+    fn parse(text: &'a [u8]) -> Option<Self> {
+        let host_len = text.iter().position(u8::is_ascii_whitespace)?;
+        let (host, fields) = text.split_at(host_len);
+        let is_comment = host.starts_with(b";") || host.starts_with(b"#");
+        let has_bracket = fields.trim_ascii_start().starts_with(b"[");
+        (has_bracket && !is_comment).then_some(Self { host, fields })
+    }
+
+    fn offer(&self, line: Line<'_>, sink: &mut PairSink<'_>) -> Result<(), Fault> {
+        let mut fields = self
+            .fields
+            .split(|byte| matches!(byte, b'[' | b']'))
+            .map(<[u8]>::trim_ascii)
+            .filter(|field| !field.is_empty());
+        let first = fields.next().unwrap_or_default();
+        let states_type = first.iter().all(u8::is_ascii_uppercase);
+        if states_type {
+            let values = fields.next().unwrap_or_default();
+            for data in values.split(|&byte| byte == b',') {
+                DnsRecord { owner: self.host, kind: first, data: data.trim_ascii() }
+                    .offer(line, sink)?;
+            }
+        } else {
+            // Without a type, only addresses can be used. A name might be that of a CNAME, NS or MX
+            // record.
+            for data in first.split(|&byte| byte == b',') {
+                DnsRecord { owner: self.host, kind: b"A", data }.offer(line, sink)?;
+            }
+        }
+        Ok(())
     }
 }
 
-/// The first word and the rest, if that starts with a bracket.
-fn bracketed(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (host, rest) = text.split_at(text.iter().position(u8::is_ascii_whitespace)?);
-    (rest.trim_ascii_start().starts_with(b"[")
-        && !host.starts_with(b";")
-        && !host.starts_with(b"#"))
-    .then_some((host, rest))
-}
-
-/// `192.0.2.53:53 1790000000 NOERROR example.com. IN A`, or just the question.
+/// Recognises `192.0.2.53:53 1790000000 NOERROR example.com. IN A`, and the question alone.
 fn is_massdns_header(text: &[u8]) -> bool {
-    let is_resolver = |word| str::from_utf8(word).is_ok_and(|it| it.parse::<SocketAddr>().is_ok());
-    match Vec::from_iter(words(text).take(4))[..] {
+    let words: Vec<&[u8]> = clean::words(text).take(4).collect();
+    match words[..] {
         [owner, b"IN", b"A" | b"AAAA" | b"CNAME"] => owner.ends_with(b"."),
-        [first, ..] => is_resolver(first),
+        [resolver, ..] => {
+            str::from_utf8(resolver).is_ok_and(|resolver| resolver.parse::<SocketAddr>().is_ok())
+        }
         [] => false,
     }
 }
 
-fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
-}
-
-/// dnsx colours its output even in a pipe.
+/// Strips terminal escape codes, since dnsx colours its output even in a pipe.
 fn without_colours(text: &[u8]) -> Cow<'_, [u8]> {
-    if text.contains(&0x1b) {
-        anstream::adapter::strip_bytes(text).into_vec().into()
+    if text.contains(&ESCAPE) {
+        Cow::Owned(anstream::adapter::strip_bytes(text).into_vec())
     } else {
-        text.into()
+        Cow::Borrowed(text)
     }
 }

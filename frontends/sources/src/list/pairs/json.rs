@@ -1,8 +1,8 @@
-//! One line of the JSON of massdns or dnsx.
+//! Reads one line of the JSON that massdns or dnsx writes.
 
 use serde::Deserialize;
 
-use super::dns::offer;
+use super::record::DnsRecord;
 use crate::list::Reason;
 use crate::list::fault::Fault;
 use crate::list::lines::Line;
@@ -17,12 +17,12 @@ enum Reply {
         a: Vec<String>,
         #[serde(default)]
         aaaa: Vec<String>,
-        /// The chain from the host on.
+        /// The chain of aliases, starting with the host's own target.
         #[serde(default)]
         cname: Vec<String>,
     },
     /// One record, as massdns wrote before version 1.
-    Record(Record),
+    Record(Answer),
     Massdns {
         #[serde(rename = "name")]
         _question: String,
@@ -37,11 +37,11 @@ enum Reply {
 #[derive(Default, Deserialize)]
 struct Sections {
     #[serde(default)]
-    answers: Vec<Record>,
+    answers: Vec<Answer>,
 }
 
 #[derive(Deserialize)]
-struct Record {
+struct Answer {
     #[serde(alias = "resp_name")]
     name: String,
     #[serde(rename = "type", alias = "resp_type")]
@@ -53,24 +53,44 @@ pub(super) fn read(line: Line<'_>, text: &[u8], sink: &mut PairSink<'_>) -> Resu
     let Ok(reply) = serde_json::from_slice::<Reply>(text) else {
         return sink.refuse(line, Reason::Syntax, b"");
     };
-    let records: Vec<[&str; 3]> = match &reply {
-        Reply::Record(record) => vec![record.fields()],
-        Reply::Massdns { data, .. } => data.answers.iter().map(Record::fields).collect(),
-        Reply::Unanswered { .. } => Vec::new(),
-        Reply::Dnsx { host, a, aaaa, cname } => {
-            let addresses = a.iter().chain(aaaa).map(|address| [host, "A", address]);
-            let links = [host].into_iter().chain(cname).zip(cname);
-            addresses.chain(links.map(|(owner, target)| [owner, "CNAME", target])).collect()
-        }
-    };
+    let records = reply.records();
     if records.is_empty() {
         sink.skip();
     }
-    records.into_iter().try_for_each(|fields| offer(line, fields.map(str::as_bytes), sink))
+    for record in records {
+        record.offer(line, sink)?;
+    }
+    Ok(())
 }
 
-impl Record {
-    fn fields(&self) -> [&str; 3] {
-        [&self.name, &self.kind, &self.data]
+impl Reply {
+    fn records(&self) -> Vec<DnsRecord<'_>> {
+        match self {
+            Self::Record(answer) => vec![answer.to_record()],
+            Self::Massdns { data, .. } => data.answers.iter().map(Answer::to_record).collect(),
+            Self::Unanswered { .. } => Vec::new(),
+            Self::Dnsx { host, a, aaaa, cname } => {
+                let mut records = Vec::with_capacity(a.len() + aaaa.len() + cname.len());
+                for address in a.iter().chain(aaaa) {
+                    records.push(record(host, "A", address));
+                }
+                let mut owner = host;
+                for target in cname {
+                    records.push(record(owner, "CNAME", target));
+                    owner = target;
+                }
+                records
+            }
+        }
     }
+}
+
+impl Answer {
+    fn to_record(&self) -> DnsRecord<'_> {
+        record(&self.name, &self.kind, &self.data)
+    }
+}
+
+fn record<'a>(owner: &'a str, kind: &'a str, data: &'a str) -> DnsRecord<'a> {
+    DnsRecord { owner: owner.as_bytes(), kind: kind.as_bytes(), data: data.as_bytes() }
 }

@@ -1,7 +1,9 @@
 //! Lists that say what each name resolves to.
 
+mod address;
 mod dns;
 mod json;
+mod record;
 mod table;
 
 use std::io::Read;
@@ -15,6 +17,10 @@ use super::fault::Fault;
 use super::lines::{Head, Splitter};
 use super::sink::{PairSink, Sink};
 use super::{Format, List, RefusedLine, Tally};
+
+const RECORDS_ADVICE: &str =
+    "; it takes A, AAAA and CNAME records; for lines of address,name, set the format to csv";
+const TABLE_ADVICE: &str = "; each line should be address,name";
 
 /// What a name resolves to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +38,7 @@ impl Value<'_> {
     ///
     /// # Errors
     ///
-    /// As [`PairIngest::add_address`](dpk_writer::PairIngest::add_address).
+    /// Fails as [`PairIngest::add_address`](dpk_writer::PairIngest::add_address) does.
     #[inline]
     pub fn add_to(
         self,
@@ -47,10 +53,12 @@ impl Value<'_> {
 }
 
 impl List {
-    /// Like [`read`](Self::read), offering each name with what it resolves to.
+    /// Reads the list like [`read`](Self::read), but offers each name together with what it
+    /// resolves to.
     ///
-    /// [`Dns`](Format::Dns), and also `Zone` and `Jsonl`, is read as DNS records. Any other format is a
-    /// table with an address and a name on each line, as THC's `address,name` and a hosts file are.
+    /// The formats [`Dns`](Format::Dns), `Zone` and `Jsonl` are read as DNS records. Any other
+    /// format is read as a table with an address and a name on each line, such as a hosts file or
+    /// THC's `address,name`.
     ///
     /// ```
     /// use dpk_sources::list::{Format, List, Value};
@@ -67,7 +75,8 @@ impl List {
     ///
     /// # Errors
     ///
-    /// As `read`. A column cannot be chosen, and a row with several names is an error.
+    /// Fails as [`read`](Self::read) does. It is also an error if a column has been chosen, or if a
+    /// row holds several names.
     pub fn read_pairs(
         &self,
         input: impl Read + Send,
@@ -88,66 +97,14 @@ impl List {
     fn read_pair_chunks(&self, chunks: Chunks, mut sink: PairSink<'_>) -> Result<Tally, Fault> {
         let mut rest = Splitter::new(chunks);
         let head = Head::take(&mut rest)?;
-        let advice = if matches!(
-            self.effective_format()?,
-            Format::Dns | Format::Zone | Format::Jsonl
-        ) {
+        if matches!(self.effective_format()?, Format::Dns | Format::Zone | Format::Jsonl) {
             dns::read(head.followed_by(rest), &mut sink)?;
-            "; it takes A, AAAA and CNAME records; for lines of address,name, set the format to csv"
-        } else if head.texts().any(dns::is_record) {
-            return Err(Fault::unusable("it holds DNS records; set the format to dns"));
-        } else {
-            table::read(head.followed_by(rest), &mut sink)?;
-            "; each line should be address,name"
-        };
-        sink.finish().map_err(|fault| match fault {
-            Fault::Unusable(cause) => Fault::Unusable(cause + advice),
-            fault => fault,
-        })
-    }
-}
-
-#[inline]
-fn address(text: &[u8]) -> Option<IpAddr> {
-    ipv4(text).map(IpAddr::from).or_else(|| str::from_utf8(text).ok()?.parse().ok())
-}
-
-/// What `Ipv4Addr::from_str` takes, in a third of its time, which is a tenth of reading a line.
-#[inline]
-fn ipv4(mut text: &[u8]) -> Option<[u8; 4]> {
-    let mut octets = [0; 4];
-    for (at, octet) in octets.iter_mut().enumerate() {
-        let digit = |byte: u8| u16::from(byte - b'0');
-        let (value, rest) = match *text {
-            [a @ b'1'..=b'2', b @ b'0'..=b'9', c @ b'0'..=b'9', ref rest @ ..] => {
-                (digit(a) * 100 + digit(b) * 10 + digit(c), rest)
-            }
-            [a @ b'1'..=b'9', b @ b'0'..=b'9', ref rest @ ..] => (digit(a) * 10 + digit(b), rest),
-            [a @ b'0'..=b'9', ref rest @ ..] => (digit(a), rest),
-            _ => return None,
-        };
-        *octet = value.try_into().ok()?;
-        text = if at < 3 { rest.strip_prefix(b".")? } else { rest };
-    }
-    text.is_empty().then_some(octets)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn ipv4_agrees_with_the_standard_library() {
-        let octets = [
-            "", "0", "00", "01", "9", "10", "099", "100", "255", "256", "300", "1000", "1.1", "a",
-            " 1",
-        ];
-        for (a, b) in octets.iter().flat_map(|a| octets.map(|b| (a, b))) {
-            for text in [format!("{a}.{b}.1.1"), format!("1.1.{a}.{b}"), format!("{a}.1.{b}")] {
-                assert_eq!(
-                    super::ipv4(text.as_bytes()),
-                    text.parse().ok().map(|it: std::net::Ipv4Addr| it.octets()),
-                    "{text}"
-                );
-            }
+            return sink.finish().map_err(|fault| fault.with_advice(RECORDS_ADVICE));
         }
+        if head.texts().any(dns::is_record) {
+            return Err(Fault::unusable("it holds DNS records; set the format to dns"));
+        }
+        table::read(head.followed_by(rest), &mut sink)?;
+        sink.finish().map_err(|fault| fault.with_advice(TABLE_ADVICE))
     }
 }

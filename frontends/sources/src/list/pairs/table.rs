@@ -1,85 +1,118 @@
-//! An address and a name on each line, in either order and among any other cells.
+//! Reads tables with an address and a name on each line, in either order and among any other cells.
+
+use std::net::IpAddr;
 
 use memchr::memchr;
 
-use super::{Value, address};
+use super::Value;
+use super::address::parse_address;
 use crate::list::fault::Fault;
 use crate::list::lines::{Line, Lines};
 use crate::list::sink::PairSink;
-use crate::list::{Reason, choice, clean};
+use crate::list::{Reason, clean, heading};
 
-const SEPARATORS: &[u8] = b",;\t|";
 /// Titles and a header take no more lines than this.
-const MAX_HEAD_LINES: u64 = 20;
+const MAX_TITLE_LINES: u64 = 20;
 
 pub(super) fn read(lines: Lines<'_>, sink: &mut PairSink<'_>) -> Result<(), Fault> {
     sink.for_each(lines, |line, sink| {
+        // Nearly every line of a large file is a bare `address,name`.
         if let Some(comma) = memchr(b',', line.text)
-            && let Some(address) = address(&line.text[..comma])
+            && let Some(address) = parse_address(&line.text[..comma])
             && sink.try_keep(&line.text[comma + 1..], Value::Address(address))?.is_ok()
         {
             return Ok(());
         }
-        read_slowly(line, sink)
+        read_any_row(line, sink)
     })
 }
 
 #[cold]
-fn read_slowly(line: Line<'_>, sink: &mut PairSink<'_>) -> Result<(), Fault> {
-    let whole = clean::trim(line.text);
-    let starts_comment =
-        |&at: &usize| whole[at] == b'#' && (at == 0 || whole[at - 1].is_ascii_whitespace());
-    let text = &whole[..(0..whole.len()).find(starts_comment).unwrap_or(whole.len())];
-    let is_hosts_entry = !text.iter().any(|byte| b",;|".contains(byte));
-    let cells = text.split(|byte| SEPARATORS.contains(byte) || is_hosts_entry && *byte == b' ');
-    let cells = cells.map(unquoted).filter(|cell| !cell.is_empty());
-    let (addresses, rest): (Vec<_>, Vec<_>) = cells.partition(|cell| address(cell).is_some());
-    let names = match rest[..] {
-        [_] => rest.clone(),
-        _ => rest.iter().copied().filter(|cell| clean::looks_like_name(cell)).collect(),
+fn read_any_row(line: Line<'_>, sink: &mut PairSink<'_>) -> Result<(), Fault> {
+    let text = without_comment(clean::trim(line.text));
+    let row = Row::parse(text);
+    let is_above_data = !sink.has_kept() && line.number <= MAX_TITLE_LINES;
+
+    let Some(&address) = row.addresses.first() else {
+        let may_be_skipped = is_above_data || row.other_cells.is_empty() || row.has_known_heading();
+        if may_be_skipped && row.is_prose() {
+            return Ok(());
+        }
+        return sink.refuse(line, Reason::NoAddress, text);
     };
-    let is_heading = |cell: &&[u8]| str::from_utf8(cell).is_ok_and(choice::is_known_heading);
-    let is_above_rows = !sink.has_kept() && line.number <= MAX_HEAD_LINES;
-    let mut words = rest.iter().flat_map(|cell| cell.split(u8::is_ascii_whitespace));
-    let is_prose = words.all(|word| !clean::looks_like_name(word) && address(word).is_none());
-    match (&addresses[..], &names[..]) {
-        ([], _)
-            if is_prose && (is_above_rows || rest.is_empty() || rest.iter().any(is_heading)) =>
-        {
-            Ok(())
+    let names = row.names();
+    if names.is_empty() {
+        return sink.refuse(line, Reason::NoColumn, text);
+    }
+
+    // Only an entry of a hosts file may have several names, the later ones being aliases.
+    let is_unambiguous = row.addresses.len() == 1 && (names.len() == 1 || row.is_hosts_entry);
+    if is_unambiguous {
+        for name in names {
+            sink.offer(line, clean::name_in(name), Value::Address(address))?;
         }
-        ([], _) => sink.refuse(line, Reason::NoAddress, text),
-        (_, []) => sink.refuse(line, Reason::NoColumn, text),
-        ([_], [_]) => offer(line, &addresses, &names, sink),
-        // An entry of a hosts file may have aliases.
-        ([first], _) if is_hosts_entry && text.starts_with(first) => {
-            offer(line, &addresses, &names, sink)
-        }
-        _ if is_above_rows => Err(Fault::Unusable(format!(
+        Ok(())
+    } else if is_above_data {
+        Err(Fault::Unusable(format!(
             "line {}: more than one cell holds a name or an address; cut the table to two columns",
             line.number
-        ))),
-        _ => sink.refuse(line, Reason::Syntax, text),
+        )))
+    } else {
+        sink.refuse(line, Reason::Syntax, text)
     }
 }
 
-fn offer(
-    line: Line<'_>,
-    addresses: &[&[u8]],
-    names: &[&[u8]],
-    sink: &mut PairSink<'_>,
-) -> Result<(), Fault> {
-    for address in addresses.iter().filter_map(|text| address(text)) {
-        names
-            .iter()
-            .try_for_each(|name| sink.offer(line, clean::name_in(name), Value::Address(address)))?;
-    }
-    Ok(())
+fn without_comment(text: &[u8]) -> &[u8] {
+    let comment =
+        (0..text.len()).find(|&index| text[index] == b'#' && clean::starts_word(text, index));
+    &text[..comment.unwrap_or(text.len())]
 }
 
-fn unquoted(cell: &[u8]) -> &[u8] {
-    match clean::trim(cell) {
-        [b'"', quoted @ .., b'"'] | [b'\'', quoted @ .., b'\''] => clean::trim(quoted),
-        cell => cell,
+/// The cells of a line that are not empty, sorted into addresses and the rest.
+struct Row<'a> {
+    addresses: Vec<IpAddr>,
+    other_cells: Vec<&'a [u8]>,
+    /// Whether the line starts with an address and has only white space between its cells.
+    is_hosts_entry: bool,
+}
+
+impl<'a> Row<'a> {
+    fn parse(text: &'a [u8]) -> Self {
+        let is_punctuation = |byte: &u8| matches!(byte, b',' | b';' | b'|');
+        let splits_at_spaces = !text.iter().any(is_punctuation);
+        let is_separator = |byte: &u8| {
+            is_punctuation(byte) || *byte == b'\t' || (splits_at_spaces && *byte == b' ')
+        };
+
+        let mut row =
+            Self { addresses: Vec::new(), other_cells: Vec::new(), is_hosts_entry: false };
+        for cell in text.split(is_separator) {
+            let cell = clean::without_quotes(clean::trim(cell));
+            if let Some(address) = parse_address(cell) {
+                row.is_hosts_entry |= splits_at_spaces && text.starts_with(cell);
+                row.addresses.push(address);
+            } else if !cell.is_empty() {
+                row.other_cells.push(cell);
+            }
+        }
+        row
+    }
+
+    /// Returns the cells that look like names. A lone cell always counts, so that the normaliser
+    /// can say what is wrong with it.
+    fn names(&self) -> Vec<&'a [u8]> {
+        let is_lone_cell = self.other_cells.len() == 1;
+        let cells = self.other_cells.iter().copied();
+        cells.filter(|cell| is_lone_cell || clean::looks_like_name(cell)).collect()
+    }
+
+    fn has_known_heading(&self) -> bool {
+        self.other_cells.iter().any(|cell| str::from_utf8(cell).is_ok_and(heading::is_known))
+    }
+
+    /// Returns whether no word in the other cells is a name or an address, as in a title.
+    fn is_prose(&self) -> bool {
+        let mut words = self.other_cells.iter().flat_map(|cell| clean::words(cell));
+        words.all(|word| !clean::looks_like_name(word) && parse_address(word).is_none())
     }
 }

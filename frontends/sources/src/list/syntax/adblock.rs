@@ -14,11 +14,12 @@ enum Rule<'a> {
 }
 
 pub(super) fn read(head: &Head, lines: Lines<'_>, sink: &mut Sink<'_>) -> Result<(), Fault> {
-    // To Adblock Plus, `banner.gif` is a piece of a URL. To DNS blockers, such a rule is a host.
-    let bare_names = !declares_adblock(head);
+    // Adblock Plus takes a rule such as `banner.gif` for a piece of a URL, but DNS blockers take it
+    // for a host.
+    let allows_bare_names = !declares_adblock(head);
     sink.for_each(lines, |line, sink| {
         let text = clean::trim(line.text);
-        match parse(text, bare_names) {
+        match parse(text, allows_bare_names) {
             Rule::Comment => {}
             Rule::Host(name) => sink.offer(line, name)?,
             Rule::Other => sink.skip(),
@@ -28,37 +29,43 @@ pub(super) fn read(head: &Head, lines: Lines<'_>, sink: &mut Sink<'_>) -> Result
     })
 }
 
-/// Whether the file starts with a line such as `[Adblock Plus 2.0]`.
+/// Returns whether the file starts with a line such as `[Adblock Plus 2.0]`.
 pub(in crate::list) fn declares_adblock(head: &Head) -> bool {
-    head.texts().map(clean::trim).find(|text| !clean::is_fence(text)).is_some_and(is_header)
+    let first_line = head.texts().map(clean::trim).find(|text| !clean::is_fence(text));
+    first_line.is_some_and(is_header)
 }
 
 fn is_header(text: &[u8]) -> bool {
-    let starts =
-        |name: &[u8]| text.get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name));
-    starts(b"[adblock") || starts(b"[adguard") || starts(b"[ublock")
+    let starts_with = |prefix: &[u8]| {
+        text.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+    };
+    starts_with(b"[adblock") || starts_with(b"[adguard") || starts_with(b"[ublock")
 }
 
-/// Whether `text` could be nothing but a filter rule.
+/// Returns whether `text` could be nothing but a filter rule.
 pub(super) fn is_rule(text: &[u8]) -> bool {
     text.starts_with(b"||") || text.starts_with(b"@@") || clean::is_cosmetic_rule(text)
 }
 
-fn parse(text: &[u8], bare_names: bool) -> Rule<'_> {
+fn parse(text: &[u8], allows_bare_names: bool) -> Rule<'_> {
     match text {
         [] | [b'!', ..] | [b'#', b' ', ..] | [b'#', b'#', b'#', b'#', ..] => Rule::Comment,
         [b'|', b'|', rest @ ..] => parse_anchored(rest),
         _ if is_header(text) || clean::is_fence(text) => Rule::Comment,
         _ if text.starts_with(b"@@") || clean::is_cosmetic_rule(text) => Rule::Other,
         [b'#', ..] => Rule::Comment,
-        _ => match clean::after_scheme(text.strip_prefix(b"|").unwrap_or(text)) {
-            Some(rest) => parse_anchored(rest),
-            None => parse_unanchored(clean::without_comment(text), bare_names),
-        },
+        _ => {
+            // A rule may spell out a whole URL, with or without the `|` that anchors its start.
+            let url = text.strip_prefix(b"|").unwrap_or(text);
+            match clean::after_scheme(url) {
+                Some(rest) => parse_anchored(rest),
+                None => parse_unanchored(clean::without_comment(text), allows_bare_names),
+            }
+        }
     }
 }
 
-/// Parses a rule from where its host starts.
+/// Parses a rule whose pattern is anchored at a host. `text` starts with that host.
 fn parse_anchored(text: &[u8]) -> Rule<'_> {
     let mut parts = clean::without_comment(text).splitn(2, |&byte| byte == b'$');
     let pattern = parts.next().unwrap_or_default();
@@ -76,14 +83,15 @@ fn parse_anchored(text: &[u8]) -> Rule<'_> {
     if is_whole_host && !cancels_a_rule { Rule::Host(host) } else { Rule::Other }
 }
 
-fn parse_unanchored(text: &[u8], bare_names: bool) -> Rule<'_> {
+fn parse_unanchored(text: &[u8], allows_bare_names: bool) -> Rule<'_> {
     let pattern = text.split(|&byte| byte == b'$').next().unwrap_or(text);
-    if !text.starts_with(b"/") && pattern.iter().any(u8::is_ascii_whitespace) {
+    let may_be_regex = text.starts_with(b"/");
+    if !may_be_regex && pattern.iter().any(u8::is_ascii_whitespace) {
         return Rule::Malformed;
     }
     let name = text.strip_suffix(b"^").unwrap_or(text);
-    let is_bare_name = !matches!(name, [b'-' | b'_', ..] | [.., b'.' | b'-' | b'_'])
-        && clean::name_in(name) == name
-        && clean::looks_like_name(name);
-    if bare_names && is_bare_name { Rule::Host(name) } else { Rule::Other }
+    // Patterns such as `-ads.js` and `banner.` are meant to match within a longer URL.
+    let is_fragment = matches!(name, [b'-' | b'_', ..] | [.., b'.' | b'-' | b'_']);
+    let is_bare_name = !is_fragment && clean::name_in(name) == name && clean::looks_like_name(name);
+    if allows_bare_names && is_bare_name { Rule::Host(name) } else { Rule::Other }
 }

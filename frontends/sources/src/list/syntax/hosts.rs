@@ -7,7 +7,8 @@ use crate::list::lines::Line;
 use crate::list::sink::Sink;
 use crate::list::{Reason, clean};
 
-/// What systems put in their hosts files, and block lists copy, besides the `ip6-` names.
+/// Names that systems put in their hosts files and that block lists copy. The `ip6-` names are
+/// skipped too.
 const BOILERPLATE: &[&[u8]] = &[
     b"0.0.0.0",
     b"broadcasthost",
@@ -22,7 +23,7 @@ const BOILERPLATE: &[&[u8]] = &[
 
 pub(super) fn read_line(line: Line<'_>, sink: &mut Sink<'_>) -> Result<(), Fault> {
     let text = clean::without_comment(line.text);
-    let mut words = words(text).peekable();
+    let mut words = clean::words(text).peekable();
     let Some(first) = words.next() else { return Ok(()) };
     if words.peek().is_none() {
         // Block lists often leave the address out.
@@ -40,16 +41,13 @@ fn read_name(line: Line<'_>, name: &[u8], sink: &mut Sink<'_>) -> Result<(), Fau
         sink.skip();
         return Ok(());
     }
-    sink.offer_written(line, name)
+    sink.offer_raw(line, name)
 }
 
+/// Returns whether `text` is an address followed by at least one word.
 pub(super) fn is_entry(text: &[u8]) -> bool {
-    let mut words = words(text);
+    let mut words = clean::words(text);
     words.next().is_some_and(is_address) && words.next().is_some()
-}
-
-fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
 fn is_address(word: &[u8]) -> bool {

@@ -1,4 +1,4 @@
-//! One module a format, and the guess at a format that an error offers as advice.
+//! A parser for each format, and the guess at a file's format that error messages offer as advice.
 
 mod adblock;
 mod csv;
@@ -23,7 +23,7 @@ pub(super) fn read(
 ) -> Result<(), Fault> {
     let lines = head.followed_by(rest);
     match format {
-        Format::Lines => sink.for_each(lines, |line, sink| sink.offer_written(line, line.text)),
+        Format::Lines => sink.for_each(lines, |line, sink| sink.offer_raw(line, line.text)),
         Format::Csv => csv::read(head, lines, column, sink),
         Format::Hosts => sink.for_each(lines, hosts::read_line),
         Format::Adblock => adblock::read(head, lines, sink),
@@ -35,7 +35,7 @@ pub(super) fn read(
     }
 }
 
-/// The format that most lines of `head` have. It never decides how a file is read.
+/// Returns the format that most lines of `head` have. The guess never decides how a file is read.
 pub(super) fn guess(head: &Head) -> Option<Format> {
     if declares_adblock(head) {
         return Some(Format::Adblock);
@@ -47,7 +47,6 @@ pub(super) fn guess(head: &Head) -> Option<Format> {
 
 fn guess_line(line: &[u8]) -> Option<Format> {
     let text = clean::without_comment(line);
-    let mut cells = text.split(|byte| csv::SEPARATORS.contains(byte));
     if text.is_empty() {
         None
     } else if clean::looks_like_name(text) {
@@ -61,6 +60,7 @@ fn guess_line(line: &[u8]) -> Option<Format> {
     } else if zone::is_entry(line) {
         Some(Format::Zone)
     } else {
+        let mut cells = text.split(|byte| csv::SEPARATORS.contains(byte));
         cells.any(clean::looks_like_name).then_some(Format::Csv)
     }
 }

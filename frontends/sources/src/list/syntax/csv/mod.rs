@@ -2,15 +2,16 @@
 
 mod layout;
 mod rows;
+mod sample;
 
 use self::layout::Layout;
-use self::rows::Rows;
+use self::rows::{Row, Rows};
 use crate::list::fault::Fault;
 use crate::list::lines::{Head, Lines};
 use crate::list::sink::Sink;
 use crate::list::{Column, Reason, choice, clean};
 
-/// From the most to the least likely to be within a cell.
+/// The separators that are tried, from the most to the least likely to occur within a cell.
 pub(super) const SEPARATORS: [u8; 3] = [b',', b';', b'\t'];
 
 pub(super) fn read(
@@ -24,21 +25,36 @@ pub(super) fn read(
 
     let mut rows = Rows::new(lines, layout.separator);
     while let Some(row) = rows.next()? {
-        let line = row.line;
-        let cell = row.cells.get(layout.column).map(clean::trim);
-        match cell {
-            _ if line.too_long => sink.refuse(line, Reason::LineLong, b"")?,
-            _ if row.is_comment() => {}
-            Some(cell) if layout.is_heading(cell) => {}
-            Some(cell) if line.number < layout.data_from && choice::holds_name(cell) => {
-                sink.refuse(line, Reason::AboveHeader, cell)?;
-            }
-            _ if line.number < layout.data_from => {}
-            Some([]) | None if row.is_blank() => {}
-            Some([]) => sink.skip(),
-            Some(cell) => sink.offer_cell(line, cell)?,
-            None => sink.refuse(line, Reason::NoColumn, b"")?,
-        }
+        read_row(&row, &layout, sink)?;
     }
     Ok(())
+}
+
+#[inline]
+fn read_row(row: &Row<'_>, layout: &Layout, sink: &mut Sink<'_>) -> Result<(), Fault> {
+    let line = row.line;
+    if line.too_long {
+        return sink.refuse(line, Reason::LineLong, b"");
+    }
+    let cell = row.cells.get(layout.column).map(clean::trim);
+    if row.is_comment() || cell.is_some_and(|cell| layout.is_heading(cell)) {
+        return Ok(());
+    }
+    if line.number < layout.first_data_line {
+        // A name in a title is reported, so that it is not lost silently if the title is data after
+        // all.
+        return match cell {
+            Some(cell) if choice::holds_name(cell) => sink.refuse(line, Reason::AboveHeader, cell),
+            _ => Ok(()),
+        };
+    }
+    match cell {
+        Some([]) | None if row.is_blank() => Ok(()),
+        Some([]) => {
+            sink.skip();
+            Ok(())
+        }
+        Some(cell) => sink.offer_cell(line, cell),
+        None => sink.refuse(line, Reason::NoColumn, b""),
+    }
 }

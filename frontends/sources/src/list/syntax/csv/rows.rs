@@ -1,4 +1,4 @@
-//! From lines to rows of cells.
+//! Parses lines into rows of cells.
 //!
 //! The parser is fed one line at a time. That way a row keeps its text and line number, and a
 //! stray quote, which would swallow the rows after it, is an error.
@@ -13,7 +13,7 @@ use crate::list::fault::Fault;
 use crate::list::lines::{Line, Lines};
 
 pub(super) struct Row<'a> {
-    /// All the lines of the row, under the number of the first.
+    /// All the lines of the row, with the number of the first.
     pub(super) line: Line<'a>,
     pub(super) cells: &'a ByteRecord,
 }
@@ -34,40 +34,41 @@ fn is_comment(line: &[u8]) -> bool {
 }
 
 pub(super) struct Rows<'a> {
-    parser: Reader<Feed<'a>>,
+    parser: Reader<LineFeeder<'a>>,
     cells: ByteRecord,
 }
 
 impl<'a> Rows<'a> {
     pub(super) fn new(lines: Lines<'a>, separator: u8) -> Self {
-        let feed = Feed {
+        let feeder = LineFeeder {
             lines,
             separator,
             row: RowText::default(),
-            unread: Vec::new(),
-            at: 0,
+            buffer: Vec::new(),
+            position: 0,
             fault: None,
         };
         let parser = ReaderBuilder::new()
             .delimiter(separator)
             .has_headers(false)
             .flexible(true)
-            .from_reader(feed);
+            .from_reader(feeder);
         Self { parser, cells: ByteRecord::new() }
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Row<'_>>, Fault> {
         self.parser.get_mut().row.text.clear();
         let found = self.parser.read_byte_record(&mut self.cells).map_err(io::Error::from)?;
-        let feed = self.parser.get_mut();
-        if let Some(fault) = feed.fault.take() {
+        let feeder = self.parser.get_mut();
+        if let Some(fault) = feeder.fault.take() {
             return Err(fault);
         }
-        let RowText { number, ref text, too_long } = feed.row;
+        let RowText { number, ref text, too_long } = feeder.row;
         Ok(found.then_some(Row { line: Line { number, text, too_long }, cells: &self.cells }))
     }
 }
 
+/// The lines of the current row as the file has them, joined by line feeds.
 #[derive(Default)]
 struct RowText {
     number: u64,
@@ -75,68 +76,73 @@ struct RowText {
     too_long: bool,
 }
 
-struct Feed<'a> {
+/// Gives the CSV parser one line each time that it asks for input.
+struct LineFeeder<'a> {
     lines: Lines<'a>,
     separator: u8,
     row: RowText,
-    /// The current line as the parser gets it, and how much of it has been read.
-    unread: Vec<u8>,
-    at: usize,
-    /// Why the input ended early.
+    /// The current line, as the parser gets it.
+    buffer: Vec<u8>,
+    /// How much of `buffer` the parser has read.
+    position: usize,
+    /// Why the input ended early. The parser sees only an end of input.
     fault: Option<Fault>,
 }
 
-impl Feed<'_> {
+impl LineFeeder<'_> {
     fn load_line(&mut self) -> Result<(), Fault> {
         let row = &mut self.row;
         // The parser asks for a second line only from within quotes.
         let within_quotes = !row.text.is_empty();
-        let line = match self.lines.next()? {
-            None if !within_quotes => return Ok(()),
-            Some(line) if !within_quotes => {
-                (row.number, row.too_long) = (line.number, line.too_long);
-                line
-            }
-            Some(line) if can_continue(row, line, self.separator) => {
-                row.text.push(b'\n');
-                line
-            }
-            _ => {
+        let next_line = self.lines.next()?;
+        let line = if within_quotes {
+            let Some(line) = next_line.filter(|&line| can_continue(row, line, self.separator))
+            else {
                 return Err(Fault::Unusable(format!(
                     "line {}: a quote is never closed",
                     row.number
                 )));
-            }
+            };
+            row.text.push(b'\n');
+            line
+        } else {
+            let Some(line) = next_line else { return Ok(()) };
+            row.number = line.number;
+            row.too_long = line.too_long;
+            line
         };
         row.text.extend_from_slice(line.text);
 
         let text = clean::without_bom(line.text);
         if line.too_long || text.is_empty() {
-            self.unread.push(b' ');
+            // The parser would skip an empty line and ask for another, so it gets a blank cell.
+            self.buffer.push(b' ');
         } else if !within_quotes && is_comment(text) {
-            self.unread.extend(text.iter().filter(|&&byte| byte != b'"'));
+            // A stray quote in a comment must not open a cell.
+            self.buffer.extend(text.iter().filter(|&&byte| byte != b'"'));
         } else {
-            copy_without_padding(text, self.separator, &mut self.unread);
+            copy_without_padding(text, self.separator, &mut self.buffer);
         }
-        self.unread.push(b'\n');
+        self.buffer.push(b'\n');
         Ok(())
     }
 }
 
-impl Read for Feed<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.at == self.unread.len() && self.fault.is_none() {
-            self.unread.clear();
-            self.at = 0;
+impl Read for LineFeeder<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.position == self.buffer.len() && self.fault.is_none() {
+            self.buffer.clear();
+            self.position = 0;
             self.fault = self.load_line().err();
         }
-        let len = (&self.unread[self.at..]).read(buffer)?;
-        self.at += len;
+        let len = (&self.buffer[self.position..]).read(out)?;
+        self.position += len;
         Ok(len)
     }
 }
 
-/// Whether `line` can be more of a quoted cell: if it closes the quote, the cell ends there.
+/// Returns whether `line` can be the next line of a quoted cell. If it closes the quote, the cell
+/// must end there.
 fn can_continue(row: &RowText, line: Line<'_>, separator: u8) -> bool {
     if line.too_long || row.text.len() + line.text.len() >= CHUNK_LEN {
         return false;
@@ -145,7 +151,10 @@ fn can_continue(row: &RowText, line: Line<'_>, separator: u8) -> bool {
     while let Some(quote) = memchr::memchr(b'"', rest) {
         match &rest[quote + 1..] {
             [b'"', after_escape @ ..] => rest = after_escape,
-            after => return after.iter().find(|&&it| it != b' ').is_none_or(|&it| it == separator),
+            after => {
+                let next = after.iter().find(|&&byte| byte != b' ');
+                return next.is_none_or(|&byte| byte == separator);
+            }
         }
     }
     true
@@ -157,9 +166,10 @@ fn copy_without_padding(text: &[u8], separator: u8, out: &mut Vec<u8>) {
     let mut copied = 0;
     for quote in memchr::memchr_iter(b'"', text) {
         let padding = text[..quote].iter().rev().take_while(|&&byte| byte == b' ').count();
-        let before = quote - padding;
-        if padding > 0 && text[..before].last().is_none_or(|&byte| byte == separator) {
-            out.extend_from_slice(&text[copied..before]);
+        let padding_start = quote - padding;
+        let starts_cell = || padding_start == 0 || text[padding_start - 1] == separator;
+        if padding > 0 && starts_cell() {
+            out.extend_from_slice(&text[copied..padding_start]);
             copied = quote;
         }
     }

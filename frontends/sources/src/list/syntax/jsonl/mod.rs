@@ -13,8 +13,9 @@ use crate::list::lines::{Head, Lines};
 use crate::list::sink::Sink;
 use crate::list::{Column, Reason, clean};
 
-/// Bounds on the survey of fields, whose keys may be data.
+/// The survey of fields is bounded, because a file may use data as keys.
 const MAX_FIELDS: usize = 4096;
+/// A field whose path is this long is left out of the survey.
 const MAX_PATH_LEN: usize = 256;
 
 pub(super) fn read(
@@ -26,8 +27,8 @@ pub(super) fn read(
     refuse_documents(head)?;
     let fields = survey(head);
     let path = match column {
-        // As jq would spell it, `.hosts[].name`, is taken too.
-        Some(column) => column.0.trim_start_matches('.').replace("[]", ""),
+        // A path is also accepted as jq spells it, such as `.hosts[].name`.
+        Some(column) => column.as_str().trim_start_matches('.').replace("[]", ""),
         None => {
             let choice = choice::choose(&fields, "field")?;
             sink.note_chosen_column(choice.contested);
@@ -54,13 +55,13 @@ pub(super) fn read(
     })?;
     match column {
         Some(column) if !path_exists && !fields.is_empty() => {
-            Err(choice::absent(column, &fields, "field"))
+            Err(choice::no_such_column(column, &fields, "field"))
         }
         _ => Ok(()),
     }
 }
 
-/// Whether `text` starts as only a JSON object or array does.
+/// Returns whether `text` starts as only a JSON object or array does.
 pub(super) fn is_json(text: &[u8]) -> bool {
     match text {
         [b'{', rest @ ..] => matches!(rest.trim_ascii_start(), [] | [b'"', ..]),
@@ -69,16 +70,18 @@ pub(super) fn is_json(text: &[u8]) -> bool {
     }
 }
 
-/// The value on a line, which may be an element of an array that has a line for each.
+/// Returns the JSON value on a line, if there is one. The file may be an array with one element a
+/// line, so brackets and a final comma are dropped.
 fn value_in(line: &[u8]) -> Option<&[u8]> {
     match clean::trim(line) {
         [] | [b'[' | b']'] | [b'#', ..] | [b'/', b'/', ..] => None,
         text if clean::is_fence(text) => None,
-        [value @ .., b','] | value => Some(value),
+        text => Some(text.strip_suffix(b",").unwrap_or(text)),
     }
 }
 
-/// Some lines of an indented document are values by themselves, so it would be read in part.
+/// Fails if the file is one JSON document. Some lines of an indented document are values by
+/// themselves, so it would otherwise be read in part.
 fn refuse_documents(head: &Head) -> Result<(), Fault> {
     let opens_more = |value: &[u8]| value.ends_with(b"{") || value.ends_with(b"[");
     let is_indented = head.texts().find_map(value_in).is_some_and(opens_more);
@@ -92,7 +95,7 @@ fn refuse_documents(head: &Head) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Every path that leads to a string in `head`.
+/// Returns a candidate for every path that leads to a string in `head`.
 fn survey(head: &Head) -> Vec<Candidate> {
     let mut fields = BTreeMap::new();
     for json in head.texts().filter_map(value_in) {
@@ -112,7 +115,11 @@ fn survey_value(value: &Value, path: &str, fields: &mut BTreeMap<String, Candida
                 field.observe(text.as_bytes());
             }
         }
-        Value::Array(items) => items.iter().for_each(|item| survey_value(item, path, fields)),
+        Value::Array(items) => {
+            for item in items {
+                survey_value(item, path, fields);
+            }
+        }
         Value::Object(members) => {
             let dot = if path.is_empty() { "" } else { "." };
             for (key, member) in members {

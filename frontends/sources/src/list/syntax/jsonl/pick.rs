@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-/// What the last value had at the path.
+/// What the last value that was read had at the path. The buffer is reused from line to line.
 #[derive(Default)]
 pub(super) struct Picked {
     strings: Vec<u8>,
@@ -12,35 +12,36 @@ pub(super) struct Picked {
 }
 
 impl Picked {
-    /// Looks for `path`: keys joined by dots. An array on the way is searched whole, unless the
-    /// next key is a position in it, counted from 1.
+    /// Collects the strings at `path`, which is keys joined by dots. Every element of an array on
+    /// the way is searched, unless the next key is a position in the array, counted from 1.
     pub(super) fn read(&mut self, json: &[u8], path: &str) -> serde_json::Result<()> {
         self.strings.clear();
         self.found = false;
         let mut parser = serde_json::Deserializer::from_slice(json);
-        Pick { path, picked: self }.deserialize(&mut parser)?;
+        PathVisitor { path, picked: self }.deserialize(&mut parser)?;
         parser.end()
     }
 
-    /// The strings, one a line, if the path led to a string, a null or an empty array.
+    /// Returns the strings, one a line, if the path led to a string, a null or an empty array.
     pub(super) fn strings(&self) -> Option<&[u8]> {
         self.found.then_some(&self.strings)
     }
 }
 
-struct Pick<'a> {
+/// Visits one JSON value, and follows the path into it.
+struct PathVisitor<'a> {
     /// What is left of the path.
     path: &'a str,
     picked: &'a mut Picked,
 }
 
-impl Pick<'_> {
-    fn inner<'b>(&'b mut self, path: &'b str) -> Pick<'b> {
-        Pick { path, picked: self.picked }
+impl PathVisitor<'_> {
+    fn descend<'b>(&'b mut self, path: &'b str) -> PathVisitor<'b> {
+        PathVisitor { path, picked: self.picked }
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Pick<'_> {
+impl<'de> DeserializeSeed<'de> for PathVisitor<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -48,7 +49,7 @@ impl<'de> DeserializeSeed<'de> for Pick<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Pick<'_> {
+impl<'de> Visitor<'de> for PathVisitor<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -65,10 +66,12 @@ impl<'de> Visitor<'de> for Pick<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut members: A) -> Result<(), A::Error> {
-        while let Some(rest) = members.next_key_seed(Step(self.path))? {
+        while let Some(rest) = members.next_key_seed(KeyVisitor { path: self.path })? {
             match rest {
-                Some(rest) => members.next_value_seed(self.inner(rest))?,
-                None => members.next_value().map(|IgnoredAny| ())?,
+                Some(rest) => members.next_value_seed(self.descend(rest))?,
+                None => {
+                    members.next_value::<IgnoredAny>()?;
+                }
             }
         }
         Ok(())
@@ -80,12 +83,15 @@ impl<'de> Visitor<'de> for Pick<'_> {
         let wanted = first.parse::<usize>().ok();
         for position in 1.. {
             let item = match wanted {
-                None => items.next_element_seed(self.inner(path))?,
-                Some(wanted) if wanted == position => items.next_element_seed(self.inner(rest))?,
+                None => items.next_element_seed(self.descend(path))?,
+                Some(wanted) if wanted == position => {
+                    items.next_element_seed(self.descend(rest))?
+                }
                 Some(_) => items.next_element()?.map(|IgnoredAny| ()),
             };
             if item.is_none() {
-                self.picked.found |= position == 1;
+                let is_empty_array = position == 1;
+                self.picked.found |= is_empty_array;
                 break;
             }
         }
@@ -114,11 +120,13 @@ impl<'de> Visitor<'de> for Pick<'_> {
     }
 }
 
-/// Reads a key, and gives what is left of the path if it starts with that key. A key may itself
-/// hold dots, as `host.name` does in flattened logs.
-struct Step<'a>(&'a str);
+/// Visits a key, and gives what is left of the path if the path starts with that key. A key may
+/// itself hold dots, as `host.name` does in flattened logs.
+struct KeyVisitor<'a> {
+    path: &'a str,
+}
 
-impl<'de, 'a> DeserializeSeed<'de> for Step<'a> {
+impl<'de, 'a> DeserializeSeed<'de> for KeyVisitor<'a> {
     type Value = Option<&'a str>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
@@ -126,7 +134,7 @@ impl<'de, 'a> DeserializeSeed<'de> for Step<'a> {
     }
 }
 
-impl<'a> Visitor<'_> for Step<'a> {
+impl<'a> Visitor<'_> for KeyVisitor<'a> {
     type Value = Option<&'a str>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -134,10 +142,10 @@ impl<'a> Visitor<'_> for Step<'a> {
     }
 
     fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        Ok(match self.0.split_at_checked(key.len()) {
-            Some((start, "")) if start.eq_ignore_ascii_case(key) => Some(""),
-            Some((start, rest)) if start.eq_ignore_ascii_case(key) => rest.strip_prefix('.'),
-            _ => None,
-        })
+        let Some((start, rest)) = self.path.split_at_checked(key.len()) else { return Ok(None) };
+        if !start.eq_ignore_ascii_case(key) {
+            return Ok(None);
+        }
+        Ok(if rest.is_empty() { Some("") } else { rest.strip_prefix('.') })
     }
 }

@@ -1,58 +1,66 @@
 //! DNS zone files (RFC 1035, section 5). The names are the owners of the records.
 
+mod tokens;
+
 use dpk::Quoted;
 
+use self::tokens::{tokens, words};
 use crate::list::fault::Fault;
 use crate::list::lines::{Line, Lines};
-use crate::list::refused::masked;
+use crate::list::mask::masked;
 use crate::list::sink::Sink;
 use crate::list::{Reason, clean};
 
-/// Room for any name in Unicode. An origin is copied for each owner, so it must stay short.
+/// This leaves room for any name in Unicode. The origin is copied for each owner, so its length
+/// must be bounded.
 const MAX_ORIGIN_LEN: usize = 1024;
 const CLASSES: &[&[u8]] = &[b"IN", b"CH", b"HS"];
+/// The record types by which a zone file is recognised.
+const COMMON_TYPES: &[&[u8]] = &[b"A", b"AAAA", b"CNAME", b"DS", b"MX", b"NS", b"SOA", b"TXT"];
 
 pub(super) fn read(lines: Lines<'_>, sink: &mut Sink<'_>) -> Result<(), Fault> {
-    // An owner's records come together, and one offer is enough.
-    let mut zone = Zone::default();
-    let mut offered = Vec::new();
+    let mut zone = ZoneParser::default();
+    // An owner's records come together, and it is offered only for the first of them.
+    let mut last_offered = Vec::new();
     sink.for_each(lines, |line, sink| {
-        match zone.read_line(line, sink)? {
-            Some(record) if record.has_hashed_owner() => sink.skip(),
-            Some(record) if record.states_owner && !zone.owner.eq_ignore_ascii_case(&offered) => {
-                offered.clone_from(&zone.owner);
-                sink.offer(line, &zone.owner)?;
-            }
-            _ => {}
+        let Some(record) = zone.read_line(line, sink)? else { return Ok(()) };
+        if record.has_hashed_owner() {
+            sink.skip();
+        } else if record.states_owner && !zone.owner.eq_ignore_ascii_case(&last_offered) {
+            last_offered.clone_from(&zone.owner);
+            sink.offer(line, &zone.owner)?;
         }
         Ok(())
     })?;
     zone.finish()
 }
 
-/// Whether `line` could be nothing but a directive or a record.
+/// Returns whether `line` could be nothing but a directive or a record.
 pub(in crate::list) fn is_entry(line: &[u8]) -> bool {
     let mut words = words(line);
-    let has_owner = !line.first().is_some_and(u8::is_ascii_whitespace);
-    if has_owner && words.next().is_some_and(|first| matches!(first, b"$ORIGIN" | b"$TTL")) {
-        return true;
+    let is_indented = line.first().is_some_and(u8::is_ascii_whitespace);
+    if !is_indented {
+        let owner_or_directive = words.next().unwrap_or_default();
+        if matches!(owner_or_directive, b"$ORIGIN" | b"$TTL") {
+            return true;
+        }
     }
-    let common: [&[u8]; 8] = [b"A", b"AAAA", b"CNAME", b"DS", b"MX", b"NS", b"SOA", b"TXT"];
-    Record::parse(words).is_some_and(|record| common.iter().any(|kind| record.is(kind)))
+    Record::parse(words).is_some_and(|record| COMMON_TYPES.iter().any(|kind| record.is(kind)))
 }
 
+/// Parses a zone file line by line, and remembers what earlier lines have set.
 #[derive(Default)]
-pub(in crate::list) struct Zone {
-    /// With its final dot.
+pub(in crate::list) struct ZoneParser {
+    /// The name that relative names are completed with. It ends in a dot.
     origin: Option<Vec<u8>>,
-    /// The owner of the last record that had one, with its final dot.
-    pub(in crate::list) owner: Vec<u8>,
-    /// The line of a parenthesis that is still open.
+    /// The owner of the last record that stated one. It ends in a dot.
+    owner: Vec<u8>,
+    /// The number of the line with a parenthesis that is still open.
     open_since: Option<u64>,
 }
 
-impl Zone {
-    /// The record that starts on `line`, if one does.
+impl ZoneParser {
+    /// Returns the record that starts on `line`, if one does.
     pub(in crate::list) fn read_line<'a, K>(
         &mut self,
         line: Line<'a>,
@@ -67,33 +75,55 @@ impl Zone {
             return Ok(None);
         }
         if first.starts_with(b"$") {
-            return self.read_directive(line, first, words.nth(1), sink).map(|()| None);
+            let argument = words.nth(1);
+            self.read_directive(line, first, argument, sink)?;
+            return Ok(None);
         }
 
-        // massdns may indent its records. No TTL, class or type ends in a dot.
-        let owner = words.next_if(|_| !text[0].is_ascii_whitespace() || first.ends_with(b"."));
-        // After an opening parenthesis, even the type may be on a later line.
-        let record = Record::parse(words).or(self.open_since.map(|_| Record::default()));
-        let Some(record) = record.filter(|_| owner.is_some() || !self.owner.is_empty()) else {
-            return sink.refuse(line, Reason::Syntax, first).map(|()| None);
+        // An indented record has the owner of the one before. But massdns may indent records that
+        // state their owner, which then shows by its final dot: no TTL, class or type has one.
+        let states_owner = !text[0].is_ascii_whitespace() || first.ends_with(b".");
+        if states_owner {
+            words.next();
+        }
+        let mut record = Record::parse(words);
+        if record.is_none() && self.open_since.is_some() {
+            // After an opening parenthesis, even the type may be on a later line.
+            record = Some(Record::default());
+        }
+        let has_owner = states_owner || !self.owner.is_empty();
+        let Some(record) = record.filter(|_| has_owner) else {
+            sink.refuse(line, Reason::Syntax, first)?;
+            return Ok(None);
         };
-        if let Some(owner) = owner {
-            qualify(owner, self.origin.as_deref(), line.number, &mut self.owner)?;
+
+        if states_owner {
+            qualify(first, self.origin.as_deref(), line.number, &mut self.owner)?;
         }
         if record.is(b"SOA") && self.origin.is_none() {
             self.set_origin(self.owner.clone(), line.number)?;
         }
-        Ok(Some(Record { states_owner: owner.is_some(), ..record }))
+        Ok(Some(Record { states_owner, ..record }))
     }
 
-    /// `name` with its origin.
+    /// Returns the owner of the last record, with its final dot.
+    pub(in crate::list) fn owner(&self) -> &[u8] {
+        &self.owner
+    }
+
+    /// Returns `name`, completed with the origin if it is relative.
     pub(in crate::list) fn absolute(&self, name: &[u8], line: u64) -> Result<Vec<u8>, Fault> {
         let mut absolute = Vec::new();
-        qualify(name, self.origin.as_deref(), line, &mut absolute).map(|()| absolute)
+        qualify(name, self.origin.as_deref(), line, &mut absolute)?;
+        Ok(absolute)
     }
 
+    /// Fails if the file has ended within parentheses.
     pub(in crate::list) fn finish(self) -> Result<(), Fault> {
-        self.open_since.map_or(Ok(()), |line| Err(unclosed(line)))
+        match self.open_since {
+            Some(line) => Err(unclosed_parenthesis(line)),
+            None => Ok(()),
+        }
     }
 
     fn read_directive<K>(
@@ -106,8 +136,9 @@ impl Zone {
         match (&directive.to_ascii_uppercase()[..], argument) {
             (b"$ORIGIN", Some(name)) => {
                 // The first origin has nothing to be relative to, so its dot may be missing.
+                let parent = self.origin.as_deref().unwrap_or(b".");
                 let mut origin = Vec::new();
-                qualify(name, self.origin.as_deref().or(Some(b".")), line.number, &mut origin)?;
+                qualify(name, Some(parent), line.number, &mut origin)?;
                 self.set_origin(origin, line.number)
             }
             (b"$TTL" | b"$DATE", _) => Ok(()),
@@ -128,10 +159,10 @@ impl Zone {
         if memchr::memchr2(b'(', b')', text).is_none() || text.starts_with(b"#") {
             return Ok(());
         }
-        for token in Tokens(text) {
+        for token in tokens(text) {
             match (token, self.open_since) {
                 (b"(", None) => self.open_since = Some(line),
-                (b"(", Some(earlier)) => return Err(unclosed(earlier)),
+                (b"(", Some(earlier)) => return Err(unclosed_parenthesis(earlier)),
                 (b")", _) => self.open_since = None,
                 _ => {}
             }
@@ -140,22 +171,28 @@ impl Zone {
     }
 }
 
-fn unclosed(line: u64) -> Fault {
+fn unclosed_parenthesis(line: u64) -> Fault {
     Fault::Unusable(format!("line {line}: a parenthesis is never closed"))
 }
 
-/// Sets `absolute` to `name` with its origin and final dot.
+/// Writes `name` to `absolute`, completed with `origin` if it is relative, and with a final dot.
 fn qualify(
     name: &[u8],
     origin: Option<&[u8]>,
     line: u64,
     absolute: &mut Vec<u8>,
 ) -> Result<(), Fault> {
-    let parts: [&[u8]; 3] = match (name, origin) {
-        ([.., b'.'], _) => [name, b"", b""],
-        (b"@", Some(origin)) => [origin, b"", b""],
-        (_, Some(b".")) => [name, b".", b""],
-        (_, Some(origin)) => [name, b".", origin],
+    absolute.clear();
+    match (name, origin) {
+        ([.., b'.'], _) => absolute.extend_from_slice(name),
+        (b"@", Some(origin)) => absolute.extend_from_slice(origin),
+        (_, Some(origin)) => {
+            absolute.extend_from_slice(name);
+            absolute.push(b'.');
+            if origin != b"." {
+                absolute.extend_from_slice(origin);
+            }
+        }
         (_, None) => {
             return Err(Fault::Unusable(format!(
                 "line {line}: {} is relative to an origin that the file does not state; start it \
@@ -164,9 +201,7 @@ fn qualify(
                 Quoted(masked(name)),
             )));
         }
-    };
-    absolute.clear();
-    absolute.extend(parts.into_iter().flatten());
+    }
     Ok(())
 }
 
@@ -175,6 +210,7 @@ fn qualify(
 pub(in crate::list) struct Record<'a> {
     pub(in crate::list) kind: &'a [u8],
     pub(in crate::list) data: &'a [u8],
+    /// Whether the line names the owner, instead of taking that of the record before.
     states_owner: bool,
 }
 
@@ -188,53 +224,17 @@ impl<'a> Record<'a> {
         let is_class = |word: &[u8]| CLASSES.iter().any(|class| class.eq_ignore_ascii_case(word));
         let kind = words.by_ref().take(3).find(|word| !is_ttl(word) && !is_class(word))?;
         let is_type = kind.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        words.next().filter(|_| is_type).map(|data| Self { kind, data, states_owner: false })
+        let data = words.next()?;
+        is_type.then_some(Self { kind, data, states_owner: false })
     }
 
-    fn is(self, kind: &[u8]) -> bool {
+    /// Returns whether the record is of the type `kind`.
+    pub(in crate::list) fn is(self, kind: &[u8]) -> bool {
         self.kind.eq_ignore_ascii_case(kind)
     }
 
-    /// NSEC3 records and their signatures belong to the hash of a name.
+    /// NSEC3 records and their signatures are owned by the hash of a name, which is no host.
     fn has_hashed_owner(self) -> bool {
-        self.is(b"NSEC3") || self.is(b"RRSIG") && self.data.eq_ignore_ascii_case(b"NSEC3")
+        self.is(b"NSEC3") || (self.is(b"RRSIG") && self.data.eq_ignore_ascii_case(b"NSEC3"))
     }
-}
-
-fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    Tokens(line).filter(|token| !matches!(token, [b'(' | b')']))
-}
-
-/// The words and parentheses of a line, up to its comment.
-struct Tokens<'a>(&'a [u8]);
-
-impl<'a> Iterator for Tokens<'a> {
-    type Item = &'a [u8];
-
-    fn next(&mut self) -> Option<&'a [u8]> {
-        let text = self.0.trim_ascii_start();
-        let len = match text.first()? {
-            b';' => return None,
-            b'(' | b')' => 1,
-            _ => word_len(text),
-        };
-        let (token, rest) = text.split_at(len);
-        self.0 = rest;
-        Some(token)
-    }
-}
-
-fn word_len(text: &[u8]) -> usize {
-    let mut quoted = false;
-    let mut escaped = false;
-    for (at, &byte) in text.iter().enumerate() {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => quoted = !quoted,
-            b' ' | b'\t' | b';' | b'(' | b')' if !quoted => return at,
-            _ => {}
-        }
-    }
-    text.len()
 }
