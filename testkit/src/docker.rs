@@ -1,37 +1,38 @@
+//! The real `docker-registry`, on loopback.
+
 use std::fs;
-use std::io::{self, BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{NAMESPACE, USER};
+use crate::{NAMESPACE, USER, process};
 
-/// Of [`PASSWORD`](crate::PASSWORD), at bcrypt's lowest cost.
+/// The hash of [`PASSWORD`](crate::PASSWORD), at bcrypt's lowest cost.
 const PASSWORD_HASH: &str = "$2b$04$VjCjUrSDo.ySk/rbwMHHkeFa0X62PihMoxKzth0LOR4OIn6S9draG";
 
 /// The `docker-registry` on `PATH`, serving a temporary folder on loopback until this is dropped.
 #[derive(Debug)]
 pub struct DockerRegistry {
-    process: Child,
+    child: Child,
     host: String,
     _folder: TempDir,
 }
 
 impl DockerRegistry {
-    /// One that anyone may read and write.
+    /// Starts a registry that anyone may read and write.
     pub fn open() -> Self {
         Self::start(false)
     }
 
-    /// One that demands [`USER`] and their password, by Basic authentication.
+    /// Starts a registry that demands [`USER`] and their password, by Basic authentication.
     pub fn with_login() -> Self {
         Self::start(true)
     }
 
     fn start(has_login: bool) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let [data, users, config] = ["data", "users", "config"].map(|it| folder.path().join(it));
+        let data = folder.path().join("data");
         let mut settings = json!({
             "version": "0.1",
             "log": {"accesslog": {"disabled": true}},
@@ -39,29 +40,29 @@ impl DockerRegistry {
             "http": {"addr": "127.0.0.1:0"},
         });
         if has_login {
+            let users = folder.path().join("users");
             fs::write(&users, format!("{USER}:{PASSWORD_HASH}\n")).unwrap();
             settings["auth"] = json!({"htpasswd": {"realm": "synthetic", "path": users}});
         }
+        let config = folder.path().join("config");
         fs::write(&config, settings.to_string()).unwrap();
 
         let mut command = Command::new("docker-registry");
         command.arg("serve").arg(config).stdout(Stdio::null()).stderr(Stdio::piped());
-        let mut process = command.spawn().expect("docker-registry must be on PATH");
-        let mut log = BufReader::new(process.stderr.take().unwrap());
-        let host = (&mut log).lines().map_while(Result::ok).find_map(|line| {
-            Some(line.split_once("listening on ")?.1.split('"').next()?.to_owned())
-        });
-        // It would stop once the pipe is full.
-        std::thread::spawn(move || io::copy(&mut log, &mut io::sink()));
-        Self { process, host: host.expect("docker-registry did not start"), _folder: folder }
+        let mut child = command.spawn().expect("docker-registry must be on PATH");
+        let logged = process::wait_for_log(&mut child, "listening on ");
+        let logged = logged.expect("docker-registry did not start");
+        // The address is at the end of a quoted message.
+        let host = logged.split('"').next().unwrap_or_default().to_owned();
+        Self { child, host, _folder: folder }
     }
 
-    /// Its address and port.
+    /// Returns the registry's IP address and port.
     pub fn host(&self) -> &str {
         &self.host
     }
 
-    /// Where a corpus may go, as `--store` takes it.
+    /// Returns an address for a corpus in this registry, as `--store` takes it.
     pub fn address(&self) -> String {
         format!("http://{}/{NAMESPACE}", self.host)
     }
@@ -69,6 +70,6 @@ impl DockerRegistry {
 
 impl Drop for DockerRegistry {
     fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).ok();
+        process::stop(&mut self.child);
     }
 }

@@ -1,13 +1,15 @@
 //! Servers on loopback, for tests and benchmarks.
 //!
-//! [`StandIn`] answers as GHCR has been seen to, and goes wrong as a test scripts it.
-//! [`DockerRegistry`] is the real `docker-registry`. [`Served`] and [`Workerd`] are the HTTP API.
-//! [`Site`] and [`kafka`] stand in for publishers.
+//! - [`StandIn`] answers as GHCR has been seen to, and goes wrong as a test scripts it.
+//! - [`DockerRegistry`] runs the real `docker-registry`.
+//! - [`Served`] and [`Workerd`] run the HTTP API, natively and as a Worker.
+//! - [`Site`] and [`kafka`] stand in for the publishers of names.
 
 mod docker;
 mod ghcr;
 pub mod kafka;
 mod message;
+mod process;
 mod published;
 mod served;
 mod server;
@@ -25,8 +27,8 @@ pub use workerd::{E2E, Workerd};
 
 /// The user that both registries know.
 pub const USER: &str = "synthetic-user";
-/// That user's password.
+/// The password of [`USER`].
 pub const PASSWORD: &str = "synthetic-password";
 
-/// Where in either registry the corpus is.
+/// The path of the corpus in either registry.
 const NAMESPACE: &str = "example/corpus";

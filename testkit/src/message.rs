@@ -1,4 +1,4 @@
-//! Requests and responses, as far as a registry needs them.
+//! HTTP requests and responses, with only what the stand-ins need.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -9,40 +9,43 @@ use bytes::Bytes;
 /// A request that has been read whole.
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// Such as `GET`.
+    /// The method, such as `GET`.
     pub method: String,
-    /// Without the query.
+    /// The path, without the query.
     pub path: String,
-    /// Decoded.
+    /// The decoded parameters of the query.
     pub query: BTreeMap<String, String>,
-    /// By their names in lower case.
+    /// The headers, by their names in lower case.
     pub headers: BTreeMap<String, String>,
-    /// Empty if there is none.
+    /// The body, which is empty if there is none.
     pub body: Bytes,
 }
 
-/// What a request is for.
+/// What a request to a registry is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
-    /// A token.
+    /// The request asks for a token.
     Token,
-    /// A manifest, to read or to write.
+    /// The request reads or writes a manifest.
     Manifest,
-    /// A page of tags.
+    /// The request asks for a page of tags.
     Tags,
-    /// A blob, from the registry.
+    /// The request asks the registry for a blob.
     Blob,
-    /// A blob, from the other origin that the registry redirects to.
+    /// The request asks for a blob at the other origin that the registry redirects to.
     SignedUrl,
-    /// The start or the end of an upload.
+    /// The request starts or finishes an upload.
     Upload,
 }
 
 impl Request {
-    /// What it is for.
+    /// Returns what the request is for.
     pub fn route(&self) -> Route {
-        match self.path.rsplit('/').nth(1) {
-            _ if self.path.starts_with("/signed/") => Route::SignedUrl,
+        if self.path.starts_with("/signed/") {
+            return Route::SignedUrl;
+        }
+        let next_to_last_segment = self.path.rsplit('/').nth(1);
+        match next_to_last_segment {
             Some("manifests") => Route::Manifest,
             Some("tags") => Route::Tags,
             Some("blobs") => Route::Blob,
@@ -51,28 +54,33 @@ impl Request {
         }
     }
 
-    /// The tag or digest at the end of the path.
+    /// Returns the tag or digest at the end of the path.
     pub fn reference(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    /// The header with this name in lower case.
+    /// Returns the value of a header. `name` must be in lower case.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name).map(AsRef::as_ref)
     }
 
-    /// The bytes that its `Range` asks for.
+    /// Returns the bytes that the `Range` header asks for.
     pub fn range(&self) -> Option<Range<usize>> {
         let (first, last) = self.header("range")?.strip_prefix("bytes=")?.split_once('-')?;
-        Some(first.parse().ok()?..last.parse::<usize>().ok()? + 1)
+        let first: usize = first.parse().ok()?;
+        let last: usize = last.parse().ok()?;
+        Some(first..last + 1)
     }
 
-    /// The same request, with a header set or removed.
+    /// Returns a copy of the request in which the header `name` is set, or removed if `value` is
+    /// `None`.
     #[must_use]
     pub fn with(&self, name: &str, value: Option<&str>) -> Self {
         let mut request = self.clone();
-        request.headers.remove(name);
-        request.headers.extend(value.map(|value| (name.into(), value.into())));
+        match value {
+            Some(value) => request.headers.insert(name.into(), value.into()),
+            None => request.headers.remove(name),
+        };
         request
     }
 }
@@ -80,20 +88,20 @@ impl Request {
 /// A response, and how it is to reach the client.
 #[derive(Clone, Debug)]
 pub struct Response {
-    /// Such as 200.
+    /// The status code, such as 200.
     pub status: u16,
-    /// By their names in lower case. `content-length` is added.
+    /// The headers, by their names in lower case. The server adds `content-length`.
     pub headers: BTreeMap<&'static str, String>,
-    /// Left out for `HEAD`.
+    /// The body, which is not sent in answer to `HEAD`.
     pub body: Bytes,
-    /// Whole, unless a script says otherwise.
+    /// How the response is delivered, which is whole unless a script says otherwise.
     pub delivery: Delivery,
 }
 
 /// What the network does to a response.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delivery {
-    /// Nothing.
+    /// The response arrives intact.
     Whole,
     /// The connection closes after this many bytes of the body.
     CutAfter(usize),
@@ -103,19 +111,19 @@ pub enum Delivery {
     Trickled,
     /// The body has no stated length, and repeats for ever.
     Endless,
-    /// The connection closes before any of it.
+    /// The connection closes before any of the response is sent.
     Lost,
-    /// The connection stays open, and none of it comes.
+    /// The connection stays open, but nothing is sent.
     Silent,
 }
 
 impl Response {
-    /// One with no header and no body.
+    /// Creates a response with no header and no body.
     pub fn new(status: u16) -> Self {
         Self { status, headers: BTreeMap::new(), body: Bytes::new(), delivery: Delivery::Whole }
     }
 
-    /// An error as a registry gives it.
+    /// Creates an error response, with the JSON body that a registry gives.
     pub fn error(status: u16, code: &str) -> Self {
         let errors = serde_json::json!({"errors": [{"code": code, "message": "synthetic"}]});
         Self::new(status).body(errors.to_string())

@@ -1,6 +1,8 @@
-//! HTTP/1.1 with a thread a connection. No server library will cut or stall a body on request.
+//! A small HTTP/1.1 server, with a thread for each connection. It is written by hand because no
+//! server library will cut or stall a body on request.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,27 +15,33 @@ use crate::{Delivery, Request, Response};
 #[derive(Debug)]
 pub(crate) struct Server {
     address: SocketAddr,
-    is_over: Arc<AtomicBool>,
+    is_stopped: Arc<AtomicBool>,
 }
 
 impl Server {
+    /// Serves HTTP.
     pub(crate) fn start(answer: impl Fn(Request) -> Response + Send + Sync + 'static) -> Self {
-        Self::of_any_protocol(move |connection| converse(connection, &answer))
+        Self::start_tcp(move |connection| serve_http(connection, &answer))
     }
 
-    pub(crate) fn of_any_protocol(
-        converse: impl Fn(&TcpStream) -> io::Result<()> + Send + Sync + 'static,
+    /// Serves any protocol, by calling `serve` for each connection.
+    pub(crate) fn start_tcp(
+        serve: impl Fn(&TcpStream) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { address: listener.local_addr().unwrap(), is_over: Arc::default() };
-        let converse = Arc::new(converse);
-        let is_over = server.is_over.clone();
+        let server = Self { address: listener.local_addr().unwrap(), is_stopped: Arc::default() };
+        let serve = Arc::new(serve);
+        let is_stopped = server.is_stopped.clone();
         thread::spawn(move || {
-            let connections = listener.incoming().take_while(|_| !is_over.load(Ordering::SeqCst));
-            for connection in connections.flatten() {
-                let converse = converse.clone();
+            for connection in listener.incoming() {
+                if is_stopped.load(Ordering::SeqCst) {
+                    return;
+                }
+                let Ok(connection) = connection else { continue };
+                let serve = serve.clone();
                 thread::spawn(move || {
-                    connection.set_nodelay(true).and_then(|()| converse(&connection))
+                    connection.set_nodelay(true)?;
+                    serve(&connection)
                 });
             }
         });
@@ -51,13 +59,13 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.is_over.store(true, Ordering::SeqCst);
-        // Wakes the listener.
+        self.is_stopped.store(true, Ordering::SeqCst);
+        // A connection wakes the accepting thread, which then sees the flag.
         TcpStream::connect(self.address).ok();
     }
 }
 
-fn converse(connection: &TcpStream, answer: &dyn Fn(Request) -> Response) -> io::Result<()> {
+fn serve_http(connection: &TcpStream, answer: &dyn Fn(Request) -> Response) -> io::Result<()> {
     let mut incoming = BufReader::new(connection);
     loop {
         let request = receive(&mut incoming)?;
@@ -68,7 +76,9 @@ fn converse(connection: &TcpStream, answer: &dyn Fn(Request) -> Response) -> io:
             Delivery::Whole | Delivery::Trickled => {}
             Delivery::CutAfter(_) | Delivery::Lost | Delivery::Endless => return Ok(()),
             Delivery::StalledAfter(_) | Delivery::Silent => {
-                return io::copy(&mut incoming, &mut io::sink()).map(drop);
+                // The connection is held open until the client gives up.
+                io::copy(&mut incoming, &mut io::sink())?;
+                return Ok(());
             }
         }
     }
@@ -81,25 +91,30 @@ fn receive(incoming: &mut impl BufRead) -> io::Result<Request> {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
     }
-    let mut headers = [httparse::EMPTY_HEADER; 32];
-    let mut parsed = httparse::Request::new(&mut headers);
+    let mut fields = [httparse::EMPTY_HEADER; 32];
+    let mut parsed = httparse::Request::new(&mut fields);
     parsed.parse(&head).map_err(io::Error::other)?;
     let target = parsed.path.unwrap_or_default();
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let header = |it: &httparse::Header<'_>| {
-        (it.name.to_ascii_lowercase(), String::from_utf8_lossy(it.value).into())
+    let mut headers = BTreeMap::new();
+    for field in parsed.headers.iter() {
+        let value = String::from_utf8_lossy(field.value).into_owned();
+        headers.insert(field.name.to_ascii_lowercase(), value);
+    }
+
+    let len = match headers.get("content-length") {
+        Some(len) => len.parse().map_err(io::Error::other)?,
+        None => 0,
     };
-    let request = Request {
+    let mut body = vec![0; len];
+    incoming.read_exact(&mut body)?;
+    Ok(Request {
         method: parsed.method.unwrap_or_default().into(),
         path: path.into(),
         query: form_urlencoded::parse(query.as_bytes()).into_owned().collect(),
-        headers: parsed.headers.iter().map(header).collect(),
-        body: Default::default(),
-    };
-    let len = request.header("content-length").map_or(Ok(0), str::parse);
-    let mut body = vec![0; len.map_err(io::Error::other)?];
-    Read::read_exact(incoming, &mut body)?;
-    Ok(Request { body: body.into(), ..request })
+        headers,
+        body: body.into(),
+    })
 }
 
 fn send(mut out: &TcpStream, response: &Response, wants_body: bool) -> io::Result<()> {
@@ -112,8 +127,10 @@ fn send(mut out: &TcpStream, response: &Response, wants_body: bool) -> io::Resul
         _ => head += &format!("content-length: {}\r\n\r\n", body.len()),
     }
     out.write_all(head.as_bytes())?;
+    if !wants_body {
+        return Ok(());
+    }
     match *delivery {
-        _ if !wants_body => Ok(()),
         Delivery::CutAfter(len) | Delivery::StalledAfter(len) => {
             out.write_all(&body[..len.min(body.len())])
         }

@@ -1,3 +1,5 @@
+//! A registry that behaves like GHCR, and whose faults a test can script.
+
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, Weak};
@@ -9,7 +11,7 @@ use crate::{NAMESPACE, Request, Response, Route};
 
 type Script = dyn Fn(&Exchange<'_>) -> Response + Send + Sync;
 
-/// GHCR and its blob host, on two ports of loopback, with all packages in memory.
+/// A stand-in for GHCR and its blob host, on two ports of loopback, with all packages in memory.
 pub struct StandIn {
     registry: Server,
     _blob_host: Server,
@@ -25,24 +27,26 @@ struct Shared {
 
 /// A request that a script is to answer.
 pub struct Exchange<'a> {
-    /// As it came.
+    /// The request as it arrived.
     pub request: &'a Request,
     ghcr: &'a Mutex<Ghcr>,
 }
 
 impl StandIn {
-    /// An empty registry whose packages are public.
+    /// Starts an empty registry whose packages are public.
     pub fn start() -> Self {
         let shared = Arc::<Shared>::default();
-        let [registry, blob_host] = [(); 2].map(|()| {
+        let start_server = || {
             let shared = Arc::downgrade(&shared);
             Server::start(move |request| answer(&shared, &request))
-        });
+        };
+        let registry = start_server();
+        let blob_host = start_server();
         shared.ghcr.lock().unwrap().blob_origin = blob_host.origin();
         Self { registry, _blob_host: blob_host, shared }
     }
 
-    /// Where a corpus may go, as `--store` takes it.
+    /// Returns an address for a corpus in this registry, as `--store` takes it.
     pub fn address(&self) -> String {
         format!("{}/{NAMESPACE}", self.registry.origin())
     }
@@ -52,12 +56,12 @@ impl StandIn {
         self.shared.ghcr.lock().unwrap().is_private = true;
     }
 
-    /// Has `script` answer all requests from now on, in place of any script before.
+    /// Lets `script` answer all requests from now on. It replaces any earlier script.
     pub fn script(&self, script: impl Fn(&Exchange<'_>) -> Response + Send + Sync + 'static) {
         *self.shared.script.lock().unwrap() = Some(Arc::new(script));
     }
 
-    /// Has `fault` answer the next `times` requests on `route`, and the others as usual.
+    /// Lets `fault` answer the next `times` requests on `route`. All others are answered as usual.
     pub fn fail(
         &self,
         route: Route,
@@ -72,7 +76,7 @@ impl StandIn {
         });
     }
 
-    /// Answers as usual from now on, each request after `latency`.
+    /// Answers as usual from now on, but delays each response by `latency`.
     pub fn behave(&self, latency: Duration) {
         self.script(move |exchange| {
             std::thread::sleep(latency);
@@ -80,7 +84,7 @@ impl StandIn {
         });
     }
 
-    /// The requests that have come since the last call.
+    /// Returns the requests that have arrived since the last call.
     pub fn take_log(&self) -> Vec<Request> {
         std::mem::take(&mut self.shared.log.lock().unwrap())
     }
@@ -91,21 +95,24 @@ fn answer(shared: &Weak<Shared>, request: &Request) -> Response {
     shared.log.lock().unwrap().push(request.clone());
     let exchange = Exchange { request, ghcr: &shared.ghcr };
     let script = shared.script.lock().unwrap().clone();
-    script.map_or_else(|| exchange.usual(), |script| script(&exchange))
+    match script {
+        Some(script) => script(&exchange),
+        None => exchange.usual(),
+    }
 }
 
 impl Exchange<'_> {
-    /// Does what GHCR would, and gives its response.
+    /// Handles the request as GHCR would, and returns the response.
     pub fn usual(&self) -> Response {
         self.as_if(self.request)
     }
 
-    /// The same for another request.
+    /// Handles `request`, in place of the one that arrived, as GHCR would.
     pub fn as_if(&self, request: &Request) -> Response {
         self.ghcr.lock().unwrap().answer(request)
     }
 
-    /// Makes every token and signed URL that has been given out lapse.
+    /// Invalidates every token and signed URL that has been given out.
     pub fn expire_all(&self) {
         let mut ghcr = self.ghcr.lock().unwrap();
         ghcr.tokens.clear();

@@ -1,3 +1,5 @@
+//! The Worker in workerd, which a Node.js script runs.
+
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
@@ -6,7 +8,7 @@ use serde_json::Value;
 /// The folder of the scripts that Node.js runs.
 pub const E2E: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../e2e");
 
-/// The Worker as `scripts/test` last built it, in workerd until this is dropped.
+/// The Worker as `scripts/test` last built it. It runs in workerd until this is dropped.
 #[derive(Debug)]
 pub struct Workerd {
     node: Child,
@@ -15,7 +17,8 @@ pub struct Workerd {
 }
 
 impl Workerd {
-    /// Starts it on `store`, with an empty bucket and more variables as `NAME=VALUE`.
+    /// Starts the Worker on `store`, with an empty bucket. Each of `variables` is a further
+    /// setting, as `NAME=VALUE`.
     pub fn start(store: &str, variables: &[&str]) -> Self {
         let mut command = Command::new("node");
         command
@@ -30,34 +33,34 @@ impl Workerd {
             .expect("node must be on PATH");
         let lines = BufReader::new(node.stdout.take().unwrap());
         let mut workerd = Self { node, lines, origin: String::new() };
-        workerd.origin = workerd.line();
+        workerd.origin = workerd.read_line();
         workerd
     }
 
-    /// Such as `http://127.0.0.1:4321`.
+    /// Returns the Worker's origin, such as `http://127.0.0.1:4321`.
     pub fn origin(&self) -> &str {
         &self.origin
     }
 
-    /// The process whose child is workerd.
+    /// Returns the id of the Node.js process, whose child is workerd.
     pub fn node_id(&self) -> u32 {
         self.node.id()
     }
 
-    /// Runs one of the commands of `workerd.js`.
+    /// Runs one of the commands of `workerd.js`, and returns its answer.
     pub fn command(&mut self, command: &str) -> Value {
         writeln!(self.node.stdin.as_ref().unwrap(), "{command}").unwrap();
-        serde_json::from_str(&self.line()).unwrap()
+        serde_json::from_str(&self.read_line()).unwrap()
     }
 
-    fn line(&mut self) -> String {
+    fn read_line(&mut self) -> String {
         (&mut self.lines).lines().next().expect("workerd.js has ended").unwrap()
     }
 }
 
 impl Drop for Workerd {
     fn drop(&mut self) {
-        // This closes its stdin first.
+        // Waiting first closes the script's stdin, which tells it to stop workerd and exit.
         self.node.wait().ok();
     }
 }

@@ -1,11 +1,13 @@
-//! The HTTP API as a Cloudflare Worker. All that is here is bindings and caches; `docs/serving.md` says
-//! how to deploy it.
+//! The HTTP API as a Cloudflare Worker.
+//!
+//! The routes are those of `dpk-api`, and this crate adds only bindings and caches.
+//! `docs/serving.md` says how to deploy it.
 
 #![cfg(target_arch = "wasm32")]
 
-mod allowance;
 mod bucket;
 mod isolate;
+mod subrequests;
 mod tiered;
 mod upkeep;
 
@@ -17,23 +19,26 @@ use worker::{
 };
 
 use crate::isolate::Isolate;
-use crate::tiered::Tiered;
+use crate::tiered::TieredStore;
 
 #[event(fetch)]
 async fn fetch(mut request: Request, env: Env, context: Context) -> worker::Result<Response> {
     let isolate = Isolate::get(&env)?;
     let origins = Origins::default();
     let path = request.path();
-    let head = http::Request::builder()
+    let mut builder = http::Request::builder()
         .method(request.inner().method().as_str())
-        .uri(request.inner().url());
-    let head =
-        request.headers().entries().fold(head, |head, (name, value)| head.header(name, value));
-    let Ok(request) = head.extension(origins.clone()).body(read(&mut request).await?) else {
+        .uri(request.inner().url())
+        .extension(origins.clone());
+    for (name, value) in request.headers().entries() {
+        builder = builder.header(name, value);
+    }
+    let Ok(request) = builder.body(read_body(&mut request).await?) else {
         return Response::error("Bad Request", 400);
     };
 
-    let response = isolate.api.handle(Tiered::new(isolate, &env, context, origins), request).await;
+    let store = TieredStore::new(isolate, &env, context, origins);
+    let response = isolate.api.handle(store, request).await;
     if let Some(error) = response.extensions().get::<dpk::Error>() {
         console_error!("{path}: {error}");
     }
@@ -44,22 +49,27 @@ async fn fetch(mut request: Request, env: Env, context: Context) -> worker::Resu
     match body.as_bytes() {
         Some(bytes) if bytes.is_empty() => Ok(response.empty()),
         Some(bytes) => Ok(response.fixed(bytes.to_vec())),
-        None => response.from_stream(body.into_stream().or_else(move |error| {
-            console_error!("{path}: a stream was broken off: {error}");
-            Delay::from(Api::LAST_WORDS)
-                .map(|()| Err(worker::Error::from("the stream was broken off")))
-        })),
+        None => {
+            let stream = body.into_stream().or_else(move |error| {
+                console_error!("{path}: a stream was broken off: {error}");
+                // The pause lets what was already written reach the client before the connection is
+                // cut.
+                let pause = Delay::from(Api::LAST_WORDS);
+                pause.map(|()| Err(worker::Error::from("the stream was broken off")))
+            });
+            response.from_stream(stream)
+        }
     }
 }
 
-/// Up to just past the limit, which the API then refuses.
-async fn read(request: &mut Request) -> worker::Result<Vec<u8>> {
+/// Reads the body, but stops just past the API's limit. The API then refuses it.
+async fn read_body(request: &mut Request) -> worker::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let Ok(mut pieces) = request.stream() else { return Ok(bytes) };
+    let Ok(mut chunks) = request.stream() else { return Ok(bytes) };
     while bytes.len() <= Api::MAX_BODY_BYTES
-        && let Some(piece) = pieces.next().await
+        && let Some(chunk) = chunks.next().await
     {
-        bytes.extend(piece?);
+        bytes.extend(chunk?);
     }
     Ok(bytes)
 }
@@ -72,6 +82,6 @@ async fn scheduled(_: ScheduledEvent, env: Env, _: ScheduleContext) {
     }
 }
 
-fn failed(error: impl std::fmt::Display) -> dpk::Error {
+fn io_error(error: impl std::fmt::Display) -> dpk::Error {
     dpk::Error::new(dpk::ErrorKind::Io, error)
 }

@@ -1,4 +1,4 @@
-//! One request's store: the Cache API, then R2, then the registry.
+//! The store of one request. It looks in the Cache API, then in R2, and then asks the registry.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -10,186 +10,228 @@ use dpk_api::{Origin, Origins};
 use dpk_reader::RegistryStore;
 use worker::{Cache, Context, Env, ResponseBuilder, console_warn};
 
-use crate::allowance::{Allowance, Counted};
-use crate::bucket::{self, BLOCKS, Bucket, MAX_HOT_BYTES};
+use crate::bucket::{self, BLOCK_PREFIX, Bucket, MAX_HOT_BYTES};
 use crate::isolate::Isolate;
+use crate::subrequests::{CountedFetch, SubrequestBudget};
 
-const A_YEAR: u32 = 365 * 86_400;
-const LATEST_SECONDS: u32 = 30;
-/// With fewer subrequests left than this, they are kept for reading.
-const RESERVE: usize = 50;
+/// Once fewer subrequests than this are left, they are kept for reading, and no cache is filled.
+const RESERVED_SUBREQUESTS: usize = 50;
 
-pub(crate) struct Tiered {
+/// Whether the bytes under a key can change, which decides how they are cached.
+#[derive(Clone, Copy, PartialEq)]
+enum Mutability {
+    /// These are cached for a year, also in R2.
+    Immutable,
+    /// A moving tag such as `latest` is cached briefly, and never in R2.
+    Moving,
+}
+
+impl Mutability {
+    fn max_age_seconds(self) -> u32 {
+        match self {
+            Self::Immutable => 365 * 86_400,
+            Self::Moving => 30,
+        }
+    }
+}
+
+/// Bytes, and the tier that they came from.
+struct Found {
+    origin: Origin,
+    bytes: Bytes,
+}
+
+pub(crate) struct TieredStore {
     isolate: &'static Isolate,
     context: Context,
     origins: Origins,
-    allowance: Allowance,
+    budget: SubrequestBudget,
     bucket: Option<Bucket>,
+    registry: RegistryStore<CountedFetch>,
+    /// After one failure, the rest of the request does without R2.
     has_r2_failed: Cell<bool>,
-    /// After one damaged blob, the rest of the request trusts no cache.
+    /// After one damaged blob, the rest of the request reads no blob from a cache.
     has_met_damage: Cell<bool>,
-    registry: RegistryStore<Counted>,
 }
 
-impl Tiered {
+impl TieredStore {
     pub(crate) fn new(
         isolate: &'static Isolate,
         env: &Env,
         context: Context,
         origins: Origins,
     ) -> Self {
-        let allowance = Allowance::new(isolate.subrequests);
-        let bucket = Bucket::bound(env, &allowance);
-        let registry = isolate.registry(&allowance);
+        let budget = SubrequestBudget::new(isolate.max_subrequests);
         Self {
             isolate,
             context,
             origins,
-            allowance,
-            bucket,
-            has_r2_failed: false.into(),
-            has_met_damage: false.into(),
-            registry,
+            bucket: Bucket::from_env(env, &budget),
+            registry: isolate.registry(&budget),
+            budget,
+            has_r2_failed: Cell::new(false),
+            has_met_damage: Cell::new(false),
         }
     }
 
-    fn url_of(&self, key: &str) -> String {
+    fn cache_url(&self, key: &str) -> String {
         format!("https://cache.invalid/{}/{key}", self.isolate.store_id)
     }
 
     fn block_key(&self, key: &str) -> String {
-        format!("{BLOCKS}{}/{key}", self.isolate.store_id)
+        format!("{BLOCK_PREFIX}{}/{key}", self.isolate.store_id)
     }
 
-    async fn in_cache(&self, key: &str) -> Option<Bytes> {
+    fn working_bucket(&self) -> Option<&Bucket> {
+        if self.has_r2_failed.get() { None } else { self.bucket.as_ref() }
+    }
+
+    /// Reads from the Cache API. A failure counts as a miss.
+    async fn read_cache(&self, key: &str) -> Option<Bytes> {
         let read = async {
-            let Some(mut response) = Cache::default().get(self.url_of(key), true).await? else {
+            let Some(mut response) = Cache::default().get(self.cache_url(key), true).await? else {
                 return Ok(None);
             };
             Ok(Some(response.bytes().await?.into()))
         };
-        self.allowance.spend(read).await.ok().flatten()
+        self.budget.call(read).await.ok().flatten()
     }
 
-    fn bucket(&self) -> Option<&Bucket> {
-        self.bucket.as_ref().filter(|_| !self.has_r2_failed.get())
-    }
-
-    /// After one failure, the rest of the request does without R2.
-    async fn in_bucket(&self, key: &str, range: Option<&Range<u64>>) -> Option<Bytes> {
-        let read = self.bucket()?.get(key, range).await;
-        if let Some(error) = read.as_ref().err().filter(|it| it.kind() == ErrorKind::Io)
-            && !self.has_r2_failed.replace(true)
-        {
-            console_warn!("R2 failed: {error}");
+    /// Reads from R2. A failure counts as a miss.
+    async fn read_bucket(&self, key: &str, range: Option<&Range<u64>>) -> Option<Bytes> {
+        match self.working_bucket()?.get(key, range).await {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                if error.kind() == ErrorKind::Io && !self.has_r2_failed.get() {
+                    self.has_r2_failed.set(true);
+                    console_warn!("R2 failed: {error}");
+                }
+                None
+            }
         }
-        read.ok().flatten()
     }
 
-    /// Fills the origins before the one that `bytes` came from. The answer does not wait for it.
-    fn keep(&self, key: &str, bytes: &Bytes, from: Origin, seconds: u32) {
-        if from == Origin::Cache || self.allowance.left() < RESERVE {
+    /// Copies `found` into the tiers before the one that it came from. The response does not wait
+    /// for that.
+    fn fill_caches(&self, key: &str, found: &Found, mutability: Mutability) {
+        if found.origin == Origin::Cache || self.budget.left() < RESERVED_SUBREQUESTS {
             return;
         }
-        let bucket = self.bucket().filter(|_| from == Origin::Store && seconds == A_YEAR).cloned();
-        let url = self.url_of(key);
+        let belongs_in_r2 = found.origin == Origin::Store && mutability == Mutability::Immutable;
+        let bucket = if belongs_in_r2 { self.working_bucket().cloned() } else { None };
+        let url = self.cache_url(key);
         let block_key = self.block_key(key);
-        let bytes = bytes.clone();
+        let bytes = found.bytes.clone();
         let isolate = self.isolate;
-        let allowance = self.allowance.clone();
+        let budget = self.budget.clone();
         self.context.wait_until(async move {
             let put = async {
-                let response = ResponseBuilder::new()
-                    .with_header("cache-control", &format!("max-age={seconds}"))?;
+                let cache_control = format!("max-age={}", mutability.max_age_seconds());
+                let response =
+                    ResponseBuilder::new().with_header("cache-control", &cache_control)?;
                 Cache::default().put(url, response.fixed(bytes.to_vec())).await
             };
-            // A cache that fails costs only a later read.
-            allowance.spend(put).await.ok();
+            // Errors are ignored, since a write that fails costs only a later read.
+            budget.call(put).await.ok();
             if let Some(bucket) = bucket {
-                bucket.keep(isolate, &block_key, bytes).await.ok();
+                bucket.put_if_room(isolate, &block_key, bytes).await.ok();
             }
         });
     }
 
-    async fn cached_range(
+    async fn cached_manifest(
         &self,
         key: &str,
-        blob: Blob,
-        range: &Range<u64>,
-    ) -> Option<(Origin, Bytes)> {
-        let is_whole = |bytes: &Bytes| bytes.len() as u64 == range.end - range.start;
-        if let Some(bytes) = self.in_cache(key).await.filter(is_whole) {
-            return Some((Origin::Cache, bytes));
-        } else if blob.size() <= MAX_HOT_BYTES
-            && let Some(bytes) =
-                self.in_bucket(&bucket::hot_key(blob), Some(range)).await.filter(is_whole)
-        {
-            return Some((Origin::R2, bytes));
+        reference: &Reference,
+        mutability: Mutability,
+    ) -> Option<Found> {
+        let is_valid = |bytes: &Bytes| is_valid_manifest(bytes, reference);
+        if let Some(bytes) = self.read_cache(key).await.filter(is_valid) {
+            return Some(Found { origin: Origin::Cache, bytes });
         }
-        Some((Origin::R2, self.in_bucket(&self.block_key(key), None).await.filter(is_whole)?))
+        if mutability == Mutability::Moving {
+            return None;
+        }
+        let bytes = self.read_bucket(&self.block_key(key), None).await.filter(is_valid)?;
+        Some(Found { origin: Origin::R2, bytes })
+    }
+
+    async fn cached_range(&self, key: &str, blob: Blob, range: &Range<u64>) -> Option<Found> {
+        if self.has_met_damage.get() || self.isolate.distrusted.borrow().contains(&blob.digest()) {
+            return None;
+        }
+        let is_complete = |bytes: &Bytes| bytes.len() as u64 == range.end - range.start;
+        if let Some(bytes) = self.read_cache(key).await.filter(is_complete) {
+            return Some(Found { origin: Origin::Cache, bytes });
+        }
+        if blob.size() <= MAX_HOT_BYTES {
+            let from_whole_blob = self.read_bucket(&bucket::hot_key(blob), Some(range)).await;
+            if let Some(bytes) = from_whole_blob.filter(is_complete) {
+                return Some(Found { origin: Origin::R2, bytes });
+            }
+        }
+        let bytes = self.read_bucket(&self.block_key(key), None).await.filter(is_complete)?;
+        Some(Found { origin: Origin::R2, bytes })
     }
 }
 
-impl Store for Tiered {
+fn is_valid_manifest(bytes: &[u8], reference: &Reference) -> bool {
+    match reference {
+        Reference::Digest(digest) => Digest::of(bytes) == *digest,
+        Reference::Tag(_) => Manifest::parse(bytes).is_ok(),
+    }
+}
+
+impl Store for TieredStore {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
-        let seconds = match reference {
-            Reference::Tag(tag) if tag.moves() => LATEST_SECONDS,
-            _ => A_YEAR,
-        };
-        let is_sound = |bytes: &Bytes| match reference {
-            Reference::Digest(digest) => Digest::of(bytes) == *digest,
-            Reference::Tag(_) => Manifest::parse(bytes).is_ok(),
+        let mutability = match reference {
+            Reference::Tag(tag) if tag.moves() => Mutability::Moving,
+            _ => Mutability::Immutable,
         };
         let key = format!("{package}/{reference}");
-        let mut found =
-            self.in_cache(&key).await.filter(is_sound).map(|bytes| (Origin::Cache, bytes));
-        if found.is_none() && seconds == A_YEAR {
-            found = self
-                .in_bucket(&self.block_key(&key), None)
-                .await
-                .filter(is_sound)
-                .map(|bytes| (Origin::R2, bytes));
+        let found = match self.cached_manifest(&key, reference, mutability).await {
+            Some(found) => found,
+            None => {
+                let request = self.registry.manifest(package, reference);
+                let Some(bytes) = self.budget.with_connection(request).await? else {
+                    return Ok(None);
+                };
+                Found { origin: Origin::Store, bytes }
+            }
+        };
+        // An invalid manifest is passed on for the reader to refuse, but is never cached.
+        if is_valid_manifest(&found.bytes, reference) {
+            self.origins.note(found.origin);
+            self.fill_caches(&key, &found, mutability);
         }
-        if found.is_none() {
-            found = self
-                .allowance
-                .in_turn(self.registry.manifest(package, reference))
-                .await?
-                .map(|bytes| (Origin::Store, bytes));
-        }
-        if let Some((origin, bytes)) = found.as_ref().filter(|(_, bytes)| is_sound(bytes)) {
-            self.origins.note(*origin);
-            self.keep(&key, bytes, *origin, seconds);
-        }
-        Ok(found.map(|(_, bytes)| bytes))
+        Ok(Some(found.bytes))
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
         let key = format!("{}/{}-{}", blob.digest().sha256(), range.start, range.end - range.start);
-        let is_trusted = !self.has_met_damage.get()
-            && !self.isolate.distrusted.borrow().contains(&blob.digest());
-        let (origin, bytes) =
-            match if is_trusted { self.cached_range(&key, blob, &range).await } else { None } {
-                Some(found) => found,
-                None => (
-                    Origin::Store,
-                    self.allowance.in_turn(self.registry.read(package, blob, range)).await?,
-                ),
-            };
-        self.origins.note_blob(origin, package);
-        // A bulk file would only push blocks out.
-        if package != Package::Dumps || bytes.len() as u64 == blob.size() {
-            self.keep(&key, &bytes, origin, A_YEAR);
+        let found = match self.cached_range(&key, blob, &range).await {
+            Some(found) => found,
+            None => {
+                let request = self.registry.read(package, blob, range);
+                let bytes = self.budget.with_connection(request).await?;
+                Found { origin: Origin::Store, bytes }
+            }
+        };
+        self.origins.note_blob(found.origin, package);
+        // The pieces of a large dump would only push blocks out of the caches.
+        let is_piece_of_dump = package == Package::Dumps && found.bytes.len() as u64 != blob.size();
+        if !is_piece_of_dump {
+            self.fill_caches(&key, &found, Mutability::Immutable);
         }
-        Ok(bytes)
+        Ok(found.bytes)
     }
 
     async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {
-        self.allowance.in_turn(self.registry.locate(package, blob)).await
+        self.budget.with_connection(self.registry.locate(package, blob)).await
     }
 
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
-        self.allowance.in_turn(self.registry.tags(package)).await
+        self.budget.with_connection(self.registry.tags(package)).await
     }
 
     fn distrust(&self, _: Package, blob: Blob) {

@@ -1,4 +1,4 @@
-//! The scheduled event: copy the newest packs into R2, and hold it under its cap.
+//! The scheduled event, which copies the newest packs into R2 and keeps the bucket under its cap.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -9,124 +9,160 @@ use dpk::{Blob, Result};
 use dpk_reader::Corpus;
 use worker::Env;
 
-use crate::allowance::Allowance;
-use crate::bucket::{BLOCKS, Bucket, HOT, MAX_HOT_BYTES, USAGE, hot_key};
-use crate::failed;
+use crate::bucket::{BLOCK_PREFIX, Bucket, HOT_PREFIX, MAX_HOT_BYTES, Object, USAGE_KEY, hot_key};
+use crate::io_error;
 use crate::isolate::Isolate;
+use crate::subrequests::SubrequestBudget;
 
-/// The most keys that R2 lists or deletes in one call.
-const BATCH: usize = 1000;
-/// About 40 MiB of keys. Past it, what has been listed is deleted.
-const MAX_LISTED: usize = 250_000;
-/// Enough to copy one more blob, with retries, and still write the count.
-const RESERVE: usize = 20;
+/// The share of the cap that whole blobs may take, in tenths.
+const HOT_TENTHS: u64 = 3;
+/// The share that blocks are cut down to. The last tenth stays free for what requests add before
+/// the next event.
+const BLOCK_TENTHS: u64 = 6;
+/// This is enough to copy one more blob, with retries, and still write the usage.
+const RESERVED_SUBREQUESTS: usize = 20;
 
-struct Object {
-    key: String,
-    bytes: u64,
-    uploaded: u64,
+/// A blob that should be in the bucket whole.
+#[derive(Clone, Copy)]
+struct HotBlob {
+    package: Package,
+    blob: Blob,
 }
 
+/// What [`evict_blocks`] did.
+struct Eviction {
+    kept_bytes: u64,
+    deleted: usize,
+    /// Whether there were more blocks than one listing holds.
+    has_unlisted: bool,
+}
+
+/// What [`copy_blobs`] has done, also if it then failed.
+#[derive(Default)]
+struct Copied {
+    blobs: usize,
+    bytes: u64,
+}
+
+/// Runs the event, and returns a line for the log.
 pub(crate) async fn run(env: &Env) -> Result<String> {
-    let isolate = Isolate::get(env).map_err(failed)?;
-    let allowance = Allowance::new(isolate.subrequests);
-    let Some(bucket) = Bucket::bound(env, &allowance) else {
+    let isolate = Isolate::get(env).map_err(io_error)?;
+    let budget = SubrequestBudget::new(isolate.max_subrequests);
+    let Some(bucket) = Bucket::from_env(env, &budget) else {
         return Ok("no bucket is bound".into());
     };
-    // The cap must hold even while the registry is down.
-    let corpus = Corpus::open(isolate.registry(&allowance)).await;
-    let wanted = corpus.as_ref().map(|it| newest(it.snapshot().root(), isolate.r2_bytes * 3 / 10));
+    let cap = isolate.max_r2_bytes;
+    // An error here is returned only at the end, because the cap must hold even while the registry
+    // is down.
+    let corpus = Corpus::open(isolate.registry(&budget)).await;
 
-    let (mut hot, _) = list(&bucket, HOT).await?;
-    if let Ok(wanted) = &wanted {
-        let keys = HashSet::<_>::from_iter(wanted.iter().map(|&(_, blob)| hot_key(blob)));
-        delete(&bucket, hot.extract_if(.., |it| !keys.contains(&it.key)).collect()).await?;
+    let mut hot = bucket.list(HOT_PREFIX).await?.objects;
+    let mut wanted = Vec::new();
+    if let Ok(corpus) = &corpus {
+        wanted = choose_hot_blobs(corpus.snapshot().root(), cap * HOT_TENTHS / 10);
+        let wanted_keys: HashSet<String> = wanted.iter().map(|hot| hot_key(hot.blob)).collect();
+        let unwanted: Vec<Object> =
+            hot.extract_if(.., |object| !wanted_keys.contains(&object.key)).collect();
+        bucket.delete(&unwanted).await?;
     }
-    let (mut blocks, is_all) = list(&bucket, BLOCKS).await?;
-    // A tenth stays free for what requests add before the next event.
-    let mut room = if is_all { isolate.r2_bytes * 6 / 10 } else { 0 };
-    blocks.sort_unstable_by_key(|it| Reverse(it.uploaded));
-    let kept = blocks
-        .iter()
-        .take_while(|it| room.checked_sub(it.bytes).map(|left| room = left).is_some())
-        .count();
-    let deleted = blocks.len() - kept;
-    let old = blocks.split_off(kept);
-    delete(&bucket, old).await?;
+    let eviction = evict_blocks(&bucket, cap * BLOCK_TENTHS / 10).await?;
 
-    let mut used = hot.iter().chain(&blocks).map(|it| it.bytes).sum::<u64>();
-    let present = HashSet::<_>::from_iter(hot.into_iter().map(|it| it.key));
-    let mut copied = 0;
-    let warm = async {
-        let corpus = corpus.as_ref().map_err(Clone::clone)?;
-        let wanted = wanted.map_err(Clone::clone)?;
-        let missing = wanted.into_iter().filter(|&(_, blob)| !present.contains(&hot_key(blob)));
-        for (package, blob) in missing.take_while(|_| allowance.left() > RESERVE) {
-            // A whole blob is checked against its digest.
-            bucket
-                .put(&hot_key(blob), corpus.store().read(package, blob, 0..blob.size()).await?)
-                .await?;
-            (used, copied) = (used + blob.size(), copied + 1);
-        }
-        Ok(())
+    let present: HashSet<&str> = hot.iter().map(|object| object.key.as_str()).collect();
+    wanted.retain(|hot| !present.contains(hot_key(hot.blob).as_str()));
+    let mut copied = Copied::default();
+    let outcome = match corpus {
+        Ok(corpus) => copy_blobs(corpus.store(), &wanted, &bucket, &budget, &mut copied).await,
+        Err(error) => Err(error),
     };
-    let warmed: Result<()> = warm.await;
-    bucket.put(USAGE, if is_all { used } else { isolate.r2_bytes }.to_string()).await?;
-    isolate.usage.set(None);
-    warmed.map(|()| {
-        format!("R2 holds {used} bytes; copied {copied} blobs, and deleted {deleted} blocks")
-    })
+
+    let used = total_bytes(&hot) + eviction.kept_bytes + copied.bytes;
+    // While some blocks are uncounted, requests are told that the bucket is full.
+    let usage = if eviction.has_unlisted { cap } else { used };
+    bucket.put(USAGE_KEY, usage.to_string()).await?;
+    isolate.r2_usage.set(None);
+    outcome?;
+    Ok(format!(
+        "R2 holds {used} bytes; copied {} blobs, and deleted {} blocks",
+        copied.blobs, eviction.deleted
+    ))
 }
 
-/// The live packs' indexes, and then their parts, newest first, as far as they fit in `room`.
-fn newest(root: &Root, mut room: u64) -> Vec<(Package, Blob)> {
-    let mut entries =
-        Vec::from_iter(root.all_entries().map(|(_, entry)| entry).filter(|it| it.count() > 0));
+/// Chooses the live packs' indexes and then their parts, newest first, for as long as they fit in
+/// `room`.
+fn choose_hot_blobs(root: &Root, mut room: u64) -> Vec<HotBlob> {
+    let mut entries: Vec<_> =
+        root.all_entries().map(|(_, entry)| entry).filter(|entry| entry.count() > 0).collect();
     entries.sort_by_key(|entry| Reverse(entry.span().end()));
-    let packs = || {
-        entries.iter().flat_map(|it| {
-            [it.layers()].into_iter().chain(it.time_copy()).map(|layers| (it.package(), layers))
-        })
-    };
-    let indexes = packs().map(|(package, layers)| (package, layers.index()));
-    let parts = packs()
-        .flat_map(|(package, layers)| layers.parts().iter().map(move |&part| (package, part)));
-    let mut seen = HashSet::new();
-    let small = indexes
-        .chain(parts)
-        .filter(|(_, blob)| blob.size() <= MAX_HOT_BYTES && seen.insert(blob.digest()));
-    small
-        .take_while(|(_, blob)| room.checked_sub(blob.size()).map(|left| room = left).is_some())
-        .collect()
-}
 
-/// The objects under `prefix`, and whether those are all.
-async fn list(bucket: &Bucket, prefix: &str) -> Result<(Vec<Object>, bool)> {
-    let mut objects = Vec::new();
-    let mut cursor = None::<String>;
-    loop {
-        let call = cursor
-            .into_iter()
-            .fold(bucket.r2.list().prefix(prefix), |call, cursor| call.cursor(cursor));
-        let page = bucket.allowance.spend(call.execute()).await?;
-        objects.extend(page.objects().iter().map(|it| Object {
-            key: it.key(),
-            bytes: it.size(),
-            uploaded: it.uploaded().as_millis(),
-        }));
-        cursor = page.cursor().filter(|_| page.truncated());
-        if cursor.is_none() || objects.len() >= MAX_LISTED {
-            return Ok((objects, cursor.is_none()));
+    let mut indexes = Vec::new();
+    let mut parts = Vec::new();
+    for entry in entries {
+        let package = entry.package();
+        for layers in [entry.layers()].into_iter().chain(entry.time_copy()) {
+            indexes.push(HotBlob { package, blob: layers.index() });
+            parts.extend(layers.parts().iter().map(|&blob| HotBlob { package, blob }));
         }
     }
+
+    let mut chosen = Vec::new();
+    let mut seen = HashSet::new();
+    for hot in indexes.into_iter().chain(parts) {
+        let size = hot.blob.size();
+        if size > MAX_HOT_BYTES || !seen.insert(hot.blob.digest()) {
+            continue;
+        }
+        if size > room {
+            break;
+        }
+        room -= size;
+        chosen.push(hot);
+    }
+    chosen
 }
 
-async fn delete(bucket: &Bucket, objects: Vec<Object>) -> Result<()> {
-    for batch in objects.chunks(BATCH) {
-        bucket
-            .allowance
-            .spend(bucket.r2.delete_multiple(batch.iter().map(|it| &it.key[..]).collect()))
-            .await?;
+/// Deletes all but the newest blocks that fit in `room`. If there are too many to list, all that
+/// were listed are deleted.
+async fn evict_blocks(bucket: &Bucket, room: u64) -> Result<Eviction> {
+    let listing = bucket.list(BLOCK_PREFIX).await?;
+    let room = if listing.is_complete { room } else { 0 };
+    let mut blocks = listing.objects;
+    blocks.sort_unstable_by_key(|block| Reverse(block.uploaded_millis));
+
+    let mut kept = 0;
+    let mut kept_bytes = 0;
+    for block in &blocks {
+        if kept_bytes + block.bytes > room {
+            break;
+        }
+        kept += 1;
+        kept_bytes += block.bytes;
+    }
+    let old = &blocks[kept..];
+    bucket.delete(old).await?;
+    Ok(Eviction { kept_bytes, deleted: old.len(), has_unlisted: !listing.is_complete })
+}
+
+/// Copies `blobs` into the bucket, for as long as the subrequests last.
+async fn copy_blobs(
+    store: &impl Store,
+    blobs: &[HotBlob],
+    bucket: &Bucket,
+    budget: &SubrequestBudget,
+    copied: &mut Copied,
+) -> Result<()> {
+    for &HotBlob { package, blob } in blobs {
+        if budget.left() <= RESERVED_SUBREQUESTS {
+            break;
+        }
+        // The store checks a blob that is read whole against its digest.
+        let bytes = store.read(package, blob, 0..blob.size()).await?;
+        bucket.put(&hot_key(blob), bytes).await?;
+        copied.blobs += 1;
+        copied.bytes += blob.size();
     }
     Ok(())
+}
+
+fn total_bytes(objects: &[Object]) -> u64 {
+    objects.iter().map(|object| object.bytes).sum()
 }

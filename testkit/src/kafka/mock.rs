@@ -1,13 +1,19 @@
-use std::io::{self, BufRead, BufReader, Write};
+//! librdkafka's mock cluster, as `kcat` runs it.
+
+use std::io::{self, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
-use bytes::{Buf, BufMut};
+use bytes::{Buf, BufMut, Bytes};
 
-use super::{METADATA, Request, one_partition, put_blob, put_partition, receive, send};
+use super::wire::{
+    Request, metadata_response, put_partition, put_sized, put_string, receive, send,
+};
+use super::{METADATA, PRODUCE};
+use crate::process;
 use crate::server::Server;
 
-/// librdkafka's mock cluster of one broker, in the `kcat` on `PATH`, until this is dropped.
+/// librdkafka's mock cluster of one broker. It runs in the `kcat` on `PATH` until this is dropped.
 #[derive(Debug)]
 pub struct MockCluster {
     kcat: Child,
@@ -16,60 +22,59 @@ pub struct MockCluster {
 }
 
 impl MockCluster {
-    /// One with no topic.
+    /// Starts a cluster with no topic.
     pub fn start() -> Self {
-        // It ignores that broker, and lasts for as long as its stdin is open.
+        // kcat ignores the broker that is named here, and runs for as long as its stdin is open.
         let args = ["-P", "-t", "idle", "-b", "127.0.0.1:1", "-X", "test.mock.num.brokers=1"];
-        let kcat =
-            Command::new("kcat").args(args).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut kcat = kcat.expect("kcat must be on PATH");
-        let mut log = BufReader::new(kcat.stderr.take().unwrap());
-        let address = (&mut log)
-            .lines()
-            .map_while(Result::ok)
-            .find_map(|line| Some(line.split_once("replaced with ")?.1.trim().into()));
-        std::thread::spawn(move || io::copy(&mut log, &mut io::sink()));
-        let address: String = address.expect("the mock cluster did not start");
+        let mut command = Command::new("kcat");
+        command.args(args).stdin(Stdio::piped()).stderr(Stdio::piped());
+        let mut kcat = command.spawn().expect("kcat must be on PATH");
+        let logged = process::wait_for_log(&mut kcat, "replaced with ");
+        let address = logged.expect("the mock cluster did not start").trim().to_owned();
+
         let cluster = address.clone();
-        Self {
-            kcat,
-            address,
-            proxy: Server::of_any_protocol(move |client| pass_on(client, &cluster)),
-        }
+        let proxy = Server::start_tcp(move |client| proxy_to_first_partitions(client, &cluster));
+        Self { kcat, address, proxy }
     }
 
-    /// As `HOST:PORT`. Every topic there has four partitions, which `kcat` cannot change.
+    /// Returns the broker's `HOST:PORT`. Every topic there has four partitions, which `kcat` cannot
+    /// change.
     pub fn address(&self) -> &str {
         &self.address
     }
 
-    /// An address that passes all on to that one, but says that each topic has only its first partition.
+    /// Returns the address of a proxy for the broker, which claims that each topic has only its
+    /// first partition.
     pub fn first_partitions(&self) -> String {
         self.proxy.address().to_string()
     }
 
-    /// Makes `topic`, by asking for it.
+    /// Creates `topic`, which the cluster does when it is asked for a topic's metadata.
     pub fn create(&self, topic: &str) {
         let mut request = Vec::new();
-        put_partition(&mut request, topic);
-        self.ask(METADATA, 0, &request[..request.len() - 8]);
+        request.put_i32(1); // topic count
+        put_string(&mut request, topic);
+        self.request(METADATA, 0, &request);
     }
 
-    /// Sends a [`batch`](super::batch), whose times `kcat` could not set.
+    /// Sends a [`batch`](super::batch). Unlike `kcat`, this can set the times of the messages.
     pub fn produce(&self, topic: &str, batch: &[u8]) {
-        // No transaction, one acknowledgement, and a timeout.
-        let mut request = vec![0xff, 0xff, 0, 1, 0, 0, 0x10, 0];
+        let mut request = Vec::new();
+        request.put_i16(-1); // no transaction id
+        request.put_i16(1); // acknowledgements
+        request.put_i32(4096); // timeout in milliseconds
         put_partition(&mut request, topic);
-        put_blob(&mut request, batch);
-        let response = self.ask(0, 3, &request);
-        assert_eq!(
-            (&response[18 + topic.len()..]).get_i16(),
-            0,
-            "the mock cluster refused a batch"
-        );
+        put_sized(&mut request, batch);
+
+        let mut response = self.request(PRODUCE, 3, &request);
+        // This skips the correlation id, and the topic and partition as the request had them.
+        response.advance(18 + topic.len());
+        let error_code = response.get_i16();
+        assert_eq!(error_code, 0, "the mock cluster refused a batch");
     }
 
-    /// Has librdkafka itself send `lines` now, as one batch in this `codec`.
+    /// Has librdkafka itself send `lines` with the current time, as one batch compressed with
+    /// `codec`.
     pub fn produce_now(&self, topic: &str, lines: &str, codec: &str) {
         let args = ["-P", "-p", "0", "-b", &self.address, "-t", topic, "-z", codec];
         let mut kcat = Command::new("kcat").args(args).stdin(Stdio::piped()).spawn().unwrap();
@@ -77,33 +82,38 @@ impl MockCluster {
         assert!(kcat.wait().unwrap().success());
     }
 
-    fn ask(&self, key: i16, version: i16, body: &[u8]) -> bytes::Bytes {
+    fn request(&self, api_key: i16, version: i16, body: &[u8]) -> Bytes {
+        let mut frame = Vec::new();
+        frame.put_i16(api_key);
+        frame.put_i16(version);
+        frame.put_i32(0); // correlation id
+        put_string(&mut frame, ""); // client id
+        frame.extend_from_slice(body);
+
         let socket = TcpStream::connect(&self.address).unwrap();
-        let mut request = Vec::new();
-        request.put_i16(key);
-        request.put_i16(version);
-        // The correlation, and an empty client id.
-        request.put_bytes(0, 6);
-        request.extend_from_slice(body);
-        send(&socket, &request).and_then(|()| receive(&socket)).unwrap()
+        send(&socket, &frame).unwrap();
+        receive(&socket).unwrap()
     }
 }
 
-fn pass_on(client: &TcpStream, cluster: &str) -> io::Result<()> {
+/// Answers Metadata requests itself, and passes all others on to `cluster`.
+fn proxy_to_first_partitions(client: &TcpStream, cluster: &str) -> io::Result<()> {
     let cluster = TcpStream::connect(cluster)?;
     loop {
         let frame = receive(client)?;
-        let mut request = Request::read(frame.clone());
-        let response = match request.key {
-            METADATA => [request.correlation.to_vec(), one_partition(&request.topic())].concat(),
-            _ => send(&cluster, &frame).and_then(|()| receive(&cluster))?.into(),
-        };
-        send(client, &response)?;
+        let mut request = Request::parse(frame.clone());
+        if request.api_key == METADATA {
+            let body = metadata_response(&request.read_topic());
+            send(client, &request.response(&body))?;
+        } else {
+            send(&cluster, &frame)?;
+            send(client, &receive(&cluster)?)?;
+        }
     }
 }
 
 impl Drop for MockCluster {
     fn drop(&mut self) {
-        self.kcat.kill().and_then(|()| self.kcat.wait()).ok();
+        process::stop(&mut self.kcat);
     }
 }
