@@ -1,8 +1,10 @@
 //! Reads host names from lists and from the services that publish them.
 //!
-//! - [`list`] reads files, plain or gzipped: one name a line, CSV, hosts files, adblock filters, zone files and JSON lines.
+//! - [`list`] reads files, plain or gzipped: one name a line, CSV, hosts files, adblock filters,
+//!   zone files and JSON lines.
 //! - `publishers` fetches data from the services that publish names.
-//! - `outside` passes segments from one corpus to another, which knows only the first one's public key.
+//! - `outside` passes segments from one corpus to another, which knows only the first one's public
+//!   key.
 //!
 //! The last two need the feature `publishers`, which is on by default.
 

@@ -45,7 +45,8 @@ pub(crate) struct Page {
     is_unchanged: bool,
 }
 
-/// Each call fails with [`NotFound`](ErrorKind::NotFound) for 404, and [`Budget`](ErrorKind::Budget) for 429.
+/// Each call fails with [`NotFound`](ErrorKind::NotFound) for 404, and with
+/// [`Budget`](ErrorKind::Budget) for 429.
 impl Web {
     pub(crate) fn new(agent: String, timeout: Duration) -> Self {
         Self { agent, timeout, follows_redirects: true, client: OnceLock::new() }
@@ -268,11 +269,12 @@ struct PacedBody {
 }
 
 impl PacedBody {
-    fn is_too_slow(&self) -> bool {
-        self.credit < 0.0
-    }
     fn new(inner: Response, timeout: Duration) -> Self {
         Self { inner, credit: 2.0 * timeout.as_secs_f64() }
+    }
+
+    fn is_too_slow(&self) -> bool {
+        self.credit < 0.0
     }
 }
 

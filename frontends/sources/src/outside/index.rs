@@ -1,4 +1,4 @@
-//! `index.json`.
+//! `index.json`, the signed list of the segments in an exported folder.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use dpk::{Error, ErrorKind, Quoted, Result};
@@ -11,6 +11,7 @@ use crate::publishers::unusable;
 
 pub(super) const NAME: &str = "index.json";
 pub(super) const MAX_BYTES: u64 = 64 << 20;
+/// This names the format in the index, and is also the purpose of its signature.
 const FORMAT: &str = "domains.export.v1";
 
 #[derive(Serialize, Deserialize)]
@@ -22,7 +23,7 @@ pub(super) struct Index {
 
 #[derive(Serialize, Deserialize)]
 struct Signed<'a> {
-    /// What is signed is this text, as it stands.
+    /// The signature covers this text exactly as it stands in the file.
     #[serde(borrow)]
     index: &'a RawValue,
     signature: String,
@@ -33,6 +34,7 @@ impl Index {
         Self { format: FORMAT.into(), sequence, segments }
     }
 
+    /// Returns the bytes of the file.
     pub(super) fn sign(&self, key: &SecretKey) -> Result<Vec<u8>> {
         let index = &serde_json::value::to_raw_value(self).map_err(unusable)?;
         let signature = BASE64_STANDARD.encode(key.sign(FORMAT, index.get().as_bytes()));
@@ -46,7 +48,7 @@ impl Index {
         Ok(file)
     }
 
-    /// Nothing in the index is looked at before its signature has held.
+    /// Parses the file. Nothing in the index is looked at until its signature has been verified.
     pub(super) fn verify(file: &[u8], key: &PublicKey) -> Result<Self> {
         let Signed { index, signature } =
             serde_json::from_slice(file).map_err(|_| unusable("it is no signed index"))?;

@@ -1,5 +1,5 @@
-//! Segments from a publisher that holds no credential of ours, and of which we know only the public key.
-//! `spec/directory.md` has the rules.
+//! Takes in segments from an outside publisher, who holds no credential for our store and is known
+//! only by a public key. `spec/directory.md` has the rules.
 //!
 //! ```no_run
 //! use dpk_directory::{Client, SecretKey};
@@ -11,9 +11,12 @@
 //! Export::new().write(FolderStore::new("scans"), &key, "public".as_ref())?;
 //!
 //! // On ours:
-//! let (store, fetch) = (FolderStore::new("corpus"), Fetch::new());
-//! let pull = Pull::by_directory(key.public(), "my-scanner".parse()?, Client::new("https://directory.example")?);
-//! fetch.advance(&store, &[fetch.propose(&pull, &store)?])?;
+//! let store = FolderStore::new("corpus");
+//! let directory = Client::new("https://directory.example")?;
+//! let pull = Pull::by_directory(key.public(), "my-scanner".parse()?, directory);
+//! let fetch = Fetch::new();
+//! let proposal = fetch.propose(&pull, &store)?;
+//! fetch.advance(&store, &[proposal])?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -24,7 +27,7 @@ mod pull;
 pub use self::export::{Export, Exported};
 pub use self::pull::Pull;
 
-/// Where a blob is, below the folder.
+/// Returns the path of a blob within an exported folder.
 fn path_of(blob: dpk::Blob) -> String {
     format!("blobs/{}", blob.digest().sha256())
 }

@@ -1,10 +1,12 @@
+//! Pulls the segments that an outside publisher has exported.
+
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use dpk::source::SourceId;
 use dpk::store::WritableStore;
 use dpk::{Blob, Digest, Error, ErrorKind, Result, Sha256, Span};
-use dpk_directory::{Client, PublicKey, Record, Service, is_public};
+use dpk_directory::{Client, PublicKey, Service, is_public};
 use dpk_writer::live::{Adapter, Offer, Run};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
@@ -14,8 +16,8 @@ use super::path_of;
 use crate::publishers::unusable;
 use crate::web::{Web, below};
 
-/// With two for each window, as many as the state has room for.
-const SEGMENTS_A_RUN: usize = 600;
+/// This is as many segments as the pipeline's state has room for, counting two for each window.
+const MAX_SEGMENTS_PER_RUN: usize = 600;
 
 /// The [`Adapter`] of one source of one outside publisher. See the [module](super) for an example.
 #[derive(Clone, Debug)]
@@ -24,14 +26,15 @@ pub struct Pull {
     publisher: PublicKey,
     source: SourceId,
     cursor_name: String,
-    place: Place,
+    location: Location,
     allows_private: bool,
     max_bytes: u64,
     timeout: Duration,
 }
 
+/// How the publisher's folder is found.
 #[derive(Clone, Debug)]
-enum Place {
+enum Location {
     Directory(Client),
     Url(Url),
 }
@@ -39,150 +42,193 @@ enum Place {
 /// How far a [`Pull`] has got.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Cursor {
-    /// Of the newest record and the newest index that have been seen.
+    /// The revision of the newest directory record that has been seen.
     revision: u64,
+    /// The sequence number of the newest index that has been seen.
     sequence: u64,
-    /// The list of the manifests in that index that have been taken.
+    /// A blob that lists the digests of the manifests in that index which have been taken.
     taken: Option<Blob>,
 }
 
+/// A publisher's folder whose index has been fetched and verified.
+struct RemoteFolder {
+    web: Web,
+    url: Url,
+    sequence: u64,
+    /// The segments that the index lists for the pulled source.
+    segments: Vec<Offer>,
+}
+
+impl RemoteFolder {
+    fn adopt(&self, offers: &[Offer], run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
+        let download = |blob| self.web.download(&below(&self.url, &path_of(blob)));
+        run.adopt(offers, self.url.as_str(), download)
+    }
+}
+
 impl Pull {
-    /// One that asks `directory` where the publisher is.
+    /// Creates a pull that asks `directory` where the publisher is.
     pub fn by_directory(publisher: PublicKey, source: SourceId, directory: Client) -> Self {
-        Self::new(publisher, source, Place::Directory(directory))
+        Self::new(publisher, source, Location::Directory(directory))
     }
 
-    /// One that reads the folder at `url`, wherever that is.
+    /// Creates a pull that reads the folder at `url`, which may be a private address.
     ///
     /// # Errors
     ///
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) unless it is of HTTP, with no password or query.
+    /// Fails with [`InvalidArgument`](ErrorKind::InvalidArgument) unless `url` is an HTTP or HTTPS
+    /// URL with no password and no query.
     pub fn by_url(publisher: PublicKey, source: SourceId, url: &str) -> Result<Self> {
         let is_plain = |url: &Url| {
             matches!(url.scheme(), "http" | "https")
                 && !url.authority().contains('@')
                 && url.query().is_none()
         };
-        let url = Url::parse(url.strip_suffix(index::NAME).unwrap_or(url)).ok().filter(is_plain);
-        let url = url.ok_or_else(|| {
-            Error::new(
-                ErrorKind::InvalidArgument,
-                "the URL must be like http://HOST:PORT/, with no password or query",
-            )
-        })?;
-        Ok(Self::new(publisher, source, Place::Url(url)))
+        let folder = url.strip_suffix(index::NAME).unwrap_or(url);
+        let Some(url) = Url::parse(folder).ok().filter(is_plain) else {
+            let cause = "the URL must be like http://HOST:PORT/, with no password or query";
+            return Err(Error::new(ErrorKind::InvalidArgument, cause));
+        };
+        Ok(Self::new(publisher, source, Location::Url(url)))
     }
 
-    fn new(publisher: PublicKey, source: SourceId, place: Place) -> Self {
-        let cursor_name =
-            format!("pull-{}", Sha256::of(format!("{publisher} {source}").as_bytes()).short());
+    fn new(publisher: PublicKey, source: SourceId, location: Location) -> Self {
+        let hash = Sha256::of(format!("{publisher} {source}").as_bytes());
+        let cursor_name = format!("pull-{}", hash.short());
         Self {
             publisher,
             source,
             cursor_name,
-            place,
+            location,
             allows_private: false,
             max_bytes: 8 << 30,
             timeout: Duration::from_secs(30),
         }
     }
 
-    /// Also asks those of a record's addresses that are not [public](is_public).
+    /// Sets whether the addresses in a record are used even if they are not [public](is_public).
     pub fn allow_private(self, allows_private: bool) -> Self {
         Self { allows_private, ..self }
     }
 
-    /// The most that one run downloads, and so needs temporary disk for. The default is 8 GiB.
+    /// Sets the most that one run downloads, and so the temporary disk space that it needs. The
+    /// default is 8 GiB.
     pub fn max_bytes(self, max_bytes: u64) -> Self {
         Self { max_bytes, ..self }
     }
 
-    /// How long the publisher may stay silent. The default is 30 seconds.
+    /// Sets how long the publisher may stay silent. The default is 30 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
-    /// Where to look, in order. It raises `revision` to the record's.
-    fn urls(&self, revision: &mut u64) -> Result<Vec<Url>> {
-        let Record { stamp, endpoint, .. } = match &self.place {
-            Place::Url(url) => return Ok(vec![url.clone()]),
-            Place::Directory(client) => client
-                .resolve(&self.publisher)
-                .map_err(|error| Error::new(ErrorKind::Io, error).context("the directory"))?,
+    /// Returns the URLs at which the folder may be, in order. If they come from a directory, the
+    /// cursor's revision rises to the record's.
+    fn candidate_urls(&self, cursor: &mut Cursor) -> Result<Vec<Url>> {
+        let directory = match &self.location {
+            Location::Url(url) => return Ok(vec![url.clone()]),
+            Location::Directory(directory) => directory,
         };
-        if stamp.revision < *revision {
+        let record = directory
+            .resolve(&self.publisher)
+            .map_err(|error| Error::new(ErrorKind::Io, error).context("the directory"))?;
+        let revision = record.stamp.revision;
+        if revision < cursor.revision {
             return Err(unusable(format_args!(
-                "the directory gives revision {}, and has given {revision}: it is a replay",
-                stamp.revision
+                "the directory gives revision {revision}, and has given {}: it is a replay",
+                cursor.revision
             )));
-        } else if !endpoint.services().contains(&Service::Sync) || endpoint.addresses().is_empty() {
+        }
+        let addresses = record.endpoint.addresses();
+        if addresses.is_empty() || !record.endpoint.services().contains(&Service::Sync) {
             return Err(unusable("its record does not offer Sync at a direct address"));
         }
-        *revision = stamp.revision;
-        let usable = endpoint
-            .addresses()
+        cursor.revision = revision;
+
+        let urls: Vec<Url> = addresses
             .iter()
-            .filter(|address| self.allows_private || is_public(address.ip()));
-        let urls = Vec::from_iter(usable.flat_map(|address| format!("http://{address}/").parse()));
+            .filter(|address| self.allows_private || is_public(address.ip()))
+            .filter_map(|address| format!("http://{address}/").parse().ok())
+            .collect();
         if urls.is_empty() {
             let cause = format_args!(
                 "its record has only private addresses, such as {}; allow private addresses to ask those",
-                endpoint.addresses()[0]
+                addresses[0]
             );
             return Err(Error::new(ErrorKind::Denied, cause));
         }
         Ok(urls)
     }
 
-    fn index_at(&self, web: &Web, base: &Url, sequence: u64) -> Result<Index> {
+    /// Fetches and verifies the index of the folder at `base`. It must not be older than
+    /// `seen_sequence`.
+    fn fetch_index(&self, web: &Web, base: &Url, seen_sequence: u64) -> Result<Index> {
         let url = below(base, index::NAME);
-        let index = Index::verify(&web.get(&url, index::MAX_BYTES)?.body, &self.publisher)
-            .map_err(|error| error.context(&url))?;
-        if index.sequence < sequence {
-            return Err(unusable(format_args!(
-                "it is number {}, and {sequence} has been seen: it is a replay",
+        let page = web.get(&url, index::MAX_BYTES)?;
+        let index =
+            Index::verify(&page.body, &self.publisher).map_err(|error| error.context(&url))?;
+        if index.sequence < seen_sequence {
+            let cause = format!(
+                "it is number {}, and {seen_sequence} has been seen: it is a replay",
                 index.sequence
-            ))
-            .context(url));
+            );
+            return Err(unusable(cause).context(url));
         }
         Ok(index)
     }
 
-    /// The index, with the source's segments alone, and the folder that has it.
-    fn find(&self, cursor: &mut Cursor) -> Result<(Web, Index, Url)> {
-        // A redirect could lead to an address that the record may not have.
-        let web = Web::new(concat!("dpk/", env!("CARGO_PKG_VERSION")).into(), self.timeout)
-            .without_redirects();
-        let mut found = Err(unusable("it is nowhere"));
-        for url in self.urls(&mut cursor.revision)? {
-            found = found.or_else(|_| Ok((self.index_at(&web, &url, cursor.sequence)?, url)));
+    /// Opens the folder at the first of the publisher's URLs that serves a valid index.
+    fn open_folder(&self, cursor: &mut Cursor) -> Result<RemoteFolder> {
+        let agent = concat!("dpk/", env!("CARGO_PKG_VERSION"));
+        // A redirect could lead to an address that a record is not allowed to name.
+        let web = Web::new(agent.into(), self.timeout).without_redirects();
+        let mut last_error = unusable("it is nowhere");
+        for url in self.candidate_urls(cursor)? {
+            let Index { sequence, mut segments, .. } =
+                match self.fetch_index(&web, &url, cursor.sequence) {
+                    Ok(index) => index,
+                    Err(error) => {
+                        last_error = error;
+                        continue;
+                    }
+                };
+            segments.retain(|offer| offer.source == self.source);
+            if segments.is_empty() {
+                let cause = format!("it offers no segment of {}", self.source);
+                return Err(unusable(cause).context(url));
+            }
+            return Ok(RemoteFolder { web, url, sequence, segments });
         }
-        let (mut index, url) = found?;
-        index.segments.retain(|offer| offer.source == self.source);
-        if index.segments.is_empty() {
-            return Err(
-                unusable(format_args!("it offers no segment of {}", self.source)).context(url)
-            );
-        }
-        Ok((web, index, url))
+        Err(last_error)
     }
 
-    /// As many of `missing` as one run takes.
-    fn first_of<'o>(&self, missing: &'o [Offer]) -> Result<&'o [Offer]> {
+    /// Returns as many of the first `offers` as one run may take.
+    fn within_limits<'o>(&self, offers: &'o [Offer]) -> Result<&'o [Offer]> {
         let mut room = self.max_bytes;
-        let fits = |offer: &&Offer| {
-            room.checked_sub(offer.bytes.saturating_add(offer.manifest.size()))
-                .map(|left| room = left)
-                .is_some()
-        };
-        match (missing.iter().take(SEGMENTS_A_RUN).take_while(fits).count(), missing.first()) {
-            (0, Some(Offer { tag, .. })) => Err(Error::new(
-                ErrorKind::Limit,
-                format_args!("{tag} alone is over the most that a run may download"),
-            )),
-            (count, _) => Ok(&missing[..count]),
+        let mut count = 0;
+        for offer in offers.iter().take(MAX_SEGMENTS_PER_RUN) {
+            let bytes = offer.bytes.saturating_add(offer.manifest.size());
+            if bytes > room {
+                break;
+            }
+            room -= bytes;
+            count += 1;
         }
+        if count == 0
+            && let Some(Offer { tag, .. }) = offers.first()
+        {
+            let cause = format_args!("{tag} alone is over the most that a run may download");
+            return Err(Error::new(ErrorKind::Limit, cause));
+        }
+        Ok(&offers[..count])
     }
+}
+
+/// Returns the digests of the manifests that earlier runs have taken.
+fn taken_before(cursor: &Cursor, run: &Run<'_, impl WritableStore>) -> Result<BTreeSet<Digest>> {
+    let Some(blob) = cursor.taken else { return Ok(BTreeSet::new()) };
+    let Some(json) = run.kept(blob)? else { return Ok(BTreeSet::new()) };
+    serde_json::from_slice(&json).map_err(unusable)
 }
 
 impl Adapter for Pull {
@@ -201,37 +247,44 @@ impl Adapter for Pull {
         mut cursor: Cursor,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
-        let (web, Index { sequence, segments, .. }, url) = self.find(&mut cursor)?;
-        let kept = cursor.taken.map(|blob| run.kept(blob)).transpose()?.flatten();
-        let known: BTreeSet<Digest> =
-            kept.map_or(Ok(BTreeSet::new()), |it| serde_json::from_slice(&it)).map_err(unusable)?;
-        let (mut taken, missing): (Vec<_>, Vec<_>) =
-            segments.into_iter().partition(|it| known.contains(&it.manifest.digest()));
-        let new = self.first_of(&missing)?;
+        let folder = self.open_folder(&mut cursor)?;
+        let taken_before = taken_before(&cursor, run)?;
+        // The new list leaves out what the index no longer offers, so it does not grow for ever.
+        let mut taken = BTreeSet::new();
+        let mut missing = Vec::new();
+        for offer in &folder.segments {
+            if taken_before.contains(&offer.manifest.digest()) {
+                taken.insert(offer.manifest.digest());
+            } else {
+                missing.push(offer.clone());
+            }
+        }
+
+        let new = self.within_limits(&missing)?;
         if !new.is_empty() {
-            run.adopt(new, url.as_str(), |blob| web.download(&below(&url, &path_of(blob))))?;
-            taken.extend_from_slice(new);
-            let taken = BTreeSet::from_iter(taken.iter().map(|offer| offer.manifest.digest()));
-            cursor.taken = Some(run.keep(&serde_json::to_vec(&taken).map_err(unusable)?.into())?);
+            folder.adopt(new, run)?;
+            taken.extend(new.iter().map(|offer| offer.manifest.digest()));
+            let json = serde_json::to_vec(&taken).map_err(unusable)?;
+            cursor.taken = Some(run.keep(&json.into())?);
         }
-        if new.len() < missing.len() {
-            run.note(format_args!("the next run goes on from {}", missing[new.len()].tag));
+        if let Some(first_left) = missing.get(new.len()) {
+            run.note(format_args!("the next run goes on from {}", first_left.tag));
         }
-        run.advance(&Cursor { sequence, ..cursor })
+        cursor.sequence = folder.sequence;
+        run.advance(&cursor)
     }
 
     /// Takes the segments of `days`, whether or not they have been taken before.
     fn backfill(&self, days: Span, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
-        let (web, Index { mut segments, .. }, url) = self.find(&mut run.cursor()?)?;
-        segments.retain(|offer| days.covers(offer.day.span()));
-        if segments.is_empty() {
+        let mut folder = self.open_folder(&mut run.cursor()?)?;
+        folder.segments.retain(|offer| days.covers(offer.day.span()));
+        if folder.segments.is_empty() {
             return Err(Error::new(ErrorKind::NotFound, "it offers nothing of those days"));
-        } else if self.first_of(&segments)?.len() < segments.len() {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                "those days have more than one run takes; ask for fewer",
-            ));
         }
-        run.adopt(&segments, url.as_str(), |blob| web.download(&below(&url, &path_of(blob))))
+        if self.within_limits(&folder.segments)?.len() < folder.segments.len() {
+            let cause = "those days have more than one run takes; ask for fewer";
+            return Err(Error::new(ErrorKind::Limit, cause));
+        }
+        folder.adopt(&folder.segments, run)
     }
 }

@@ -1,4 +1,4 @@
-//! The cursor of a publisher with a file a day, where a day may come late or never.
+//! Follows a publisher that has one file a day, where a day's file may come late or never.
 
 use std::collections::BTreeSet;
 
@@ -7,34 +7,51 @@ use dpk::{Day, Error, ErrorKind, Result, Span, Timestamp};
 use dpk_writer::live::Run;
 use serde::{Deserialize, Serialize};
 
-/// A file may have a gigabyte.
-const FILES_A_RUN: usize = 7;
-const FAILURES_A_RUN: usize = 10;
-/// How long a file that cannot be used is tried again.
-const PATIENCE_DAYS: i32 = 7;
+/// A run reads few files, since each may have a gigabyte.
+const MAX_FILES_PER_RUN: usize = 7;
+const MAX_FAILURES_PER_RUN: usize = 10;
+/// For how many days a file that cannot be used is tried again.
+const RETRY_DAYS: i32 = 7;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Cursor {
+    /// The first day that has not been tried.
     next: Option<Day>,
-    /// Earlier days that may yet come.
+    /// The earlier days whose files may still come.
     open: BTreeSet<Day>,
-    /// What marks the last few files, where two days may serve one.
+    /// The fingerprints of the last few files, for a publisher that may serve one file for two
+    /// days.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     recent: Vec<String>,
 }
 
-/// In hours from the end of a day.
-pub(super) struct Schedule {
-    /// From then on, later days do not wait for it.
-    pub(super) overdue: i64,
-    /// From then on, it is a gap.
-    pub(super) missing: i64,
-    /// With no cursor, how many days are read.
-    pub(super) first_days: i32,
+impl Cursor {
+    /// Moves past `day`, which stays open for later runs unless it is settled.
+    fn pass(&mut self, day: Day, is_settled: bool) {
+        if is_settled {
+            self.open.remove(&day);
+        } else {
+            self.open.insert(day);
+        }
+        self.next = self.next.max(Some(day.saturating_add(1)));
+    }
 }
 
-/// `read` stores a day, and says whether the publisher has it.
+/// When a publisher's files are expected. Hours are counted from the end of a file's day.
+pub(super) struct Schedule {
+    /// From then on, later days do not wait for a file that has not come.
+    pub(super) overdue_after_hours: i64,
+    /// From then on, a file that has not come is a gap.
+    pub(super) missing_after_hours: i64,
+    /// How many past days the first run reads.
+    pub(super) first_run_days: i32,
+}
+
+/// Reads the days that are due, and advances the cursor.
+///
+/// `read` stores one day, and returns whether the publisher has it. It may also update the
+/// fingerprints of recent files.
 pub(super) fn follow<S: WritableStore>(
     mut cursor: Cursor,
     schedule: &Schedule,
@@ -42,50 +59,60 @@ pub(super) fn follow<S: WritableStore>(
     mut read: impl FnMut(Day, &mut Vec<String>, &mut Run<'_, S>) -> Result<bool>,
 ) -> Result<()> {
     let now = run.now();
+    let next = cursor.next.unwrap_or_else(|| first_day(run, schedule.first_run_days));
+    cursor.next = Some(next);
+    run.advance(&cursor)?;
+
+    let due: Vec<Day> = cursor.open.iter().copied().chain(finished_days(next, now)).collect();
     let mut files = 0;
     let mut failures = 0;
     let mut last_error = None;
-    let first =
-        run.through().map_or(now.day().saturating_add(-schedule.first_days), Timestamp::day);
-    let next = *cursor.next.get_or_insert(first.max(Day::EPOCH));
-    run.advance(&cursor)?;
-    for day in Vec::from_iter(cursor.open.iter().copied().chain(days_over(next, now))) {
-        if files == FILES_A_RUN || failures == FAILURES_A_RUN {
+    for day in due {
+        if files == MAX_FILES_PER_RUN || failures == MAX_FAILURES_PER_RUN {
             run.note(format_args!("the next run goes on from {day}"));
             break;
         }
-        let hours = (now.seconds() - day.span().end().seconds()) / 3600;
-        let outcome = read(day, &mut cursor.recent, run);
-        let is_settled = match &outcome {
-            Ok(true) => true,
-            Ok(false) if hours < schedule.overdue => break,
-            Ok(false) => hours >= schedule.missing,
-            Err(error) => is_hopeless(error, day, now),
-        };
-        match &outcome {
-            Ok(true) => files += 1,
-            Ok(false) if is_settled => {
-                run.warn(format_args!("{day} was never published, and is a gap"));
+        let hours_past = (now.seconds() - day.span().end().seconds()) / 3600;
+        let is_settled = match read(day, &mut cursor.recent, run) {
+            Ok(true) => {
+                files += 1;
+                true
             }
-            Ok(false) => run.warn(format_args!("{day} is overdue")),
+            Ok(false) if hours_past < schedule.overdue_after_hours => break,
+            Ok(false) if hours_past < schedule.missing_after_hours => {
+                run.warn(format_args!("{day} is overdue"));
+                false
+            }
+            Ok(false) => {
+                run.warn(format_args!("{day} was never published, and is a gap"));
+                true
+            }
             Err(error) => {
                 run.fail(error.clone().context(day));
-                // Only what took time counts: not a refusal, nor one failed listing told again.
-                let is_repeat = last_error.replace(error.clone()).as_ref() == Some(error);
-                failures += usize::from(!is_repeat && error.kind() != ErrorKind::Denied);
+                // Only failures that took time count against the limit. A refusal is quick, and a
+                // repeated error is one failed listing that is reported for each day.
+                if error.kind() != ErrorKind::Denied && last_error.as_ref() != Some(&error) {
+                    failures += 1;
+                }
+                let is_given_up = is_hopeless(&error, day, now);
+                last_error = Some(error);
+                if !is_given_up {
+                    // The cursor is not advanced here, so the day is stored as open only once a
+                    // later day gets through.
+                    cursor.pass(day, false);
+                    continue;
+                }
+                true
             }
-        }
-        cursor.open.retain(|&open| open != day);
-        cursor.open.extend((!is_settled).then_some(day));
-        cursor.next = cursor.next.max(Some(day.saturating_add(1)));
-        // A day that failed becomes an open one only once a later day gets through.
-        if outcome.is_ok() || is_settled {
-            run.advance(&cursor)?;
-        }
+        };
+        cursor.pass(day, is_settled);
+        run.advance(&cursor)?;
     }
     Ok(())
 }
 
+/// Reads each of `days` that is not in the future. A file that cannot be used fails its own day
+/// only.
 pub(super) fn backfill<S: WritableStore>(
     days: Span,
     run: &mut Run<'_, S>,
@@ -103,16 +130,27 @@ pub(super) fn backfill<S: WritableStore>(
     Ok(())
 }
 
-/// From `first` to yesterday.
-pub(super) fn days_over(first: Day, now: Timestamp) -> impl Iterator<Item = Day> {
+/// Returns the day that a run with no cursor starts from. That is where the source's data in the
+/// corpus ends, or else `days_back` days ago.
+pub(super) fn first_day(run: &Run<'_, impl WritableStore>, days_back: i32) -> Day {
+    let day = match run.through() {
+        Some(through) => through.day(),
+        None => run.now().day().saturating_add(-days_back),
+    };
+    day.max(Day::EPOCH)
+}
+
+/// Returns the days from `first` to yesterday.
+pub(super) fn finished_days(first: Day, now: Timestamp) -> impl Iterator<Item = Day> {
     Span::new(first.start(), now.day().start()).into_iter().flat_map(Span::days)
 }
 
-/// A host that is down is waited for without end, but not one that keeps sending the same bad file.
+/// Returns whether to give `day` up. A host that is down is waited for without end, but one that
+/// keeps sending the same bad file is not.
 pub(super) fn is_hopeless(error: &Error, day: Day, now: Timestamp) -> bool {
     error.kind() == ErrorKind::InvalidInput && is_long_past(day, now)
 }
 
 pub(super) fn is_long_past(day: Day, now: Timestamp) -> bool {
-    now.day() > day.saturating_add(PATIENCE_DAYS)
+    now.day() > day.saturating_add(RETRY_DAYS)
 }

@@ -1,11 +1,13 @@
-//! The Internet Storm Center's daily new domains. A day's file starts empty, fills during the next night or
-//! never, and is rewritten for four more days.
+//! The Internet Storm Center's daily new domains.
+//!
+//! A day's file starts empty, is filled during the next night or never, and is then rewritten for
+//! four more days.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use dpk::source::SourceId;
 use dpk::store::WritableStore;
-use dpk::{Day, Hasher, Result, Span, Timestamp};
+use dpk::{Day, Hasher, Result, Span};
 use dpk_writer::live::{Adapter, Run};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
@@ -15,8 +17,8 @@ use super::{Publisher, daily, unusable};
 use crate::web::{Validators, Web, below, if_there};
 
 const REWRITTEN_FOR_DAYS: i32 = 5;
-/// As many as the cursor has room to watch.
-const DAYS_A_RUN: usize = 14;
+/// This is as many days as the cursor has room to watch.
+const MAX_DAYS_PER_RUN: usize = 14;
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_TEXT_BYTES: u64 = 512 << 20;
 
@@ -30,6 +32,7 @@ pub(super) struct Isc<'a> {
 pub(super) struct Cursor {
     /// The first day whose last version has not been read.
     next: Option<Day>,
+    /// The version that was last read of each day that may still be rewritten.
     watched: BTreeMap<Day, Version>,
 }
 
@@ -37,7 +40,8 @@ pub(super) struct Cursor {
 struct Version {
     #[serde(flatten)]
     validators: Validators,
-    /// A hash of its domains, unless it was empty. All else in the file changes with every rewrite.
+    /// A hash of the file's domains, or `None` if it was empty. Everything else in the file changes
+    /// with every rewrite.
     domains: Option<String>,
 }
 
@@ -60,35 +64,38 @@ impl Adapter for Isc<'_> {
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         let now = run.now();
-        let first = run.through().map_or(now.day().saturating_add(-1), Timestamp::day);
-        let next = *cursor.next.get_or_insert(first.max(Day::EPOCH));
+        let next = cursor.next.unwrap_or_else(|| daily::first_day(run, 1));
+        cursor.next = Some(next);
         run.advance(&cursor)?;
+
+        // A day is settled when it will not be read again.
         let mut settled = BTreeSet::new();
-        let mut failing = Vec::new();
-        for day in daily::days_over(next, now).take(DAYS_A_RUN) {
-            match self.read(day, cursor.watched.get(&day).cloned().unwrap_or_default(), run) {
+        let mut long_failing = Vec::new();
+        for day in daily::finished_days(next, now).take(MAX_DAYS_PER_RUN) {
+            let known = cursor.watched.get(&day).cloned().unwrap_or_default();
+            match self.read(day, known, run) {
                 Ok(version) => {
-                    // The host is up, so it is those files that are at fault.
-                    for day in failing.drain(..) {
+                    // The host is up, so the fault of the earlier days lies with their files.
+                    for day in long_failing.drain(..) {
                         run.warn(format_args!("{day} is given up; a backfill can still fetch it"));
                         settled.insert(day);
                     }
                     cursor.watched.insert(day, version);
-                    settled.extend(
-                        (now.day() >= day.saturating_add(REWRITTEN_FOR_DAYS)).then_some(day),
-                    );
+                    if now.day() >= day.saturating_add(REWRITTEN_FOR_DAYS) {
+                        settled.insert(day);
+                    }
                 }
                 Err(error) => {
                     run.fail(&error);
                     if daily::is_hopeless(&error, day, now) {
                         settled.insert(day);
                     } else if daily::is_long_past(day, now) {
-                        failing.push(day);
+                        long_failing.push(day);
                     }
                 }
             }
             while let Some(day) = cursor.next.filter(|day| settled.contains(day)) {
-                if cursor.watched.remove(&day).is_some_and(|it| it.domains.is_none()) {
+                if cursor.watched.remove(&day).is_some_and(|version| version.domains.is_none()) {
                     run.warn(format_args!("{day} stayed empty, and is a gap"));
                 }
                 cursor.next = Some(day.saturating_add(1));
@@ -100,13 +107,15 @@ impl Adapter for Isc<'_> {
 
     fn backfill(&self, days: Span, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
         daily::backfill(days, run, |day, run| {
-            Ok(self.read(day, Version::default(), run)?.domains.is_some())
+            let version = self.read(day, Version::default(), run)?;
+            Ok(version.domains.is_some())
         })
     }
 }
 
 impl Isc<'_> {
-    /// Stores the file of `day` if it has other domains than the `known` version.
+    /// Stores the file of `day` if its domains differ from the `known` version's. Returns the
+    /// version that the corpus then has.
     fn read(
         &self,
         day: Day,
@@ -114,28 +123,22 @@ impl Isc<'_> {
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<Version> {
         let url = below(&self.url, &format!("domaindata.{day}.json.gz"));
-        let Some(page) =
-            if_there(self.web.get_changed(&url, &known.validators, MAX_BYTES))?.flatten()
-        else {
-            return Ok(known);
-        };
+        let changed = if_there(self.web.get_changed(&url, &known.validators, MAX_BYTES))?;
+        let Some(page) = changed.flatten() else { return Ok(known) };
         let domains = parse(&page.body, day).map_err(|error| error.context(&url))?;
-        let mut hasher = Hasher::default();
-        domains
-            .iter()
-            .flat_map(|domain| [domain.as_str(), "\n"])
-            .for_each(|text| hasher.update(text.as_bytes()));
-        let hash = Some(hasher.finish().digest().sha256().short());
+        let hash = Some(hash_of(&domains));
         if domains.is_empty() || hash == known.domains {
             return Ok(Version { validators: page.validators, ..known });
         }
 
         let refused = run.day(day, url.as_str(), |batch| {
             batch.add_file(&page.body[..], |_, batch| {
-                let refused = domains
-                    .iter()
-                    .map(|it| Ok(usize::from(batch.add(it)?.is_err())))
-                    .sum::<Result<usize>>()?;
+                let mut refused = 0;
+                for domain in &domains {
+                    if batch.add(domain)?.is_err() {
+                        refused += 1;
+                    }
+                }
                 if refused > domains.len() / 2 {
                     return Err(unusable("more than half of its rows are no domains").context(&url));
                 }
@@ -149,13 +152,24 @@ impl Isc<'_> {
     }
 }
 
+/// Returns the domains in `file`, all of which must have been first seen on `day`.
 fn parse(file: &[u8], day: Day) -> Result<BTreeSet<String>> {
-    let rows: Vec<Row> =
-        serde_json::from_slice(&expand(OneMember::new(file), MAX_TEXT_BYTES)?).map_err(unusable)?;
-    match rows.iter().position(|row| row.firstseen != day) {
-        Some(at) => {
-            Err(unusable(format_args!("row {} is of {}, not {day}", at + 1, rows[at].firstseen)))
+    let json = expand(OneMember::new(file), MAX_TEXT_BYTES)?;
+    let rows: Vec<Row> = serde_json::from_slice(&json).map_err(unusable)?;
+    drop(json);
+    for (row, number) in rows.iter().zip(1..) {
+        if row.firstseen != day {
+            return Err(unusable(format_args!("row {number} is of {}, not {day}", row.firstseen)));
         }
-        None => Ok(rows.into_iter().map(|row| row.domainname).collect()),
     }
+    Ok(rows.into_iter().map(|row| row.domainname).collect())
+}
+
+fn hash_of(domains: &BTreeSet<String>) -> String {
+    let mut hasher = Hasher::default();
+    for domain in domains {
+        hasher.update(domain.as_bytes());
+        hasher.update(b"\n");
+    }
+    hasher.finish().digest().sha256().short()
 }

@@ -1,4 +1,4 @@
-//! The list of certificate logs, and its refresh.
+//! The list of certificate logs, and the adapter that keeps a corpus's copy of it current.
 
 use std::collections::BTreeMap;
 
@@ -29,7 +29,8 @@ struct Operator {
     tiled_logs: Vec<TiledLog>,
 }
 
-/// Its `temporal_interval` is of when certificates expire, and says nothing of when they come.
+/// One log in the list. Its `temporal_interval` is not read, because that says when its
+/// certificates expire, and not when they are logged.
 #[derive(Deserialize)]
 pub(super) struct TiledLog {
     pub(super) monitoring_url: String,
@@ -42,16 +43,21 @@ impl LogList {
         serde_json::from_slice(file).map_err(|error| unusable(error).context("the list of logs"))
     }
 
-    /// The logs of the operators that have `word` in their name.
+    /// Returns the logs of the operators whose name, in lower case, contains `word`.
     pub(super) fn logs_of(&self, word: &str) -> impl Iterator<Item = &TiledLog> {
-        let operators =
-            self.operators.iter().filter(move |it| it.name.to_lowercase().contains(word));
-        operators.flat_map(|it| &it.tiled_logs)
+        self.operators
+            .iter()
+            .filter(move |operator| operator.name.to_lowercase().contains(word))
+            .flat_map(|operator| &operator.tiled_logs)
+    }
+
+    fn has_tiled_log(&self) -> bool {
+        self.operators.iter().any(|operator| !operator.tiled_logs.is_empty())
     }
 }
 
 impl TiledLog {
-    pub(super) fn is(&self, state: &str) -> bool {
+    pub(super) fn has_state(&self, state: &str) -> bool {
         self.state.contains_key(state)
     }
 }
@@ -61,6 +67,7 @@ pub(super) struct Refresh<'a> {
     pub(super) url: Url,
 }
 
+/// The copy of the list that the last run stored.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Pinned {
     file: Blob,
@@ -80,19 +87,17 @@ impl Adapter for Refresh<'_> {
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         let url = file_at(&self.url, NAME);
-        let (old, validators) = pinned.map(|it| (it.file, it.validators)).unzip();
-        let Some(page) = self.web.get_changed(&url, &validators.unwrap_or_default(), MAX_BYTES)?
-        else {
-            return Ok(());
-        };
+        let old_file = pinned.as_ref().map(|pinned| pinned.file);
+        let validators = pinned.map(|pinned| pinned.validators).unwrap_or_default();
+        let Some(page) = self.web.get_changed(&url, &validators, MAX_BYTES)? else { return Ok(()) };
         let list = LogList::parse(&page.body).map_err(|error| error.context(&url))?;
-        if list.logs_of("").next().is_none() {
+        if !list.has_tiled_log() {
             return Err(unusable("it lists no tiled log").context(url));
         }
-        let made =
+        let published =
             list.log_list_timestamp.and_then(|time| Timestamp::parse_typed(&time, run.now()).ok());
-        let file = run.keep_log_list(&page.body, made.unwrap_or(run.now()), url.as_str())?;
-        if old != Some(file) {
+        let file = run.keep_log_list(&page.body, published.unwrap_or(run.now()), url.as_str())?;
+        if old_file != Some(file) {
             run.note(format_args!("pins the list {}", file.digest().sha256().short()));
         }
         run.advance(&Pinned { file, validators: page.validators })

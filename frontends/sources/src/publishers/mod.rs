@@ -1,10 +1,12 @@
-//! The publishers that the public corpus is made from. `docs/sources.md` has each one's rules.
+//! Fetches data from the publishers that the public corpus is made from. `docs/sources.md` has the
+//! rules of each.
 //!
 //! ```no_run
 //! use dpk_sources::publishers::{Publisher, Publishers};
 //! use dpk_writer::{FolderStore, live::Fetch};
 //!
-//! let (store, fetch) = (FolderStore::new("corpus"), Fetch::new());
+//! let store = FolderStore::new("corpus");
+//! let fetch = Fetch::new();
 //! let publishers = Publishers::new().contact("ops@example.org");
 //! let proposal = publishers.propose(Publisher::Whoisds, &fetch, &store)?;
 //! for report in fetch.advance(&store, &[proposal])?.reports {
@@ -19,6 +21,7 @@ mod gzip;
 mod isc;
 mod log_list;
 mod psl;
+mod publisher;
 mod rdap;
 mod snapshots;
 mod thc_ct;
@@ -32,99 +35,22 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::time::Duration;
 
-use dpk::source::SourceId;
 use dpk::store::WritableStore;
 use dpk::{Error, ErrorKind, Result};
 use dpk_writer::live::{self, Fetch, Proposal, Run};
 use reqwest::Url;
 
 use self::bucket::Bucket;
+pub use self::publisher::Publisher;
 pub use self::thc_rdns::Stage;
 use crate::list::Tally;
 use crate::web::Web;
-
-dpk::spelled_enum! {
-    /// What can be fetched: a source, or one of the last three, which keep a corpus's own files current.
-    #[non_exhaustive]
-    pub enum Publisher: "a source that can be fetched" {
-        /// THC's daily names from certificate logs.
-        ThcCt = "thc-ct",
-        /// THC's monthly reverse DNS, of 37 GB.
-        ThcRdns = "thc-rdns",
-        /// OpenINTEL's stream of newly seen domains.
-        OiNrd = "oi-nrd",
-        /// Its stream of their host names.
-        OiNrdFqdn = "oi-nrd-fqdn",
-        /// Its stream of those that RDAP confirms.
-        OiNrdConfirmed = "oi-nrd-confirmed",
-        /// Its stream of all names in certificates.
-        OiCs = "oi-cs",
-        /// The certificate logs of Let's Encrypt.
-        CtLe = "ct-le",
-        /// Those of Geomys.
-        CtGeomys = "ct-geomys",
-        /// Those of IPng Networks.
-        CtIpng = "ct-ipng",
-        /// The daily new domains of the SANS Internet Storm Center.
-        IscNew = "isc-new",
-        /// Those of WhoisDS.
-        Whoisds = "whoisds",
-        /// What cenk/nrd's rolling list gains.
-        CenkNrd = "cenk-nrd",
-        /// What HaGeZi's gains.
-        HageziNrd = "hagezi-nrd",
-        /// What the `.gov` registry's list gains.
-        Dotgov = "dotgov",
-        /// What the zones that flotwig/zone-walks has walked gain.
-        ZoneWalks = "zone-walks",
-        /// The registration dates of a daily sample of new domains.
-        Rdap = "rdap",
-        /// The Public Suffix List.
-        Psl = "psl",
-        /// The list of certificate logs.
-        CtLogs = "ct-logs",
-        /// The daily table of how much the sources overlap.
-        Coverage = "coverage",
-    }
-}
-
-impl Publisher {
-    fn id(self) -> Result<SourceId> {
-        self.as_str().parse()
-    }
-
-    /// Its own addresses, in the order in which [`Publishers::url`] replaces them.
-    fn addresses(self) -> &'static [&'static str] {
-        const BUCKETS: &str = "https://huggingface.co/";
-        match self {
-            Self::ThcCt => &["https://cs2.ip.thc.org/", BUCKETS],
-            Self::ThcRdns => &[BUCKETS],
-            Self::OiNrd | Self::OiNrdFqdn | Self::OiNrdConfirmed | Self::OiCs => {
-                &["kafka://kafka.zonestream.openintel.nl:9092"]
-            }
-            Self::CtLe | Self::CtGeomys | Self::CtIpng | Self::CtLogs => {
-                &["https://www.gstatic.com/ct/log_list/v3/"]
-            }
-            Self::IscNew => &["https://isc.sans.edu/feeds/"],
-            Self::Whoisds => &["https://www.whoisds.com/whois-database/newly-registered-domains/"],
-            Self::CenkNrd => &["https://raw.githubusercontent.com/cenk/nrd/main/"],
-            Self::HageziNrd => &["https://raw.githubusercontent.com/hagezi/nrd/main/domains/"],
-            Self::Dotgov => &["https://raw.githubusercontent.com/cisagov/dotgov-data/main/"],
-            Self::ZoneWalks => &[
-                "https://raw.githubusercontent.com/flotwig/zone-walks/main/lists/",
-                "https://api.github.com/repos/flotwig/zone-walks/contents/lists",
-            ],
-            Self::Rdap => &["https://data.iana.org/rdap/"],
-            Self::Psl => &["https://publicsuffix.org/list/"],
-            Self::Coverage => &[],
-        }
-    }
-}
 
 /// Where the publishers are, and how to ask them. See the [module](self) for an example.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Publishers {
+    /// The URLs that replace a publisher's own addresses.
     urls: BTreeMap<Publisher, Vec<Url>>,
     contact: String,
     timeout: Duration,
@@ -132,63 +58,66 @@ pub struct Publishers {
 }
 
 impl Publishers {
-    /// Each at its own address.
+    /// Creates the default settings, under which each publisher is read from its own address.
     pub fn new() -> Self {
-        let contact = env!("CARGO_PKG_REPOSITORY").into();
-        let timeout = Duration::from_secs(30);
-        Self { urls: BTreeMap::new(), contact, timeout, allows_extension: false }
+        Self {
+            urls: BTreeMap::new(),
+            contact: env!("CARGO_PKG_REPOSITORY").into(),
+            timeout: Duration::from_secs(30),
+            allows_extension: false,
+        }
     }
 
-    /// Reads `publisher` from `url`, and from none of its own addresses. A second call gives `thc-ct` its
-    /// second host, and `zone-walks` the page that lists its files.
+    /// Reads `publisher` from `url`, and from none of its own addresses. A second call gives
+    /// `thc-ct` its second host, and `zone-walks` the page that lists its files.
     ///
     /// # Errors
     ///
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for one URL too many, one with a password or a query,
-    /// and one that is not of HTTP or, for Kafka, `HOST:PORT`.
+    /// Fails with [`InvalidArgument`](ErrorKind::InvalidArgument) if the publisher takes no further
+    /// URL, if `url` has a password or a query, or if it is not an HTTP or HTTPS URL. A Kafka
+    /// broker is given as `HOST:PORT` instead.
     pub fn url(mut self, publisher: Publisher, url: &str) -> Result<Self> {
-        // It is not repeated, for it may hold a secret.
-        let refuse = |cause: &dyn Display| {
+        // The errors do not repeat the URL, since it may hold a secret.
+        let refuse = |cause: &str| {
             Error::new(ErrorKind::InvalidArgument, format_args!("the URL of {publisher} {cause}"))
         };
         let given = self.urls.entry(publisher).or_default();
-        let own =
-            publisher.addresses().get(given.len()).ok_or_else(|| refuse(&"is one too many"))?;
-        let (schemes, url) = match (own.starts_with("kafka:"), url.trim()) {
-            (true, url) if !url.contains("://") => (["kafka"; 2], format!("kafka://{url}")),
-            (true, url) => (["kafka"; 2], url.into()),
-            (false, url) => (["https", "http"], url.into()),
+        let Some(own) = publisher.addresses().get(given.len()) else {
+            return Err(refuse("is one too many"));
         };
-        let url =
-            Url::parse(&url).ok().filter(|url| schemes.contains(&url.scheme()) && url.has_host());
-        let url = url.ok_or_else(|| refuse(&format_args!("must be like {own}")))?;
+        let Some(url) = parse_url_like(url.trim(), own) else {
+            return Err(refuse(&format!("must be like {own}")));
+        };
         if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
-            return Err(refuse(&"goes into the corpus, so it may have no password and no query"));
+            return Err(refuse("goes into the corpus, so it may have no password and no query"));
         }
         given.push(url);
         Ok(self)
     }
 
-    /// An address at which a publisher can reach you. Some refuse a client that gives none.
+    /// Sets an address at which a publisher can reach you, which is sent with each request. Some
+    /// publishers refuse a client that gives none.
     pub fn contact(self, contact: impl Into<String>) -> Self {
         Self { contact: contact.into(), ..self }
     }
 
-    /// How long a publisher may stay silent. The default is 30 seconds.
+    /// Sets how long a publisher may stay silent. The default is 30 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
-    /// For `thc-rdns`, as [`PairIngestBuilder::allow_extension`](dpk_writer::PairIngestBuilder::allow_extension).
+    /// Lets `thc-rdns` add pairs to a corpus that has none, as
+    /// [`PairIngestBuilder::allow_extension`](dpk_writer::PairIngestBuilder::allow_extension) does.
     pub fn allow_extension(self, allows_extension: bool) -> Self {
         Self { allows_extension, ..self }
     }
 
-    /// Runs the adapter of `publisher`. That of `thc-rdns` moves the root itself.
+    /// Runs the adapter of `publisher`, and returns what it proposes to commit. The adapter of
+    /// `thc-rdns` is the exception, and commits its own root.
     ///
     /// # Errors
     ///
-    /// As [`Fetch::propose`].
+    /// Fails as [`Fetch::propose`] does.
     pub fn propose<S: WritableStore + Sync>(
         &self,
         publisher: Publisher,
@@ -197,37 +126,39 @@ impl Publishers {
     ) -> Result<Proposal> {
         use Publisher::*;
 
-        let Some((url, second)) = self.urls_of(publisher) else {
-            return fetch.propose(&live::Coverage::default(), store);
-        };
         let web = &self.web();
+        let url = || self.first_url(publisher);
         match publisher {
             ThcCt => {
-                let mirror = second.map(|host| Bucket::new(web, host, "Daily-Cerstream-Dumps"));
-                fetch.propose(&thc_ct::ThcCt { web, url, mirror }, store)
+                let mirror_host = self.second_url(publisher);
+                let mirror =
+                    mirror_host.map(|host| Bucket::new(web, host, "Daily-Cerstream-Dumps"));
+                fetch.propose(&thc_ct::ThcCt { web, url: url(), mirror }, store)
             }
-            OiNrd | OiNrdFqdn | OiNrdConfirmed | OiCs => fetch.propose(
-                &zonestream::Zonestream {
-                    publisher,
-                    url,
-                    timeout: self.timeout,
-                    agent: self.agent(),
-                },
-                store,
-            ),
+            ThcRdns => self.propose_rdns(Stage::<S>::Whole, fetch, store),
+            OiNrd | OiNrdFqdn | OiNrdConfirmed | OiCs => {
+                let timeout = self.timeout;
+                let agent = self.agent();
+                fetch.propose(
+                    &zonestream::Zonestream { publisher, url: url(), timeout, agent },
+                    store,
+                )
+            }
             CtLe | CtGeomys | CtIpng => {
                 let takes_pinned_list = !self.urls.contains_key(&publisher);
-                fetch.propose(&tiles::Tiles { publisher, web, url, takes_pinned_list }, store)
+                fetch
+                    .propose(&tiles::Tiles { publisher, web, url: url(), takes_pinned_list }, store)
             }
             CenkNrd | HageziNrd | Dotgov | ZoneWalks => {
-                fetch.propose(&snapshots::Snapshots { publisher, web, url, listing: second }, store)
+                let listing = self.second_url(publisher);
+                fetch.propose(&snapshots::Snapshots { publisher, web, url: url(), listing }, store)
             }
-            IscNew => fetch.propose(&isc::Isc { web, url }, store),
-            Whoisds => fetch.propose(&whoisds::Whoisds { web, url }, store),
-            Rdap => fetch.propose(&rdap::Rdap { web, url }, store),
-            Psl => fetch.propose(&psl::Psl { web, url }, store),
-            CtLogs => fetch.propose(&log_list::Refresh { web, url }, store),
-            _ => self.propose_rdns(Stage::<S>::Whole, fetch, store),
+            IscNew => fetch.propose(&isc::Isc { web, url: url() }, store),
+            Whoisds => fetch.propose(&whoisds::Whoisds { web, url: url() }, store),
+            Rdap => fetch.propose(&rdap::Rdap { web, url: url() }, store),
+            Psl => fetch.propose(&psl::Psl { web, url: url() }, store),
+            CtLogs => fetch.propose(&log_list::Refresh { web, url: url() }, store),
+            Coverage => fetch.propose(&live::Coverage::default(), store),
         }
     }
 
@@ -235,7 +166,7 @@ impl Publishers {
     ///
     /// # Errors
     ///
-    /// As [`Fetch::propose`].
+    /// Fails as [`Fetch::propose`] does.
     pub fn propose_rdns(
         &self,
         stage: Stage<impl WritableStore>,
@@ -243,16 +174,25 @@ impl Publishers {
         store: &(impl WritableStore + Sync),
     ) -> Result<Proposal> {
         let web = &self.web();
-        let (host, _) = self.urls_of(Publisher::ThcRdns).expect("it has an address");
-        let bucket = Bucket::new(web, host, "Datasets");
+        let bucket = Bucket::new(web, self.first_url(Publisher::ThcRdns), "Datasets");
         let allows_extension = self.allows_extension;
         fetch.propose(&thc_rdns::ThcRdns { bucket, stage, allows_extension }, store)
     }
 
-    fn urls_of(&self, publisher: Publisher) -> Option<(Url, Option<Url>)> {
-        let own = || publisher.addresses().iter().flat_map(|url| url.parse()).collect();
-        let mut urls = self.urls.get(&publisher).cloned().unwrap_or_else(own).into_iter();
-        Some((urls.next()?, urls.next()))
+    /// Returns the URLs that were given for `publisher`, or else its own.
+    fn urls_of(&self, publisher: Publisher) -> Vec<Url> {
+        match self.urls.get(&publisher) {
+            Some(given) => given.clone(),
+            None => publisher.addresses().iter().filter_map(|url| url.parse().ok()).collect(),
+        }
+    }
+
+    fn first_url(&self, publisher: Publisher) -> Url {
+        self.urls_of(publisher).into_iter().next().expect("only coverage has no address")
+    }
+
+    fn second_url(&self, publisher: Publisher) -> Option<Url> {
+        self.urls_of(publisher).into_iter().nth(1)
     }
 
     fn agent(&self) -> String {
@@ -270,11 +210,24 @@ impl Default for Publishers {
     }
 }
 
-/// What a publisher sent cannot be used.
+/// Parses `url`, which must be for the same protocol as the publisher's `own` address.
+fn parse_url_like(url: &str, own: &str) -> Option<Url> {
+    let is_kafka = own.starts_with("kafka:");
+    let url = if is_kafka && !url.contains("://") {
+        Url::parse(&format!("kafka://{url}")).ok()?
+    } else {
+        Url::parse(url).ok()?
+    };
+    let schemes: &[&str] = if is_kafka { &["kafka"] } else { &["https", "http"] };
+    (schemes.contains(&url.scheme()) && url.has_host()).then_some(url)
+}
+
+/// Returns the error for something that a publisher sent and that cannot be used.
 pub(crate) fn unusable(cause: impl Display) -> Error {
     Error::new(ErrorKind::InvalidInput, cause)
 }
 
+/// Adds a note to the run's report if any line of `file` was refused.
 fn note_refused(run: &mut Run<'_, impl WritableStore>, file: impl Display, tally: &Tally) {
     if let Some(first) = tally.samples().first() {
         let refused = tally.refused();

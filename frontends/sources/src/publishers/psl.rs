@@ -1,4 +1,4 @@
-//! The daily refresh of the Public Suffix List.
+//! Keeps a corpus's copy of the Public Suffix List current, with one check a day.
 
 use dpk::source::SourceId;
 use dpk::store::WritableStore;
@@ -16,15 +16,15 @@ pub(super) struct Psl<'a> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Check {
+pub(super) struct LastCheck {
     day: Day,
-    /// What the root pins if that check's proposal got as far as the root.
+    /// The list that the root pins, provided that the check's proposal was committed.
     pinned: Sha256,
     validators: Validators,
 }
 
 impl Adapter for Psl<'_> {
-    type Cursor = Option<Check>;
+    type Cursor = Option<LastCheck>;
 
     fn source(&self) -> Result<SourceId> {
         Publisher::Psl.id()
@@ -32,31 +32,35 @@ impl Adapter for Psl<'_> {
 
     fn fetch(
         &self,
-        last: Option<Check>,
+        last: Option<LastCheck>,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         let day = run.now().day();
         let url = file_at(&self.url, "public_suffix_list.dat");
+        // A check counts only if the root still pins the list that it chose.
         let last = last.filter(|last| run.root().is_some_and(|root| root.psl() == last.pinned));
         if last.as_ref().is_some_and(|last| last.day >= day) {
             return Ok(());
         }
-        let validators = last.as_ref().map(|it| it.validators.clone()).unwrap_or_default();
+        let validators = last.as_ref().map(|last| last.validators.clone()).unwrap_or_default();
         let Some(page) = self.web.get_changed(&url, &validators, SuffixList::MAX_BYTES as u64)?
         else {
-            return run.advance(&last.map(|last| Check { day, ..last }));
+            return run.advance(&last.map(|last| LastCheck { day, ..last }));
         };
         if memchr::memmem::find(&page.body, b"===END PRIVATE DOMAINS===").is_none() {
             return Err(unusable("it does not end as a Public Suffix List does").context(url));
         }
         let new = SuffixList::parse(page.body).map_err(|error| error.context(&url))?;
         let old = run.suffix_list()?;
-        let is_older = new.version().zip(old.version()).is_some_and(|(new, old)| new < old);
+        let is_older = match (new.version(), old.version()) {
+            (Some(new_version), Some(old_version)) => new_version < old_version,
+            _ => false,
+        };
         let list = if is_older { old } else { new };
         if run.root().is_none_or(|root| root.psl() != list.sha256()) {
             run.pin_suffix_list(&list)?;
             run.note(format_args!("pins the list {}", list.sha256().short()));
         }
-        run.advance(&Check { day, pinned: list.sha256(), validators: page.validators })
+        run.advance(&LastCheck { day, pinned: list.sha256(), validators: page.validators })
     }
 }

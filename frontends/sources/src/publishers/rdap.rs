@@ -1,6 +1,6 @@
-//! The daily check of a sample of new domains against their registries.
+//! Checks a daily sample of new domains against their registries, over RDAP.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use dpk::source::SourceId;
@@ -17,21 +17,38 @@ use serde_json::json;
 use super::{Publisher, unusable};
 use crate::web::{Web, below, file_at, if_there};
 
-const SAMPLE: usize = 200;
-const PAUSE_A_HOST: Duration = Duration::from_secs(1);
-/// A registration this long before the day still backs it, as another source's sighting would.
+const SAMPLE_SIZE: usize = 200;
+/// The least time between two requests to one host.
+const PAUSE_PER_HOST: Duration = Duration::from_secs(1);
+const MAX_BOOTSTRAP_BYTES: u64 = 4 << 20;
+const MAX_ANSWER_BYTES: u64 = 1 << 20;
+/// A registration this many days before a day still backs that day's claim, as another source's
+/// sighting would.
 const RECENT_DAYS: i32 = 2;
 
 pub(super) struct Rdap<'a> {
     pub(super) web: &'a Web,
-    /// That of IANA's list of services.
+    /// The URL of IANA's list of RDAP services.
     pub(super) url: Url,
 }
 
+/// IANA's list of RDAP services.
 #[derive(Deserialize)]
 struct Bootstrap {
-    /// TLDs, and the URLs that serve them.
+    /// Each item is a list of TLDs, and the URLs that serve them.
     services: Vec<(Vec<String>, Vec<String>)>,
+}
+
+/// A domain of the sample, and the base URL of its registry's service.
+struct Question {
+    name: Name,
+    service: Url,
+}
+
+/// What a registry said about a domain that it knows.
+struct Answer<'a> {
+    name: &'a Name,
+    body: Bytes,
 }
 
 #[derive(Deserialize)]
@@ -59,113 +76,134 @@ impl Adapter for Rdap<'_> {
         checked: Option<Day>,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
-        let Some(day) = run.last_joined_day().filter(|&day| Some(day) > checked) else {
+        let Some(day) = run.last_joined_day() else { return Ok(()) };
+        if checked.is_some_and(|checked| checked >= day) {
             return Ok(());
-        };
+        }
         let url = file_at(&self.url, "dns.json");
         let sample = sample(day, &self.services(&url)?, run)?;
         let answers = self.ask(&sample, run)?;
 
-        // A day's feed is judged by that day's records alone, so the answers go into its last second.
+        // A day's feed is judged by that day's records alone, so the answers go into its last
+        // second.
         let last_second = day.span().end().saturating_add(-1);
-        let recent = day.saturating_add(-RECENT_DAYS).start();
+        let recent = day.saturating_add(-RECENT_DAYS).start()..=last_second;
         let mut new = 0;
         let mut old = 0;
         run.window(last_second, url.as_str(), |batch, raw| {
-            for (name, body) in &answers {
+            for Answer { name, body } in &answers {
                 raw.keep(body, &json!({"domain": name.as_str()}))?;
-                let counts = |time: &Timestamp| {
-                    *time < Timestamp::EPOCH || (recent..=last_second).contains(time)
-                };
-                let Some(time) = registration(body).filter(counts) else { continue };
-                *(if time < Timestamp::EPOCH { &mut old } else { &mut new }) += 1;
-                batch
-                    .add(name.as_str(), Observation::at(last_second).registered(time))
-                    .map(drop)?;
+                let Some(registered) = registration_time(body) else { continue };
+                if registered < Timestamp::EPOCH {
+                    old += 1;
+                } else if recent.contains(&registered) {
+                    new += 1;
+                } else {
+                    continue;
+                }
+                let observation = Observation::at(last_second).registered(registered);
+                batch.add(name.as_str(), observation)?.ok();
             }
             Ok(Some(day.span().end()))
         })?;
         let asked = sample.len();
         let answered = answers.len();
-        run.note(format_args!("{day}: of {asked} domains, {answered} are known, {new} newly registered and {old} from before 2026"));
+        run.note(format_args!(
+            "{day}: of {asked} domains, {answered} are known, {new} newly registered and {old} \
+             from before 2026"
+        ));
         run.advance(&day)
     }
 }
 
 impl Rdap<'_> {
-    /// The base URL of each TLD that has one.
+    /// Returns the base URL of the service of each TLD that has one. HTTPS is preferred.
     fn services(&self, url: &Url) -> Result<BTreeMap<String, Url>> {
-        let Bootstrap { services } = serde_json::from_slice(&self.web.get(url, 4 << 20)?.body)
-            .map_err(|error| unusable(error).context(url))?;
-        let mut bases = BTreeMap::new();
-        for (tlds, urls) in services {
-            let base = urls
-                .iter()
-                .flat_map(|url| Url::parse(url))
-                .max_by_key(|url| url.scheme() == "https");
-            bases.extend(tlds.into_iter().filter_map(|tld| Some((tld, base.clone()?))));
+        let page = self.web.get(url, MAX_BOOTSTRAP_BYTES)?;
+        let bootstrap: Bootstrap =
+            serde_json::from_slice(&page.body).map_err(|error| unusable(error).context(url))?;
+        let mut services = BTreeMap::new();
+        for (tlds, urls) in bootstrap.services {
+            let urls = urls.iter().filter_map(|url| Url::parse(url).ok());
+            let Some(base) = urls.max_by_key(|url| url.scheme() == "https") else { continue };
+            for tld in tlds {
+                services.insert(tld, base.clone());
+            }
         }
-        Ok(bases)
+        Ok(services)
     }
 
-    /// The answers that there are. A host that fails or refuses is asked no more.
-    fn ask<'n>(
+    /// Asks about each domain, and returns the answers for those that their registries know. A host
+    /// that fails or refuses is not asked again.
+    fn ask<'a>(
         &self,
-        sample: &'n [(Name, Url)],
+        sample: &'a [Question],
         run: &mut Run<'_, impl WritableStore>,
-    ) -> Result<Vec<(&'n Name, Bytes)>> {
-        let mut asked = BTreeMap::new();
-        let mut faults = BTreeMap::new();
+    ) -> Result<Vec<Answer<'a>>> {
+        let mut last_asked = BTreeMap::<&str, Instant>::new();
+        let mut failures = BTreeMap::new();
         let mut answers = Vec::new();
-        for (name, base) in sample {
-            let host = base.authority();
-            if faults.contains_key(host) {
+        for Question { name, service } in sample {
+            let host = service.authority();
+            if failures.contains_key(host) {
                 continue;
             }
-            std::thread::sleep(
-                asked.get(host).map_or(Duration::ZERO, |at: &Instant| {
-                    PAUSE_A_HOST.saturating_sub(at.elapsed())
-                }),
-            );
-            asked.insert(host, Instant::now());
-            match if_there(self.web.get(&below(base, &format!("domain/{name}")), 1 << 20)) {
-                Ok(page) => answers.extend(page.map(|page| (name, page.body))),
-                Err(error) => drop(faults.insert(host, error)),
+            if let Some(last) = last_asked.get(host) {
+                std::thread::sleep(PAUSE_PER_HOST.saturating_sub(last.elapsed()));
+            }
+            last_asked.insert(host, Instant::now());
+            let url = below(service, &format!("domain/{name}"));
+            match if_there(self.web.get(&url, MAX_ANSWER_BYTES)) {
+                Ok(Some(page)) => answers.push(Answer { name, body: page.body }),
+                Ok(None) => {}
+                Err(error) => {
+                    failures.insert(host, error);
+                }
             }
         }
-        // To be refused is no reason to ask again today.
-        let is_down = answers.is_empty() && faults.len() == asked.len();
-        if let Some(fault) = faults.values().find(|it| is_down && it.kind() == ErrorKind::Io) {
-            return Err(fault.clone());
+
+        // The run fails, and so is repeated, only if the network seems to be down. A refusal is no
+        // reason to ask again today.
+        let has_every_host_failed = answers.is_empty() && failures.len() == last_asked.len();
+        if has_every_host_failed
+            && let Some(error) = failures.values().find(|error| error.kind() == ErrorKind::Io)
+        {
+            return Err(error.clone());
         }
-        faults.values().for_each(|fault| run.warn(fault));
+        for error in failures.values() {
+            run.warn(error);
+        }
         Ok(answers)
     }
 }
 
-/// Of the domains that some list called new on `day`, those with the lowest hashes, and where to ask.
+/// Samples the domains that some list claimed to be new on `day`. Those with the lowest hashes are
+/// taken, so a repeated run draws the same sample.
 fn sample(
     day: Day,
     services: &BTreeMap<String, Url>,
     run: &Run<'_, impl WritableStore>,
-) -> Result<Vec<(Name, Url)>> {
+) -> Result<Vec<Question>> {
     let query = Corpus::open(run.store())?.new_domains().since(day.start()).until(day.span().end());
-    let mut lowest = BTreeSet::new();
+    let mut lowest = BTreeMap::new();
     for row in query.basis(BasisFilter::Claimed).rows()? {
         let name = row?.name;
-        if let Some(base) = name.as_str().rsplit('.').next().and_then(|tld| services.get(tld)) {
-            lowest.insert((Sha256::of(format!("{day} {name}").as_bytes()), name, base));
-        }
-        if lowest.len() > SAMPLE {
+        let tld = name.as_str().rsplit('.').next().unwrap_or_default();
+        let Some(service) = services.get(tld) else { continue };
+        let hash = Sha256::of(format!("{day} {name}").as_bytes());
+        lowest.insert(hash, (name, service));
+        if lowest.len() > SAMPLE_SIZE {
             lowest.pop_last();
         }
     }
-    Ok(lowest.into_iter().map(|(_, name, base)| (name, base.clone())).collect())
+    let questions = lowest.into_values();
+    Ok(questions.map(|(name, service)| Question { name, service: service.clone() }).collect())
 }
 
-fn registration(answer: &[u8]) -> Option<Timestamp> {
+fn registration_time(answer: &[u8]) -> Option<Timestamp> {
     let Domain { events } = serde_json::from_slice(answer).ok()?;
-    let date = events.into_iter().find(|it| it.event_action == "registration")?.event_date?;
-    // An age counts back from the end of time, and so is never taken.
-    Timestamp::parse_typed(&date, Timestamp::MAX).ok()
+    let event = events.into_iter().find(|event| event.event_action == "registration")?;
+    // This parser also takes an age such as `7d`. Counted back from the end of time, that is far in
+    // the future, and so is ignored by the caller.
+    Timestamp::parse_typed(&event.event_date?, Timestamp::MAX).ok()
 }

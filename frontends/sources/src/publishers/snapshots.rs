@@ -1,4 +1,7 @@
-//! Lists with no dates. What a list has that the last one read lacked is new, and the first gives nothing.
+//! Lists that have no dates, and are compared from one version to the next.
+//!
+//! A domain is new if the previous version of its list lacked it. The first version that is read is
+//! only the baseline, and gives no domains.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{BuildHasher, RandomState};
@@ -12,11 +15,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{Publisher, gzip, note_refused, unusable};
 use crate::list::{Format, List, Tally};
-use crate::web::{Validators, Web, below, file_at};
+use crate::web::{Page, Validators, Web, below, file_at};
 
 const MAX_BYTES: u64 = 256 << 20;
+const MAX_LISTING_BYTES: u64 = 4 << 20;
+/// A list's header is looked for within this many bytes.
+const MAX_HEADER_BYTES: usize = 2048;
 const MAX_FILES: usize = 200;
-/// How long a list that has lost half of its domains is taken for a broken one.
+/// For how many days a list that has lost half of its domains is taken to be broken.
 const SHRUNK_FOR_DAYS: i32 = 7;
 const STALE_AFTER_DAYS: i32 = 30;
 
@@ -31,9 +37,9 @@ pub(super) struct Snapshots<'a> {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Cursor {
-    /// An [`Index`], which would not fit here.
+    /// The blob of an [`Index`], which is too large for the cursor itself.
     index: Option<Blob>,
-    /// The last day on which every file of a zone was read.
+    /// For a zone's publisher, the last day on which all its files were read.
     checked: Option<Day>,
 }
 
@@ -44,17 +50,33 @@ type Index = BTreeMap<String, Version>;
 struct Version {
     file: Blob,
     validators: Validators,
-    /// By its header, or else when it was first read.
+    /// The date in the file's header, or else the day on which it was first read.
     dated: Day,
-    /// The first day of those on which the publisher has had a shrunken one instead.
+    /// The day since which the publisher has been serving a much smaller file in place of this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shrunk: Option<Day>,
 }
 
+/// One of a publisher's files.
+struct ListFile {
+    name: String,
+    url: Url,
+}
+
+/// What a new version of a file has that the previous one lacked.
 struct Gain {
     file: Bytes,
     dated: Day,
+    /// The keys of the new domains.
     domains: BTreeSet<Vec<u8>>,
+}
+
+/// The result of reading a new version of a file beside the previous one.
+struct Comparison {
+    /// The keys of the domains that only the new version has.
+    gained: BTreeSet<Vec<u8>>,
+    old_names: u64,
+    new_tally: Tally,
 }
 
 impl Adapter for Snapshots<'_> {
@@ -70,47 +92,42 @@ impl Adapter for Snapshots<'_> {
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         let today = run.now().day();
-        let is_zone_due = matches!(self.publisher, Publisher::Dotgov | Publisher::ZoneWalks)
-            && cursor.checked < Some(today);
-        if self.publisher == Publisher::ZoneWalks && !is_zone_due {
+        let is_zone = matches!(self.publisher, Publisher::Dotgov | Publisher::ZoneWalks);
+        let is_daily_check_due = is_zone && cursor.checked.is_none_or(|checked| checked < today);
+        if self.publisher == Publisher::ZoneWalks && !is_daily_check_due {
             return Ok(());
         }
-        let kept = cursor.index.map(|blob| run.kept(blob)).transpose()?.flatten();
-        let corrupt = |error| Error::new(ErrorKind::Corrupt, error).context("its index of files");
-        let mut index: Index =
-            kept.map_or(Ok(Index::new()), |it| serde_json::from_slice(&it)).map_err(corrupt)?;
+        let mut index = load_index(&cursor, run)?;
 
         let mut gains = Vec::new();
-        let mut is_whole = true;
-        for (name, url) in self.files()? {
-            match self.read(&name, &url, &mut index, run) {
-                Ok(gain) => gains.extend(gain.filter(|it| !it.domains.is_empty())),
+        let mut has_read_all = true;
+        for list in self.files()? {
+            match self.read(&list, &mut index, run) {
+                Ok(Some(gain)) if !gain.domains.is_empty() => gains.push(gain),
+                Ok(_) => {}
                 Err(error) => {
                     run.fail(error);
-                    is_whole = false;
+                    has_read_all = false;
                 }
             }
         }
-        // That a zone gained nothing is news too.
-        if !gains.is_empty() || is_zone_due && is_whole {
-            let dated = gains.first().filter(|_| self.publisher == Publisher::HageziNrd);
-            self.store(dated.map_or(today, |it| it.dated), &gains, run)?;
+
+        // A zone's day is stored even if it gained nothing, since that too is a result.
+        let completes_daily_check = is_daily_check_due && has_read_all;
+        if !gains.is_empty() || completes_daily_check {
+            let day = match gains.first() {
+                Some(gain) if self.publisher == Publisher::HageziNrd => gain.dated,
+                _ => today,
+            };
+            self.store(day, &gains, run)?;
         }
-        if is_zone_due && is_whole {
+        if completes_daily_check {
             cursor.checked = Some(today);
-            let stale = index
-                .values()
-                .filter(|it| it.dated.saturating_add(STALE_AFTER_DAYS) < today)
-                .count();
-            if stale > 0 {
-                run.warn(format_args!(
-                    "{stale} of {} files have not changed in {STALE_AFTER_DAYS} days",
-                    index.len()
-                ));
-            }
+            warn_of_stale_files(&index, run);
         }
         if !index.is_empty() {
-            cursor.index = Some(run.keep(&serde_json::to_vec(&index).map_err(corrupt)?.into())?);
+            let json = serde_json::to_vec(&index).map_err(corrupt_index)?;
+            cursor.index = Some(run.keep(&json.into())?);
             run.advance(&cursor)?;
         }
         Ok(())
@@ -118,147 +135,177 @@ impl Adapter for Snapshots<'_> {
 }
 
 impl Snapshots<'_> {
-    fn files(&self) -> Result<Vec<(String, Url)>> {
+    fn files(&self) -> Result<Vec<ListFile>> {
         let name = match self.publisher {
             Publisher::CenkNrd => "nrd-last-10-days.txt",
             Publisher::HageziNrd => "nrd7.txt",
             Publisher::Dotgov => "current-full.csv",
             _ => return self.walked_zones(),
         };
-        Ok(vec![(name.into(), file_at(&self.url, name))])
+        Ok(vec![ListFile { name: name.into(), url: file_at(&self.url, name) }])
     }
 
-    /// Each `"TLD.txt"` on the page, which may be JSON or a server's index.
-    fn walked_zones(&self) -> Result<Vec<(String, Url)>> {
+    /// Returns a file for each `"TLD.txt"` on the listing page, which may be JSON or a web server's
+    /// index.
+    fn walked_zones(&self) -> Result<Vec<ListFile>> {
         let url = self.listing.as_ref().unwrap_or(&self.url);
-        let page = self.web.get(url, 4 << 20)?.body;
-        let is_zone =
+        let page = self.web.get(url, MAX_LISTING_BYTES)?;
+        let text = String::from_utf8_lossy(&page.body);
+        let is_zone_file =
             |name: &&str| name.strip_suffix(".txt").is_some_and(|tld| Name::parse(tld).is_ok());
-        let page = String::from_utf8_lossy(&page);
-        let names = BTreeSet::from_iter(page.split('"').filter(is_zone));
+        let names: BTreeSet<&str> = text.split('"').filter(is_zone_file).collect();
         if !(1..=MAX_FILES).contains(&names.len()) {
-            return Err(unusable(format_args!(
-                "it names {} lists, not 1 to {MAX_FILES}",
-                names.len()
-            ))
-            .context(url));
+            let cause = format!("it names {} lists, not 1 to {MAX_FILES}", names.len());
+            return Err(unusable(cause).context(url));
         }
-        Ok(names.into_iter().map(|name| (name.into(), below(&self.url, name))).collect())
+        let file = |name: &str| ListFile { name: name.into(), url: below(&self.url, name) };
+        Ok(names.into_iter().map(file).collect())
     }
 
-    /// What a file has gained since its version in `index`, which this one replaces.
+    /// Fetches a file and records its new version in `index`. Returns what it has gained, or `None`
+    /// if it has not changed.
     fn read(
         &self,
-        name: &str,
-        url: &Url,
+        list: &ListFile,
         index: &mut Index,
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<Option<Gain>> {
-        let known = index.get(name).cloned();
-        let today = run.now().day();
-        let validators = known.as_ref().map(|it| it.validators.clone()).unwrap_or_default();
-        let Some(page) = self.web.get_changed(url, &validators, MAX_BYTES)? else {
-            index.entry(name.into()).and_modify(|same| same.shrunk = None);
+        let ListFile { name, url } = list;
+        let mut known = index.get_mut(name);
+        let Some(Page { body: file, validators, .. }) =
+            self.get_if_changed(url, known.as_deref_mut())?
+        else {
             return Ok(None);
         };
-        let file = page.body;
-        let validators = page.validators;
-        if let Some(same) = index.get_mut(name).filter(|it| it.file == Blob::of(&file)) {
-            (same.validators, same.shrunk) = (validators, None);
-            return Ok(None);
-        }
-        // A list is inflated as it is read, and its domains are held in memory.
+        // The list's domains are held in memory, so what it inflates to must be bounded.
         gzip::check_expansion(&file, MAX_BYTES).map_err(|error| error.context(url))?;
-        let dated = self
-            .date_of(&file)
-            .map_err(|error| error.context(url))?
-            .map_or(today, |it| it.min(today));
-        if let Some(known) = known.as_ref().filter(|known| dated < known.dated) {
-            return Err(unusable(format_args!(
-                "it is of {dated}, and one of {} has been read",
-                known.dated
-            ))
-            .context(url));
-        }
 
-        let list = run.suffix_list()?;
-        let hasher = RandomState::new();
-        let before = known.as_ref().map(|it| run.kept(it.file)).transpose()?.flatten();
-        let mut old = HashSet::new();
-        let mut domains = BTreeSet::new();
-        let read = |file: &[u8], take: &mut dyn FnMut(&[u8])| {
-            self.for_each_domain(name, url, file, &list, take)
-        };
-        let note_old = &mut |key: &[u8]| old.extend([hasher.hash_one(key)]);
-        let old_lines =
-            before.as_ref().map(|file| read(file, note_old)).transpose()?.map_or(0, |it| it.kept());
-        let tally = read(&file, &mut |key| {
-            domains.extend(
-                (before.is_some() && !old.contains(&hasher.hash_one(key))).then(|| key.to_vec()),
-            );
-        })?;
-        // All that it lacks would be new again tomorrow.
-        if tally.kept() < old_lines / 2
-            && let Some(known) = index.get_mut(name)
-            && today <= known.shrunk.get_or_insert(today).saturating_add(SHRUNK_FOR_DAYS)
+        let today = run.now().day();
+        let header_date = self.header_date(&file).map_err(|error| error.context(url))?;
+        let dated = header_date.unwrap_or(today).min(today);
+        if let Some(known) = &known
+            && dated < known.dated
         {
-            return Err(unusable(format_args!(
-                "it has shrunk from {old_lines} names to {}",
-                tally.kept()
-            ))
-            .context(url));
+            let cause = format!("it is of {dated}, and one of {} has been read", known.dated);
+            return Err(unusable(cause).context(url));
         }
 
-        index.insert(
-            name.into(),
-            Version { file: run.keep(&file)?, validators, dated, shrunk: None },
-        );
-        note_refused(run, name, &tally);
-        if before.is_none() {
+        let suffixes = run.suffix_list()?;
+        let old_file = match &known {
+            Some(known) => run.kept(known.file)?,
+            None => None,
+        };
+        let Comparison { gained, old_names, new_tally } =
+            self.compare(list, old_file.as_deref(), &file, &suffixes)?;
+        // If a truncated list were accepted, everything that it lacks would be new again tomorrow.
+        let new_names = new_tally.kept();
+        if new_names < old_names / 2
+            && let Some(known) = known
+        {
+            let shrunk_since = *known.shrunk.get_or_insert(today);
+            if today <= shrunk_since.saturating_add(SHRUNK_FOR_DAYS) {
+                let cause = format!("it has shrunk from {old_names} names to {new_names}");
+                return Err(unusable(cause).context(url));
+            }
+        }
+
+        let version = Version { file: run.keep(&file)?, validators, dated, shrunk: None };
+        index.insert(name.clone(), version);
+        note_refused(run, name, &new_tally);
+        if old_file.is_none() {
             run.note(format_args!("{name} is the baseline: only what later ones add is new"));
         }
-        Ok(Some(Gain { file, dated, domains }))
+        Ok(Some(Gain { file, dated, domains: gained }))
     }
 
-    /// Gives `take` the key of each line's registrable domain.
+    /// Fetches `url`. If the publisher still has the `known` version, that is brought up to date
+    /// and `None` is returned.
+    fn get_if_changed(&self, url: &Url, known: Option<&mut Version>) -> Result<Option<Page>> {
+        let Some(known) = known else {
+            return self.web.get_changed(url, &Validators::default(), MAX_BYTES);
+        };
+        if let Some(page) = self.web.get_changed(url, &known.validators, MAX_BYTES)? {
+            if Blob::of(&page.body) != known.file {
+                return Ok(Some(page));
+            }
+            known.validators = page.validators;
+        }
+        known.shrunk = None;
+        Ok(None)
+    }
+
+    /// Compares two versions of a file. Without an old version, nothing is gained.
+    fn compare(
+        &self,
+        list: &ListFile,
+        old_file: Option<&[u8]>,
+        new_file: &[u8],
+        suffixes: &SuffixList,
+    ) -> Result<Comparison> {
+        // The old domains are kept only as hashes, to save memory.
+        let hasher = RandomState::new();
+        let mut old_hashes = HashSet::new();
+        let mut old_names = 0;
+        if let Some(old_file) = old_file {
+            let tally = self.for_each_domain(list, old_file, suffixes, &mut |key| {
+                old_hashes.insert(hasher.hash_one(key));
+            })?;
+            old_names = tally.kept();
+        }
+
+        let mut gained = BTreeSet::new();
+        let new_tally = self.for_each_domain(list, new_file, suffixes, &mut |key| {
+            if old_file.is_some() && !old_hashes.contains(&hasher.hash_one(key)) {
+                gained.insert(key.to_vec());
+            }
+        })?;
+        Ok(Comparison { gained, old_names, new_tally })
+    }
+
+    /// Calls `visit` with the key of the registrable domain of each name in `file`.
     fn for_each_domain(
         &self,
-        name: &str,
-        url: &Url,
+        list: &ListFile,
         file: &[u8],
         suffixes: &SuffixList,
-        take: &mut dyn FnMut(&[u8]),
+        visit: &mut dyn FnMut(&[u8]),
     ) -> Result<Tally> {
-        let list = List::new(url.as_str()).format(Format::Lines);
-        let mut zone = Vec::new();
-        let list = match self.publisher {
-            Publisher::Dotgov => list.format(Format::Csv).column("Domain name".parse()?),
+        let mut reader = List::new(list.url.as_str()).format(Format::Lines);
+        let mut key_prefix = Vec::new();
+        match self.publisher {
+            Publisher::Dotgov => reader = reader.format(Format::Csv).column("Domain name".parse()?),
             Publisher::ZoneWalks => {
-                // A walk also meets the hosts of name servers, in any zone.
-                zone = [&name.trim_end_matches(".txt").parse::<Name>()?.key()[..], b"."].concat();
-                if file.is_empty() { list.lenient() } else { list }
+                // A walk also meets the hosts of name servers in other zones, which are left out.
+                let zone: Name = list.name.trim_end_matches(".txt").parse()?;
+                key_prefix = [&zone.key()[..], b"."].concat();
+                if file.is_empty() {
+                    reader = reader.lenient();
+                }
             }
-            _ => list,
-        };
+            _ => {}
+        }
+
         let mut names = Normalizer::new(suffixes);
         let mut domains = DomainFinder::new(suffixes);
         let keep = |text: &[u8]| {
-            let domain = names.key(text).map(|(key, _)| domains.domain_of(key));
-            Ok(domain
-                .map(|it| it.filter(|key| key.starts_with(&zone)).into_iter().for_each(&mut *take)))
+            let (key, _) = match names.key(text) {
+                Ok(normalized) => normalized,
+                Err(refusal) => return Ok(Err(refusal)),
+            };
+            if let Some(domain) = domains.domain_of(key)
+                && domain.starts_with(&key_prefix)
+            {
+                visit(domain);
+            }
+            Ok(Ok(()))
         };
-        list.read(file, keep, |_| Ok(()))
+        reader.read(file, keep, |_| Ok(()))
     }
 
-    /// The day in a header line such as `# Last modified: 21 Nov 2026 07:02 UTC`.
-    fn date_of(&self, file: &[u8]) -> Result<Option<Day>> {
-        let head = String::from_utf8_lossy(&file[..file.len().min(2048)]);
-        let day = head.lines().find_map(|line| {
-            let (_, time) = line.strip_prefix("# Last ")?.split_once(':')?;
-            let date = Vec::from_iter(time.split_whitespace().take(3)).join(" ");
-            let date = jiff::civil::Date::strptime("%d %b %Y", date).ok()?;
-            Day::new(date.year(), date.month(), date.day())
-        });
+    /// Returns the date in the file's header. Only HaGeZi's list must have one.
+    fn header_date(&self, file: &[u8]) -> Result<Option<Day>> {
+        let header = String::from_utf8_lossy(&file[..file.len().min(MAX_HEADER_BYTES)]);
+        let day = header.lines().find_map(parse_date_line);
         if day.is_none() && self.publisher == Publisher::HageziNrd {
             return Err(unusable("its header has no date after \"Last modified\""));
         }
@@ -267,13 +314,46 @@ impl Snapshots<'_> {
 
     fn store(&self, day: Day, gains: &[Gain], run: &mut Run<'_, impl WritableStore>) -> Result<()> {
         run.day(day, self.url.as_str(), |batch| {
-            for Gain { file, domains, .. } in gains {
-                let names = domains.iter().flat_map(|key| Name::from_key(key));
-                batch.add_file(&file[..], |_, batch| {
-                    names.into_iter().try_for_each(|it| batch.add(it.as_str()).map(drop))
+            for gain in gains {
+                batch.add_file(&gain.file[..], |_, batch| {
+                    for name in gain.domains.iter().flat_map(|key| Name::from_key(key)) {
+                        // These names have been normalised already, so no refusal is expected.
+                        batch.add(name.as_str())?.ok();
+                    }
+                    Ok(())
                 })?;
             }
             Ok(())
         })
+    }
+}
+
+/// Parses a line such as `# Last modified: 21 Nov 2026 07:02 UTC`.
+fn parse_date_line(line: &str) -> Option<Day> {
+    let (_, time) = line.strip_prefix("# Last ")?.split_once(':')?;
+    let words: Vec<&str> = time.split_whitespace().take(3).collect();
+    let date = jiff::civil::Date::strptime("%d %b %Y", words.join(" ")).ok()?;
+    Day::new(date.year(), date.month(), date.day())
+}
+
+fn load_index(cursor: &Cursor, run: &Run<'_, impl WritableStore>) -> Result<Index> {
+    let Some(blob) = cursor.index else { return Ok(Index::new()) };
+    let Some(json) = run.kept(blob)? else { return Ok(Index::new()) };
+    serde_json::from_slice(&json).map_err(corrupt_index)
+}
+
+fn corrupt_index(error: serde_json::Error) -> Error {
+    Error::new(ErrorKind::Corrupt, error).context("its index of files")
+}
+
+fn warn_of_stale_files(index: &Index, run: &mut Run<'_, impl WritableStore>) {
+    let today = run.now().day();
+    let is_stale = |version: &&Version| version.dated.saturating_add(STALE_AFTER_DAYS) < today;
+    let stale = index.values().filter(is_stale).count();
+    if stale > 0 {
+        let all = index.len();
+        run.warn(format_args!(
+            "{stale} of {all} files have not changed in {STALE_AFTER_DAYS} days"
+        ));
     }
 }

@@ -15,7 +15,8 @@ use super::{Publisher, note_refused};
 use crate::list::{Format, List};
 use crate::web::{Web, below, if_there};
 
-const SCHEDULE: Schedule = Schedule { overdue: 6, missing: 36, first_days: 1 };
+const SCHEDULE: Schedule =
+    Schedule { overdue_after_hours: 6, missing_after_hours: 36, first_run_days: 1 };
 
 pub(super) struct ThcCt<'a> {
     pub(super) web: &'a Web,
@@ -29,7 +30,7 @@ enum Host {
     Mirror,
 }
 
-/// The mirror's, which is asked for once a run at most.
+/// The mirror's list of files, which is fetched at most once a run.
 type Listing = OnceCell<Result<Vec<File>>>;
 
 impl Adapter for ThcCt<'_> {
@@ -59,7 +60,8 @@ impl Adapter for ThcCt<'_> {
 }
 
 impl ThcCt<'_> {
-    /// A day is missing only if every host says so.
+    /// Stores the file of `day` from the first of `hosts` that serves it, and returns whether one
+    /// did. A day counts as missing only if every host says so.
     fn read(
         &self,
         hosts: [Host; 2],
@@ -67,33 +69,31 @@ impl ThcCt<'_> {
         day: Day,
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<bool> {
-        let mut fault = None::<Error>;
+        let mut failure: Option<Error> = None;
         for host in hosts {
-            match self
-                .url_of(host, listing, day)
-                .and_then(|url| url.map_or(Ok(false), |url| self.store(&url, day, run)))
-            {
+            match self.read_from(host, listing, day, run) {
                 Ok(true) => {
-                    fault
-                        .into_iter()
-                        .for_each(|fault| run.warn(format_args!("{fault}; the other host served")));
+                    if let Some(failure) = failure {
+                        run.warn(format_args!("{failure}; the other host served"));
+                    }
                     return Ok(true);
                 }
                 Ok(false) => {}
                 Err(error) => {
-                    fault = Some(match fault {
-                        Some(first) if first.kind() == error.kind() => {
-                            Error::new(first.kind(), format_args!("{first}; {error}"))
-                        }
-                        Some(first) => Error::new(ErrorKind::Io, format_args!("{first}; {error}")),
+                    failure = Some(match failure {
+                        Some(first) => combine(&first, &error),
                         None => error,
                     });
                 }
             }
         }
-        fault.map_or(Ok(false), Err)
+        match failure {
+            Some(failure) => Err(failure),
+            None => Ok(false),
+        }
     }
 
+    /// Returns the URL of the file of `day` on `host`, unless the host is known not to have it.
     fn url_of(&self, host: Host, listing: &Listing, day: Day) -> Result<Option<Url>> {
         let name = format!("{day}.txt.gz");
         match (host, &self.mirror) {
@@ -101,16 +101,22 @@ impl ThcCt<'_> {
             (Host::Mirror, None) => Ok(None),
             (Host::Mirror, Some(mirror)) => {
                 let files = listing.get_or_init(|| mirror.list()).as_ref().map_err(Error::clone)?;
-                Ok(files
-                    .iter()
-                    .find(|it| it.path.rsplit('/').next() == Some(&name))
-                    .map(|it| mirror.url_of(it)))
+                let file = files.iter().find(|file| file.path.rsplit('/').next() == Some(&name));
+                Ok(file.map(|file| mirror.url_of(file)))
             }
         }
     }
 
-    fn store(&self, url: &Url, day: Day, run: &mut Run<'_, impl WritableStore>) -> Result<bool> {
-        let Some(file) = if_there(self.web.download(url))? else { return Ok(false) };
+    /// Stores the file of `day` from `host`, and returns whether the host has it.
+    fn read_from(
+        &self,
+        host: Host,
+        listing: &Listing,
+        day: Day,
+        run: &mut Run<'_, impl WritableStore>,
+    ) -> Result<bool> {
+        let Some(url) = self.url_of(host, listing, day)? else { return Ok(false) };
+        let Some(file) = if_there(self.web.download(&url))? else { return Ok(false) };
         let list = List::new(url.as_str()).format(Format::Lines);
         let tally = run.day(day, url.as_str(), |batch| {
             batch.add_file(file, |file, batch| {
@@ -120,4 +126,11 @@ impl ThcCt<'_> {
         note_refused(run, day, &tally);
         Ok(true)
     }
+}
+
+/// Joins the errors of both hosts. If their kinds differ, the result is an I/O error, so that the
+/// day is tried again.
+fn combine(first: &Error, second: &Error) -> Error {
+    let kind = if first.kind() == second.kind() { first.kind() } else { ErrorKind::Io };
+    Error::new(kind, format_args!("{first}; {second}"))
 }

@@ -14,29 +14,30 @@ use crate::list::{Format, List};
 
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-/// How many are watched for a new edition.
+/// How many of the latest months are watched for a new edition of their file.
 const WATCHED_MONTHS: usize = 24;
 
-/// How much of a month of `thc-rdns` one machine does. The stages all take the oldest month that is due.
+/// How much of a month of `thc-rdns` one machine builds. Every stage works on the oldest month that
+/// is due.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Stage<S> {
-    /// All of it.
+    /// The machine builds the whole month.
     Whole,
-    /// One [range](dpk_writer::PairIngestBuilder::range) of addresses.
+    /// The machine builds one [range](dpk_writer::PairIngestBuilder::range) of addresses.
     Range {
-        /// From 0.
+        /// The number of the range, counted from 0.
         number: u16,
-        /// How many there are.
+        /// The number of ranges in all.
         count: u16,
-        /// Where it waits.
+        /// The store in which the range waits to be assembled.
         scratch: S,
     },
-    /// Joining the ranges up.
+    /// The machine joins the finished ranges into the month's pack.
     Assemble {
-        /// How many there are.
+        /// The number of ranges in all.
         count: u16,
-        /// Where they wait.
+        /// The store that holds the ranges.
         scratch: S,
     },
 }
@@ -61,27 +62,32 @@ impl<T: WritableStore> Adapter for ThcRdns<'_, T> {
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         let files = self.files()?;
-        let id = self.source()?;
-        let live = run.root().into_iter().flat_map(|root| root.entries(Dataset::RevPairs));
-        let built = Vec::from_iter(
-            live.filter(|it| it.sources().contains(&id)).map(|it| it.span().start().day().month()),
-        );
-        // With none yet, only the newest.
-        let first = built.last().or(files.keys().last()).copied();
+        let built = self.built_months(run)?;
+        // Months before the last one that was built are left alone. If none was, only the newest is
+        // taken.
+        let first_wanted = built.last().or(files.keys().last()).copied();
         for (&month, file) in &files {
             let edition = format!("{} {}", file.size, file.mtime);
-            let is_due = match editions.get(&month) {
-                _ if !built.contains(&month) => Some(month) >= first,
-                known => known.is_some_and(|known| *known != edition),
+            let is_built = built.contains(&month);
+            let is_due = if is_built {
+                editions.get(&month).is_some_and(|known| *known != edition)
+            } else {
+                Some(month) >= first_wanted
             };
-            if is_due && !self.build(month, file, run)? {
-                break;
+            if is_due {
+                let is_live = self.build(month, file, run)?;
+                if !is_live {
+                    break;
+                }
             }
-            if is_due || built.contains(&month) {
+            if is_due || is_built {
                 editions.insert(month, edition);
-                editions = editions.into_iter().rev().take(WATCHED_MONTHS).collect();
+                while editions.len() > WATCHED_MONTHS {
+                    editions.pop_first();
+                }
                 run.advance(&editions)?;
             }
+            // The scratch store holds the ranges of only one month.
             if is_due && !matches!(self.stage, Stage::Whole) {
                 break;
             }
@@ -95,23 +101,35 @@ impl<T: WritableStore> Adapter for ThcRdns<'_, T> {
         if files.is_empty() {
             run.warn("the publisher has no month of those days");
         }
-        files.iter().try_for_each(|(&month, file)| self.build(month, file, run).map(drop))
+        for (&month, file) in &files {
+            self.build(month, file, run)?;
+        }
+        Ok(())
     }
 }
 
 impl<T: WritableStore> ThcRdns<'_, T> {
-    /// The newest of each month.
+    /// Returns the newest file of each month.
     fn files(&self) -> Result<BTreeMap<Month, File>> {
-        Ok(self
-            .bucket
-            .list()?
-            .into_iter()
-            .rev()
-            .filter_map(|file| Some((month_of(&file.path)?, file)))
-            .collect())
+        let mut files = BTreeMap::new();
+        // The listing has the newest files first.
+        for file in self.bucket.list()? {
+            if let Some(month) = month_of(&file.path) {
+                files.entry(month).or_insert(file);
+            }
+        }
+        Ok(files)
     }
 
-    /// Says whether the month is live now.
+    /// Returns the months for which the corpus has this source's pairs.
+    fn built_months(&self, run: &Run<'_, impl WritableStore>) -> Result<Vec<Month>> {
+        let id = self.source()?;
+        let live = run.root().into_iter().flat_map(|root| root.entries(Dataset::RevPairs));
+        let own = live.filter(|entry| entry.sources().contains(&id));
+        Ok(own.map(|entry| entry.span().start().day().month()).collect())
+    }
+
+    /// Runs this machine's stage for `month`, and returns whether the month is now live.
     fn build(
         &self,
         month: Month,
@@ -124,19 +142,19 @@ impl<T: WritableStore> ThcRdns<'_, T> {
             Stage::Whole => self.read(file, pairs.start(store)?, run)?.commit()?,
             Stage::Assemble { count, scratch } => pairs.assemble(store, *count, scratch)?,
             Stage::Range { number, count, scratch } => {
-                let pairs = self
-                    .read(file, pairs.range(*number, *count).start(store)?, run)?
-                    .store_range(scratch)?;
+                let ingest = pairs.range(*number, *count).start(store)?;
+                let pairs = self.read(file, ingest, run)?.store_range(scratch)?;
                 run.note(format_args!("{month}: range {number} has {pairs} pairs"));
                 return Ok(false);
             }
         };
-        packs.iter().for_each(|pack| {
+        for pack in packs {
             run.note(format_args!("{month} is live, with {} pairs", pack.records));
-        });
+        }
         Ok(true)
     }
 
+    /// Downloads `file`, and adds its pairs to `ingest`.
     fn read<'s, S: WritableStore + Sync>(
         &self,
         file: &File,
@@ -153,11 +171,18 @@ impl<T: WritableStore> ThcRdns<'_, T> {
     }
 }
 
-/// `2026/10/rdns-sept.csv.gz` came out in October, and is of September.
+/// Returns the month that a file's data is for. `2026/10/rdns-sept.csv.gz` was released in October,
+/// and is for September.
 fn month_of(path: &str) -> Option<Month> {
-    let [year, released, name] = Vec::from_iter(path.split('/')).try_into().ok()?;
-    let name = name.strip_prefix("rdns-")?.strip_suffix(".csv.gz")?.to_lowercase();
-    let (month, _) = (1..).zip(MONTHS).find(|(_, short)| name.starts_with(short))?;
-    let year = year.parse::<i16>().ok()?.checked_sub((month > released.parse().ok()?).into())?;
-    Day::new(year, month, 1).filter(|&day| day >= Day::EPOCH).map(Day::month)
+    let segments: Vec<&str> = path.split('/').collect();
+    let [release_year, release_month, name] = segments[..] else { return None };
+    let release_year: i16 = release_year.parse().ok()?;
+    let release_month: i8 = release_month.parse().ok()?;
+
+    let month_name = name.strip_prefix("rdns-")?.strip_suffix(".csv.gz")?.to_lowercase();
+    let (month, _) = (1..).zip(MONTHS).find(|(_, short)| month_name.starts_with(short))?;
+    // December's data is released in January of the next year.
+    let year = if month > release_month { release_year.checked_sub(1)? } else { release_year };
+    let first_day = Day::new(year, month, 1)?;
+    (first_day >= Day::EPOCH).then(|| first_day.month())
 }

@@ -1,35 +1,36 @@
-//! Where a stream's windows end.
+//! Cuts a stream into windows of time, each of which is stored as a segment.
 
 use dpk::{Error, ErrorKind, Result, Span, Timestamp};
 
-const MARK: i64 = 600;
-const HOUR: i64 = 3600;
-/// How far a publisher's clock may be ahead.
-pub(super) const MAX_SKEW: i64 = 300;
-/// The state has room for the windows of so many days.
+/// Windows end on marks that are this far apart.
+const MARK_SECONDS: i64 = 600;
+const HOUR_SECONDS: i64 = 3600;
+/// How far a publisher's clock may be ahead of ours.
+pub(super) const MAX_SKEW_SECONDS: i64 = 300;
+/// The pipeline's state has room for the windows of this many days.
 const MAX_BACKFILL_DAYS: usize = 31;
 
-/// The ten-minute mark at or before `time`.
+/// Returns the ten-minute mark at or before `time`.
 pub(super) fn mark_before(time: Timestamp) -> Timestamp {
-    time.saturating_add(-time.seconds().rem_euclid(MARK))
+    time.saturating_add(-time.seconds().rem_euclid(MARK_SECONDS))
 }
 
-/// The next mark, or the end of the hour once that has been over for an hour.
+/// Returns the end of the window that begins at `start`. That is the next mark, but a run that is
+/// catching up takes the rest of the hour, once that has been over for an hour.
 pub(super) fn end_of(start: Timestamp, now: Timestamp) -> Timestamp {
-    let hour_end = start.saturating_add(HOUR - start.seconds().rem_euclid(HOUR));
-    if hour_end.saturating_add(HOUR) <= now {
+    let hour_end = start.saturating_add(HOUR_SECONDS - start.seconds().rem_euclid(HOUR_SECONDS));
+    if hour_end.saturating_add(HOUR_SECONDS) <= now {
         hour_end
     } else {
-        mark_before(start).saturating_add(MARK)
+        mark_before(start).saturating_add(MARK_SECONDS)
     }
 }
 
 pub(super) fn check_backfill(days: Span) -> Result<()> {
-    if days.days().nth(MAX_BACKFILL_DAYS).is_none() {
-        return Ok(());
+    let is_too_long = days.days().nth(MAX_BACKFILL_DAYS).is_some();
+    if is_too_long {
+        let cause = format_args!("a stream is fetched {MAX_BACKFILL_DAYS} days at a time at most");
+        return Err(Error::new(ErrorKind::Limit, cause));
     }
-    Err(Error::new(
-        ErrorKind::Limit,
-        format_args!("a stream is fetched {MAX_BACKFILL_DAYS} days at a time at most"),
-    ))
+    Ok(())
 }

@@ -1,12 +1,13 @@
 //! The names tiles of one operator's certificate logs.
 //!
-//! Each log has its own place, by entry. One that could not be read for a while thus loses nothing: its
-//! entries come later, as windows of their own time.
+//! The cursor holds a position for each log. A log that could not be read for a while thus loses
+//! nothing: its entries are stored later, in windows of their own time.
 
 mod log;
 mod tile;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use dpk::source::SourceId;
 use dpk::store::WritableStore;
@@ -16,27 +17,31 @@ use dpk_writer::live::{Adapter, RawWindow, Run};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
-use self::log::{Log, Place};
+use self::log::{Log, Position};
 use super::log_list::{self, LogList};
 use super::{Publisher, unusable, windows};
 use crate::web::{Web, file_at};
 
-/// How long an entry may take to show in a checkpoint. One that takes longer is only late.
+/// How long an entry may take to show in a checkpoint. An entry that takes longer is stored late,
+/// but is not lost.
 const SETTLE_SECONDS: i64 = 60;
+/// How far back the first run starts.
 const FIRST_RUN_SECONDS: i64 = 3600;
 
 pub(super) struct Tiles<'a> {
     pub(super) publisher: Publisher,
     pub(super) web: &'a Web,
-    /// That of the list of logs.
+    /// The URL of the list of logs.
     pub(super) url: Url,
+    /// Whether the corpus's own copy of that list is preferred, if it has one.
     pub(super) takes_pinned_list: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Cursor {
-    logs: BTreeMap<String, Place>,
+    logs: BTreeMap<String, Position>,
+    /// The end of the latest window that has been stored.
     through: Option<Timestamp>,
 }
 
@@ -48,14 +53,14 @@ impl Adapter for Tiles<'_> {
     }
 
     fn fetch(&self, cursor: Cursor, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
-        let first = windows::mark_before(run.now().saturating_add(-FIRST_RUN_SECONDS));
-        let through = cursor.through.or(run.through()).unwrap_or(first.max(Timestamp::EPOCH));
-        for fault in self.follow(cursor.logs, through, Timestamp::MAX, run)? {
-            match fault.kind() {
+        let an_hour_ago = windows::mark_before(run.now().saturating_add(-FIRST_RUN_SECONDS));
+        let through = cursor.through.or(run.through()).unwrap_or(an_hour_ago.max(Timestamp::EPOCH));
+        for failure in self.follow(&cursor.logs, through, None, run)? {
+            match failure.kind() {
                 ErrorKind::NotFound | ErrorKind::Budget => {
-                    run.warn(format_args!("{fault}; that log waits for the next run"));
+                    run.warn(format_args!("{failure}; that log waits for the next run"));
                 }
-                _ => run.fail(fault),
+                _ => run.fail(failure),
             }
         }
         Ok(())
@@ -63,8 +68,9 @@ impl Adapter for Tiles<'_> {
 
     fn backfill(&self, days: Span, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
         windows::check_backfill(days)?;
-        let faults = self.follow(BTreeMap::new(), days.start(), days.end(), run)?;
-        faults.into_iter().for_each(|fault| run.fail(fault));
+        for failure in self.follow(&BTreeMap::new(), days.start(), Some(days.end()), run)? {
+            run.fail(failure);
+        }
         Ok(())
     }
 
@@ -72,69 +78,74 @@ impl Adapter for Tiles<'_> {
         for member in &raw.members {
             let skip = member.labels["skip"].as_u64().unwrap_or_default() as usize;
             let entries = tile::parse(&member.bytes)?;
-            let mut own = entries.iter().skip(skip).take_while(|it| it.time < raw.span.end());
-            own.try_for_each(|it| it.add_to(batch, it.time.max(raw.span.start())))?;
+            for entry in entries.iter().skip(skip) {
+                if entry.time >= raw.span.end() {
+                    break;
+                }
+                entry.add_to(batch, entry.time.max(raw.span.start()))?;
+            }
         }
         Ok(())
     }
 }
 
 impl Tiles<'_> {
-    /// Stores the windows from `through` on that are over, and gives the faults of single logs.
+    /// Stores the finished windows from `through` on, up to `backfill_end` if this is a backfill.
+    /// Returns the failures of single logs, which do not stop the others.
     fn follow(
         &self,
-        places: BTreeMap<String, Place>,
+        positions: &BTreeMap<String, Position>,
         mut through: Timestamp,
-        until: Timestamp,
+        backfill_end: Option<Timestamp>,
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<Vec<Error>> {
-        let is_backfill = until < Timestamp::MAX;
-        let mut logs = self.logs(places, through, is_backfill, run)?;
+        let is_backfill = backfill_end.is_some();
+        let mut logs = self.open_logs(positions, through, is_backfill, run)?;
+        for warning in logs.iter().filter_map(|log| log.coverage_warning(is_backfill)) {
+            run.warn(warning);
+        }
         let now = run.now();
-        logs.iter().filter_map(|log| log.shortfall(is_backfill)).for_each(|it| run.warn(it));
+        let settled = now.saturating_add(-SETTLE_SECONDS);
+        let latest_end = backfill_end.unwrap_or(settled).min(settled);
         let url = file_at(&self.url, log_list::NAME);
+
         while !run.is_full() {
-            let head = logs.iter_mut().filter_map(Log::next_time).min();
+            let earliest_entry = logs.iter_mut().filter_map(Log::next_time).min();
             if !logs.iter().any(Log::is_readable) {
-                let faults =
-                    Vec::from_iter(logs.iter().filter_map(Log::fault).map(Error::to_string));
-                return Err(Error::new(
-                    ErrorKind::Io,
-                    format_args!("no log serves names. {}", faults.join("; ")),
-                ));
+                let failures: Vec<String> =
+                    failures_of(&logs).iter().map(Error::to_string).collect();
+                let cause = format!("no log serves names. {}", failures.join("; "));
+                return Err(Error::new(ErrorKind::Io, cause));
             }
             run.advance(&cursor_of(&logs, through))?;
-            let (start, end) = match head.filter(|&head| head < through).map(windows::mark_before) {
-                Some(late) => (late, windows::end_of(late, now).min(through)),
-                None => (through, windows::end_of(through, now)),
-            };
-            if end > until.min(now.saturating_add(-SETTLE_SECONDS)) {
-                return Ok(logs.iter().filter_map(Log::fault).cloned().collect());
+
+            let window = next_window(earliest_entry, through, now);
+            if window.end > latest_end {
+                return Ok(failures_of(&logs));
             }
-            run.window(start, url.as_str(), |batch, raw| {
-                logs.iter_mut()
-                    .try_for_each(|log| log.pour(start..end, batch, raw))
-                    .map(|()| Some(end))
+            run.window(window.start, url.as_str(), |batch, raw| {
+                for log in &mut logs {
+                    log.fill_window(window.clone(), batch, raw)?;
+                }
+                Ok(Some(window.end))
             })?;
-            through = through.max(end);
+            through = through.max(window.end);
             run.advance(&cursor_of(&logs, through))?;
         }
         run.note(format_args!("the next run goes on from {through}"));
-        Ok(logs.iter().filter_map(Log::fault).cloned().collect())
+        Ok(failures_of(&logs))
     }
 
-    fn logs(
+    /// Opens the operator's logs that are in use. A log with no stored position starts at the time
+    /// `since`.
+    fn open_logs(
         &self,
-        places: BTreeMap<String, Place>,
+        positions: &BTreeMap<String, Position>,
         since: Timestamp,
         is_backfill: bool,
         run: &Run<'_, impl WritableStore>,
     ) -> Result<Vec<Log<'_>>> {
-        let pinned = if self.takes_pinned_list { run.log_list()? } else { None };
-        let get = || {
-            self.web.get(&file_at(&self.url, log_list::NAME), log_list::MAX_BYTES).map(|it| it.body)
-        };
-        let list = LogList::parse(&pinned.map_or_else(get, Ok)?)?;
+        let list = self.log_list(run)?;
         let operator = match self.publisher {
             Publisher::CtLe => "encrypt",
             Publisher::CtGeomys => "geomys",
@@ -142,22 +153,16 @@ impl Tiles<'_> {
         };
         let mut logs = Vec::new();
         for listed in list.logs_of(operator) {
-            let url = listed
-                .monitoring_url
-                .parse()
+            let url = Url::parse(&listed.monitoring_url)
                 .map_err(|error| unusable(error).context("a monitoring_url"))?;
-            let place = places.get(&log::name_of(&url)).copied();
-            // One that has closed may still have entries that we lack.
-            if listed.is("usable")
-                || listed.is("qualified")
-                || listed.is("readonly") && (is_backfill || place.is_some())
-            {
-                logs.push(Log::open(
-                    self.web,
-                    url,
-                    place.unwrap_or(Place::Time { since }),
-                    run.now(),
-                ));
+            let position = positions.get(&log::name_of(&url)).copied();
+            let is_active = listed.has_state("usable") || listed.has_state("qualified");
+            // A log that has closed may still have entries that we lack.
+            let may_have_unread_entries =
+                listed.has_state("readonly") && (is_backfill || position.is_some());
+            if is_active || may_have_unread_entries {
+                let position = position.unwrap_or(Position::Time { since });
+                logs.push(Log::open(self.web, url, position, run.now()));
             }
         }
         if logs.is_empty() {
@@ -165,8 +170,39 @@ impl Tiles<'_> {
         }
         Ok(logs)
     }
+
+    fn log_list(&self, run: &Run<'_, impl WritableStore>) -> Result<LogList> {
+        if self.takes_pinned_list
+            && let Some(pinned) = run.log_list()?
+        {
+            return LogList::parse(&pinned);
+        }
+        let page = self.web.get(&file_at(&self.url, log_list::NAME), log_list::MAX_BYTES)?;
+        LogList::parse(&page.body)
+    }
+}
+
+/// Returns the window to store next. That starts at `through`, unless a log has fallen behind and
+/// has an entry from before then.
+fn next_window(
+    earliest_entry: Option<Timestamp>,
+    through: Timestamp,
+    now: Timestamp,
+) -> Range<Timestamp> {
+    match earliest_entry {
+        Some(late) if late < through => {
+            let start = windows::mark_before(late);
+            start..windows::end_of(start, now).min(through)
+        }
+        _ => through..windows::end_of(through, now),
+    }
+}
+
+fn failures_of(logs: &[Log<'_>]) -> Vec<Error> {
+    logs.iter().filter_map(Log::failure).cloned().collect()
 }
 
 fn cursor_of(logs: &[Log<'_>], through: Timestamp) -> Cursor {
-    Cursor { logs: logs.iter().map(Log::place).collect(), through: Some(through) }
+    let positions = logs.iter().map(|log| (log.name(), log.position())).collect();
+    Cursor { logs: positions, through: Some(through) }
 }

@@ -1,4 +1,4 @@
-//! One names tile: a line of JSON for each of 256 entries.
+//! Parses one names tile, which has a line of JSON for each of its entries.
 
 use dpk::{Result, Timestamp};
 use dpk_writer::{Observation, WindowBatch};
@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::publishers::gzip::{OneMember, expand};
 use crate::publishers::unusable;
 
+/// The number of entries in a full tile.
 pub(super) const WIDTH: u64 = 256;
 pub(super) const MAX_BYTES: u64 = 16 << 20;
 
@@ -18,7 +19,7 @@ pub(super) struct Entry {
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Line {
-    /// In milliseconds.
+    /// The Unix time in milliseconds.
     timestamp: i64,
     subject: Option<Subject>,
     #[serde(rename = "DNS")]
@@ -32,18 +33,37 @@ struct Subject {
 }
 
 impl Entry {
-    /// A common name need not be a host's, so none that is refused is worth a word.
+    /// Adds the entry's names. Refused ones are not reported, since a common name need not be a
+    /// host name.
     pub(super) fn add_to(&self, batch: &mut WindowBatch<'_>, time: Timestamp) -> Result<()> {
-        self.names.iter().try_for_each(|name| batch.add(name, Observation::at(time)).map(drop))
+        for name in &self.names {
+            batch.add(name, Observation::at(time))?.ok();
+        }
+        Ok(())
+    }
+
+    fn from_line(line: Line) -> Result<Self> {
+        let Some(time) = Timestamp::from_unix(line.timestamp / 1000) else {
+            return Err(unusable(format_args!("{} is no time", line.timestamp)));
+        };
+        let mut names = line.dns.unwrap_or_default();
+        if let Some(common_name) = line.subject.and_then(|subject| subject.common_name)
+            && !names.contains(&common_name)
+        {
+            names.push(common_name);
+        }
+        Ok(Self { time, names })
     }
 }
 
-/// Such as `x001/x234/067`, or with fewer entries than a full one, `005.p/144`.
+/// Returns the path of a tile with `width` entries. It ends like `x001/x234/067`, or for a partial
+/// tile like `005.p/144`.
 pub(super) fn path(number: u64, width: u64) -> String {
     let mut path = format!("{:03}", number % 1000);
     let mut rest = number / 1000;
     while rest > 0 {
-        (path, rest) = (format!("x{:03}/{path}", rest % 1000), rest / 1000);
+        path = format!("x{:03}/{path}", rest % 1000);
+        rest /= 1000;
     }
     if width < WIDTH {
         format!("tile/names/{path}.p/{width}")
@@ -52,22 +72,18 @@ pub(super) fn path(number: u64, width: u64) -> String {
     }
 }
 
-/// The entries of a tile as it was sent, gzipped or not.
+/// Returns the entries of a tile as it was sent, gzipped or not.
 pub(super) fn parse(body: &[u8]) -> Result<Vec<Entry>> {
     let text = if body.starts_with(b"\x1f\x8b") {
         &expand(OneMember::new(body), MAX_BYTES)?
     } else {
         body
     };
-    let entry = |line: serde_json::Result<Line>| {
-        let Line { timestamp, subject, dns } = line.map_err(unusable)?;
-        let time = Timestamp::from_unix(timestamp / 1000)
-            .ok_or_else(|| unusable(format_args!("{timestamp} is no time")))?;
-        let mut names = dns.unwrap_or_default();
-        names.extend(subject.and_then(|it| it.common_name).filter(|name| !names.contains(name)));
-        Ok(Entry { time, names })
-    };
-    serde_json::Deserializer::from_slice(text).into_iter().map(entry).collect()
+    let mut entries = Vec::new();
+    for line in serde_json::Deserializer::from_slice(text).into_iter() {
+        entries.push(Entry::from_line(line.map_err(unusable)?)?);
+    }
+    Ok(entries)
 }
 
 #[cfg(test)]

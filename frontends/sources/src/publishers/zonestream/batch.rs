@@ -1,5 +1,7 @@
-//! A record batch. `kafka-protocol` can decode one too, but it allocates whatever a count or a snappy header
-//! claims, and a map for every record.
+//! Decodes Kafka's record batches.
+//!
+//! `kafka-protocol` can do that too, but it allocates whatever a count or a snappy header claims,
+//! and a map for every record.
 
 use std::ops::Range;
 
@@ -9,73 +11,106 @@ use crate::publishers::gzip::{OneMember, expand};
 use crate::publishers::unusable;
 
 const HEADER_BYTES: usize = 61;
-/// The base offset and the length, which does not count them.
+/// The size of the base offset and the length field, which the length does not count.
 const PREFIX_BYTES: usize = 12;
-/// Where the bytes that the CRC covers begin.
-const ATTRIBUTES: usize = 21;
+/// The CRC covers everything from the attributes on, which start here.
+const CHECKSUMMED_FROM: usize = 21;
+// These are bits of the attributes.
+const CODEC_MASK: u8 = 0b111;
 const HAS_APPEND_TIME: u8 = 1 << 3;
 const IS_CONTROL: u8 = 1 << 5;
+/// Java's snappy stream starts with this, followed by two version numbers.
 const XERIAL_MAGIC: &[u8] = b"\x82SNAPPY\0";
+const XERIAL_HEADER_BYTES: usize = 16;
 const MAX_EXPANDED_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub(super) struct Batch {
-    /// As it was sent.
+    /// The batch as it was sent.
     pub(super) raw: Bytes,
     pub(super) offsets: Range<i64>,
     pub(super) records: Vec<Record>,
+    /// The records, decompressed.
     expanded: Bytes,
 }
 
 pub(super) struct Record {
     pub(super) offset: i64,
     pub(super) time: Timestamp,
-    /// Empty for a null one.
+    /// Where the value is in the batch's decompressed records. A null value is empty.
     value: Range<usize>,
 }
 
+/// The fields of a batch's header that are needed here. Times are Unix milliseconds.
+struct Header {
+    base_offset: i64,
+    /// The size of the whole batch.
+    len: usize,
+    version: u8,
+    crc: u32,
+    /// The low byte of the attributes. The high one is unused.
+    attributes: u8,
+    last_offset_delta: i64,
+    first_time: i64,
+    max_time: i64,
+}
+
+impl Header {
+    fn parse(bytes: &[u8; HEADER_BYTES]) -> Self {
+        let big_endian = |range: Range<usize>| {
+            bytes[range].iter().fold(0, |number, &byte| number << 8 | i64::from(byte))
+        };
+        Self {
+            base_offset: big_endian(0..8),
+            len: PREFIX_BYTES + big_endian(8..12) as usize,
+            version: bytes[16],
+            crc: big_endian(17..21) as u32,
+            attributes: bytes[22],
+            last_offset_delta: big_endian(23..27),
+            first_time: big_endian(27..35),
+            max_time: big_endian(35..43),
+        }
+    }
+
+    fn offsets(&self) -> Range<i64> {
+        self.base_offset..self.base_offset.saturating_add(self.last_offset_delta + 1)
+    }
+
+    fn time_of_record(&self, time_delta: i64) -> Option<Timestamp> {
+        // A broker that dates records itself gives the whole batch one time.
+        let millis = if self.attributes & HAS_APPEND_TIME != 0 {
+            self.max_time
+        } else {
+            self.first_time.checked_add(time_delta)?
+        };
+        Timestamp::from_unix(millis / 1000)
+    }
+}
+
 impl Batch {
-    /// Takes the first batch off `bytes`, if all of it is there.
+    /// Takes the first batch off `bytes`. Returns `None` if `bytes` does not hold all of it.
     pub(super) fn split_from(bytes: &mut Bytes) -> Result<Option<Self>> {
-        let Some(&header) = bytes.first_chunk::<HEADER_BYTES>() else { return Ok(None) };
-        let number =
-            |at: Range<usize>| header[at].iter().fold(0, |sum, &byte| sum << 8 | i64::from(byte));
-        let len = PREFIX_BYTES + number(8..12) as usize;
-        if header[16] != 2 || len < HEADER_BYTES {
+        let Some(header) = bytes.first_chunk().map(Header::parse) else { return Ok(None) };
+        if header.version != 2 || header.len < HEADER_BYTES {
             return Err(unusable("it is no record batch of version 2"));
-        } else if bytes.len() < len {
+        }
+        if bytes.len() < header.len {
             return Ok(None);
         }
-        let raw = bytes.split_to(len);
-        if i64::from(crc32c::crc32c(&raw[ATTRIBUTES..])) != number(17..21) {
+        let raw = bytes.split_to(header.len);
+        if crc32c::crc32c(&raw[CHECKSUMMED_FROM..]) != header.crc {
             return Err(unusable("the batch fails its CRC"));
         }
 
-        let base = number(0..8);
-        let attributes = header[22];
-        let body = raw.slice(HEADER_BYTES..);
-        let expanded = match attributes & 7 {
-            _ if attributes & IS_CONTROL != 0 => Bytes::new(),
-            0 => body,
-            1 => expand(OneMember::new(&body[..]), MAX_EXPANDED_BYTES as u64)?.into(),
-            2 => unsnap(&body)
-                .ok_or_else(|| unusable("the batch is no snappy of 64 MiB at most"))?
-                .into(),
-            codec => {
-                return Err(unusable(format_args!(
-                    "the batch has the codec {codec}, not gzip or snappy"
-                )));
-            }
+        // A control batch marks the end of a transaction, and holds no message.
+        let expanded = if header.attributes & IS_CONTROL != 0 {
+            Bytes::new()
+        } else {
+            decompress(raw.slice(HEADER_BYTES..), header.attributes & CODEC_MASK)?
         };
-        let offsets = base..base.saturating_add(number(23..27) + 1);
-        let first_time = number(27..35);
-        let append_time = (attributes & HAS_APPEND_TIME != 0).then(|| number(35..43));
-        let time = |delta: i64| {
-            Timestamp::from_unix(append_time.or(first_time.checked_add(delta))? / 1000)
-        };
-        let records = records(&expanded, &offsets, time)
+        let records = parse_records(&expanded, &header)
             .ok_or_else(|| unusable("the batch has a malformed record"))?;
-        Ok(Some(Self { raw, offsets, records, expanded }))
+        Ok(Some(Self { raw, offsets: header.offsets(), records, expanded }))
     }
 
     pub(super) fn value(&self, record: &Record) -> &[u8] {
@@ -83,37 +118,34 @@ impl Batch {
     }
 }
 
-fn records(
-    bytes: &[u8],
-    offsets: &Range<i64>,
-    time: impl Fn(i64) -> Option<Timestamp>,
-) -> Option<Vec<Record>> {
+fn parse_records(bytes: &[u8], header: &Header) -> Option<Vec<Record>> {
+    let offsets = header.offsets();
     let mut rest = bytes;
     let mut records = Vec::new();
     while !rest.is_empty() {
-        let mut fields = sized(&mut rest)?;
-        fields.split_off_first()?;
-        let time = time(varint(&mut fields)?)?;
-        let offset = offsets.start.checked_add(varint(&mut fields)?)?;
-        let _key = sized(&mut fields)?;
-        let value = sized(&mut fields)?;
-        let end = bytes.len() - rest.len() - fields.len();
-        records.push(offsets.contains(&offset).then_some(Record {
-            offset,
-            time,
-            value: end - value.len()..end,
-        })?);
+        let mut fields = take_sized(&mut rest)?;
+        let _attributes = fields.split_off_first()?;
+        let time = header.time_of_record(take_varint(&mut fields)?)?;
+        let offset = offsets.start.checked_add(take_varint(&mut fields)?)?;
+        if !offsets.contains(&offset) {
+            return None;
+        }
+        let _key = take_sized(&mut fields)?;
+        let value = take_sized(&mut fields)?;
+        // The value is followed by the rest of this record's fields, and then by the other records.
+        let value_end = bytes.len() - rest.len() - fields.len();
+        records.push(Record { offset, time, value: value_end - value.len()..value_end });
     }
     Some(records)
 }
 
-/// Bytes after their length, which is -1 for none.
-fn sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let len = varint(bytes)?.max(0).try_into().ok()?;
+/// Takes a length and then that many bytes. A null has the length -1, and is taken as empty.
+fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let len = take_varint(bytes)?.max(0).try_into().ok()?;
     bytes.split_off(..len)
 }
 
-fn varint(bytes: &mut &[u8]) -> Option<i64> {
+fn take_varint(bytes: &mut &[u8]) -> Option<i64> {
     let mut zigzag = 0_u64;
     for shift in (0..64).step_by(7) {
         let byte = *bytes.split_off_first()?;
@@ -125,24 +157,46 @@ fn varint(bytes: &mut &[u8]) -> Option<i64> {
     None
 }
 
-/// Java's clients frame blocks of snappy, and others send one as it is.
-fn unsnap(body: &[u8]) -> Option<Vec<u8>> {
-    let mut blocks = vec![body];
-    if body.starts_with(XERIAL_MAGIC) {
-        let mut rest = body.get(16..)?;
-        blocks.clear();
-        while !rest.is_empty() {
-            let len = u32::from_be_bytes(rest.split_off(..4)?.try_into().ok()?);
-            blocks.push(rest.split_off(..len as usize)?);
-        }
+fn decompress(body: Bytes, codec: u8) -> Result<Bytes> {
+    match codec {
+        0 => Ok(body),
+        1 => Ok(expand(OneMember::new(&body[..]), MAX_EXPANDED_BYTES as u64)?.into()),
+        2 => match decompress_snappy(&body) {
+            Some(expanded) => Ok(expanded.into()),
+            None => Err(unusable("the batch is no snappy of 64 MiB at most")),
+        },
+        _ => Err(unusable(format_args!("the batch has the codec {codec}, not gzip or snappy"))),
     }
-    let len = blocks
-        .iter()
-        .try_fold(0_usize, |sum, block| sum.checked_add(snap::raw::decompress_len(block).ok()?));
-    let mut expanded = vec![0; len.filter(|&len| len <= MAX_EXPANDED_BYTES)?];
-    let mut at = 0;
+}
+
+fn decompress_snappy(body: &[u8]) -> Option<Vec<u8>> {
+    let blocks = snappy_blocks(body)?;
+    let mut len = 0_usize;
+    for block in &blocks {
+        len = len.checked_add(snap::raw::decompress_len(block).ok()?)?;
+    }
+    if len > MAX_EXPANDED_BYTES {
+        return None;
+    }
+    let mut expanded = vec![0; len];
+    let mut filled = 0;
     for block in blocks {
-        at += snap::raw::Decoder::new().decompress(block, &mut expanded[at..]).ok()?;
+        filled += snap::raw::Decoder::new().decompress(block, &mut expanded[filled..]).ok()?;
     }
     Some(expanded)
+}
+
+/// Splits `body` into snappy blocks. Java's clients frame several blocks, and others send one bare
+/// block.
+fn snappy_blocks(body: &[u8]) -> Option<Vec<&[u8]>> {
+    if !body.starts_with(XERIAL_MAGIC) {
+        return Some(vec![body]);
+    }
+    let mut rest = body.get(XERIAL_HEADER_BYTES..)?;
+    let mut blocks = Vec::new();
+    while !rest.is_empty() {
+        let len = u32::from_be_bytes(rest.split_off(..4)?.try_into().ok()?);
+        blocks.push(rest.split_off(..len as usize)?);
+    }
+    Some(blocks)
 }

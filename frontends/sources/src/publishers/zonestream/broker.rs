@@ -1,5 +1,7 @@
-//! The three requests that it takes to read a topic of one partition from one broker. It is never asked at
-//! an address that it advertises.
+//! The three requests that it takes to read a topic of one partition from one broker.
+//!
+//! The broker is only ever asked at the address that was configured, never at one that it
+//! advertises.
 
 use std::io::{self, Read, Write};
 use std::net::TcpStream;
@@ -21,23 +23,33 @@ use reqwest::Url;
 use super::shape::{self, Field};
 use crate::publishers::unusable;
 
-/// An answer may pass what was asked for by its first batch.
+const DEFAULT_PORT: u16 = 9092;
+/// This is well above what a fetch asks for, since the first batch is sent whole however large it
+/// is.
 const MAX_RESPONSE_BYTES: u64 = 32 << 20;
+/// The time with which a ListOffsets request asks for the earliest offset.
 const EARLIEST: i64 = -2;
+/// The time with which it asks for the offset that the next record will get.
 const LATEST: i64 = -1;
 
-/// A request, in the oldest version that brokers still take, and the outline of its response.
-type Api = (ApiKey, i16, &'static [Field]);
-const METADATA: Api = (ApiKey::Metadata, 0, shape::METADATA_V0);
-const LIST_OFFSETS: Api = (ApiKey::ListOffsets, 1, shape::LIST_OFFSETS_V1);
-const FETCH: Api = (ApiKey::Fetch, 4, shape::FETCH_V4);
+/// A kind of request, in the oldest version that brokers still take.
+struct Api {
+    key: ApiKey,
+    version: i16,
+    response_shape: &'static [Field],
+}
+
+const METADATA: Api = Api { key: ApiKey::Metadata, version: 0, response_shape: shape::METADATA_V0 };
+const LIST_OFFSETS: Api =
+    Api { key: ApiKey::ListOffsets, version: 1, response_shape: shape::LIST_OFFSETS_V1 };
+const FETCH: Api = Api { key: ApiKey::Fetch, version: 4, response_shape: shape::FETCH_V4 };
 
 pub(super) struct Broker {
     pub(super) url: Url,
     pub(super) topic: &'static str,
     socket: TcpStream,
     client_id: StrBytes,
-    correlation: i32,
+    correlation_id: i32,
 }
 
 impl Broker {
@@ -47,48 +59,48 @@ impl Broker {
         client_id: &str,
         timeout: Duration,
     ) -> Result<Self> {
-        let connect = || {
-            let mut socket = Err(io::ErrorKind::AddrNotAvailable.into());
-            for address in url.socket_addrs(|| Some(9092))? {
-                socket =
-                    socket.or_else(|_: io::Error| TcpStream::connect_timeout(&address, timeout));
-            }
-            let socket = socket?;
-            socket
-                .set_read_timeout(Some(timeout))
-                .and(socket.set_write_timeout(Some(timeout)))
-                .map(|()| socket)
-        };
-        let socket = connect().map_err(|error| lost(error).context(&url))?;
-        Ok(Self { url, topic, socket, client_id: client_id.to_owned().into(), correlation: 0 })
+        let socket =
+            open_socket(&url, timeout).map_err(|error| connection_error(error).context(&url))?;
+        Ok(Self { url, topic, socket, client_id: client_id.to_owned().into(), correlation_id: 0 })
     }
 
-    /// From the earliest to the one that the next record will get.
+    /// Returns the topic's offsets, from the earliest to the one that the next record will get.
     pub(super) fn offsets(&mut self) -> Result<Range<i64>> {
-        let offsets =
-            self.check_partitions().and_then(|()| Ok(self.offset(EARLIEST)?..self.offset(LATEST)?));
-        offsets.map_err(|error| error.context(&self.url))
+        self.request_offsets().map_err(|error| error.context(&self.url))
     }
 
-    /// Batches from the one that holds `offset` on. The last may be cut.
+    fn request_offsets(&mut self) -> Result<Range<i64>> {
+        self.check_partitions()?;
+        let earliest = self.offset_at(EARLIEST)?;
+        let latest = self.offset_at(LATEST)?;
+        Ok(earliest..latest)
+    }
+
+    /// Fetches batches, starting with the one that holds `offset`. The last of them may be cut
+    /// short.
     pub(super) fn fetch(&mut self, offset: i64, max_bytes: i32) -> Result<Bytes> {
         let partition =
             FetchPartition::default().with_fetch_offset(offset).with_partition_max_bytes(max_bytes);
-        let topic = FetchTopic::default().with_topic(self.name()).with_partitions(vec![partition]);
+        let topic =
+            FetchTopic::default().with_topic(self.topic_name()).with_partitions(vec![partition]);
         let request = FetchRequest::default()
             .with_max_wait_ms(500)
             .with_min_bytes(1)
-            .with_max_bytes(max_bytes);
-        let response: FetchResponse = self.ask(&request.with_topics(vec![topic]), FETCH)?;
-        let partition = only(only(response.responses)?.partitions)?;
-        check(partition.error_code).map(|()| partition.records.unwrap_or_default())
+            .with_max_bytes(max_bytes)
+            .with_topics(vec![topic]);
+        let response: FetchResponse = self.request(&FETCH, &request)?;
+        let topic = only_item(response.responses)?;
+        let partition = only_item(topic.partitions)?;
+        check_error_code(partition.error_code)?;
+        Ok(partition.records.unwrap_or_default())
     }
 
     fn check_partitions(&mut self) -> Result<()> {
-        let topic = MetadataRequestTopic::default().with_name(Some(self.name()));
+        let topic = MetadataRequestTopic::default().with_name(Some(self.topic_name()));
         let request = MetadataRequest::default().with_topics(Some(vec![topic]));
-        let topic = only(self.ask::<MetadataResponse>(&request, METADATA)?.topics)?;
-        check(topic.error_code)?;
+        let response: MetadataResponse = self.request(&METADATA, &request)?;
+        let topic = only_item(response.topics)?;
+        check_error_code(topic.error_code)?;
         match topic.partitions.len() {
             1 => Ok(()),
             count => Err(unusable(format_args!(
@@ -97,72 +109,106 @@ impl Broker {
         }
     }
 
-    fn offset(&mut self, which: i64) -> Result<i64> {
-        let partition = ListOffsetsPartition::default().with_timestamp(which);
-        let topic =
-            ListOffsetsTopic::default().with_name(self.name()).with_partitions(vec![partition]);
+    fn offset_at(&mut self, time: i64) -> Result<i64> {
+        let partition = ListOffsetsPartition::default().with_timestamp(time);
+        let topic = ListOffsetsTopic::default()
+            .with_name(self.topic_name())
+            .with_partitions(vec![partition]);
         let request =
             ListOffsetsRequest::default().with_replica_id((-1).into()).with_topics(vec![topic]);
-        let partition = only(
-            only(self.ask::<ListOffsetsResponse>(&request, LIST_OFFSETS)?.topics)?.partitions,
-        )?;
-        check(partition.error_code).map(|()| partition.offset.max(0))
+        let response: ListOffsetsResponse = self.request(&LIST_OFFSETS, &request)?;
+        let topic = only_item(response.topics)?;
+        let partition = only_item(topic.partitions)?;
+        check_error_code(partition.error_code)?;
+        Ok(partition.offset.max(0))
     }
 
-    fn name(&self) -> TopicName {
+    fn topic_name(&self) -> TopicName {
         StrBytes::from_static_str(self.topic).into()
     }
 
-    fn ask<R: Decodable>(
-        &mut self,
-        request: &impl Encodable,
-        (key, version, shape): Api,
-    ) -> Result<R> {
-        self.correlation = self.correlation.wrapping_add(1);
-        let header = (RequestHeader::default()
-            .with_request_api_key(key as i16)
-            .with_request_api_version(version))
-        .with_correlation_id(self.correlation)
-        .with_client_id(Some(self.client_id.clone()));
-        let mut frame = Vec::new();
-        let encoded = header
-            .encode(&mut frame, key.request_header_version(version))
-            .and_then(|()| request.encode(&mut frame, version));
-        encoded.map_err(|error| Error::new(ErrorKind::InvalidArgument, error))?;
-        self.socket
-            .write_all(&[&(frame.len() as u32).to_be_bytes()[..], &frame].concat())
-            .map_err(lost)?;
+    fn request<R: Decodable>(&mut self, api: &Api, request: &impl Encodable) -> Result<R> {
+        self.send(api, request)?;
+        let body = self.receive()?;
+        if shape::skip(api.response_shape, &mut body.as_slice()).is_none() {
+            return Err(unusable("the broker's answer is malformed"));
+        }
+        R::decode(&mut Bytes::from(body), api.version).map_err(unusable)
+    }
 
-        let mut head = [[0; 4]; 2];
-        self.socket.read_exact(head.as_flattened_mut()).map_err(lost)?;
-        let len = u64::from(u32::from_be_bytes(head[0])).wrapping_sub(4);
-        if len > u64::from(u32::MAX) || i32::from_be_bytes(head[1]) != self.correlation {
+    fn send(&mut self, api: &Api, request: &impl Encodable) -> Result<()> {
+        self.correlation_id = self.correlation_id.wrapping_add(1);
+        let header = RequestHeader::default()
+            .with_request_api_key(api.key as i16)
+            .with_request_api_version(api.version)
+            .with_correlation_id(self.correlation_id)
+            .with_client_id(Some(self.client_id.clone()));
+        let unencodable = |error| Error::new(ErrorKind::InvalidArgument, error);
+        let mut frame = Vec::new();
+        header
+            .encode(&mut frame, api.key.request_header_version(api.version))
+            .map_err(unencodable)?;
+        request.encode(&mut frame, api.version).map_err(unencodable)?;
+
+        let len = (frame.len() as u32).to_be_bytes();
+        self.socket.write_all(&[&len[..], &frame].concat()).map_err(connection_error)
+    }
+
+    /// Reads the response to the last request, and returns its body.
+    fn receive(&mut self) -> Result<Vec<u8>> {
+        let frame_len = u32::from_be_bytes(self.read_four_bytes()?);
+        let correlation_id = i32::from_be_bytes(self.read_four_bytes()?);
+        // The frame's length includes the correlation id.
+        if frame_len < 4 || correlation_id != self.correlation_id {
             return Err(unusable("it does not answer as a Kafka broker does"));
-        } else if len > MAX_RESPONSE_BYTES {
+        }
+        let len = u64::from(frame_len - 4);
+        if len > MAX_RESPONSE_BYTES {
             return Err(unusable(format_args!("the broker's answer has {len} bytes, over 32 MiB")));
         }
         let mut body = vec![0; len as usize];
-        self.socket.read_exact(&mut body).map_err(lost)?;
-        shape::skip(shape, &mut &body[..])
-            .ok_or_else(|| unusable("the broker's answer is malformed"))?;
-        R::decode(&mut Bytes::from(body), version).map_err(unusable)
+        self.socket.read_exact(&mut body).map_err(connection_error)?;
+        Ok(body)
+    }
+
+    fn read_four_bytes(&mut self) -> Result<[u8; 4]> {
+        let mut bytes = [0; 4];
+        self.socket.read_exact(&mut bytes).map_err(connection_error)?;
+        Ok(bytes)
     }
 }
 
-fn only<T>(items: Vec<T>) -> Result<T> {
-    let [item] = items
-        .try_into()
-        .map_err(|_| unusable("the broker's answer is not of one topic and partition"))?;
-    Ok(item)
+/// Connects to the first of the broker's addresses that answers.
+fn open_socket(url: &Url, timeout: Duration) -> io::Result<TcpStream> {
+    let mut last_error = io::Error::from(io::ErrorKind::AddrNotAvailable);
+    for address in url.socket_addrs(|| Some(DEFAULT_PORT))? {
+        match TcpStream::connect_timeout(&address, timeout) {
+            Ok(socket) => {
+                socket.set_read_timeout(Some(timeout))?;
+                socket.set_write_timeout(Some(timeout))?;
+                return Ok(socket);
+            }
+            Err(error) => last_error = error,
+        }
+    }
+    Err(last_error)
 }
 
-fn check(code: i16) -> Result<()> {
-    let refusal =
-        |error| Err(Error::new(ErrorKind::Io, format_args!("the broker answered {error}")));
-    ResponseError::try_from_code(code).map_or(Ok(()), refusal)
+fn only_item<T>(items: Vec<T>) -> Result<T> {
+    match <[T; 1]>::try_from(items) {
+        Ok([item]) => Ok(item),
+        Err(_) => Err(unusable("the broker's answer is not of one topic and partition")),
+    }
 }
 
-fn lost(error: io::Error) -> Error {
+fn check_error_code(code: i16) -> Result<()> {
+    match ResponseError::try_from_code(code) {
+        Some(error) => Err(Error::new(ErrorKind::Io, format_args!("the broker answered {error}"))),
+        None => Ok(()),
+    }
+}
+
+fn connection_error(error: io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::WouldBlock => Error::new(ErrorKind::Io, "the broker fell silent"),
         io::ErrorKind::UnexpectedEof => {

@@ -1,4 +1,4 @@
-//! What the topics' messages say.
+//! Parses the JSON messages of the topics.
 
 use std::borrow::Cow;
 
@@ -13,13 +13,16 @@ use crate::publishers::{Publisher, windows};
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
+/// A message of `oi-cs`.
 #[derive(Deserialize)]
 struct Certificate<'a> {
     #[serde(borrow)]
     domain_list: Vec<Text<'a>>,
+    /// When the certificate was seen, in Unix seconds.
     seen: Option<f64>,
 }
 
+/// A message of one of the topics of new domains. Each topic fills in only some of the fields.
 #[derive(Deserialize)]
 struct Claim {
     domain: Option<String>,
@@ -31,55 +34,83 @@ struct Claim {
     confidence: Option<u8>,
 }
 
-/// Adds the names of a message that was sent at `time`, in the window from `start`. Says whether it was well
-/// formed.
+/// Adds the names of a message that was sent at `time` to the window that begins at `window_start`.
+/// Returns whether the message was well formed, which it is even if its names are refused.
 #[inline]
 pub(super) fn add(
     publisher: Publisher,
-    value: &[u8],
+    message: &[u8],
     time: Timestamp,
-    start: Timestamp,
+    window_start: Timestamp,
     names: &mut WindowBatch<'_>,
 ) -> Result<bool> {
-    let time = time.max(start);
-    if publisher != Publisher::OiCs {
-        let claim = parse(value).and_then(|claim| observe(publisher, claim, time));
-        return claim.map_or(Ok(false), |(name, seen)| names.add(name, seen).map(|_| true));
+    let time = time.max(window_start);
+    if publisher == Publisher::OiCs {
+        let Some(certificate) = parse::<Certificate<'_>>(message) else { return Ok(false) };
+        let observation = certificate.observation(time, window_start);
+        for Text(name) in &certificate.domain_list {
+            names.add(&**name, observation)?.ok();
+        }
+    } else {
+        let Some(claim) = parse::<Claim>(message) else { return Ok(false) };
+        let Some(observation) = claim.observation(publisher, time) else { return Ok(false) };
+        let name = if publisher == Publisher::OiNrdFqdn { claim.fqdn } else { claim.domain };
+        let Some(name) = name else { return Ok(false) };
+        names.add(name, observation)?.ok();
     }
-    let Some(Certificate { domain_list, seen }) = parse(value) else { return Ok(false) };
-    // Within its own ten minutes, a name's time does not depend on how long its window is.
-    let seen = seen.and_then(|seen| Timestamp::from_unix(seen as i64)).unwrap_or(time);
-    let seen = Observation::at(seen.clamp(windows::mark_before(time).max(start), time));
-    domain_list.iter().try_for_each(|name| names.add(&*name.0, seen).map(drop)).map(|()| true)
+    Ok(true)
 }
 
-fn parse<'a, T: Deserialize<'a>>(value: &'a [u8]) -> Option<T> {
-    // serde would take a list for a struct too.
-    serde_json::from_str(
-        str::from_utf8(value).ok().filter(|text| text.trim_start().starts_with('{'))?,
-    )
-    .ok()
+fn parse<'a, T: Deserialize<'a>>(message: &'a [u8]) -> Option<T> {
+    let text = str::from_utf8(message).ok()?;
+    // serde would also read a struct from a JSON array.
+    if !text.trim_start().starts_with('{') {
+        return None;
+    }
+    serde_json::from_str(text).ok()
 }
 
-fn observe(publisher: Publisher, claim: Claim, time: Timestamp) -> Option<(String, Observation)> {
-    let seen = Observation::at(time);
-    match publisher {
-        Publisher::OiNrdFqdn => Some((claim.fqdn?, seen)),
-        Publisher::OiNrd => {
-            // The cast rounds down, and stops at 0.
-            let age = claim
-                .timestamp
-                .zip(claim.submission_timestamp)
-                .map(|(sent, logged)| (sent - logged) as u64);
-            Some((claim.domain?, age.map_or(seen, |age| seen.certificate_age(age))))
+impl Certificate<'_> {
+    fn observation(&self, sent: Timestamp, window_start: Timestamp) -> Observation {
+        let seen = self.seen.and_then(|seen| Timestamp::from_unix(seen as i64)).unwrap_or(sent);
+        // The time is kept within the message's own ten minutes, so that it does not depend on how
+        // long the window is.
+        let earliest = windows::mark_before(sent).max(window_start);
+        Observation::at(seen.clamp(earliest, sent))
+    }
+}
+
+impl Claim {
+    /// Returns `None` if the claim states an invalid confidence.
+    fn observation(&self, publisher: Publisher, sent: Timestamp) -> Option<Observation> {
+        let observation = Observation::at(sent);
+        match publisher {
+            Publisher::OiNrdFqdn => Some(observation),
+            Publisher::OiNrd => match self.certificate_age() {
+                Some(age) => Some(observation.certificate_age(age)),
+                None => Some(observation),
+            },
+            _ => Some(observation.claiming(self.basis(), self.confidence()?)),
         }
-        _ => {
-            let level = |level| Confidence::new(level).filter(|_| level > 0);
-            let confidence = claim.confidence.map_or(Some(Confidence::UNSTATED), level)?;
-            let is_of_a_certificate =
-                claim.ct_name.as_deref() != Some("zone_data") && claim.cert_index >= Some(0);
-            let basis = if is_of_a_certificate { Basis::NrdCtRdap } else { Basis::NrdList };
-            Some((claim.domain?, seen.claiming(basis, confidence)))
+    }
+
+    /// Returns the seconds from when the certificate was logged to when it was reported.
+    fn certificate_age(&self) -> Option<u64> {
+        // The cast rounds down, and turns a negative age into 0.
+        Some((self.timestamp? - self.submission_timestamp?) as u64)
+    }
+
+    fn confidence(&self) -> Option<Confidence> {
+        match self.confidence {
+            None => Some(Confidence::UNSTATED),
+            Some(0) => None,
+            Some(level) => Confidence::new(level),
         }
+    }
+
+    fn basis(&self) -> Basis {
+        let is_from_zone_data = self.ct_name.as_deref() == Some("zone_data");
+        let has_certificate = self.cert_index.is_some_and(|index| index >= 0);
+        if has_certificate && !is_from_zone_data { Basis::NrdCtRdap } else { Basis::NrdList }
     }
 }

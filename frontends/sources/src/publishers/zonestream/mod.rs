@@ -1,8 +1,11 @@
-//! OpenINTEL's Kafka topics. Only a later record closes a window, so none is ever stored in part.
+//! OpenINTEL's Kafka topics.
+//!
+//! A window is closed only by a record that lies past its end, so no window is ever stored in part.
 
 mod batch;
 mod broker;
 mod messages;
+mod raw;
 mod records;
 mod shape;
 
@@ -24,12 +27,16 @@ use self::records::Records;
 use super::{Publisher, unusable, windows};
 use crate::web::below;
 
-/// From this many on, a window closes at the next new second.
+/// Once a window has this many messages, it closes at the next new second.
 const WINDOW_MESSAGES: u64 = 200_000;
-/// `oi-cs` keeps about a day, and its oldest records may go while they are read.
+/// How far back the first run of `oi-cs` starts. The topic keeps about a day, and its oldest
+/// records may be deleted while they are read.
 const FIRST_CERTIFICATES_SECONDS: i64 = 20 * 3600;
-/// An offset whose record is further before the cursor's time is of a topic that was made anew.
-const MAX_STEP_BACK: i64 = 3600;
+/// If the record at the cursor's offset is this much older than the cursor's time, the topic has
+/// been created anew.
+const MAX_STEP_BACK_SECONDS: i64 = 3600;
+/// Each topic has only this partition.
+const PARTITION: u8 = 0;
 
 pub(super) struct Zonestream {
     pub(super) publisher: Publisher,
@@ -38,12 +45,13 @@ pub(super) struct Zonestream {
     pub(super) agent: String,
 }
 
-/// The start and the first offset of each topic's open window.
+/// Where each topic's next window begins.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Cursor {
+    /// The start time of that window, by topic.
     through: BTreeMap<String, Timestamp>,
-    /// By partition, of which there is one.
+    /// The first offset of that window, by topic and partition.
     topics: BTreeMap<String, BTreeMap<u8, i64>>,
 }
 
@@ -51,6 +59,13 @@ pub(super) struct Cursor {
 struct Counts {
     messages: u64,
     malformed: u64,
+}
+
+/// A window that is being filled.
+struct OpenWindow {
+    /// The window ends here at the latest.
+    longest: Range<Timestamp>,
+    counts: Counts,
 }
 
 impl Adapter for Zonestream {
@@ -61,30 +76,29 @@ impl Adapter for Zonestream {
     }
 
     fn cursor_name(&self) -> Option<&str> {
+        // The three topics of new domains share one cursor.
         (self.publisher != Publisher::OiCs).then_some("oi-nrd")
     }
 
     fn fetch(&self, cursor: Cursor, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
         let mut records = self.connect()?;
         let through = cursor.through.get(self.topic()).copied().or(run.through());
-        let since = through.unwrap_or(match self.publisher {
-            Publisher::OiCs => {
-                windows::mark_before(run.now().saturating_add(-FIRST_CERTIFICATES_SECONDS))
-            }
-            _ => Timestamp::EPOCH,
-        });
-        let offset =
-            cursor.topics.get(self.topic()).and_then(|it| it.get(&0)).filter(|_| through.is_some());
-        let resumes = offset.is_some_and(|&offset| records.go_to(offset))
-            && records.next_time()?.is_none_or(|time| time.saturating_add(MAX_STEP_BACK) >= since);
+        let since = through.unwrap_or_else(|| self.first_run_start(run.now()));
+        let offset = cursor.topics.get(self.topic()).and_then(|offsets| offsets.get(&PARTITION));
+        let has_resumed = match offset {
+            Some(&offset) if through.is_some() => resume(&mut records, offset, since)?,
+            _ => false,
+        };
         let start =
-            if resumes { Some(since) } else { records.seek(since.max(Timestamp::EPOCH))? };
-        if let Some(lost) =
-            through.zip(start).and_then(|(through, start)| Span::new(through, start))
-        {
+            if has_resumed { Some(since) } else { records.seek(since.max(Timestamp::EPOCH))? };
+        let Some(start) = start else {
+            // The topic is empty.
+            return Ok(());
+        };
+        if let Some(lost) = through.and_then(|through| Span::new(through, start)) {
             run.warn(format_args!("the broker no longer has {lost}, which is lost"));
         }
-        start.map_or(Ok(()), |start| self.follow(records, cursor, start..Timestamp::MAX, run))
+        self.follow(records, cursor, start..Timestamp::MAX, run)
     }
 
     fn backfill(&self, days: Span, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
@@ -98,18 +112,21 @@ impl Adapter for Zonestream {
     }
 
     fn reread(&self, raw: &RawWindow, names: &mut WindowBatch<'_>) -> Result<()> {
-        // The first batch and the last may feed other windows too.
+        // The first batch and the last may also hold records of other windows.
         let mut has_begun = false;
-        for mut member in raw.members.iter().map(|it| it.bytes.clone()) {
-            while let Some(batch) = Batch::split_from(&mut member)? {
+        for member in &raw.members {
+            let mut bytes = member.bytes.clone();
+            while let Some(batch) = Batch::split_from(&mut bytes)? {
                 for record in &batch.records {
                     has_begun |= record.time >= raw.span.start();
                     if record.time >= raw.span.end() {
                         return Ok(());
-                    } else if has_begun {
+                    }
+                    if has_begun {
+                        let message = batch.value(record);
                         messages::add(
                             self.publisher,
-                            batch.value(record),
+                            message,
                             record.time,
                             raw.span.start(),
                             names,
@@ -132,42 +149,60 @@ impl Zonestream {
         }
     }
 
-    fn address(&self) -> Url {
-        below(&self.url.join("/").unwrap_or_else(|_| self.url.clone()), self.topic())
+    fn first_run_start(&self, now: Timestamp) -> Timestamp {
+        match self.publisher {
+            Publisher::OiCs => {
+                windows::mark_before(now.saturating_add(-FIRST_CERTIFICATES_SECONDS))
+            }
+            _ => Timestamp::EPOCH,
+        }
+    }
+
+    /// Returns the broker's URL, with the topic as its path.
+    fn topic_url(&self) -> Url {
+        let without_path = self.url.join("/").unwrap_or_else(|_| self.url.clone());
+        below(&without_path, self.topic())
     }
 
     fn connect(&self) -> Result<Records> {
-        Records::new(Broker::connect(self.address(), self.topic(), &self.agent, self.timeout)?)
+        let broker = Broker::connect(self.topic_url(), self.topic(), &self.agent, self.timeout)?;
+        Records::new(broker)
     }
 
+    /// Stores the windows that begin within `period`, and advances the cursor after each.
     fn follow(
         &self,
         mut records: Records,
         mut cursor: Cursor,
-        Range { mut start, end: until }: Range<Timestamp>,
+        period: Range<Timestamp>,
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<()> {
         let now = run.now();
-        let url = self.address();
-        let mut all = Counts::default();
-        while start < until && !run.is_full() {
-            let longest = start..windows::end_of(start, now);
-            let mut counts = Counts::default();
-            let fill = |names: &mut WindowBatch<'_>, raw: &mut RawLane| {
-                self.fill(&mut records, longest, now, (names, raw), &mut counts)
+        let url = self.topic_url();
+        let mut total = Counts::default();
+        let mut start = period.start;
+        while start < period.end && !run.is_full() {
+            let mut window = OpenWindow {
+                longest: start..windows::end_of(start, now),
+                counts: Counts::default(),
             };
-            let Some(end) = run.window(start, url.as_str(), fill)? else { break };
+            let end = run.window(start, url.as_str(), |names, raw| {
+                self.fill(&mut window, &mut records, now, names, raw)
+            })?;
+            let Some(end) = end else { break };
             start = end;
             cursor.through.insert(self.topic().into(), start);
-            cursor.topics.insert(self.topic().into(), [(0, records.offset())].into());
+            let offsets = BTreeMap::from([(PARTITION, records.offset())]);
+            cursor.topics.insert(self.topic().into(), offsets);
             run.advance(&cursor)?;
-            all = Counts {
-                messages: all.messages + counts.messages,
-                malformed: all.malformed + counts.malformed,
-            };
+            total.messages += window.counts.messages;
+            total.malformed += window.counts.malformed;
         }
-        if all.malformed > 0 {
-            run.warn(format_args!("{} of {} messages were malformed", all.malformed, all.messages));
+        if total.malformed > 0 {
+            run.warn(format_args!(
+                "{} of {} messages were malformed",
+                total.malformed, total.messages
+            ));
         }
         if run.is_full() {
             run.note(format_args!("the next run goes on from {start}"));
@@ -175,38 +210,54 @@ impl Zonestream {
         Ok(())
     }
 
-    /// Gives the end of the window, once a record lies past it.
+    /// Adds records to a window until one lies past its end, and returns that end. Returns `None`
+    /// if the records run out first, in which case the window is not stored.
     fn fill(
         &self,
+        window: &mut OpenWindow,
         records: &mut Records,
-        window: Range<Timestamp>,
         now: Timestamp,
-        (names, raw): (&mut WindowBatch<'_>, &mut RawLane),
-        counts: &mut Counts,
+        names: &mut WindowBatch<'_>,
+        raw: &mut RawLane,
     ) -> Result<Option<Timestamp>> {
-        let mut latest = window.start;
+        let OpenWindow { longest, counts } = window;
+        let mut latest = longest.start;
         while let Some(time) = records.next_time()? {
-            if time > now.saturating_add(windows::MAX_SKEW) {
-                let cause = format_args!(
-                    "the record at offset {} is dated {time}, in the future",
-                    records.offset()
-                );
-                return Err(unusable(cause).context(self.address()));
-            } else if time > now {
+            if time > now.saturating_add(windows::MAX_SKEW_SECONDS) {
+                let offset = records.offset();
+                let cause = format!("the record at offset {offset} is dated {time}, in the future");
+                return Err(unusable(cause).context(self.topic_url()));
+            }
+            if time > now {
+                // The broker's clock is slightly ahead, so this record waits for the next run.
                 break;
-            } else if time >= window.end || counts.messages >= WINDOW_MESSAGES && time > latest {
-                return records.end_window(raw).map(|()| Some(time.min(window.end)));
+            }
+            let is_full = counts.messages >= WINDOW_MESSAGES && time > latest;
+            if time >= longest.end || is_full {
+                records.end_window(raw)?;
+                return Ok(Some(time.min(longest.end)));
             }
             latest = latest.max(time);
+
+            let message = records.take(raw)?;
+            let is_well_formed =
+                messages::add(self.publisher, message, time, longest.start, names)?;
             counts.messages += 1;
-            counts.malformed += u64::from(!messages::add(
-                self.publisher,
-                records.take(raw)?,
-                time,
-                window.start,
-                names,
-            )?);
+            if !is_well_formed {
+                counts.malformed += 1;
+            }
         }
         Ok(None)
     }
+}
+
+/// Goes to the cursor's `offset`, and returns whether that still is where the time `since` is
+/// found.
+fn resume(records: &mut Records, offset: i64, since: Timestamp) -> Result<bool> {
+    if !records.has_offset(offset) {
+        return Ok(false);
+    }
+    records.go_to(offset);
+    let next_time = records.next_time()?;
+    Ok(next_time.is_none_or(|time| time.saturating_add(MAX_STEP_BACK_SECONDS) >= since))
 }
