@@ -1,3 +1,5 @@
+//! The cache of index pages and decoded blocks.
+
 use alloc::sync::Arc;
 use core::fmt;
 use core::sync::atomic::{AtomicUsize, Ordering};
@@ -21,25 +23,36 @@ use crate::lock::Lock;
 /// assert_eq!(cache.bytes(), 0);
 /// ```
 #[derive(Clone)]
-pub struct Cache(Arc<Lock<Shelf>>);
+pub struct Cache(Arc<Lock<Contents>>);
 
-struct Shelf {
-    items: LruCache<Key, (Item, usize)>,
+struct Contents {
+    items: LruCache<Key, Cached>,
     bytes: usize,
     capacity: usize,
+}
+
+struct Cached {
+    item: Item,
+    /// The memory that the item takes.
+    bytes: usize,
 }
 
 /// Tells one pack from all others in a cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum PackId {
+    /// The digest of the pack's index.
     Index(Digest),
+    /// A number that is unique in this process, for a pack whose digest is not known.
     Serial(usize),
 }
 
 impl PackId {
     pub(crate) fn new(index: Option<Digest>) -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
-        index.map_or_else(|| Self::Serial(NEXT.fetch_add(1, Ordering::Relaxed)), Self::Index)
+        match index {
+            Some(digest) => Self::Index(digest),
+            None => Self::Serial(NEXT.fetch_add(1, Ordering::Relaxed)),
+        }
     }
 }
 
@@ -55,23 +68,25 @@ enum Item {
     Block(Arc<Block>),
 }
 
-/// The key, the list node and the allocations' own headers.
+/// The bytes that an item takes beyond its content: its key, its list node and the headers of its
+/// allocations.
 const ITEM_OVERHEAD: usize = 256;
 
 impl Cache {
-    /// A cache of at most `capacity` bytes. A usual block takes about 80 KiB; 0 keeps nothing.
+    /// Makes a cache of at most `capacity` bytes. A usual block takes about 80 KiB, and a capacity
+    /// of 0 keeps nothing.
     pub fn new(capacity: usize) -> Self {
-        Self(Arc::new(Lock::new(Shelf { items: LruCache::unbounded(), bytes: 0, capacity })))
+        Self(Arc::new(Lock::new(Contents { items: LruCache::unbounded(), bytes: 0, capacity })))
     }
 
-    /// The bytes held now.
+    /// Returns how many bytes the cache holds now.
     pub fn bytes(&self) -> usize {
-        self.0.with(|shelf| shelf.bytes)
+        self.0.with(|contents| contents.bytes)
     }
 
-    /// The most bytes that it holds.
+    /// Returns the most bytes that the cache may hold.
     pub fn capacity(&self) -> usize {
-        self.0.with(|shelf| shelf.capacity)
+        self.0.with(|contents| contents.capacity)
     }
 
     pub(crate) fn page(&self, pack: PackId, number: u32) -> Option<Arc<Page>> {
@@ -89,37 +104,38 @@ impl Cache {
     }
 
     pub(crate) fn keep_page(&self, pack: PackId, number: u32, page: &Arc<Page>, stored_len: usize) {
-        let weight =
+        // Beside its stored bytes, a page holds each parsed entry and the start of that entry's key.
+        let bytes =
             stored_len + size_of_val(page.entries()) + page.entries().len() * size_of::<u128>();
-        self.put(Key::Page(pack, number), Item::Page(page.clone()), weight);
+        self.put(Key::Page(pack, number), Item::Page(page.clone()), bytes);
     }
 
     pub(crate) fn keep_block(&self, pack: PackId, number: u32, block: &Arc<Block>) {
-        self.put(Key::Block(pack, number), Item::Block(block.clone()), block.weight());
+        self.put(Key::Block(pack, number), Item::Block(block.clone()), block.memory_bytes());
     }
 
     fn get(&self, key: Key) -> Option<Item> {
-        self.0.with(|shelf| shelf.items.get(&key).map(|(item, _)| item.clone()))
+        self.0.with(|contents| contents.items.get(&key).map(|cached| cached.item.clone()))
     }
 
-    fn put(&self, key: Key, item: Item, weight: usize) {
-        let weight = weight + ITEM_OVERHEAD;
-        self.0.with(|shelf| {
-            if weight > shelf.capacity || shelf.items.contains(&key) {
+    fn put(&self, key: Key, item: Item, bytes: usize) {
+        let bytes = bytes + ITEM_OVERHEAD;
+        self.0.with(|contents| {
+            if bytes > contents.capacity || contents.items.contains(&key) {
                 return;
             }
-            while shelf.bytes > shelf.capacity - weight
-                && let Some((_, (_, freed))) = shelf.items.pop_lru()
+            while contents.bytes > contents.capacity - bytes
+                && let Some((_, evicted)) = contents.items.pop_lru()
             {
-                shelf.bytes -= freed;
+                contents.bytes -= evicted.bytes;
             }
-            shelf.items.put(key, (item, weight));
-            shelf.bytes += weight;
+            contents.items.put(key, Cached { item, bytes });
+            contents.bytes += bytes;
         });
     }
 }
 
-/// A cache of 64 MiB.
+/// The default cache holds 64 MiB.
 impl Default for Cache {
     fn default() -> Self {
         Self::new(64 << 20)
@@ -128,7 +144,9 @@ impl Default for Cache {
 
 impl fmt::Debug for Cache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (bytes, capacity) = self.0.with(|shelf| (shelf.bytes, shelf.capacity));
-        f.debug_struct("Cache").field("bytes", &bytes).field("capacity", &capacity).finish()
+        f.debug_struct("Cache")
+            .field("bytes", &self.bytes())
+            .field("capacity", &self.capacity())
+            .finish()
     }
 }

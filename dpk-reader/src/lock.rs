@@ -1,4 +1,5 @@
-/// A mutex with or without `std`, which cannot be held across an await.
+/// A mutex that works with or without `std`. It lends its value only to a closure, so that it
+/// cannot be held across an await.
 #[derive(Debug, Default)]
 pub(crate) struct Lock<T>(
     #[cfg(feature = "std")] std::sync::Mutex<T>,

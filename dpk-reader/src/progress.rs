@@ -1,27 +1,27 @@
-//! How far a long job is.
+//! Reports of how far a long job has come.
 
 use core::fmt;
 
 use dpk::Tag;
 
-/// What a long job tells its `on_progress` callback, now and then.
+/// A report that a long job passes to its `on_progress` callback from time to time.
 ///
 /// ```
 /// # pollster::block_on(async {
 /// # use {dpk_reader::{Corpus, Progress}, ghcr_client::FolderStore};
 /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/corpus")).await?;
-/// let show = |it: Progress| eprintln!("{}: {} of {}", it.stage, it.done, it.total);
+/// let show = |now: Progress| eprintln!("{}: {} of {}", now.stage, now.done, now.total);
 /// corpus.audit().on_progress(&show).next().await?;
 /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// What it is doing.
+    /// What the job is doing.
     pub stage: Stage,
-    /// How much of that is done, in the stage's unit.
+    /// How much of the stage is done, in the stage's unit.
     pub done: u64,
-    /// How much there is in all, or 0 for a stage that counts nothing.
+    /// How much work the stage has in all, or 0 if it counts nothing.
     pub total: u64,
 }
 
@@ -44,7 +44,7 @@ pub enum Stage {
 }
 
 impl Progress {
-    /// `done` of `total`, in the unit of `stage`.
+    /// Makes the report that `done` of `total` is done, both in the unit of `stage`.
     pub fn new(stage: Stage, done: u64, total: u64) -> Self {
         Self { stage, done, total }
     }

@@ -1,5 +1,7 @@
+//! The datasets of a corpus.
+
 spelled_enum! {
-    /// What a pack's records are.
+    /// The kind of record that a pack holds.
     ///
     /// ```
     /// use dpk::Dataset;
@@ -31,7 +33,7 @@ spelled_enum! {
 }
 
 impl Dataset {
-    /// The byte that stands for the dataset in a pack.
+    /// Returns the byte that stands for the dataset in a pack.
     pub const fn id(self) -> u8 {
         match self {
             Self::Names => 1,
@@ -46,12 +48,13 @@ impl Dataset {
         }
     }
 
-    /// The dataset with this [`id`](Self::id).
+    /// Returns the dataset with this [`id`](Self::id).
     pub fn from_id(id: u8) -> Option<Self> {
         Self::ALL.iter().copied().find(|dataset| dataset.id() == id)
     }
 
-    /// The dataset of which this one holds what is new. Only the two feeds have one.
+    /// Returns the dataset that this feed's rows are new in: `domains` for `feed`, and `names` for
+    /// `new-name`. Other datasets have none.
     pub const fn ledger(self) -> Option<Self> {
         match self {
             Self::Feed => Some(Self::Domains),
@@ -60,7 +63,7 @@ impl Dataset {
         }
     }
 
-    /// The dataset that holds this one's rows in time order. Only the two feeds have one.
+    /// Returns the dataset that holds this one's rows in time order. Only the two feeds have one.
     pub const fn time_copy(self) -> Option<Self> {
         match self {
             Self::Feed => Some(Self::FeedByTime),
@@ -69,13 +72,13 @@ impl Dataset {
         }
     }
 
-    /// Whether each key is a [`Pair`](crate::record::Pair), and there is one pack a month.
+    /// Returns whether each key is a [`Pair`](crate::record::Pair), and there is one pack a month.
     #[inline]
     pub const fn is_pairs(self) -> bool {
         matches!(self, Self::RevPairs | Self::CnamePairs)
     }
 
-    /// Whether keys start with four bytes of time.
+    /// Returns whether keys start with four bytes of time.
     #[inline]
     pub const fn is_time_copy(self) -> bool {
         matches!(self, Self::FeedByTime | Self::NewNameByTime)

@@ -1,3 +1,5 @@
+//! Hashes, and the digests and sizes by which a store knows its blobs.
+
 use core::fmt;
 use core::str::FromStr;
 
@@ -16,22 +18,22 @@ use crate::{Error, ErrorKind, Result};
 pub struct Sha256([u8; 32]);
 
 impl Sha256 {
-    /// The hash of `bytes`.
+    /// Returns the hash of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(sha2::Sha256::digest(bytes).into())
     }
 
-    /// The hash with these bytes.
+    /// Returns the hash with these bytes.
     pub const fn from_bytes(bytes: [u8; 32]) -> Self {
         Self(bytes)
     }
 
-    /// The hash's bytes.
+    /// Returns the hash's bytes.
     pub const fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }
 
-    /// The first 12 digits, as tags hold them.
+    /// Returns the first 12 digits, as tags hold them.
     pub fn short(&self) -> alloc::string::String {
         hex::encode(&self.0[..6])
     }
@@ -42,10 +44,11 @@ impl FromStr for Sha256 {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut bytes = [0; 32];
-        let lowercase = !text.bytes().any(|digit| digit.is_ascii_uppercase());
-        (lowercase && hex::decode_to_slice(text, &mut bytes).is_ok())
-            .then_some(Self(bytes))
-            .ok_or_else(|| Error::unreadable(text, "64 lowercase hex digits"))
+        let has_uppercase = text.bytes().any(|digit| digit.is_ascii_uppercase());
+        if has_uppercase || hex::decode_to_slice(text, &mut bytes).is_err() {
+            return Err(Error::unreadable(text, "64 lowercase hex digits"));
+        }
+        Ok(Self(bytes))
     }
 }
 
@@ -68,12 +71,12 @@ serde_as_text!(Sha256);
 pub struct Digest(Sha256);
 
 impl Digest {
-    /// The digest of `bytes`.
+    /// Returns the digest of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::of(bytes))
     }
 
-    /// The hash, without the prefix.
+    /// Returns the hash, without the prefix.
     pub const fn sha256(&self) -> Sha256 {
         self.0
     }
@@ -89,9 +92,9 @@ impl FromStr for Digest {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        (text.strip_prefix("sha256:").and_then(|hex| hex.parse().ok()).map(Self)).ok_or_else(|| {
-            Error::unreadable(text, "a digest (sha256: and 64 lowercase hex digits)")
-        })
+        let hash = text.strip_prefix("sha256:").and_then(|hex| hex.parse().ok());
+        let expected = "a digest (sha256: and 64 lowercase hex digits)";
+        hash.map(Self).ok_or_else(|| Error::unreadable(text, expected))
     }
 }
 
@@ -117,22 +120,22 @@ pub struct Blob {
 }
 
 impl Blob {
-    /// The blob with this digest and size.
+    /// Returns the blob with this digest and size.
     pub const fn new(digest: Digest, size: u64) -> Self {
         Self { digest, size }
     }
 
-    /// The blob that `bytes` are.
+    /// Hashes and measures `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
         Self::new(Digest::of(bytes), bytes.len() as u64)
     }
 
-    /// The digest.
+    /// Returns the digest of the blob's bytes.
     pub const fn digest(&self) -> Digest {
         self.digest
     }
 
-    /// The size in bytes.
+    /// Returns the size of the blob in bytes.
     pub const fn size(&self) -> u64 {
         self.size
     }
@@ -171,13 +174,13 @@ pub struct Hasher {
 }
 
 impl Hasher {
-    /// Takes the next bytes.
+    /// Adds the next piece.
     pub fn update(&mut self, bytes: &[u8]) {
         self.state.update(bytes);
         self.size += bytes.len() as u64;
     }
 
-    /// The digest and size of all the bytes taken.
+    /// Returns the digest and size of all the pieces together.
     pub fn finish(self) -> Blob {
         Blob::new(Digest(Sha256(self.state.finalize().into())), self.size)
     }

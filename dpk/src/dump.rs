@@ -2,23 +2,22 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use core::fmt::Display;
 
-use crate::json::{self, Json};
+use crate::json;
 use crate::manifest::Manifest;
 use crate::source::SourceId;
 use crate::store::Package;
-use crate::{Bytes, Dataset, Day, Digest, Error, ErrorKind, Result, Sha256, Tag};
+use crate::{Bytes, Dataset, Day, Digest, Result, Sha256, Tag};
 
 const FORMAT: &str = "domains.dumps.v1";
 
 spelled_enum! {
-    /// What a [`Dump`] holds.
+    /// The kind of data that a [`Dump`] holds.
     #[non_exhaustive]
     pub enum DumpKind: "a kind of dump" {
         /// Each name seen on a day, one a line, gzipped.
         Names = "names",
-        /// The same, from one source.
+        /// Each name that one source saw on a day, one a line, gzipped.
         NamesBySource = "names-by-source",
         /// The domains that were new on a day, as a gzipped table.
         New = "new",
@@ -28,41 +27,41 @@ spelled_enum! {
 }
 
 impl DumpKind {
-    /// The package that holds its manifests and blobs.
+    /// Returns the package that holds the manifests and blobs of this kind of dump.
     pub fn package(self) -> Package {
         if self == Self::Rdns { Package::Obs } else { Package::Dumps }
     }
 }
 
-/// One bulk file: the layers of its manifest, end to end.
+/// One bulk file. Its bytes are the layers of its manifest, end to end.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Dump {
-    /// What it holds.
+    /// What the file holds.
     #[serde(rename = "dataset")]
     pub kind: DumpKind,
-    /// Its source, if it is of one alone.
+    /// The source of the file, if it has only one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<SourceId>,
-    /// Its day, or the first of its month.
+    /// The day that the file covers, or the first day of its month.
     pub date: Day,
-    /// Its size.
+    /// The size of the file in bytes.
     pub bytes: u64,
-    /// The hash of those bytes.
+    /// The hash of the whole file.
     pub sha256: Sha256,
-    /// Its tag.
+    /// The tag of the file's manifest.
     pub tag: Tag,
-    /// The digest of its manifest.
+    /// The digest of the file's manifest.
     #[serde(rename = "digest")]
     pub manifest: Digest,
 }
 
 impl Dump {
-    /// The dump that `manifest` describes.
+    /// Describes the dump whose `manifest` is stored under `tag`.
     ///
     /// # Errors
     ///
-    /// [`Corrupt`](ErrorKind::Corrupt) if it lacks an annotation.
+    /// [`Corrupt`](crate::ErrorKind::Corrupt) if it lacks an annotation.
     pub fn from_manifest(kind: DumpKind, tag: Tag, manifest: &Manifest) -> Result<Self> {
         let has_source = matches!(kind, DumpKind::NamesBySource | DumpKind::Rdns);
         Ok(Self {
@@ -89,34 +88,30 @@ impl Dump {
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Listing {
-    /// The dumps.
+    /// The dumps that are listed.
     pub dumps: Vec<Dump>,
-    /// For each dataset and day that has been dumped, a hash that changes when its rows may have.
+    /// For each dataset and day that has been dumped, a hash that changes whenever its rows may
+    /// have changed. A writer uses it to tell which dumps to make again.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub stamps: BTreeMap<Dataset, BTreeMap<Day, Sha256>>,
 }
 
 impl Listing {
-    /// The title of its layer.
+    /// The title of the layer that holds a listing.
     pub const TITLE: &str = "dumps.json";
-    /// The most that is read: room for twenty years of twenty sources.
+    /// The size limit of that layer, which has room for twenty years of twenty sources.
     pub const MAX_BYTES: u64 = 64 << 20;
 
-    /// Reads the layer.
+    /// Reads a listing from the bytes of its layer.
     ///
     /// # Errors
     ///
-    /// [`Corrupt`](ErrorKind::Corrupt) if it is malformed, or of another format.
+    /// [`Corrupt`](crate::ErrorKind::Corrupt) if it is malformed, or of another format.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let corrupt =
-            |error: &dyn Display| Error::new(ErrorKind::Corrupt, error).context(Self::TITLE);
-        Json::parse(bytes)
-            .and_then(|it| it.object()?.require_format(FORMAT))
-            .map_err(|it| corrupt(&it))?;
-        serde_json::from_slice(bytes).map_err(|error| corrupt(&error))
+        json::side_file(Self::TITLE, FORMAT, bytes)
     }
 
-    /// The layer.
+    /// Encodes the listing as the bytes of its layer.
     pub fn to_bytes(&self) -> Bytes {
         #[derive(serde::Serialize)]
         struct Document<'a> {

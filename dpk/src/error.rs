@@ -1,3 +1,5 @@
+//! The error type of all dpk crates.
+
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -8,8 +10,8 @@ use crate::Dataset;
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
-/// The one error of the dpk crates: a [kind](ErrorKind) to act on, and a message that names the
-/// place and the cause.
+/// The one error of the dpk crates. It has a [kind](ErrorKind) to act on, and a message that says
+/// where it happened and why.
 ///
 /// ```
 /// use dpk::{Day, ErrorKind};
@@ -128,18 +130,18 @@ spelled_enum! {
 }
 
 impl Error {
-    /// An error of `kind`. The message is shown to users, so it must hold no credential.
+    /// Makes an error of `kind`. The message is shown to users, so it must hold no credential.
     #[cold]
     pub fn new(kind: impl Into<ErrorKind>, message: impl Display) -> Self {
         Self(Box::new(Inner { kind: kind.into(), message: message.to_string() }))
     }
 
-    /// What went wrong.
+    /// Returns what went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// Puts `place` before the message.
+    /// Puts `place`, such as a file or a flag, and a colon before the message.
     #[cold]
     #[must_use]
     pub fn context(mut self, place: impl Display) -> Self {
@@ -147,14 +149,18 @@ impl Error {
         self
     }
 
-    /// Text that does not parse as `expected`, quoted and cut so that it is safe to print.
+    /// Makes the error for `text` that does not parse as `expected`. The text is quoted and cut, so
+    /// that it is safe to print.
     #[cold]
     pub(crate) fn unreadable(text: &str, expected: impl Display) -> Self {
         Self::new(ErrorKind::InvalidArgument, format_args!("{} is not {expected}", Quoted(text)))
     }
 }
 
-/// Shows outside text or bytes in a message: quoted, escaped, and cut after 100 characters.
+/// Displays text or bytes that came from outside: quoted, escaped, and cut after 100 characters.
+///
+/// Use it wherever such input goes into an [`Error`], so that it can neither flood a log nor send
+/// control codes to a terminal.
 ///
 /// ```
 /// assert_eq!(dpk::Quoted(b"a\x1b[2J").to_string(), r#""a\u{1b}[2J""#);
@@ -187,7 +193,8 @@ impl From<RootFault> for ErrorKind {
 #[cfg(feature = "std")]
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        // One of ours may have passed through a reader.
+        // A `Read` or `Write` of ours may have wrapped one of these errors, which then keeps its
+        // kind.
         error.downcast().unwrap_or_else(|error| Self::new(ErrorKind::Io, error))
     }
 }

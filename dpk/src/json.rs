@@ -1,8 +1,8 @@
 //! JSON that is read one level at a time.
 //!
-//! A value stays text until it is asked for. A field that we do not know therefore costs no memory
-//! and cannot fail, and can be written back as it came; and each error gathers the path to its
-//! value on the way out.
+//! A value stays text until it is asked for. A field that we do not know therefore costs no memory,
+//! cannot fail, and can be written back as it came. Each error gathers the path to its value as it
+//! is returned.
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
@@ -31,6 +31,7 @@ impl<'a> Json<'a> {
             .map_err(|error| Error::new(ErrorKind::InvalidInput, format_args!("not JSON: {error}")))
     }
 
+    /// Makes the error that this value is not what was `expected`.
     pub(crate) fn is_not(self, expected: impl fmt::Display) -> Error {
         let text = self.0.get();
         Error::unreadable(self.string_if_any().as_deref().unwrap_or(text), expected)
@@ -48,14 +49,14 @@ impl<'a> Json<'a> {
         self.string_if_any().ok_or_else(|| self.is_not("a string"))
     }
 
-    /// A string that spells a `T`.
-    pub(crate) fn spelled<T: FromStr<Err = Error>>(self) -> Result<T> {
+    /// Reads a string, and parses it as a `T`.
+    pub(crate) fn parsed<T: FromStr<Err = Error>>(self) -> Result<T> {
         self.string()?.parse()
     }
 
-    /// A time. Wherever in a root a malformed one stands, the fault is the same.
+    /// Reads a time. A malformed one is a `Schema` fault, wherever in a root it stands.
     pub(crate) fn time(self) -> Result<Timestamp> {
-        self.spelled().or_fault(RootFault::Schema)
+        self.parsed().or_fault(RootFault::Schema)
     }
 
     pub(crate) fn boolean(self) -> Result<bool> {
@@ -67,8 +68,8 @@ impl<'a> Json<'a> {
         number.ok_or_else(|| self.is_not("a number"))
     }
 
-    /// An integer from 0 to [`MAX_WHOLE`]. As in JavaScript, `4.0` is one.
-    pub(crate) fn whole(self) -> Result<u64> {
+    /// Reads an integer from 0 to [`MAX_WHOLE`]. As in JavaScript, `4.0` is one.
+    pub(crate) fn whole_number(self) -> Result<u64> {
         match self.number() {
             Ok(number) if number == (number as u64).min(MAX_WHOLE) as f64 => Ok(number as u64),
             _ => Err(self.is_not("a whole number from 0 to 2^53 - 1")),
@@ -83,13 +84,14 @@ impl<'a> Json<'a> {
         self.read("a list")
     }
 
+    /// Reads a list, and each of its items with `read`.
     pub(crate) fn list<T>(self, mut read: impl FnMut(Self) -> Result<T>) -> Result<Vec<T>> {
         (self.items()?.into_iter().enumerate())
             .map(|(at, item)| read(item).map_err(|error| error.context(format_args!("item {at}"))))
             .collect()
     }
 
-    /// A list that ascends strictly.
+    /// Reads a list whose items must ascend strictly.
     pub(crate) fn sorted<T: Ord>(self, read: impl FnMut(Self) -> Result<T>) -> Result<Vec<T>> {
         let list = self.list(read)?;
         match list.windows(2).position(|pair| pair[0] >= pair[1]) {
@@ -105,7 +107,7 @@ impl<'a> Json<'a> {
         if self.0.get() == "null" { Ok(None) } else { read(self).map(Some) }
     }
 
-    /// The same text without the white space between tokens.
+    /// Returns the same text without the white space between tokens.
     pub(crate) fn compact(self) -> Box<RawValue> {
         let mut in_string = false;
         let mut escaped = false;
@@ -131,7 +133,7 @@ impl<'a> Object<'a> {
         self.0.iter().map(|(name, value)| (name.as_ref(), *value))
     }
 
-    /// The fields of an object that is a map.
+    /// Returns the fields in order of name, for an object that serves as a map.
     pub(crate) fn by_name(&self) -> BTreeMap<&str, Json<'a>> {
         self.iter().collect()
     }
@@ -140,6 +142,7 @@ impl<'a> Object<'a> {
         self.iter().rfind(|(found, _)| *found == name).map(|(_, value)| value)
     }
 
+    /// Reads the field `name` with `read`, if the object has it.
     pub(crate) fn optional<T>(
         &self,
         name: &str,
@@ -148,6 +151,7 @@ impl<'a> Object<'a> {
         self.get(name).map(read).transpose().map_err(|error| error.context(name))
     }
 
+    /// Reads the field `name` with `read`. It is an error if the object lacks it.
     pub(crate) fn field<T>(
         &self,
         name: &str,
@@ -220,7 +224,7 @@ impl<T> OrFault for Result<T> {
     }
 }
 
-/// `value` as a layer of a root: no spaces, and one final newline.
+/// Encodes `value` as a JSON layer, which has no spaces and one final newline.
 pub(crate) fn layer(value: &impl serde::Serialize) -> Bytes {
     let mut bytes = serde_json::to_vec(value).expect("every key of a layer is text");
     bytes.push(b'\n');

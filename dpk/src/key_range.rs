@@ -1,9 +1,11 @@
+//! Ranges of keys.
+
 use alloc::vec::Vec;
 use core::ops::{Bound, RangeBounds};
 
 use crate::Name;
 
-/// The keys from a start, included, to an end, excluded.
+/// A range of keys, which includes its start and excludes its end.
 ///
 /// A name and its descendants are *two* ranges, because `-` sorts before `.`:
 ///
@@ -11,7 +13,8 @@ use crate::Name;
 /// use dpk::{KeyRange, Name};
 ///
 /// let name: Name = "example.com".parse()?;
-/// let (itself, below) = (KeyRange::only(name.key()), KeyRange::below(&name));
+/// let itself = KeyRange::only(name.key());
+/// let below = KeyRange::below(&name);
 /// assert!(itself.contains(b"com.example") && below.contains(b"com.example.www"));
 ///
 /// let between = b"com.example-shop";
@@ -25,14 +28,15 @@ pub struct KeyRange {
 }
 
 impl KeyRange {
-    /// Every key.
+    /// Returns the range of all keys.
     pub fn all() -> Self {
         Self::default()
     }
 
-    /// The keys within `bounds`, such as `"com.a".."com.b"` or `"org"..`.
+    /// Returns the keys within `bounds`, such as `"com.a".."com.b"` or `"org"..`.
     pub fn new<K: AsRef<[u8]>>(bounds: impl RangeBounds<K>) -> Self {
         let at = |key: &K| key.as_ref().to_vec();
+        // The next key after any key is that key with a zero byte added.
         let after = |key: &K| [key.as_ref(), &[0]].concat();
         let start = match bounds.start_bound() {
             Bound::Included(key) => at(key),
@@ -47,18 +51,21 @@ impl KeyRange {
         Self { start, end }
     }
 
-    /// One key.
+    /// Returns the range that holds only `key`.
     pub fn only(key: impl AsRef<[u8]>) -> Self {
         Self::new(key.as_ref()..=key.as_ref())
     }
 
-    /// The keys of every name below `name`, which is itself left out.
+    /// Returns the keys of every name below `name`, which is itself left out.
     pub fn below(name: &Name) -> Self {
         let key = name.key();
-        Self::new([&key[..], b"."].concat()..[&key[..], b"/"].concat())
+        let start = [&key[..], b"."].concat();
+        // `/` is the byte after `.`.
+        let end = [&key[..], b"/"].concat();
+        Self::new(start..end)
     }
 
-    /// The part of the range from `key` on.
+    /// Returns the part of the range from `key` on.
     #[must_use]
     pub fn starting_at(mut self, key: &[u8]) -> Self {
         if *key > *self.start {
@@ -67,35 +74,35 @@ impl KeyRange {
         self
     }
 
-    /// The keys that are in both ranges.
+    /// Returns the keys that are in both ranges.
     #[must_use]
     pub fn within(self, other: &Self) -> Self {
         let end = self.end().into_iter().chain(other.end()).min().map(Vec::from);
         Self { end, ..self }.starting_at(other.start())
     }
 
-    /// The least key inside, unless the range is empty.
+    /// Returns the least key inside, unless the range is empty.
     pub fn start(&self) -> &[u8] {
         &self.start
     }
 
-    /// The least key above the range, if it has an end.
+    /// Returns the least key above the range, if it has an end.
     pub fn end(&self) -> Option<&[u8]> {
         self.end.as_deref()
     }
 
-    /// Whether `key` is inside.
+    /// Returns whether `key` is inside.
     pub fn contains(&self, key: &[u8]) -> bool {
         self.start() <= key && !self.ends_before(key)
     }
 
-    /// Whether the range lies wholly below `key`.
+    /// Returns whether the range lies wholly below `key`.
     #[inline]
     pub fn ends_before(&self, key: &[u8]) -> bool {
         self.end().is_some_and(|end| end <= key)
     }
 
-    /// Whether some key from `min` to `max`, both included, is inside.
+    /// Returns whether some key from `min` to `max`, both included, is inside.
     pub fn touches(&self, min: &[u8], max: &[u8]) -> bool {
         self.start() <= max && !self.ends_before(min.max(self.start()))
     }

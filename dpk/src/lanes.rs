@@ -1,14 +1,15 @@
-//! Reading and copying keys of up to 64 bytes, which is nearly all, with no branch on their lengths.
+//! Reading and copying keys in lanes of 16 bytes, with no branch on their lengths.
 //!
-//! Those are too irregular to predict, and a wrong guess costs more than `memcpy` does.
+//! Nearly all keys have at most 64 bytes. Their lengths are too irregular to predict, and a
+//! mispredicted branch inside `memcpy` costs more than copying a few bytes too many.
 
 use alloc::vec::Vec;
 
 pub(crate) const LANE: usize = 16;
-const SPAN: usize = 4 * LANE;
+const FOUR_LANES: usize = 4 * LANE;
 
-/// Visits four lanes that overlap as far as the length of `bytes` demands, each with its offset. They cover
-/// it if it has from one lane to four.
+/// Visits four lanes of `bytes`, each with its offset. They overlap as far as need be, and so cover
+/// any length from one lane to four.
 #[inline(always)]
 pub(crate) fn for_each(bytes: &[u8], mut visit: impl FnMut(usize, [u8; LANE])) {
     let Some(last) = bytes.len().checked_sub(LANE) else { return };
@@ -18,29 +19,29 @@ pub(crate) fn for_each(bytes: &[u8], mut visit: impl FnMut(usize, [u8; LANE])) {
     }
 }
 
-/// `out.extend_from_slice(key)`.
+/// Does the same as `out.extend_from_slice(key)`, faster for usual keys.
 #[inline(always)]
 pub(crate) fn append(out: &mut Vec<u8>, key: &[u8]) {
-    if !(LANE..=SPAN).contains(&key.len()) {
+    if !(LANE..=FOUR_LANES).contains(&key.len()) {
         return out.extend_from_slice(key);
     }
     let start = out.len();
-    out.extend_from_slice(&[0; SPAN]);
-    let room = &mut out[start..][..SPAN];
+    out.extend_from_slice(&[0; FOUR_LANES]);
+    let room = &mut out[start..][..FOUR_LANES];
     for_each(key, |at, lane| room[at..][..LANE].copy_from_slice(&lane));
     out.truncate(start + key.len());
 }
 
-/// `out.extend_from_slice(&key[from..])`.
+/// Does the same as `out.extend_from_slice(&key[from..])`, faster for usual keys.
 #[inline(always)]
 pub(crate) fn append_end(out: &mut Vec<u8>, key: &[u8], from: usize) {
-    if !(LANE..=SPAN).contains(&key.len()) {
+    if !(LANE..=FOUR_LANES).contains(&key.len()) {
         return out.extend_from_slice(&key[from..]);
     }
-    let mut padded = [0; 2 * SPAN];
+    let mut padded = [0; 2 * FOUR_LANES];
     let end = out.len() + key.len() - from;
     for_each(key, |at, lane| padded[at..][..LANE].copy_from_slice(&lane));
-    out.extend_from_slice(&padded[from..][..SPAN]);
+    out.extend_from_slice(&padded[from..][..FOUR_LANES]);
     out.truncate(end);
 }
 

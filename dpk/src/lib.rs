@@ -41,7 +41,8 @@
 //! | Validate a root | [`root::Root`] |
 //! | Read and write manifests and their tags | [`manifest`], [`Tag`] |
 //! | Learn a source's bit and precision | [`source::Registry`] |
-//! | Keep a corpus in a place of your own | [`store`] |
+//! | Keep a corpus in a store of your own, or box any store | [`store`] |
+//! | Give a type of your own a spelling, and show outside text safely | [`spelled_enum!`], [`serde_as_text!`], [`Quoted`] |
 //!
 //! # Features
 //!
@@ -49,7 +50,7 @@
 //!
 //! | Feature | Default | Adds |
 //! | --- | --- | --- |
-//! | `std` | yes | The system clock, files as blob content, CPU feature detection at run time |
+//! | `std` | yes | The system clock, files as blob content, `io::read_at_most`, CPU feature detection at run time |
 //! | `libdeflate` | no | Faster and stronger compression of blocks, through a C library; needs `std` |
 
 #![no_std]

@@ -1,3 +1,5 @@
+//! IP addresses and CIDR blocks.
+
 use alloc::vec::Vec;
 use core::fmt;
 use core::net::IpAddr;
@@ -21,33 +23,35 @@ pub struct Network {
 }
 
 impl Network {
-    /// The addresses that share the first `prefix` bits of `address`, if it has that many.
+    /// Returns the block of addresses that share the first `prefix` bits of `address`, or `None` if
+    /// the address has fewer bits.
     pub fn new(address: IpAddr, prefix: u8) -> Option<Self> {
-        (prefix <= bits(address)).then(|| Self { first: edges(address, prefix)[0], prefix })
+        (prefix <= bits(address))
+            .then(|| Self { first: first_and_last(address, prefix)[0], prefix })
     }
 
-    /// Its lowest address.
+    /// Returns the lowest address of the block.
     pub fn first(self) -> IpAddr {
         self.first
     }
 
-    /// How many leading bits its addresses share.
+    /// Returns how many leading bits the block's addresses share.
     pub fn prefix(self) -> u8 {
         self.prefix
     }
 
-    /// Whether it has just one address.
+    /// Returns whether the block has just one address.
     pub fn is_single(self) -> bool {
         self.prefix == bits(self.first)
     }
 
-    /// The keys of its addresses in `rev-pairs`.
+    /// Returns the range of keys that the block's addresses have in `rev-pairs`.
     pub fn keys(self) -> KeyRange {
-        let [first, last] = edges(self.first, self.prefix);
+        let [first, last] = first_and_last(self.first, self.prefix);
         let mut start = Vec::new();
         let mut end = Vec::new();
         Pair::Address { address: first, name: &[] }.write_key(&mut start);
-        // Names are ASCII.
+        // Names are ASCII, so this byte sorts after every name.
         Pair::Address { address: last, name: &[u8::MAX] }.write_key(&mut end);
         KeyRange::new(start..end)
     }
@@ -57,17 +61,17 @@ fn bits(address: IpAddr) -> u8 {
     if address.is_ipv4() { 32 } else { 128 }
 }
 
-fn edges(address: IpAddr, prefix: u8) -> [IpAddr; 2] {
+fn first_and_last(address: IpAddr, prefix: u8) -> [IpAddr; 2] {
     match address {
         IpAddr::V4(address) => {
-            let hosts = u32::MAX.checked_shr(prefix.into()).unwrap_or(0);
-            [address.to_bits() & !hosts, address.to_bits() | hosts]
-                .map(|it| it.to_be_bytes().into())
+            let host_bits = u32::MAX.checked_shr(prefix.into()).unwrap_or(0);
+            [address.to_bits() & !host_bits, address.to_bits() | host_bits]
+                .map(|bits| bits.to_be_bytes().into())
         }
         IpAddr::V6(address) => {
-            let hosts = u128::MAX.checked_shr(prefix.into()).unwrap_or(0);
-            [address.to_bits() & !hosts, address.to_bits() | hosts]
-                .map(|it| it.to_be_bytes().into())
+            let host_bits = u128::MAX.checked_shr(prefix.into()).unwrap_or(0);
+            [address.to_bits() & !host_bits, address.to_bits() | host_bits]
+                .map(|bits| bits.to_be_bytes().into())
         }
     }
 }

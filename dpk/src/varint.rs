@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-/// The largest number that DPK1 stores, source masks aside: JavaScript's largest exact integer.
+/// The largest number that DPK1 stores, apart from masks of sources. It is JavaScript's largest
+/// exact integer.
 pub(crate) const MAX: u64 = (1 << 53) - 1;
 
 #[inline]

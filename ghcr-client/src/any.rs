@@ -1,3 +1,5 @@
+//! A store that is forward a folder or a registry.
+
 use std::ffi::OsStr;
 use std::fmt;
 use std::ops::Range;
@@ -16,7 +18,7 @@ use crate::{FolderStore, FolderWriter, RegistryBuilder, RegistryStore, RegistryW
 /// ```
 /// use ghcr_client::AnyStore;
 ///
-/// let open = |place| AnyStore::open(place, |registry| registry.max_requests(16));
+/// let open = |location| AnyStore::open(location, |registry| registry.max_requests(16));
 /// assert!(matches!(open("corpus")?, AnyStore::Folder(_)));
 /// assert!(matches!(open("oci://registry.example/corpus")?, AnyStore::Registry(_)));
 /// # Ok::<(), dpk::Error>(())
@@ -30,17 +32,18 @@ pub enum AnyStore {
     Registry(RegistryStore<Reqwest>),
 }
 
-/// The right to add to an [`AnyStore`].
+/// The writer of an [`AnyStore`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum AnyWriter {
-    /// To a folder.
+    /// The writer of a folder.
     Folder(FolderWriter),
-    /// To a registry.
+    /// The writer of a registry.
     Registry(RegistryWriter<Reqwest>),
 }
 
-macro_rules! either {
+/// Evaluates the same expression for whichever variant this is.
+macro_rules! forward {
     ($self:ident, $inner:ident => $work:expr) => {
         match $self {
             Self::Folder($inner) => $work,
@@ -50,21 +53,23 @@ macro_rules! either {
 }
 
 impl AnyStore {
-    /// The registry at `place` if that is an [`Address`](crate::Address), set up by `configure`;
-    /// otherwise the folder. Nothing is read yet.
+    /// Opens the registry at `location` if that is an [`Address`](crate::Address), and otherwise
+    /// the folder. `configure` sets up the registry. Nothing is read yet.
     ///
     /// # Errors
     ///
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed address.
     pub fn open(
-        place: impl AsRef<OsStr>,
+        location: impl AsRef<OsStr>,
         configure: impl FnOnce(RegistryBuilder) -> RegistryBuilder,
     ) -> Result<Self> {
-        let path = Path::new(&place);
-        let text = place.as_ref().to_string_lossy();
+        let path = Path::new(&location);
+        let text = location.as_ref().to_string_lossy();
         if text.contains("://") {
-            return Ok(Self::Registry(configure(RegistryStore::builder(text.parse()?)).build()));
-        } else if starts_with_host(&text) && !path.exists() {
+            let builder = RegistryStore::builder(text.parse()?);
+            return Ok(Self::Registry(configure(builder).build()));
+        }
+        if starts_with_host(&text) && !path.exists() {
             // The text is not repeated: it may hold a password.
             let advice = "the store looks like a registry without its scheme; write oci:// before \
                 it, http:// for one without TLS, or ./ for a folder";
@@ -73,7 +78,7 @@ impl AnyStore {
         Ok(Self::Folder(FolderStore::new(path)))
     }
 
-    /// A name for it that does not depend on the current folder.
+    /// Returns a name for the store that does not depend on the current folder.
     pub fn full_name(&self) -> String {
         match self {
             Self::Folder(store) => {
@@ -86,7 +91,8 @@ impl AnyStore {
     }
 }
 
-/// A name with a dot is as likely a folder, but nobody means one by these.
+/// Whether `text` starts with a port or a well-known registry. Any other name with a dot is just as
+/// likely to be a folder.
 fn starts_with_host(text: &str) -> bool {
     let first = text.split(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
     let is_drive = first.len() == 2 && first.ends_with(':');
@@ -95,7 +101,7 @@ fn starts_with_host(text: &str) -> bool {
 
 /// A registry's futures nest deeply. They are boxed as trait objects here, so that proving a query
 /// `Send` stays well within the compiler's recursion limit however many wrappers the store is in.
-macro_rules! either_flat {
+macro_rules! forward_boxed {
     ($self:ident, $store:ident => $future:expr) => {
         match $self {
             Self::Folder($store) => $future.await,
@@ -106,19 +112,19 @@ macro_rules! either_flat {
 
 impl Store for AnyStore {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
-        either_flat!(self, store => store.manifest(package, reference))
+        forward_boxed!(self, store => store.manifest(package, reference))
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
-        either_flat!(self, store => store.read(package, blob, range))
+        forward_boxed!(self, store => store.read(package, blob, range))
     }
 
     async fn locate(&self, package: Package, blob: Blob) -> Result<Option<String>> {
-        either_flat!(self, store => store.locate(package, blob))
+        forward_boxed!(self, store => store.locate(package, blob))
     }
 
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
-        either_flat!(self, store => store.tags(package))
+        forward_boxed!(self, store => store.tags(package))
     }
 }
 
@@ -142,11 +148,11 @@ impl StoreWriter for AnyWriter {
         blob: Blob,
         content: Arc<dyn Content>,
     ) -> Result<()> {
-        either!(self, writer => writer.put_blob(package, blob, content).await)
+        forward!(self, writer => writer.put_blob(package, blob, content).await)
     }
 
     async fn put_manifest(&self, package: Package, tag: &Tag, manifest: Bytes) -> Result<()> {
-        either!(self, writer => writer.put_manifest(package, tag, manifest).await)
+        forward!(self, writer => writer.put_manifest(package, tag, manifest).await)
     }
 
     async fn move_tag(
@@ -156,12 +162,12 @@ impl StoreWriter for AnyWriter {
         from: Option<Digest>,
         to: Digest,
     ) -> Result<()> {
-        either!(self, writer => writer.move_tag(package, tag, from, to).await)
+        forward!(self, writer => writer.move_tag(package, tag, from, to).await)
     }
 }
 
 impl fmt::Display for AnyStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        either!(self, store => store.fmt(f))
+        forward!(self, store => store.fmt(f))
     }
 }

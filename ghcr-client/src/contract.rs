@@ -53,7 +53,7 @@ pub(crate) fn check_blob_size(blob: Blob, stored: u64) -> Result<()> {
     Err(Error::new(ErrorKind::Corrupt, format_args!("expected {expected} bytes, found {stored}")))
 }
 
-/// The blob that a manifest is stored as, if it is small enough to be read back.
+/// Returns the blob that a manifest is stored as, if the manifest is small enough to be read back.
 pub(crate) fn manifest_blob(manifest: &[u8]) -> Result<Blob> {
     match manifest.len() as u64 {
         ..=MAX_MANIFEST_BYTES => Ok(Blob::of(manifest)),
@@ -80,15 +80,17 @@ pub(crate) fn check_unmoved(tag: &Tag, held: Option<Digest>, from: Option<Digest
     if held == from {
         return Ok(());
     }
-    let [held, from] =
-        [held, from].map(|digest| digest.map_or("nothing".into(), |digest| digest.to_string()));
+    let describe =
+        |digest: Option<Digest>| digest.map_or("nothing".into(), |digest| digest.to_string());
+    let held = describe(held);
+    let from = describe(from);
     Err(Error::new(
         ErrorKind::Conflict,
         format_args!("tag {tag} has moved: it was expected to hold {from}, but holds {held}"),
     ))
 }
 
-/// The error for a tag that is to hold, or does hold, a manifest that the store lacks.
+/// Makes the error for a tag that is to hold, or does hold, a manifest that the store lacks.
 pub(crate) fn missing_manifest(tag: &Tag, digest: Digest) -> Error {
     Error::new(ErrorKind::NotFound, format_args!("manifest {digest} for tag {tag} is missing"))
 }

@@ -1,30 +1,36 @@
-//! A number in a file, which processes change in turn.
+//! A number in a file, which several processes change in turn.
 
 use std::fs::{DirBuilder, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-/// Every value is as wide as the widest, so that one small write replaces the last whole.
+/// Every value is padded to the width of the largest, so that one small write replaces all of the
+/// last.
 const WIDTH: usize = 20;
 
-/// The file, locked until this is dropped.
+/// The counter's file, which stays locked until this is dropped.
 pub(crate) struct Counter(File);
 
 impl Counter {
+    /// Opens or creates the counter at `path`, and waits for its lock.
     pub(crate) fn lock(path: &Path) -> io::Result<Self> {
-        path.parent().map_or(Ok(()), create_private_folder)?;
+        if let Some(folder) = path.parent() {
+            create_private_folder(folder)?;
+        }
         let file =
             File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-        file.lock().map(|()| Self(file))
+        file.lock()?;
+        Ok(Self(file))
     }
 
-    /// The number at `path`, without creating anything.
+    /// Reads the number at `path`, without creating anything.
     pub(crate) fn peek(path: &Path) -> io::Result<Option<u64>> {
         let file = File::open(path)?;
-        file.lock_shared().and_then(|()| Self(file).get())
+        file.lock_shared()?;
+        Self(file).get()
     }
 
-    /// The number, unless the file is new or damaged.
+    /// Returns the number, unless the file is new or damaged.
     pub(crate) fn get(&mut self) -> io::Result<Option<u64>> {
         let mut text = Vec::new();
         self.0.rewind()?;
@@ -38,7 +44,8 @@ impl Counter {
     }
 }
 
-/// What someone looks up, and what a private corpus holds, is not for other users to see.
+/// Creates a folder that only its owner can read. What someone looks up, and what a private corpus
+/// holds, is not for other users to see.
 pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

@@ -1,3 +1,5 @@
+//! A guard against a latest root that goes back.
+
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -31,13 +33,14 @@ pub struct ForwardOnly<S> {
 }
 
 impl<S> ForwardOnly<S> {
-    /// Guards `store`, remembering it in `folder` by a `name` that no other store has.
+    /// Guards `store`. What has been seen is kept in `folder`, under a `name` that no other store
+    /// may have.
     pub fn new(store: S, folder: impl AsRef<Path>, name: impl fmt::Display) -> Self {
         let name = Sha256::of(name.to_string().as_bytes());
         Self { inner: store, file: folder.as_ref().join(format!("root-{name}")) }
     }
 
-    /// The store that it guards.
+    /// Returns the store that is guarded.
     pub fn inner(&self) -> &S {
         &self.inner
     }

@@ -1,4 +1,4 @@
-//! Places to keep a domains.pkgforge.dev corpus.
+//! Stores that hold a domains.pkgforge.dev corpus.
 //!
 //! | Store | Keeps the corpus |
 //! | --- | --- |
@@ -15,6 +15,10 @@
 //! All implement the traits of [`dpk::store`], with futures that need no particular runtime and are
 //! `Send` outside a Worker. Most callers only hand a store to `dpk-reader` or `dpk-writer`. None of
 //! them can delete from a corpus.
+//!
+//! The native stores are also [`SendStore`](dpk::store::SendStore)s, and so can be put in a
+//! [`BoxedStore`](dpk::store::BoxedStore). A `RegistryStore` is one over the `reqwest` transport, and
+//! a [`CachedStore`] with a `DiskCache`.
 //!
 //! ```
 //! use dpk::store::{Package, Store, StoreWriter, WritableStore};

@@ -1,3 +1,5 @@
+//! A corpus in memory.
+
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
@@ -29,7 +31,7 @@ use crate::contract;
 #[derive(Clone, Default)]
 pub struct MemoryStore {
     packages: Arc<Mutex<HashMap<Package, Repository>>>,
-    right_to_write: Arc<AsyncMutex<()>>,
+    write_lock: Arc<AsyncMutex<()>>,
 }
 
 /// What one package holds.
@@ -75,8 +77,8 @@ impl Store for MemoryStore {
             let bytes =
                 repository.blobs.get(&digest).ok_or_else(|| contract::missing_blob(blob))?;
             contract::check_blob_size(blob, bytes.len() as u64)
-                .and_then(|()| bytes.read_range(range))
-                .map_err(|error| error.context(digest))
+                .map_err(|error| error.context(digest))?;
+            bytes.read_range(range).map_err(|error| error.context(digest))
         })
     }
 
@@ -93,8 +95,8 @@ impl WritableStore for MemoryStore {
     type Writer = MemoryWriter;
 
     async fn writer(&self) -> Result<MemoryWriter> {
-        let right = Arc::clone(&self.right_to_write).lock_owned().await;
-        Ok(MemoryWriter { store: self.clone(), _right: right })
+        let lock = Arc::clone(&self.write_lock).lock_owned().await;
+        Ok(MemoryWriter { store: self.clone(), _lock: lock })
     }
 }
 
@@ -102,7 +104,7 @@ impl WritableStore for MemoryStore {
 #[derive(Debug)]
 pub struct MemoryWriter {
     store: MemoryStore,
-    _right: OwnedMutexGuard<()>,
+    _lock: OwnedMutexGuard<()>,
 }
 
 impl StoreWriter for MemoryWriter {
@@ -112,10 +114,10 @@ impl StoreWriter for MemoryWriter {
         blob: Blob,
         content: Arc<dyn Content>,
     ) -> Result<()> {
-        let stored = self.store.with_repository(package, |repository| {
+        let stored_size = self.store.with_repository(package, |repository| {
             Ok(repository.blobs.get(&blob.digest()).map(|bytes| bytes.len() as u64))
         })?;
-        if stored == Some(blob.size()) {
+        if stored_size == Some(blob.size()) {
             return Ok(());
         }
         let mut bytes = Vec::new();

@@ -8,57 +8,68 @@ use aho_corasick::AhoCorasick;
 use dpk::Result;
 use wildcard::Wildcard;
 
-use super::{Places, automaton, unusable};
+use super::{RulesByPattern, automaton, unusable};
 use crate::answer::{Hit, HitKind};
 
 #[derive(Debug)]
 pub(super) struct Keyword {
     pub(super) rule: Arc<str>,
-    /// What every match holds.
+    /// Text that every match contains: the whole keyword, or the longest plain part of a glob.
     literal: String,
     glob: Option<Wildcard<'static, char>>,
 }
 
 pub(super) struct Keywords {
     literals: AhoCorasick,
-    places: Places,
+    /// For each pattern of `literals`, the numbers of the keywords that have it.
+    rules_by_literal: RulesByPattern,
     keywords: Vec<Keyword>,
 }
 
 impl Keyword {
     pub(super) fn new(rule: Arc<str>, text: &str) -> Result<Self> {
-        let literal = text.split(['*', '?']).max_by_key(|it| it.len()).unwrap_or_default();
-        let glob = (literal != text).then(|| Wildcard::from_owned(Vec::from_iter(text.chars())));
-        Ok(Self {
-            glob: glob.transpose().map_err(|error| unusable(&rule, error))?,
-            literal: literal.into(),
-            rule,
-        })
+        let literal = text.split(['*', '?']).max_by_key(|part| part.len()).unwrap_or_default();
+        let glob = if literal == text {
+            None
+        } else {
+            let glob = Wildcard::from_owned(text.chars().collect());
+            Some(glob.map_err(|error| unusable(&rule, error))?)
+        };
+        Ok(Self { rule, literal: literal.into(), glob })
     }
 }
 
 impl Keywords {
     pub(super) fn new(keywords: Vec<Keyword>) -> Result<Self> {
-        let (literals, places) = automaton(&Vec::from_iter(keywords.iter().map(|it| &it.literal)))?;
-        Ok(Self { literals, places, keywords })
+        let patterns: Vec<_> = keywords.iter().map(|keyword| &keyword.literal).collect();
+        let (literals, rules_by_literal) = automaton(&patterns)?;
+        Ok(Self { literals, rules_by_literal, keywords })
     }
 
+    /// Adds a hit for each keyword that `name` matches, as written or in its `unicode` form.
     #[inline]
     pub(super) fn find(&self, name: &str, unicode: Option<&str>, hits: &mut Vec<Hit>) {
-        for text in [name].into_iter().chain(unicode).filter(|text| self.literals.is_match(text)) {
-            let mut found =
-                Vec::from_iter(self.literals.find_overlapping_iter(text).map(|it| it.pattern()));
-            found.sort_unstable();
-            found.dedup();
-            for &place in found.into_iter().flat_map(|it| &self.places[it.as_usize()]) {
-                let Keyword { rule, glob, .. } = &self.keywords[place];
-                let kind = match glob {
-                    Some(glob) if glob.is_match(&Vec::from_iter(text.chars())) => HitKind::Glob,
-                    Some(_) => continue,
-                    None => HitKind::Substring,
-                };
-                hits.push(Hit { rule: rule.clone(), kind });
+        for text in [name].into_iter().chain(unicode) {
+            // Most names match nothing, and this test allocates nothing.
+            if self.literals.is_match(text) {
+                self.find_in(text, hits);
             }
+        }
+    }
+
+    fn find_in(&self, text: &str, hits: &mut Vec<Hit>) {
+        let matches = self.literals.find_overlapping_iter(text);
+        let mut patterns: Vec<_> = matches.map(|found| found.pattern().as_usize()).collect();
+        patterns.sort_unstable();
+        patterns.dedup();
+        for &number in patterns.into_iter().flat_map(|pattern| &self.rules_by_literal[pattern]) {
+            let keyword = &self.keywords[number];
+            let kind = match &keyword.glob {
+                Some(glob) if glob.is_match(&Vec::from_iter(text.chars())) => HitKind::Glob,
+                Some(_) => continue,
+                None => HitKind::Substring,
+            };
+            hits.push(Hit { rule: keyword.rule.clone(), kind });
         }
     }
 }

@@ -5,7 +5,8 @@ use alloc::vec::Vec;
 
 use unicode_normalization::char::is_combining_mark;
 
-/// The name in Unicode, if it is international. Invalid ones are decoded too: a phisher's may be.
+/// Returns the name in Unicode, if it is international. Invalid names are decoded too, since a
+/// phisher's may be invalid.
 #[inline]
 pub(super) fn decoded(name: &str) -> Option<String> {
     let decode = |label: &str| {
@@ -14,31 +15,42 @@ pub(super) fn decoded(name: &str) -> Option<String> {
             .and_then(idna::punycode::decode_to_string)
             .unwrap_or(label.into())
     };
-    // Few names have two hyphens in a row, and this test is the quicker.
-    let may_be = name.as_bytes().windows(2).any(|pair| pair == b"--") && name.contains("xn--");
-    may_be.then(|| Vec::from_iter(name.split('.').map(decode)).join("."))
+    // Few names have two hyphens in a row, and that is quicker to test for than `xn--`.
+    let is_international =
+        name.as_bytes().windows(2).any(|pair| pair == b"--") && name.contains("xn--");
+    is_international.then(|| Vec::from_iter(name.split('.').map(decode)).join("."))
 }
 
-/// `text` in the ASCII letters that it can be confused with, by UTS #39 and without accents. A letter that
-/// resembles none becomes `~`, and any other such character a hyphen, since a word may end there.
+/// Spells `text` in the ASCII letters that it can be confused with, by UTS #39 and without accents.
+///
+/// A letter that resembles none becomes `~`. Any other such character becomes a hyphen, since a
+/// word may end there.
 pub(super) fn latin(text: &str) -> String {
-    let skeleton = |text: String| {
-        let letters = unicode_security::skeleton(&text).filter(|&it| !is_combining_mark(it));
-        Some(String::from_iter(letters).to_lowercase())
-            .filter(|it| it.bytes().all(|it| it.is_ascii_alphanumeric()))
-    };
-    let of = |it: char| match it.is_ascii() {
-        true => it.to_string(),
-        // Small Cyrillic letters such as т look like Latin capitals, which the table keeps apart.
-        false => skeleton(it.to_string())
-            .or_else(|| skeleton(it.to_uppercase().to_string()))
-            .unwrap_or(if it.is_lowercase() { "~" } else { "-" }.into()),
-    };
-    text.chars().map(of).collect()
+    text.chars().map(latin_of_char).collect()
 }
 
-/// An ASCII label with one spelling for all that look alike, and without hyphens. It only ever makes two
-/// letters of one, so that the shape of a word is within the shape of any text that holds it.
+fn latin_of_char(character: char) -> String {
+    if character.is_ascii() {
+        return character.to_string();
+    }
+    // Small Cyrillic letters such as т look like Latin capitals, which the table keeps apart.
+    let look_alike = ascii_skeleton(&character.to_string())
+        .or_else(|| ascii_skeleton(&character.to_uppercase().to_string()));
+    look_alike.unwrap_or_else(|| if character.is_lowercase() { "~" } else { "-" }.into())
+}
+
+/// Returns the UTS #39 skeleton of `text` without accents, if that is all ASCII letters and digits.
+fn ascii_skeleton(text: &str) -> Option<String> {
+    let letters = unicode_security::skeleton(text).filter(|&letter| !is_combining_mark(letter));
+    let skeleton = String::from_iter(letters).to_lowercase();
+    skeleton.bytes().all(|byte| byte.is_ascii_alphanumeric()).then_some(skeleton)
+}
+
+/// Writes the shape of an ASCII label into `buffer`: one spelling for all that look alike, without
+/// hyphens.
+///
+/// One letter may become two, as `m` becomes `rn`, but two never become one. So the shape of any
+/// text that contains a word also contains the shape of that word.
 #[inline]
 pub(super) fn shape<'a>(text: &[u8], buffer: &'a mut [u8; 128]) -> &'a [u8] {
     let mut len = 0;
@@ -50,6 +62,7 @@ pub(super) fn shape<'a>(text: &[u8], buffer: &'a mut [u8; 128]) -> &'a [u8] {
     &buffer[..len]
 }
 
+/// For each byte, the letters of its shape and how many of the two count.
 static SHAPES: [([u8; 2], u8); 256] = {
     let mut shapes = [([0; 2], 0); 256];
     let mut byte = 0;

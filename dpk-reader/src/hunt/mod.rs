@@ -258,19 +258,19 @@ fn unusable(rule: &str, cause: impl fmt::Display) -> Error {
     Error::new(ErrorKind::InvalidArgument, cause).context(Quoted(rule))
 }
 
-/// For each pattern of an automaton, the places in the given list that have it.
-type Places = Vec<Vec<usize>>;
+/// For each pattern of an automaton, the numbers of the given rules that have it.
+type RulesByPattern = Vec<Vec<usize>>;
 
 /// Rules often share a pattern, as globs do `.com`, and an automaton takes quadratic time over repeats.
-fn automaton(given: &[impl AsRef<[u8]>]) -> Result<(AhoCorasick, Places)> {
-    let mut places = BTreeMap::<_, Vec<_>>::new();
-    for (place, pattern) in given.iter().enumerate() {
-        places.entry(pattern.as_ref()).or_default().push(place);
+fn automaton(given: &[impl AsRef<[u8]>]) -> Result<(AhoCorasick, RulesByPattern)> {
+    let mut rules = BTreeMap::<_, Vec<_>>::new();
+    for (number, pattern) in given.iter().enumerate() {
+        rules.entry(pattern.as_ref()).or_default().push(number);
     }
-    let (patterns, places): (Vec<_>, Places) = places.into_iter().unzip();
+    let (patterns, rules): (Vec<_>, RulesByPattern) = rules.into_iter().unzip();
     // A DFA is twice as fast, at 256 bytes for each byte of the patterns.
     let is_small = patterns.iter().map(|it| it.len()).sum::<usize>() <= 100_000;
     let built =
         AhoCorasick::builder().kind(is_small.then_some(AhoCorasickKind::DFA)).build(patterns);
-    Ok((built.map_err(|error| Error::new(ErrorKind::Limit, error))?, places))
+    Ok((built.map_err(|error| Error::new(ErrorKind::Limit, error))?, rules))
 }

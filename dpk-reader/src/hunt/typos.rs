@@ -1,42 +1,47 @@
-//! Which of many words are one edit from a given one.
+//! Finding which of many words are one edit away from a given one.
 
 use alloc::vec;
 use alloc::vec::Vec;
 
-/// With fewer letters, an edit could touch both ends of a word.
+/// The shortest word that is looked for with a typo. In a shorter one, an edit could touch both
+/// ends.
 pub(super) const MIN_LEN: usize = 5;
-const FILES: usize = 2 * 32 * 32 * 32;
+const BUCKETS: usize = 2 * 32 * 32 * 32;
 
-/// An edit leaves either the first two letters or the last two as they were, and changes the length by
-/// one at most. So words are filed by those, under a hash that may bring strangers together.
-pub(super) struct Typos(Vec<Vec<Filed>>);
+/// An index of words, which finds the candidates for a typo without comparing every word.
+///
+/// An edit leaves either the first two letters or the last two as they were, and changes the length
+/// by one at most. So words are put in buckets by those letters and the length. A bucket may also
+/// hold unrelated words.
+pub(super) struct Typos(Vec<Vec<Word>>);
 
 #[derive(Clone, Copy)]
-struct Filed {
+struct Word {
     number: u32,
+    /// The [`letter_set`] of the word. One edit changes at most two of its bits.
     letters: u32,
 }
 
 impl Typos {
     pub(super) fn new<'a>(words: impl Iterator<Item = (u32, &'a str)>) -> Self {
-        let mut files = vec![Vec::new(); FILES];
+        let mut buckets = vec![Vec::new(); BUCKETS];
         for (number, word) in words.filter(|(_, word)| word.len() >= MIN_LEN) {
-            for file in (word.len() - 1..=word.len() + 1).flat_map(|len| files_of(word, len)) {
-                files[file].push(Filed { number, letters: letters(word) });
+            for bucket in (word.len() - 1..=word.len() + 1).flat_map(|len| buckets_of(word, len)) {
+                buckets[bucket].push(Word { number, letters: letter_set(word) });
             }
         }
-        Self(files)
+        Self(buckets)
     }
 
     /// Calls `visit` with the number of each word that may be one edit from `text`, which has two letters
     /// or more.
     #[inline]
     pub(super) fn for_each_near(&self, text: &str, mut visit: impl FnMut(usize)) {
-        let [starts, ends] = files_of(text, text.len()).map(|file| &self.0[file]);
+        let [starts, ends] = buckets_of(text, text.len()).map(|bucket| &self.0[bucket]);
         if !starts.is_empty() || !ends.is_empty() {
-            let own = letters(text);
-            let near = starts.iter().chain(ends).filter(|it| (it.letters ^ own).count_ones() <= 2);
-            near.for_each(|it| visit(it.number as usize));
+            let letters = letter_set(text);
+            let is_near = |word: &&Word| (word.letters ^ letters).count_ones() <= 2;
+            starts.iter().chain(ends).filter(is_near).for_each(|word| visit(word.number as usize));
         }
     }
 }
@@ -47,17 +52,20 @@ pub(super) fn is_typo(text: &str, word: &str) -> bool {
 }
 
 /// Whether `text` is `word` with a letter typed twice.
-pub(super) fn is_stutter(text: &str, word: &str) -> bool {
+pub(super) fn has_doubled_letter(text: &str, word: &str) -> bool {
     (0..word.len()).any(|at| text.strip_prefix(&word[..=at]) == Some(&word[at..]))
 }
 
+/// Returns the buckets for the first two and for the last two letters of `word`, at the length
+/// `len`.
 #[inline]
-fn files_of(word: &str, len: usize) -> [usize; 2] {
+fn buckets_of(word: &str, len: usize) -> [usize; 2] {
     let letter = |at: usize| usize::from(word.as_bytes()[at] % 32);
-    let file = |at: usize| len % 32 * 1024 + letter(at) * 32 + letter(at + 1);
-    [file(0), FILES / 2 + file(word.len() - 2)]
+    let bucket = |at: usize| len % 32 * 1024 + letter(at) * 32 + letter(at + 1);
+    [bucket(0), BUCKETS / 2 + bucket(word.len() - 2)]
 }
 
-fn letters(word: &str) -> u32 {
+/// Returns a mask with one bit for each letter that `word` has.
+fn letter_set(word: &str) -> u32 {
     word.bytes().fold(0, |set, byte| set | 1 << (byte % 32))
 }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-/// What is put beside a brand to make a name look like its own. With no dictionary, these are the only
-/// words that can be told apart in a label without hyphens.
+/// The lures: words that are put beside a brand to make a name look like the brand's own. With no
+/// dictionary, these are the only words that can be told apart in a label without hyphens.
 const LURES: &str = "access account accounts alert app apps auth bank banking billing card cards care \
     career cash check claim cloud confirm connect customer delivery express find gift help login logon \
     mail mobile notice official online parcel pay payment payments portal recover refund renew reward \
@@ -40,25 +40,25 @@ pub(super) fn lures() -> impl Iterator<Item = &'static str> {
 }
 
 pub(super) fn is_ordinary(word: &str) -> bool {
-    ORDINARY.split(' ').chain(lures()).any(|it| it == word)
+    ORDINARY.split(' ').chain(lures()).any(|known| known == word)
 }
 
 pub(super) fn has_lure(label: &str) -> bool {
     LURE_FINDER.is_match(label)
 }
 
-/// The places of a label at which a word may start or end, as bits.
-pub(super) struct Cuts {
+/// The offsets in a label at which a word may start or end. Bit `n` of each mask is offset `n`.
+pub(super) struct Boundaries {
     starts: u64,
     ends: u64,
-    /// Those that a hyphen or the label's edge makes.
-    clean: u64,
+    /// The boundaries that a hyphen or the label's edge makes.
+    hard: u64,
     lure_ends: u64,
 }
 
-/// Some words of a label.
+/// A part of a label from one boundary to a later one, which is thus one word or several.
 #[derive(Clone, Copy)]
-pub(super) struct Piece<'a> {
+pub(super) struct Fragment<'a> {
     pub(super) text: &'a str,
     /// Whether it has a hyphen or the label's edge on both sides.
     pub(super) stands_alone: bool,
@@ -66,14 +66,17 @@ pub(super) struct Piece<'a> {
     pub(super) follows_lure: bool,
 }
 
-impl Cuts {
-    /// `label` is ASCII, of at most 63 bytes.
+impl Boundaries {
+    /// Finds the boundaries of `label`, which is ASCII and has at most 63 bytes.
+    ///
+    /// They lie at hyphens and underscores, between letters and digits, around lures, and after a
+    /// leading `my`.
     #[inline]
     pub(super) fn of(label: &str, may_have_lure: bool) -> Self {
-        let mut marks = 0_u64;
+        let mut hyphens = 0_u64;
         let mut digits = 0_u64;
         for (at, byte) in label.bytes().enumerate() {
-            marks |= u64::from(matches!(byte, b'-' | b'_')) << at;
+            hyphens |= u64::from(matches!(byte, b'-' | b'_')) << at;
             digits |= u64::from(byte.is_ascii_digit()) << at;
         }
         let mut lure_starts = 0;
@@ -84,25 +87,26 @@ impl Cuts {
                 lure_ends |= 1 << lure.end();
             }
         }
-        let first = marks << 1 | 1;
-        let last = marks | 1 << label.len();
-        let numbers = digits ^ digits << 1;
-        let my = u64::from(label.starts_with("my")) << 2;
+        // The edges of the label count as hyphens.
+        let after_hyphen = hyphens << 1 | 1;
+        let before_hyphen = hyphens | 1 << label.len();
+        let digit_edges = digits ^ digits << 1;
+        let after_my = u64::from(label.starts_with("my")) << 2;
         Self {
-            starts: (first | numbers | lure_ends | my) & !last,
-            ends: (last | numbers | lure_starts) & !first,
-            clean: first | last,
-            lure_ends: lure_ends & !last,
+            starts: (after_hyphen | digit_edges | lure_ends | after_my) & !before_hyphen,
+            ends: (before_hyphen | digit_edges | lure_starts) & !after_hyphen,
+            hard: after_hyphen | before_hyphen,
+            lure_ends: lure_ends & !before_hyphen,
         }
     }
 
     #[inline]
-    pub(super) fn for_each_piece(&self, label: &str, mut visit: impl FnMut(Piece<'_>)) {
-        let has = |places: u64, at: usize| places >> at & 1 == 1;
-        for start in places(self.starts) {
-            for end in places(self.ends >> start >> 1).map(|it| start + it + 1) {
-                let stands_alone = has(self.clean, start) && has(self.clean, end);
-                visit(Piece {
+    pub(super) fn for_each_fragment(&self, label: &str, mut visit: impl FnMut(Fragment<'_>)) {
+        let has = |mask: u64, at: usize| mask >> at & 1 == 1;
+        for start in set_bits(self.starts) {
+            for end in set_bits(self.ends >> start >> 1).map(|offset| start + offset + 1) {
+                let stands_alone = has(self.hard, start) && has(self.hard, end);
+                visit(Fragment {
                     text: &label[start..end],
                     stands_alone,
                     follows_lure: has(self.lure_ends, start),
@@ -112,7 +116,8 @@ impl Cuts {
     }
 }
 
-fn places(bits: u64) -> impl Iterator<Item = usize> {
+/// Returns the positions of the bits that are set, lowest first.
+fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
     let rest = iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
     rest.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
 }

@@ -14,11 +14,22 @@ use dpk::record::{Record, Row};
 use super::{Pack, PackSource, run_len};
 use crate::join;
 
-/// Keys that may be in one page or block, each with its place in the caller's list.
-type Wanted<'a> = &'a [(&'a [u8], usize)];
+/// A key of a batch lookup.
+#[derive(Clone, Copy)]
+struct Wanted<'a> {
+    key: &'a [u8],
+    /// Where the key stands in the caller's list.
+    position: usize,
+}
+
+/// The record of the key at this position in the caller's list.
+struct Found {
+    position: usize,
+    record: Record,
+}
 
 impl<P: PackSource> Pack<P> {
-    /// The record of `key`, if the pack has one. It reads at most one page and one block.
+    /// Returns the record of `key`, if the pack has one. It reads at most one page and one block.
     ///
     /// # Errors
     ///
@@ -26,124 +37,146 @@ impl<P: PackSource> Pack<P> {
     /// whatever the source fails with.
     pub async fn get(&self, key: impl AsRef<[u8]>) -> Result<Option<Record>> {
         let key = key.as_ref();
-        let Some(page) = self.page_for(key) else { return Ok(None) };
-        let page = self.page(page).await?;
+        let Some(page_number) = self.page_for(key) else { return Ok(None) };
+        let page = self.page(page_number).await?;
         let Some(entry) = page.entry_for(key) else { return Ok(None) };
         let block = match self.cached_block(entry) {
             Some(block) => block,
-            None => self.decode_block(entry, &self.read_run(slice::from_ref(entry)).await?[0])?,
+            None => {
+                let compressed = self.read_run(slice::from_ref(entry)).await?;
+                self.decode_block(entry, &compressed[0])?
+            }
         };
         find(&block, key)
     }
 
-    /// The record of each of `keys`, in their order.
+    /// Returns the record of each of `keys`, in the order of the keys.
     ///
-    /// Each page and block is read once, adjacent blocks share a request, and requests run side by
-    /// side: two round trips for a batch that [`concurrency`](crate::Options::concurrency) covers.
+    /// Each page and block is read once, adjacent blocks share a request, and requests run at the
+    /// same time. A batch that [`concurrency`](crate::Options::concurrency) covers takes two round
+    /// trips.
     ///
     /// # Errors
     ///
     /// As [`get`](Self::get).
     pub async fn get_many(&self, keys: &[impl AsRef<[u8]>]) -> Result<Vec<Option<Record>>> {
         let concurrency = self.options().concurrency;
-        let mut wanted: Vec<(&[u8], usize)> = keys.iter().map(AsRef::as_ref).zip(0..).collect();
-        wanted.retain(|&(key, _)| self.page_for(key).is_some());
-        wanted.sort_unstable();
+        let mut wanted: Vec<_> = (keys.iter().enumerate())
+            .map(|(position, key)| Wanted { key: key.as_ref(), position })
+            .collect();
+        wanted.retain(|wanted| self.page_for(wanted.key).is_some());
+        wanted.sort_unstable_by_key(|wanted| wanted.key);
 
-        let by_page = wanted.chunk_by(|a, b| self.page_for(a.0) == self.page_for(b.0));
-        let located =
-            join::in_order(by_page.map(|keys| self.locate(keys)).collect(), concurrency).await?;
+        // The first round trip reads the pages, to learn which block each key would be in.
+        let by_page = wanted.chunk_by(|a, b| self.page_for(a.key) == self.page_for(b.key));
+        let page_reads = by_page.map(|keys| self.group_by_block(keys)).collect();
+        let by_block = join::in_order(page_reads, concurrency).await?;
 
         let mut records = vec![None; keys.len()];
-        let mut entries = Vec::new();
-        let mut groups = Vec::new();
-        for (entry, keys) in located.into_iter().flatten() {
+        let mut uncached_entries = Vec::new();
+        let mut uncached_keys = Vec::new();
+        for (entry, keys) in by_block.into_iter().flatten() {
             if let Some(block) = self.cached_block(&entry) {
-                for &(key, place) in keys {
-                    records[place] = find(&block, key)?;
+                for wanted in keys {
+                    records[wanted.position] = find(&block, wanted.key)?;
                 }
             } else {
-                entries.push(entry);
-                groups.push(keys);
+                uncached_entries.push(entry);
+                uncached_keys.push(keys);
             }
         }
 
-        let mut entries = &entries[..];
-        let mut groups = &groups[..];
-        let mut runs = Vec::new();
-        while !entries.is_empty() {
-            let len = run_len(entries, self.options().max_request_bytes);
-            runs.push(self.search_run(&entries[..len], &groups[..len]));
-            (entries, groups) = (&entries[len..], &groups[len..]);
+        // The second round trip reads the blocks that are not in the cache.
+        let mut searches = Vec::new();
+        let mut start = 0;
+        while start < uncached_entries.len() {
+            let end = start + run_len(&uncached_entries[start..], self.options().max_request_bytes);
+            searches
+                .push(self.search_run(&uncached_entries[start..end], &uncached_keys[start..end]));
+            start = end;
         }
-        for (place, record) in join::in_order(runs, concurrency).await?.into_iter().flatten() {
-            records[place] = Some(record);
+        for found in join::in_order(searches, concurrency).await?.into_iter().flatten() {
+            records[found.position] = Some(found.record);
         }
         Ok(records)
     }
 
+    /// Returns the number of the page for `key`, unless the key is outside the pack's bounds.
     fn page_for(&self, key: &[u8]) -> Option<u32> {
-        let (_, max) = self.head().key_bounds()?;
-        self.head().page_for(key).filter(|&page| page + 1 < self.head().pages() || key <= max)
+        let (_, max_key) = self.head().key_bounds()?;
+        let page = self.head().page_for(key)?;
+        let is_last_page = page + 1 == self.head().pages();
+        (!is_last_page || key <= max_key).then_some(page)
     }
 
-    /// Splits the sorted keys of one page by block.
-    async fn locate<'a>(&self, mut keys: Wanted<'a>) -> Result<Vec<(BlockEntry, Wanted<'a>)>> {
-        let page = self.page(self.page_for(keys[0].0).unwrap_or(0)).await?;
-        let mut located = Vec::new();
-        while let Some(entry) = keys.first().and_then(|(key, _)| page.entry_for(key)) {
-            let len =
-                keys.partition_point(|&(key, _)| entry.next_key().is_none_or(|next| *key < **next));
-            located.push((entry.clone(), &keys[..len]));
-            keys = &keys[len..];
+    /// Reads the page that all of the sorted `keys` belong to, and splits them by block.
+    async fn group_by_block<'a>(
+        &self,
+        mut keys: &'a [Wanted<'a>],
+    ) -> Result<Vec<(BlockEntry, &'a [Wanted<'a>])>> {
+        let page = self.page(self.page_for(keys[0].key).unwrap_or(0)).await?;
+        let mut groups = Vec::new();
+        while let Some(entry) = keys.first().and_then(|first| page.entry_for(first.key)) {
+            let len = match entry.next_key() {
+                Some(next_key) => keys.partition_point(|wanted| *wanted.key < **next_key),
+                None => keys.len(),
+            };
+            let (in_block, rest) = keys.split_at(len);
+            groups.push((entry.clone(), in_block));
+            keys = rest;
         }
-        Ok(located)
+        Ok(groups)
     }
 
+    /// Fetches a run of blocks, and looks in each for its own keys.
     async fn search_run(
         &self,
         run: &[BlockEntry],
-        groups: &[Wanted<'_>],
-    ) -> Result<Vec<(usize, Record)>> {
+        keys_by_block: &[&[Wanted<'_>]],
+    ) -> Result<Vec<Found>> {
         let mut found = Vec::new();
         let blocks = self.read_run(run).await?;
-        for ((entry, compressed), keys) in run.iter().zip(blocks).zip(groups) {
+        for ((entry, compressed), &keys) in run.iter().zip(blocks).zip(keys_by_block) {
             if self.options().cache.capacity() == 0 {
-                let sifted = sift(entry, &compressed, keys, &mut found);
-                sifted.map_err(|error| self.error_in_block(entry.number(), error))?;
+                find_in_one_pass(entry, &compressed, keys, &mut found)
+                    .map_err(|error| self.error_in_block(entry.number(), error))?;
                 continue;
             }
             let block = self.decode_block(entry, &compressed)?;
-            for &(key, place) in *keys {
-                found.extend(find(&block, key)?.map(|record| (place, record)));
+            for wanted in keys {
+                if let Some(record) = find(&block, wanted.key)? {
+                    found.push(Found { position: wanted.position, record });
+                }
             }
         }
         Ok(found)
     }
 }
 
-/// Finds `keys` in one pass, for a block that will not be kept.
-fn sift(
+/// Finds the sorted `keys` in a block that will not be cached, and so is not worth making seekable.
+fn find_in_one_pass(
     entry: &BlockEntry,
     compressed: &[u8],
-    mut keys: Wanted<'_>,
-    found: &mut Vec<(usize, Record)>,
+    mut keys: &[Wanted<'_>],
+    found: &mut Vec<Found>,
 ) -> Result<()> {
     let visit = |row: Row<'_>| {
-        while let Some((&(key, place), rest)) = keys.split_first() {
+        while let Some((&Wanted { key, position }, rest)) = keys.split_first() {
             match key.cmp(row.key()) {
                 Ordering::Greater => break,
-                Ordering::Equal => found.push((place, row.to_record())),
+                Ordering::Equal => found.push(Found { position, record: row.to_record() }),
                 Ordering::Less => {}
             }
             keys = rest;
         }
-        // A fault further on, such as keys out of order, may mean that one was missed.
+        // The walk goes on after the last key. A later fault, such as keys out of order, may mean
+        // that one was missed.
         ControlFlow::<Infallible>::Continue(())
     };
     entry.open(compressed)?.walk(visit).map(drop)
 }
 
 fn find(block: &Block, key: &[u8]) -> Result<Option<Record>> {
-    Ok(block.seek(key)?.row().filter(|row| row.key() == key).map(Row::to_record))
+    let cursor = block.seek(key)?;
+    Ok(cursor.row().filter(|row| row.key() == key).map(Row::to_record))
 }

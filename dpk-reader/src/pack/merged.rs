@@ -1,3 +1,5 @@
+//! One scan over several packs.
+
 use alloc::vec::Vec;
 
 use dpk::pack::{SortedInput, Tournament};
@@ -7,10 +9,12 @@ use dpk::{Error, KeyRange, Result};
 use super::{Pack, PackSource, Scan, Tolerance, is_budget};
 use crate::join;
 
-/// The rows of a key range in several packs of one dataset: each key once, its records merged.
+/// The rows of a key range in several packs of one dataset. Each key comes once, with its records
+/// merged.
 ///
-/// It holds one decoded block a pack, and the packs share what may be
-/// [read ahead](crate::Options::read_ahead_bytes). When one runs dry, all that are low fetch at once.
+/// It holds one decoded block for each pack, and the packs share what may be [read
+/// ahead](crate::Options::read_ahead_bytes). When one of them has to fetch, all that are running
+/// low fetch at the same time.
 ///
 /// ```
 /// use dpk_reader::pack::{LocalPack, MergedScan, Pack};
@@ -30,34 +34,40 @@ use crate::join;
 #[derive(Debug)]
 #[must_use = "a scan reads nothing until it is asked for a row"]
 pub struct MergedScan<P> {
-    /// The scans, until each has found its first key.
-    unstarted: Vec<Player<P>>,
+    /// The inputs wait here until each has found its first key, and then move to `tournament`.
+    unstarted: Vec<Input<P>>,
     concurrency: usize,
-    tournament: Tournament<Player<P>>,
+    tournament: Tournament<Input<P>>,
+    /// The row that is being merged, or that was returned last.
     record: Option<Record>,
-    /// Whether `record` still lacks what the tournament's winner holds.
-    unfinished: bool,
+    /// Whether the tournament's winner has the key of `record`, and is still to be merged into it.
+    is_merging: bool,
     blocks_left: usize,
     tolerance: Tolerance,
-    lost: Vec<(Pack<P>, Error)>,
+    missing_packs: Vec<(Pack<P>, Error)>,
 }
 
+/// The scan of one pack.
 #[derive(Debug)]
-struct Player<P> {
+struct Input<P> {
     scan: Scan<P>,
-    /// A failure that is borne, until the player is taken out for it.
+    /// A failure that the query tolerates. The input is about to be removed for it.
     failure: Option<Error>,
 }
 
 /// How a step of a budgeted scan ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Advance {
+    /// The scan is on a new row.
     Row,
+    /// The next row needs a block that the budget does not allow.
     OutOfBudget,
+    /// No row is left.
     Over,
 }
 
 impl Advance {
+    /// Returns whether there is a row, for a caller to whom the end of the budget is an error.
     pub(crate) fn has_row(self) -> Result<bool> {
         match self {
             Self::OutOfBudget => {
@@ -69,12 +79,13 @@ impl Advance {
 }
 
 impl<P: PackSource> MergedScan<P> {
-    /// A scan of `range` in all of `packs`.
+    /// Makes a scan of `range` in all of `packs`.
     pub fn new(packs: impl IntoIterator<Item = Pack<P>>, range: KeyRange) -> Self {
         Self::with_limits(packs.into_iter().collect(), &range, usize::MAX, Tolerance::Strict)
     }
 
-    /// A scan that visits at most `blocks` blocks. One a pack is enough for the first row.
+    /// Makes a scan that visits at most `blocks` blocks. One for each pack is enough for the first
+    /// row.
     pub(crate) fn with_limits(
         packs: Vec<Pack<P>>,
         range: &KeyRange,
@@ -82,24 +93,26 @@ impl<P: PackSource> MergedScan<P> {
         tolerance: Tolerance,
     ) -> Self {
         let scans = packs.iter().map(|pack| pack.scan(range.clone())).filter(Scan::needs_block);
-        let mut unstarted: Vec<_> = scans.map(|scan| Player { scan, failure: None }).collect();
-        let sizes = unstarted.iter().map(|player| u64::from(player.scan.walk.pack.head().blocks()));
-        let scans = unstarted.len();
-        let all_blocks = sizes.sum();
-        unstarted.iter_mut().for_each(|player| player.scan.walk.share(scans, all_blocks, blocks));
+        let mut unstarted: Vec<_> = scans.map(|scan| Input { scan, failure: None }).collect();
+        let readers = unstarted.len();
+        let total_blocks =
+            (unstarted.iter()).map(|input| u64::from(input.scan.blocks.pack.head().blocks())).sum();
+        for input in &mut unstarted {
+            input.scan.blocks.share_limits(readers, total_blocks, blocks);
+        }
         Self {
             unstarted,
             concurrency: packs.first().map_or(1, |pack| pack.options().concurrency),
             tournament: Tournament::new(Vec::new()),
             record: None,
-            unfinished: false,
+            is_merging: false,
             blocks_left: blocks,
             tolerance,
-            lost: Vec::new(),
+            missing_packs: Vec::new(),
         }
     }
 
-    /// The next row, or `None` after the last. Dropping the future loses no row.
+    /// Returns the next row, or `None` after the last. Dropping the future loses no row.
     ///
     /// # Errors
     ///
@@ -112,7 +125,9 @@ impl<P: PackSource> MergedScan<P> {
     pub(crate) async fn advance(&mut self) -> Result<Advance> {
         let advance = self.try_advance().await;
         if advance.as_ref().is_err_and(|error| !is_budget(error)) {
-            (self.unstarted, self.tournament) = (Vec::new(), Tournament::new(Vec::new()));
+            // Every error but the end of a budget ends the scan.
+            self.unstarted = Vec::new();
+            self.tournament = Tournament::new(Vec::new());
         }
         advance
     }
@@ -122,36 +137,38 @@ impl<P: PackSource> MergedScan<P> {
             let Some(blocks_left) = self.blocks_left.checked_sub(self.unstarted.len()) else {
                 return Ok(Advance::OutOfBudget);
             };
-            let waiting = self.unstarted.iter_mut().filter(|player| player.key().is_none());
-            let loads = waiting.map(|player| player.load(self.tolerance)).collect();
+            // After a call that was dropped or ran out of requests, some have their keys already.
+            let waiting = self.unstarted.iter_mut().filter(|input| input.key().is_none());
+            let loads = waiting.map(|input| input.load(self.tolerance)).collect();
             join::in_order(loads, self.concurrency).await?;
             self.tournament = Tournament::new(core::mem::take(&mut self.unstarted));
             self.blocks_left = blocks_left;
             self.drop_failed();
         }
-        while let Some(player) = self.tournament.winner() {
-            let Some(row) = player.scan.row() else {
+        while let Some(input) = self.tournament.winner() {
+            let Some(row) = input.scan.row() else {
                 if self.blocks_left == 0 {
                     return Ok(Advance::OutOfBudget);
-                } else if self.load_winner().await? {
+                }
+                if self.load_winner().await? {
                     return Ok(Advance::Row);
                 }
                 continue;
             };
             let record = self.record.get_or_insert_with(|| row.to_record());
-            if self.unfinished {
+            if self.is_merging {
                 record.merge(row)?;
             } else {
                 record.set(row);
             }
-            if let Err(error) = player.scan.step() {
-                player.note(self.tolerance, Err(error))?;
-                self.unfinished = true;
+            if let Err(error) = input.scan.step() {
+                input.record_failure(self.tolerance, Err(error))?;
+                self.is_merging = true;
                 self.drop_failed();
             } else {
-                self.unfinished = self.tournament.replay(record.row().key());
+                self.is_merging = self.tournament.replay(record.row().key());
             }
-            if !self.unfinished {
+            if !self.is_merging {
                 return Ok(Advance::Row);
             }
         }
@@ -159,20 +176,19 @@ impl<P: PackSource> MergedScan<P> {
         Ok(Advance::Over)
     }
 
-    /// Gets the winner its next block. Says whether the record is complete because the packs that
-    /// were still to add to it are lost.
+    /// Loads the winner's next block. Returns whether that completed the record, which happens when
+    /// the packs that were still to add to it have gone missing.
     async fn load_winner(&mut self) -> Result<bool> {
         let tolerance = self.tolerance;
-        let was_unfinished = self.unfinished;
-        if self.tournament.winner().is_some_and(|winner| winner.scan.walk.is_dry()) {
-            let players = self.tournament.inputs_mut().iter_mut();
-            let mut low: Vec<_> =
-                players.filter(|it| it.key().is_some() && it.scan.walk.runs_low()).collect();
-            // The most urgent first, for what is left of a request budget.
-            low.sort_by(|a, b| {
-                (a.key(), a.scan.row().is_some()).cmp(&(b.key(), b.scan.row().is_some()))
-            });
-            let reads = low.into_iter().map(|player| player.read_ahead(tolerance)).collect();
+        let was_merging = self.is_merging;
+        if self.tournament.winner().is_some_and(|winner| winner.scan.blocks.must_fetch()) {
+            let inputs = self.tournament.inputs_mut().iter_mut();
+            let mut low: Vec<_> = inputs
+                .filter(|input| input.key().is_some() && input.scan.blocks.runs_low())
+                .collect();
+            // The most urgent go first, in case a request budget does not cover them all.
+            low.sort_by(|a, b| a.urgency().cmp(&b.urgency()));
+            let reads = low.into_iter().map(|input| input.read_ahead(tolerance)).collect();
             join::in_order(reads, self.concurrency).await?;
         }
         if let Some(winner) = self.tournament.winner().filter(|winner| winner.failure.is_none()) {
@@ -180,35 +196,38 @@ impl<P: PackSource> MergedScan<P> {
             self.blocks_left -= 1;
         }
         self.drop_failed();
-        Ok(was_unfinished && !self.unfinished)
+        Ok(was_merging && !self.is_merging)
     }
 
-    /// Takes out the players whose failures were borne.
+    /// Removes the inputs that have failed, and lists their packs as missing.
     fn drop_failed(&mut self) {
-        if self.tournament.inputs_mut().iter().all(|player| player.failure.is_none()) {
+        if self.tournament.inputs_mut().iter().all(|input| input.failure.is_none()) {
             return;
         }
-        let mut players =
+        let mut inputs =
             core::mem::replace(&mut self.tournament, Tournament::new(Vec::new())).into_inputs();
-        let failed = players.extract_if(.., |player| player.failure.is_some());
-        self.lost.extend(failed.filter_map(|it| Some((it.scan.walk.pack, it.failure?))));
-        self.tournament = Tournament::new(players);
-        self.unfinished &= self.tournament.least_key() == self.row().map(Row::key);
+        for failed in inputs.extract_if(.., |input| input.failure.is_some()) {
+            if let Some(error) = failed.failure {
+                self.missing_packs.push((failed.scan.blocks.pack, error));
+            }
+        }
+        self.tournament = Tournament::new(inputs);
+        self.is_merging &= self.tournament.least_key() == self.row().map(Row::key);
     }
 
-    /// The packs that have been left out so far, and why.
+    /// Returns the name of each pack that has been left out so far, with the reason.
     pub(crate) fn lost(&self) -> impl Iterator<Item = (&str, &Error)> {
-        self.lost.iter().map(|(pack, error)| (pack.source().name(), error))
+        self.missing_packs.iter().map(|(pack, error)| (pack.source().name(), error))
     }
 
-    /// The row that [`next`](Self::next) gave last, unless that was `None`.
+    /// Returns the row that [`next`](Self::next) gave last, unless that was `None`.
     pub fn row(&self) -> Option<Row<'_>> {
         self.record.as_ref().map(Record::row)
     }
 
-    /// The key of the row that comes next, once the scan has started.
+    /// Returns the key of the row that comes next, once the scan has started.
     pub(crate) fn next_key(&self) -> Option<&[u8]> {
-        if self.unfinished { self.row().map(Row::key) } else { self.tournament.least_key() }
+        if self.is_merging { self.row().map(Row::key) } else { self.tournament.least_key() }
     }
 
     pub(crate) fn is_started(&self) -> bool {
@@ -220,27 +239,35 @@ impl<P: PackSource> MergedScan<P> {
     }
 }
 
-impl<P: PackSource> Player<P> {
+impl<P: PackSource> Input<P> {
+    /// Orders inputs by how soon they need a block: by key, and then those between blocks first.
+    fn urgency(&self) -> (Option<&[u8]>, bool) {
+        (self.key(), self.scan.row().is_some())
+    }
+
     async fn load(&mut self, tolerance: Tolerance) -> Result<()> {
         let loaded = self.scan.load().await;
-        self.note(tolerance, loaded)
+        self.record_failure(tolerance, loaded)
     }
 
     async fn read_ahead(&mut self, tolerance: Tolerance) -> Result<()> {
-        match self.scan.walk.read_ahead().await {
+        match self.scan.blocks.read_ahead().await {
             // The scan goes on until it needs one of these blocks.
             Err(error) if is_budget(&error) => Ok(()),
-            read => self.note(tolerance, read),
+            read => self.record_failure(tolerance, read),
         }
     }
 
-    fn note(&mut self, tolerance: Tolerance, result: Result<()>) -> Result<()> {
-        self.failure = self.failure.take().or(tolerance.tolerate(result)?.err());
+    /// Keeps the first error that `tolerance` allows, and returns any that it does not.
+    fn record_failure(&mut self, tolerance: Tolerance, result: Result<()>) -> Result<()> {
+        if let Err(error) = tolerance.tolerate(result)? {
+            self.failure.get_or_insert(error);
+        }
         Ok(())
     }
 }
 
-impl<P> SortedInput for Player<P> {
+impl<P> SortedInput for Input<P> {
     #[inline]
     fn key(&self) -> Option<&[u8]> {
         self.scan.key()

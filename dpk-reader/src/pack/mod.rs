@@ -4,12 +4,12 @@ mod fetch;
 mod lookup;
 mod merged;
 mod paced;
+mod read_ahead;
 mod reverse;
 mod scan;
 mod sizes;
 mod source;
 mod tolerance;
-mod walk;
 
 use alloc::sync::Arc;
 use core::fmt;
@@ -30,8 +30,8 @@ use crate::Options;
 use crate::cache::PackId;
 use crate::options::check_limit;
 
-/// The first request for an index. It takes in the whole index of up to five million names, and
-/// costs a distant store no more time than 64 bytes would.
+/// The size of the first request for an index. It takes in the whole index of up to five million
+/// names, and costs a distant store no more time than 64 bytes would.
 const FIRST_READ: u64 = 64 << 10;
 
 /// An open pack. It holds the head of the index, and fetches pages and blocks as they are needed.
@@ -60,7 +60,7 @@ struct Inner<P> {
     index: Arc<Index>,
 }
 
-/// All that opening a pack has found, apart from the way to its bytes.
+/// All that opening a pack has found. It does not depend on the source, so it outlives a query.
 pub(crate) struct Index {
     head: Head,
     /// The whole index, if the first read took it in.
@@ -70,7 +70,8 @@ pub(crate) struct Index {
 }
 
 impl<P: PackSource> Pack<P> {
-    /// Reads the head of the index: one request, or two for a head over 64 KiB.
+    /// Opens a pack by reading the head of its index. That takes one request, or two for a head of
+    /// over 64 KiB.
     ///
     /// # Errors
     ///
@@ -82,36 +83,41 @@ impl<P: PackSource> Pack<P> {
         Ok(pack)
     }
 
+    /// Opens a pack without checking the sizes of its parts, which the verifier reports apart.
     pub(crate) async fn open_index(source: P, options: Options) -> Result<Self> {
         let (head, bytes) =
-            read_head(&source, &options).await.map_err(|error| blame(&source, error))?;
+            read_head(&source, &options).await.map_err(|error| error_in(&source, error))?;
         let id = PackId::new(source.digest(PackLayer::Index));
         Ok(Self::reopen(source, Arc::new(Index { head, bytes, id, options })))
     }
 
+    /// Opens a pack whose index has been read before. It sends no request.
     pub(crate) fn reopen(source: P, index: Arc<Index>) -> Self {
         Self(Arc::new(Inner { source, index }))
     }
 
     pub(crate) fn check_part_sizes(&self) -> Result<()> {
+        // The `None` checks that the source has no part beyond those of the index.
         let sizes = self.head().part_sizes().map(Some).chain([None]);
-        (0..=u16::MAX)
-            .zip(sizes)
-            .try_for_each(|(number, size)| check_size(self.source(), PackLayer::Part(number), size))
+        for (number, size) in (0..=u16::MAX).zip(sizes) {
+            check_size(self.source(), PackLayer::Part(number), size)?;
+        }
+        Ok(())
     }
 
-    /// The rows of `range`, in ascending order.
+    /// Returns a scan of the rows of `range`, in ascending order.
     pub fn scan(&self, range: KeyRange) -> Scan<P> {
         Scan::new(self.clone(), range)
     }
 
-    /// The rows of `range`, in descending order.
+    /// Returns a scan of the rows of `range`, in descending order.
     pub fn scan_back(&self, range: KeyRange) -> ReverseScan<P> {
         ReverseScan::new(self.clone(), range)
     }
 
+    /// Names this pack in `error`, and has its cached bytes dropped if they are what is damaged.
     pub(crate) fn error_in_pack(&self, error: Error) -> Error {
-        blame(self.source(), error)
+        error_in(self.source(), error)
     }
 
     #[cold]
@@ -121,12 +127,12 @@ impl<P: PackSource> Pack<P> {
 }
 
 impl<P> Pack<P> {
-    /// The head of the index: dataset, counts and key bounds.
+    /// Returns the head of the index, which has the dataset, the counts and the key bounds.
     pub fn head(&self) -> &Head {
         &self.index().head
     }
 
-    /// Where the bytes come from.
+    /// Returns the source that the pack's bytes come from.
     pub fn source(&self) -> &P {
         &self.0.source
     }
@@ -141,26 +147,28 @@ impl<P> Pack<P> {
 }
 
 #[cold]
-fn blame(source: &impl PackSource, error: Error) -> Error {
+fn error_in(source: &impl PackSource, error: Error) -> Error {
     if matches!(error.kind(), ErrorKind::Pack(_)) {
         source.distrust();
     }
     error.context(source.name())
 }
 
+/// Reads the head of the index, and returns with it the whole index if the first read took that in.
 async fn read_head(source: &impl PackSource, options: &Options) -> Result<(Head, Option<Bytes>)> {
     let size = source.size(PackLayer::Index).unwrap_or(0);
-    let start = fetch::exactly(source, PackLayer::Index, 0..size.min(FIRST_READ)).await?;
+    let start = fetch::read_exactly(source, PackLayer::Index, 0..size.min(FIRST_READ)).await?;
     let head_len = Head::len_from(&start)?;
-    // Before the limit, which would make a damaged length look like a large pack.
+    // This comes before the limit, which would make a damaged length look like a large pack.
     if head_len > size {
         let message = format_args!("the index ends after {size} of its head's {head_len} bytes");
         return Err(Error::new(PackFault::ShortRead, message));
     }
     check_limit("the index head", head_len, options.max_index_bytes)?;
-    let rest = fetch::exactly(source, PackLayer::Index, FIRST_READ..head_len).await?;
+    let rest = fetch::read_exactly(source, PackLayer::Index, FIRST_READ..head_len).await?;
     let whole = (size <= FIRST_READ).then(|| start.clone());
-    let head = Head::parse(&if rest.is_empty() { start } else { [start, rest].concat().into() })?;
+    let head_bytes = if rest.is_empty() { start } else { [start, rest].concat().into() };
+    let head = Head::parse(&head_bytes)?;
     check_size(source, PackLayer::Index, Some(head.index_size()))?;
     Ok((head, whole))
 }
@@ -186,8 +194,8 @@ impl<P> Clone for Pack<P> {
 impl<P> fmt::Debug for Pack<P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let head = self.head();
-        let mut pack = f.debug_struct("Pack");
-        pack.field("format", &head.format())
+        f.debug_struct("Pack")
+            .field("format", &head.format())
             .field("records", &head.records())
             .finish_non_exhaustive()
     }

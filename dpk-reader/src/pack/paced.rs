@@ -1,9 +1,12 @@
+//! A scan whose caller counts the blocks.
+
 use dpk::record::Row;
 use dpk::{KeyRange, Result};
 
 use super::{Pack, PackSource, ReverseScan, Scan};
 
-/// A scan in either direction that loads a block only when it is told to, so that they can be counted.
+/// A scan in either direction that loads a block only when it is told to, so that its caller can
+/// keep to a budget of blocks.
 #[derive(Debug)]
 pub(crate) enum PacedScan<P> {
     Forward(Scan<P>),
@@ -11,7 +14,7 @@ pub(crate) enum PacedScan<P> {
 }
 
 impl<P: PackSource> PacedScan<P> {
-    /// A scan of which about `rows` rows are wanted, within `blocks` blocks.
+    /// Makes a scan of which about `rows` rows are wanted, within `blocks` blocks.
     pub(crate) fn new(
         pack: &Pack<P>,
         range: KeyRange,
@@ -24,12 +27,12 @@ impl<P: PackSource> PacedScan<P> {
         } else {
             Self::Forward(pack.scan(range))
         };
-        let walk = match &mut scan {
-            Self::Forward(scan) => &mut scan.walk,
-            Self::Backward(scan) => &mut scan.walk,
+        let reader = match &mut scan {
+            Self::Forward(scan) => &mut scan.blocks,
+            Self::Backward(scan) => &mut scan.blocks,
         };
-        walk.share(1, pack.head().blocks().into(), blocks);
-        walk.expect(rows);
+        reader.share_limits(1, pack.head().blocks().into(), blocks);
+        reader.expect_rows(rows);
         scan
     }
 
@@ -47,7 +50,8 @@ impl<P: PackSource> PacedScan<P> {
         }
     }
 
-    /// Hands the next row of the block to `visit`. With none, and no block needed, the scan is over.
+    /// Hands the next row of the loaded block to `visit`. If there is none and no block is needed,
+    /// the scan is over.
     #[inline]
     pub(crate) fn take<T>(
         &mut self,

@@ -1,3 +1,5 @@
+//! Where a pack's bytes come from: a store, memory or loose files.
+
 use alloc::string::{String, ToString};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -9,24 +11,24 @@ use dpk::root::Entry;
 use dpk::store::{Content, Package, Store};
 use dpk::{Bytes, Digest, Error, ErrorKind, Result};
 
-/// Where the bytes of one pack come from.
+/// A source of the bytes of one pack.
 pub trait PackSource {
-    /// What errors call the pack.
+    /// Returns the name by which errors call the pack.
     fn name(&self) -> &str;
 
-    /// The size of `layer`, unless the pack lacks it.
+    /// Returns the size of `layer`, or `None` if the pack lacks it.
     fn size(&self, layer: PackLayer) -> Option<u64>;
 
-    /// The digest that `layer` should have, where one is known.
+    /// Returns the digest that `layer` should have, if one is known.
     fn digest(&self, layer: PackLayer) -> Option<Digest> {
         let _ = layer;
         None
     }
 
-    /// Exactly the bytes `range` of `layer`, in one request.
+    /// Reads exactly the bytes `range` of `layer`, in one request.
     fn read(&self, layer: PackLayer, range: Range<u64>) -> impl Future<Output = Result<Bytes>>;
 
-    /// Says that bytes of the pack have failed their check, so that a cache can drop them.
+    /// Is called when bytes of the pack have failed their check, so that a cache can drop them.
     fn distrust(&self) {}
 }
 
@@ -34,46 +36,43 @@ pub trait PackSource {
 #[derive(Clone, Debug)]
 pub struct StoredPack<S> {
     store: S,
-    place: Arc<Place>,
+    location: Arc<Location>,
 }
 
 #[derive(Debug)]
-struct Place {
+struct Location {
     name: String,
     package: Package,
     layers: PackLayers,
 }
 
 impl<S> StoredPack<S> {
-    /// The pack made of `layers` in `package`, which errors will call `name`.
+    /// Describes the pack that is made of `layers` in `package`. Errors will call it `name`.
     pub fn new(name: impl Display, store: S, package: Package, layers: PackLayers) -> Self {
-        Self { store, place: Arc::new(Place { name: name.to_string(), package, layers }) }
+        Self { store, location: Arc::new(Location { name: name.to_string(), package, layers }) }
     }
 
-    /// The pack of a root's entry.
+    /// Describes the pack of a root's entry.
     pub fn of_entry(store: S, entry: &Entry) -> Self {
         let package = entry.package();
         Self::new(format_args!("{package}:{}", entry.tag()), store, package, entry.layers().clone())
     }
 
-    /// The time copy of a root's entry, if it has one.
+    /// Describes the time copy of a root's entry, if it has one.
     pub fn time_copy_of(store: S, entry: &Entry) -> Option<Self> {
         let package = entry.package();
         let layers = entry.time_copy()?.clone();
-        Some(Self::new(
-            format_args!("{package}:{} (time copy)", entry.tag()),
-            store,
-            package,
-            layers,
-        ))
+        let name = format_args!("{package}:{} (time copy)", entry.tag());
+        Some(Self::new(name, store, package, layers))
     }
 
+    /// Returns the same pack, to be read through another `store`.
     pub(crate) fn in_store<T>(&self, store: T) -> StoredPack<T> {
-        StoredPack { store, place: self.place.clone() }
+        StoredPack { store, location: self.location.clone() }
     }
 
     pub(crate) fn label(&self) -> &str {
-        &self.place.name
+        &self.location.name
     }
 }
 
@@ -83,21 +82,23 @@ impl<S: Store> PackSource for StoredPack<S> {
     }
 
     fn size(&self, layer: PackLayer) -> Option<u64> {
-        self.place.layers.get(layer).map(|blob| blob.size())
+        self.location.layers.get(layer).map(|blob| blob.size())
     }
 
     fn digest(&self, layer: PackLayer) -> Option<Digest> {
-        self.place.layers.get(layer).map(|blob| blob.digest())
+        self.location.layers.get(layer).map(|blob| blob.digest())
     }
 
     async fn read(&self, layer: PackLayer, range: Range<u64>) -> Result<Bytes> {
-        let blob = self.place.layers.get(layer).ok_or_else(|| missing(layer))?;
-        self.store.read(self.place.package, blob, range).await
+        let blob = self.location.layers.get(layer).ok_or_else(|| missing(layer))?;
+        self.store.read(self.location.package, blob, range).await
     }
 
     fn distrust(&self) {
-        let Place { package, layers, .. } = &*self.place;
-        layers.iter().for_each(|(_, blob)| self.store.distrust(*package, blob));
+        let Location { package, layers, .. } = &*self.location;
+        for (_, blob) in layers.iter() {
+            self.store.distrust(*package, blob);
+        }
     }
 }
 
@@ -105,31 +106,43 @@ impl<S: Store> PackSource for StoredPack<S> {
 #[derive(Clone, Debug)]
 pub struct LocalPack {
     name: String,
-    idx: Piece,
-    parts: Vec<Piece>,
+    index: SizedContent,
+    parts: Vec<SizedContent>,
 }
 
-type Piece = (Arc<dyn Content>, u64);
+#[derive(Clone, Debug)]
+struct SizedContent {
+    content: Arc<dyn Content>,
+    size: u64,
+}
 
 impl LocalPack {
-    /// The pack with this index and these parts, each with its size.
+    /// Makes a pack of the index `idx` and these `parts`, each given with its size.
     pub fn new(
         name: impl Display,
         idx: (Arc<dyn Content>, u64),
         parts: impl IntoIterator<Item = (Arc<dyn Content>, u64)>,
     ) -> Self {
-        Self { name: name.to_string(), idx, parts: parts.into_iter().collect() }
+        let sized = |(content, size)| SizedContent { content, size };
+        Self {
+            name: name.to_string(),
+            index: sized(idx),
+            parts: parts.into_iter().map(sized).collect(),
+        }
     }
 
-    /// The pack with these bytes.
+    /// Makes a pack of an index and parts that are in memory.
     pub fn from_bytes(idx: impl Into<Bytes>, parts: impl IntoIterator<Item: Into<Bytes>>) -> Self {
-        let sized = |bytes: Bytes| -> Piece { (Arc::new(bytes.clone()), bytes.len() as u64) };
-        Self::new("pack", sized(idx.into()), parts.into_iter().map(Into::into).map(sized))
+        let with_size = |bytes: Bytes| {
+            let size = bytes.len() as u64;
+            (Arc::new(bytes) as Arc<dyn Content>, size)
+        };
+        Self::new("pack", with_size(idx.into()), parts.into_iter().map(Into::into).map(with_size))
     }
 
-    fn layer(&self, layer: PackLayer) -> Option<&Piece> {
+    fn layer(&self, layer: PackLayer) -> Option<&SizedContent> {
         match layer {
-            PackLayer::Index => Some(&self.idx),
+            PackLayer::Index => Some(&self.index),
             PackLayer::Part(number) => self.parts.get(usize::from(number)),
             _ => None,
         }
@@ -138,7 +151,8 @@ impl LocalPack {
 
 #[cfg(all(feature = "std", any(unix, windows)))]
 impl LocalPack {
-    /// The pack in the files `idx`, `part.000`, ... of `folder`, as `oras pull` leaves them.
+    /// Opens the pack in the files `idx`, `part.000` and so on of `folder`, as `oras pull` leaves
+    /// them.
     ///
     /// # Errors
     ///
@@ -152,7 +166,8 @@ impl LocalPack {
         })
     }
 
-    /// The time copy in the files `time.idx`, `time.part.000`, ... of `folder`, if it has one.
+    /// Opens the time copy in the files `time.idx`, `time.part.000` and so on of `folder`, if it
+    /// has one.
     ///
     /// # Errors
     ///
@@ -162,16 +177,8 @@ impl LocalPack {
     }
 
     fn from_files(folder: &std::path::Path, prefix: &str) -> Result<Option<Self>> {
-        use std::io::ErrorKind::{NotADirectory, NotFound};
-
-        let open = |layer: PackLayer| {
-            let path = folder.join(alloc::format!("{prefix}{layer}"));
-            match std::fs::File::open(&path).and_then(|file| Ok((file.metadata()?.len(), file))) {
-                Ok((size, file)) => Ok(Some((Arc::new(file) as Arc<dyn Content>, size))),
-                Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
-                Err(error) => Err(Error::from(error).context(path.display())),
-            }
-        };
+        let open =
+            |layer: PackLayer| open_if_exists(&folder.join(alloc::format!("{prefix}{layer}")));
         let Some(idx) = open(PackLayer::Index)? else { return Ok(None) };
         let parts = (0..u16::MAX).map_while(|number| open(PackLayer::Part(number)).transpose());
         let suffix = if prefix.is_empty() { "" } else { " (time copy)" };
@@ -180,17 +187,33 @@ impl LocalPack {
     }
 }
 
+/// Opens a file, and returns it with its size.
+#[cfg(all(feature = "std", any(unix, windows)))]
+fn open_if_exists(path: &std::path::Path) -> Result<Option<(Arc<dyn Content>, u64)>> {
+    use std::io::ErrorKind::{NotADirectory, NotFound};
+
+    let at_path = |error| Error::from(error).context(path.display());
+    let file = match std::fs::File::open(path) {
+        Ok(file) => file,
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
+        Err(error) => return Err(at_path(error)),
+    };
+    let size = file.metadata().map_err(at_path)?.len();
+    Ok(Some((Arc::new(file), size)))
+}
+
 impl PackSource for LocalPack {
     fn name(&self) -> &str {
         &self.name
     }
 
     fn size(&self, layer: PackLayer) -> Option<u64> {
-        self.layer(layer).map(|&(_, size)| size)
+        self.layer(layer).map(|file| file.size)
     }
 
     async fn read(&self, layer: PackLayer, range: Range<u64>) -> Result<Bytes> {
-        self.layer(layer).ok_or_else(|| missing(layer))?.0.read_range(range)
+        let file = self.layer(layer).ok_or_else(|| missing(layer))?;
+        file.content.read_range(range)
     }
 }
 

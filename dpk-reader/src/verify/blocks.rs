@@ -5,16 +5,19 @@ use alloc::vec::Vec;
 use dpk::pack::{BlockEntry, Format, PackLayer};
 use dpk::{Blob, Bytes, Error, Hasher, PackFault, Result, Sha256};
 
-use super::meter::Meter;
-use super::rows::{Findings, Job, RowRules};
-use super::threads::map_beside;
+use super::meter::ProgressMeter;
+use super::rows::{BlockJob, Findings, RowRules};
+use super::threads::parallel_map;
 use super::{Check, Outcome, Report, Verdict, Verifier, separate_damage};
 use crate::pack::{Pack, PackSource, run_len};
 
+/// About how many records are searched for again.
 const SAMPLES: u64 = 1000;
-/// The inflated bytes of one batch, unless one block is larger. Two are held at once.
+/// The most inflated bytes in one batch, unless a single block is larger. Two batches are held at
+/// once.
 const BATCH_RAW_BYTES: usize = 4 << 20;
-const INDEX_READ: u64 = 4 << 20;
+const INDEX_READ_BYTES: u64 = 4 << 20;
+/// The checks that have run once every block has been read.
 const BLOCK_CHECKS: [Check; 7] = [
     Check::Inflate,
     Check::Crc,
@@ -25,19 +28,22 @@ const BLOCK_CHECKS: [Check; 7] = [
     Check::Bounds,
 ];
 
-pub(super) struct Content {
+pub(super) struct ContentHashes {
+    /// The hash of the inflated blocks, or `None` if one of them could not be opened.
     pub(super) identity: Option<Sha256>,
+    /// The sum of the rows' hashes.
     pub(super) row_sum: u128,
 }
 
-/// `None` means that a fault in the index, a header or a length has stopped the run.
+/// Checks the whole pack. Returns `None` if a fault in the index, a header or a length has stopped
+/// the run.
 pub(super) async fn check<P: PackSource>(
     verifier: &Verifier<'_>,
     pack: &Pack<P>,
     rules: &RowRules<'_>,
     report: &mut Report,
-    meter: &mut Meter<'_>,
-) -> Result<Option<Content>> {
+    meter: &mut ProgressMeter<'_>,
+) -> Result<Option<ContentHashes>> {
     report.note(Check::Index, separate_damage(check_pages(pack).await)?);
     if report.outcome(Check::Index) == Outcome::Fail {
         return Ok(None);
@@ -46,29 +52,30 @@ pub(super) async fn check<P: PackSource>(
     if report.outcome(Check::Header) == Outcome::Fail {
         return Ok(None);
     }
-    let pass = Pass {
+    let pass = BlockPass {
         verifier,
         pack,
         rules,
         samples: samples(pack.head().records()),
         identity: Some(Hasher::default()),
         unhashed: Vec::new(),
-        parts: (0..=u16::MAX)
+        part_hashers: (0..=u16::MAX)
             .zip(pack.head().part_sizes())
             .map(|(part, _)| part_hasher(pack, part))
             .collect(),
         row_sum: 0,
     };
     let content = separate_damage(pass.run(report, meter).await)?;
-    // What is left to go wrong is a layer that ends before its stated size.
+    // The only damage that ends the pass is a layer that is shorter than its stated size.
     Ok(report.unless_failed(Check::Length, content))
 }
 
-/// Each page checks its own blocks; only the seams between pages are left.
+/// Parses every index page. A page checks its own blocks, so only the seams between pages are
+/// checked here.
 async fn check_pages(pack: &Pack<impl PackSource>) -> Result<()> {
     let mut previous: Option<BlockEntry> = None;
     let pages = pack.head().pages();
-    let step = pack.pages_within(INDEX_READ);
+    let step = pack.pages_within(INDEX_READ_BYTES);
     for start in (0..pages).step_by(step as usize) {
         for page in pack.pages(start..pages.min(start.saturating_add(step))).await? {
             if let Some((previous, first)) = previous.zip(page.entries().first())
@@ -77,9 +84,8 @@ async fn check_pages(pack: &Pack<impl PackSource>) -> Result<()> {
             {
                 let message =
                     format_args!("it does not start where block {} ends", previous.number());
-                return Err(
-                    pack.error_in_block(first.number(), Error::new(PackFault::Tiling, message))
-                );
+                let error = Error::new(PackFault::Tiling, message);
+                return Err(pack.error_in_block(first.number(), error));
             }
             previous = page.entries().last().cloned();
         }
@@ -96,6 +102,7 @@ async fn check_headers(pack: &Pack<impl PackSource>) -> Result<()> {
     Ok(())
 }
 
+/// Starts the hash of a part, if the source knows a digest to compare it with.
 fn part_hasher(pack: &Pack<impl PackSource>, part: u16) -> Option<Hasher> {
     pack.source().digest(PackLayer::Part(part))?;
     let mut hasher = Hasher::default();
@@ -103,21 +110,28 @@ fn part_hasher(pack: &Pack<impl PackSource>, part: u16) -> Option<Hasher> {
     Some(hasher)
 }
 
-struct Pass<'a, P> {
+/// The state of the pass over the blocks.
+struct BlockPass<'a, P> {
     verifier: &'a Verifier<'a>,
     pack: &'a Pack<P>,
     rules: &'a RowRules<'a>,
+    /// The numbers of the records to search for again, in ascending order.
     samples: Vec<u64>,
+    /// The hash of the inflated blocks so far. It is given up when a block cannot be opened.
     identity: Option<Hasher>,
     /// The last batch, inflated. One thread adds it to the identity while the others go on.
     unhashed: Vec<Bytes>,
-    /// For each part that has a digest to compare with.
-    parts: Vec<Option<Hasher>>,
+    /// A hasher for each part that has a digest to compare with.
+    part_hashers: Vec<Option<Hasher>>,
     row_sum: u128,
 }
 
-impl<P: PackSource> Pass<'_, P> {
-    async fn run(mut self, report: &mut Report, meter: &mut Meter<'_>) -> Result<Content> {
+impl<P: PackSource> BlockPass<'_, P> {
+    async fn run(
+        mut self,
+        report: &mut Report,
+        meter: &mut ProgressMeter<'_>,
+    ) -> Result<ContentHashes> {
         for number in 0..self.pack.head().pages() {
             self.check_page(number, report, meter).await?;
         }
@@ -129,30 +143,31 @@ impl<P: PackSource> Pass<'_, P> {
         &mut self,
         number: u32,
         report: &mut Report,
-        meter: &mut Meter<'_>,
+        meter: &mut ProgressMeter<'_>,
     ) -> Result<()> {
         let page = self.pack.page(number).await?;
         let mut entries = page.entries();
-        while let Some(run) =
-            entries.split_off(..self.batch_len(entries)).filter(|run| !run.is_empty())
-        {
+        while !entries.is_empty() {
+            let (run, rest) = entries.split_at(self.batch_len(entries));
+            entries = rest;
             let blocks = self.pack.read_run(run).await?;
             let head = self.pack.head();
             let samples = &self.samples[..];
             let jobs: Vec<_> = (run.iter().zip(blocks))
-                .map(|(entry, compressed)| Job {
+                .map(|(entry, compressed)| BlockJob {
                     head,
-                    page: (number, &page),
+                    page_number: number,
+                    page: &page,
                     entry,
                     compressed,
                     samples,
                 })
                 .collect();
             let hash = || hash_all(&mut self.identity, &mut self.unhashed);
-            let check = |job: &Job<'_>| self.rules.check_block(job);
-            let all_findings = map_beside(hash, &jobs, self.verifier.threads, check);
+            let check = |job: &BlockJob<'_>| self.rules.check_block(job);
+            let all_findings = parallel_map(hash, &jobs, self.verifier.threads, check);
             for (job, Findings { raw, failures, row_sum }) in jobs.iter().zip(all_findings) {
-                if let Some(part) = &mut self.parts[usize::from(job.entry.part())] {
+                if let Some(part) = &mut self.part_hashers[usize::from(job.entry.part())] {
                     part.update(&job.compressed);
                 }
                 match raw {
@@ -169,6 +184,7 @@ impl<P: PackSource> Pass<'_, P> {
         Ok(())
     }
 
+    /// Returns how many of `entries` make the next batch, which one request fetches.
     fn batch_len(&self, entries: &[BlockEntry]) -> usize {
         let mut raw_bytes = 0;
         let fitting = entries.iter().take_while(|entry| {
@@ -178,8 +194,11 @@ impl<P: PackSource> Pass<'_, P> {
         run_len(fitting, self.pack.options().max_request_bytes)
     }
 
-    async fn finish(self, report: &mut Report) -> Result<Content> {
-        BLOCK_CHECKS.into_iter().for_each(|check| report.note(check, Ok(())));
+    async fn finish(self, report: &mut Report) -> Result<ContentHashes> {
+        // A pass does not hide the failures that were noted on the way.
+        for check in BLOCK_CHECKS {
+            report.note(check, Ok(()));
+        }
         if self.rules.names.is_some() {
             report.note(Check::Name, Ok(()));
         }
@@ -189,11 +208,11 @@ impl<P: PackSource> Pass<'_, P> {
         }
         let index = hash_index(self.pack).await?.map(|hasher| (PackLayer::Index, hasher));
         let parts = (0..=u16::MAX)
-            .zip(self.parts)
+            .zip(self.part_hashers)
             .filter_map(|(part, hasher)| Some((PackLayer::Part(part), hasher?)));
         for (layer, hasher) in parts.chain(index) {
             let found = hasher.finish();
-            // Only the identity can pass this check; a digest can only fail it.
+            // A wrong digest fails this check, but only the right identity passes it.
             if let Some(digest) = self.pack.source().digest(layer)
                 && let Err(error) = Blob::new(digest, found.size()).check(found)
             {
@@ -204,12 +223,17 @@ impl<P: PackSource> Pass<'_, P> {
             report.note(Check::Refind, Ok(()));
         }
         let identity = self.identity.map(|hasher| hasher.finish().digest().sha256());
-        Ok(Content { identity, row_sum: self.row_sum })
+        Ok(ContentHashes { identity, row_sum: self.row_sum })
     }
 }
 
+/// Adds `blocks` to the hash, if there still is one, and leaves the list empty.
 fn hash_all(hasher: &mut Option<Hasher>, blocks: &mut Vec<Bytes>) {
-    blocks.drain(..).for_each(|block| hasher.iter_mut().for_each(|it| it.update(&block)));
+    for block in blocks.drain(..) {
+        if let Some(hasher) = hasher {
+            hasher.update(&block);
+        }
+    }
 }
 
 async fn hash_index(pack: &Pack<impl PackSource>) -> Result<Option<Hasher>> {
@@ -218,13 +242,14 @@ async fn hash_index(pack: &Pack<impl PackSource>) -> Result<Option<Hasher>> {
     }
     let mut hasher = Hasher::default();
     let size = pack.head().index_size();
-    for start in (0..size).step_by(INDEX_READ as usize) {
-        hasher.update(&pack.read(PackLayer::Index, start..size.min(start + INDEX_READ)).await?);
+    for start in (0..size).step_by(INDEX_READ_BYTES as usize) {
+        hasher
+            .update(&pack.read(PackLayer::Index, start..size.min(start + INDEX_READ_BYTES)).await?);
     }
     Ok(Some(hasher))
 }
 
-/// The numbers of the first record, the last, and others spread by the golden ratio.
+/// Picks the numbers of the first record, the last, and others spread evenly by the golden ratio.
 fn samples(records: u64) -> Vec<u64> {
     let Some(last) = records.checked_sub(1) else { return Vec::new() };
     let spread =

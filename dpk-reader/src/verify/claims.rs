@@ -1,4 +1,4 @@
-//! What a manifest says of its pack, against what the pack is.
+//! Comparing what a manifest says of its pack with the pack itself.
 
 use alloc::vec::Vec;
 use core::fmt::Display;
@@ -11,13 +11,13 @@ use super::rows::Provenance;
 use super::{Check, Report, Verdict, Verifier, ensure, is_verifiable};
 use crate::pack::{Pack, PackSource};
 
-fn agree<T: PartialEq + Display>(what: &str, claimed: Result<T>, found: T) -> Result<()> {
+fn check_claim<T: PartialEq + Display>(what: &str, claimed: Result<T>, found: T) -> Result<()> {
     let claimed = claimed?;
     ensure(claimed == found, format_args!("{what} is {found}, but the manifest says {claimed}"))
 }
 
-/// The checks that need only the head of the index.
-pub(super) fn check_frame(
+/// Runs the checks that need only the head of the index.
+pub(super) fn check_head(
     manifest: Option<&Manifest>,
     pack: &Pack<impl PackSource>,
     report: &mut Report,
@@ -31,12 +31,12 @@ pub(super) fn check_frame(
     report.note(Check::Length, pack.check_part_sizes());
     if let Some(manifest) = manifest {
         let bytes = head.part_sizes().fold(head.index_size(), u64::saturating_add);
-        report.note(Check::Dataset, agree("the dataset", manifest.dataset(), dataset));
-        report.note(Check::Length, agree("the size", manifest.bytes(), bytes));
+        report.note(Check::Dataset, check_claim("the dataset", manifest.dataset(), dataset));
+        report.note(Check::Length, check_claim("the size", manifest.bytes(), bytes));
     }
 }
 
-/// The sources and span that records must keep to.
+/// Works out from the manifest which sources and times the pack's records may have.
 pub(super) fn provenance(
     manifest: &Manifest,
     registry: &Registry,
@@ -47,22 +47,31 @@ pub(super) fn provenance(
     let needs_bit = !manifest.dataset().is_ok_and(dpk::Dataset::is_pairs);
     let mut sources = Vec::new();
     for id in &ids {
-        let source = registry.get(id.as_str()).filter(|it| it.bit().is_some() || !needs_bit);
-        report.unless_failed(
-            Check::Sources,
-            ensure(source.is_some(), format_args!("{id} has no registered bit")),
-        );
-        sources.extend(source);
+        let source =
+            registry.get(id.as_str()).filter(|source| source.bit().is_some() || !needs_bit);
+        match source {
+            Some(source) => sources.push(source),
+            None => {
+                let cause = format_args!("{id} has no registered bit");
+                report.note(Check::Sources, ensure(false, cause));
+            }
+        }
     }
-    let expected = sources.first().filter(|_| ids.len() == 1).map(|it| it.precision().as_str());
-    let [claimed, expected] =
-        [manifest.annotation("precision"), expected].map(|text| text.unwrap_or("absent"));
-    report.unless_failed(Check::Precision, agree("the precision", Ok(claimed), expected));
-    let bits = Vec::from_iter(sources.iter().filter_map(|it| Some((it.bit()?, it.precision()))));
+
+    // Only the manifest of a single source states a precision.
+    let expected = match sources.first() {
+        Some(source) if ids.len() == 1 => source.precision().as_str(),
+        _ => "absent",
+    };
+    let claimed = manifest.annotation("precision").unwrap_or("absent");
+    report.unless_failed(Check::Precision, check_claim("the precision", Ok(claimed), expected));
+
+    let bits: Vec<_> =
+        sources.iter().filter_map(|source| Some((source.bit()?, source.precision()))).collect();
     Provenance::new(&bits, span.unwrap_or(dpk::Span::ALL))
 }
 
-/// The checks that follow the blocks. `identity` is unknown if some block could not be read.
+/// Runs the checks that follow the blocks. `identity` is `None` if some block could not be read.
 pub(super) fn check_content(
     verifier: &Verifier<'_>,
     manifest: &Manifest,
@@ -71,12 +80,12 @@ pub(super) fn check_content(
     report: &mut Report,
 ) {
     let records = pack.head().records();
-    report.note(Check::Count, agree("the record count", manifest.count(), records));
+    report.note(Check::Count, check_claim("the record count", manifest.count(), records));
     if let Some(identity) = identity {
-        report.note(Check::Sha256, agree("the identity", manifest.identity(), identity));
+        report.note(Check::Sha256, check_claim("the identity", manifest.identity(), identity));
     }
     if let Some(list) = verifier.suffix_list {
-        report.note(Check::Psl, agree("the suffix list", manifest.psl(), list.sha256()));
+        report.note(Check::Psl, check_claim("the suffix list", manifest.psl(), list.sha256()));
     }
     if let Some((verdict, result)) = judge_volume(verifier, manifest, records) {
         report.volume = verdict;
@@ -84,6 +93,8 @@ pub(super) fn check_content(
     }
 }
 
+/// Judges the size of a single source's pack against that source's band. Returns `None` if there is
+/// nothing to judge it by.
 fn judge_volume(
     verifier: &Verifier<'_>,
     manifest: &Manifest,
@@ -102,11 +113,6 @@ fn judge_volume(
         _ if source.precision() == Precision::Day => Verdict::Quarantine,
         _ => Verdict::Hold,
     };
-    Some((
-        verdict,
-        ensure(
-            verdict == Verdict::Ok,
-            format_args!("{volume} is outside the band of {id}: {band}"),
-        ),
-    ))
+    let cause = format_args!("{volume} is outside the band of {id}: {band}");
+    Some((verdict, ensure(verdict == Verdict::Ok, cause)))
 }

@@ -5,28 +5,29 @@ use dpk::pack::PackLayer;
 use crate::pack::PackSource;
 use crate::{Progress, Stage};
 
-pub(super) struct Meter<'a> {
-    tell: &'a (dyn Fn(Progress) + Sync),
+pub(super) struct ProgressMeter<'a> {
+    on_progress: &'a (dyn Fn(Progress) + Sync),
     done: u64,
     total: u64,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> ProgressMeter<'a> {
     pub(super) fn new<P: PackSource>(
-        tell: &'a (dyn Fn(Progress) + Sync),
+        on_progress: &'a (dyn Fn(Progress) + Sync),
         pack: &P,
         time_copy: Option<&P>,
     ) -> Self {
         let total = bytes_of(pack).saturating_add(time_copy.map_or(0, bytes_of));
-        Self { tell, done: 0, total }
+        Self { on_progress, done: 0, total }
     }
 
     pub(super) fn advance(&mut self, bytes: u64) {
         self.done = self.done.saturating_add(bytes).min(self.total);
-        (self.tell)(Progress::new(Stage::Verifying, self.done, self.total));
+        (self.on_progress)(Progress::new(Stage::Verifying, self.done, self.total));
     }
 
-    /// Only blocks are counted on the way, and not the headers and the index around them.
+    /// Reports that all is done. Only the blocks were counted on the way, and not the part headers
+    /// and the index.
     pub(super) fn finish(mut self) {
         self.advance(self.total);
     }

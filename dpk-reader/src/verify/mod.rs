@@ -1,4 +1,4 @@
-//! Full checks of a pack, each with a name.
+//! Checking every byte of a pack, with a report that names each check.
 
 mod blocks;
 mod claims;
@@ -17,11 +17,12 @@ use dpk::{Dataset, Error, ErrorKind, Normalizer, Result, SuffixList};
 
 pub use report::{Check, Outcome, Report, Verdict};
 
-use self::meter::Meter;
+use self::meter::ProgressMeter;
 use self::rows::RowRules;
 use crate::pack::{Pack, PackSource};
 use crate::{Cache, Options, Progress};
 
+/// The size of the verifier's own cache, which only spares index pages a second read.
 const PAGE_CACHE_BYTES: usize = 16 << 20;
 
 /// Reads a whole pack once, in bounded memory, and reports on every [`Check`].
@@ -68,7 +69,7 @@ impl<'a> Verifier<'a> {
         Check::Precision,
     ];
 
-    /// A verifier that knows nothing but the pack, and uses the calling thread alone.
+    /// Makes a verifier that knows nothing but the pack, and uses only the calling thread.
     pub fn new() -> Self {
         Self {
             manifest: None,
@@ -82,7 +83,7 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    /// Holds the pack to its manifest.
+    /// Checks the pack against its manifest.
     pub fn manifest(self, manifest: &'a Manifest) -> Self {
         Self { manifest: Some(manifest), ..self }
     }
@@ -97,7 +98,7 @@ impl<'a> Verifier<'a> {
         Self { registry: Some(registry), ..self }
     }
 
-    /// Judges the pack's volume, given those `accepted` from its source so far, oldest first.
+    /// Judges the pack's volume against those `accepted` from its source so far, oldest first.
     pub fn accepted_volumes(self, accepted: &'a [u64]) -> Self {
         Self { accepted_volumes: Some(accepted), ..self }
     }
@@ -108,7 +109,8 @@ impl<'a> Verifier<'a> {
         self
     }
 
-    /// Decodes blocks on this many threads, for which the calling one waits.
+    /// Decodes blocks on this many threads. The calling thread is one of them, and waits for the
+    /// rest.
     #[cfg(feature = "std")]
     pub fn threads(self, threads: NonZeroUsize) -> Self {
         Self { threads, ..self }
@@ -119,7 +121,8 @@ impl<'a> Verifier<'a> {
         Self { options, ..self }
     }
 
-    /// Calls `progress` now and then with the bytes checked, of the pack and its time copy together.
+    /// Calls `progress` from time to time with the bytes checked, of the pack and its time copy
+    /// together.
     pub fn on_progress(self, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
         Self { progress, ..self }
     }
@@ -128,10 +131,11 @@ impl<'a> Verifier<'a> {
     ///
     /// # Errors
     ///
-    /// Only what says nothing of the pack: [`Io`](ErrorKind::Io), [`Limit`](ErrorKind::Limit),
-    /// [`Denied`](ErrorKind::Denied) and [`Budget`](ErrorKind::Budget). Damage is in the report.
+    /// Damage to the pack is not an error, and is in the report. The errors are those that say
+    /// nothing of the pack: [`Io`](ErrorKind::Io), [`Limit`](ErrorKind::Limit),
+    /// [`Denied`](ErrorKind::Denied) and [`Budget`](ErrorKind::Budget).
     pub async fn verify<P: PackSource>(&self, pack: P, time_copy: Option<P>) -> Result<Report> {
-        let mut meter = Meter::new(self.progress, &pack, time_copy.as_ref());
+        let mut meter = ProgressMeter::new(self.progress, &pack, time_copy.as_ref());
         let report = self.check(pack, time_copy, &mut meter).await?;
         meter.finish();
         Ok(report)
@@ -141,7 +145,7 @@ impl<'a> Verifier<'a> {
         &self,
         pack: P,
         time_copy: Option<P>,
-        meter: &mut Meter<'_>,
+        meter: &mut ProgressMeter<'_>,
     ) -> Result<Report> {
         let mut required = self.required.clone();
         if self.manifest.is_some_and(|manifest| manifest.layer("time.idx").is_some()) {
@@ -149,16 +153,19 @@ impl<'a> Verifier<'a> {
         }
         let mut report = Report::new(required);
         let Some(pack) = self.open(pack, &mut report).await? else { return Ok(report) };
-        claims::check_frame(self.manifest, &pack, &mut report);
+        claims::check_head(self.manifest, &pack, &mut report);
         if report.verdict() == Verdict::Fail {
             return Ok(report);
         }
+        let provenance = match (self.manifest, self.registry) {
+            (Some(manifest), Some(registry)) => {
+                Some(claims::provenance(manifest, registry, &mut report))
+            }
+            _ => None,
+        };
         let rules = RowRules {
             names: self.suffix_list.map(Normalizer::new),
-            provenance: self
-                .manifest
-                .zip(self.registry)
-                .map(|(manifest, registry)| claims::provenance(manifest, registry, &mut report)),
+            provenance,
             sum_rows: time_copy.is_some(),
         };
         let Some(content) = blocks::check(self, &pack, &rules, &mut report, meter).await? else {
@@ -175,34 +182,37 @@ impl<'a> Verifier<'a> {
     }
 
     async fn open<P: PackSource>(&self, source: P, report: &mut Report) -> Result<Option<Pack<P>>> {
-        // What is verified must come from the source. This cache only spares pages a second read.
+        // What is verified must come from the source, so the caller's cache is not used.
         let options = self.options.clone().cache(Cache::new(PAGE_CACHE_BYTES));
-        Ok(report
-            .unless_failed(Check::Index, separate_damage(Pack::open_index(source, options).await)?))
+        let opened = separate_damage(Pack::open_index(source, options).await)?;
+        Ok(report.unless_failed(Check::Index, opened))
     }
 
+    /// Checks that `copy` is sound and holds the rows of `pack`. The inner result is the check's.
     async fn check_time_copy<P: PackSource>(
         &self,
         copy: P,
         pack: &Pack<P>,
         row_sum: u128,
-        meter: &mut Meter<'_>,
+        meter: &mut ProgressMeter<'_>,
     ) -> Result<Result<()>> {
         let mut report = Report::new(Vec::new());
         let Some(copy) = self.open(copy, &mut report).await? else {
             return Ok(report.ensure_sound());
         };
         let span = self.manifest.and_then(|manifest| manifest.span().ok());
-        let bound = copy.head().check_time_copy_of(pack.head(), span.unwrap_or(dpk::Span::ALL));
-        if let Err(error) = bound.and_then(|()| copy.check_part_sizes()) {
+        let heads_agree =
+            copy.head().check_time_copy_of(pack.head(), span.unwrap_or(dpk::Span::ALL));
+        if let Err(error) = heads_agree.and_then(|()| copy.check_part_sizes()) {
             return Ok(Err(error));
         }
         let rules = RowRules { names: None, provenance: None, sum_rows: true };
         let content = blocks::check(self, &copy, &rules, &mut report, meter).await?;
-        Ok(report.ensure_sound().and_then(|()| {
-            let same_rows = content.is_some_and(|content| content.row_sum == row_sum);
-            ensure(same_rows, "the time copy holds other rows than the pack")
-        }))
+        if let Err(error) = report.ensure_sound() {
+            return Ok(Err(error));
+        }
+        let has_same_rows = content.is_some_and(|content| content.row_sum == row_sum);
+        Ok(ensure(has_same_rows, "the time copy holds other rows than the pack"))
     }
 }
 
@@ -218,7 +228,8 @@ impl core::fmt::Debug for Verifier<'_> {
     }
 }
 
-/// Parts an error that ends the run, the outer one, from damage that belongs in the report.
+/// Sorts an error by what it means. The outer error ends the run, and the inner one is damage that
+/// belongs in the report.
 pub(crate) fn separate_damage<T>(result: Result<T>) -> Result<Result<T>> {
     use ErrorKind::{Budget, Denied, Io, Limit};
     match result {

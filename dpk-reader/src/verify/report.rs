@@ -1,3 +1,5 @@
+//! The checks by name, and the report of how they went.
+
 use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::fmt;
@@ -5,11 +7,11 @@ use core::fmt;
 use dpk::{Error, ErrorKind, Result};
 use serde::ser::SerializeStruct;
 
-/// Failures kept for each check. One cause tends to repeat in every record.
+/// How many failures are kept for each check. One cause tends to repeat in every record.
 pub(super) const MAX_FAILURES: usize = 20;
 
 dpk::spelled_enum! {
-    /// One thing that the [`Verifier`](super::Verifier) holds a pack to.
+    /// One property of a pack that the [`Verifier`](super::Verifier) checks.
     #[non_exhaustive]
     pub enum Check: "a check" {
         /// The whole index parses, and its blocks tile the parts.
@@ -57,24 +59,25 @@ dpk::spelled_enum! {
     /// How one [`Check`] went.
     #[non_exhaustive]
     pub enum Outcome: "an outcome" {
-        /// It had nothing to compare with, or an earlier failure stopped it.
+        /// The check had nothing to compare with, or an earlier failure stopped it.
         Skip = "skip",
-        /// It holds.
+        /// The pack passed the check.
         Pass = "pass",
-        /// It does not hold.
+        /// The pack failed the check.
         Fail = "fail",
     }
 }
 
 dpk::spelled_enum! {
-    /// What all checks come to. A greater verdict is a worse one.
+    /// The result of all checks together. A greater verdict is a worse one.
     #[non_exhaustive]
     pub enum Verdict: "a verdict" {
         /// Nothing failed, and every required check ran.
         Ok = "ok",
-        /// Sound, but a stream's window of unusual volume: it should wait.
+        /// The pack is sound, but it is a stream's window of unusual volume, and should wait.
         Hold = "hold",
-        /// Sound, but a day's list of unusual volume: its names should not count as new.
+        /// The pack is sound, but it is a day's list of unusual volume, whose names should not
+        /// count as new.
         Quarantine = "quarantine",
         /// A required check was skipped.
         Unverified = "unverified",
@@ -87,43 +90,66 @@ dpk::spelled_enum! {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Report {
-    checks: Vec<(Outcome, Vec<Error>)>,
+    /// One result for each of [`Check::ALL`], in that order.
+    results: Vec<CheckResult>,
     required: Vec<Check>,
     pub(super) volume: Verdict,
 }
 
+#[derive(Clone, Debug)]
+struct CheckResult {
+    check: Check,
+    outcome: Outcome,
+    failures: Vec<Error>,
+}
+
 impl Report {
     pub(super) fn new(required: Vec<Check>) -> Self {
-        let checks = Check::ALL.iter().map(|_| (Outcome::Skip, Vec::new())).collect();
-        Self { checks, required, volume: Verdict::Ok }
+        let skipped = |&check| CheckResult { check, outcome: Outcome::Skip, failures: Vec::new() };
+        Self { results: Check::ALL.iter().map(skipped).collect(), required, volume: Verdict::Ok }
     }
 
-    /// Notes that `check` ran. A pass never hides an earlier failure.
+    /// Records that `check` ran. A pass never hides an earlier failure.
     pub(crate) fn note(&mut self, check: Check, result: Result<()>) {
-        let (outcome, failures) = &mut self.checks[check as usize];
-        *outcome = if result.is_ok() { Outcome::Pass.max(*outcome) } else { Outcome::Fail };
-        failures.extend(result.err().filter(|_| failures.len() < MAX_FAILURES));
+        let recorded = &mut self.results[check as usize];
+        match result {
+            Ok(()) => recorded.outcome = recorded.outcome.max(Outcome::Pass),
+            Err(error) => {
+                recorded.outcome = Outcome::Fail;
+                if recorded.failures.len() < MAX_FAILURES {
+                    recorded.failures.push(error);
+                }
+            }
+        }
     }
 
-    /// The value of `result`, or else a failure of `check`, which has more to prove before it passes.
+    /// Returns the value of `result`, or records its error as a failure of `check`. A success is
+    /// not recorded, because the check has more to prove before it passes.
     pub(super) fn unless_failed<T>(&mut self, check: Check, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.note(check, Err(error))).ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.note(check, Err(error));
+                None
+            }
+        }
     }
 
-    /// How `check` went.
+    /// Returns how `check` went.
     pub fn outcome(&self, check: Check) -> Outcome {
-        self.checks[check as usize].0
+        self.results[check as usize].outcome
     }
 
-    /// The first 20 failures of each check, in the order of the checks.
+    /// Returns the first 20 failures of each check, in the order of the checks.
     pub fn failures(&self) -> impl Iterator<Item = (Check, &Error)> {
-        let checks = Check::ALL.iter().zip(&self.checks);
-        checks.flat_map(|(&check, (_, failures))| failures.iter().map(move |error| (check, error)))
+        self.results
+            .iter()
+            .flat_map(|result| result.failures.iter().map(|error| (result.check, error)))
     }
 
-    /// What the checks come to.
+    /// Returns the result of all checks together.
     pub fn verdict(&self) -> Verdict {
-        if self.failures().any(|(check, _)| check != Check::Volume) {
+        if self.first_damage().is_some() {
             Verdict::Fail
         } else if self.first_missing().is_some() {
             Verdict::Unverified
@@ -132,20 +158,29 @@ impl Report {
         }
     }
 
-    /// Turns a failed or unverified pack into an error. Volume alone is none.
+    /// Turns a failed or unverified pack into an error. An unusual volume alone is not an error.
     ///
     /// # Errors
     ///
     /// [`Corrupt`](ErrorKind::Corrupt), with the first failure or the check that could not run.
     pub fn ensure_sound(&self) -> Result<()> {
-        let corrupt = |cause: fmt::Arguments<'_>| Err(Error::new(ErrorKind::Corrupt, cause));
-        match (self.failures().find(|&(check, _)| check != Check::Volume), self.first_missing()) {
-            (Some((check, error)), _) => corrupt(format_args!("the {check} check failed: {error}")),
-            (None, Some(check)) => corrupt(format_args!("the {check} check could not run")),
-            (None, None) => Ok(()),
+        if let Some((check, error)) = self.first_damage() {
+            let message = format_args!("the {check} check failed: {error}");
+            return Err(Error::new(ErrorKind::Corrupt, message));
         }
+        if let Some(check) = self.first_missing() {
+            let message = format_args!("the {check} check could not run");
+            return Err(Error::new(ErrorKind::Corrupt, message));
+        }
+        Ok(())
     }
 
+    /// Returns the first failure that is not merely one of volume.
+    fn first_damage(&self) -> Option<(Check, &Error)> {
+        self.failures().find(|&(check, _)| check != Check::Volume)
+    }
+
+    /// Returns the first required check that was skipped.
     fn first_missing(&self) -> Option<Check> {
         self.required.iter().copied().find(|&check| self.outcome(check) == Outcome::Skip)
     }
@@ -153,9 +188,11 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (check, (outcome, failures)) in Check::ALL.iter().zip(&self.checks) {
+        for CheckResult { check, outcome, failures } in &self.results {
             writeln!(f, "{outcome}  {check}")?;
-            failures.iter().try_for_each(|failure| writeln!(f, "      {failure}"))?;
+            for failure in failures {
+                writeln!(f, "      {failure}")?;
+            }
         }
         write!(f, "verdict: {}", self.verdict())
     }
@@ -169,10 +206,10 @@ impl serde::Serialize for Report {
             outcome: Outcome,
             failures: Vec<alloc::string::String>,
         }
-        let lines = Check::ALL.iter().zip(&self.checks).map(|(&check, (outcome, failures))| Line {
-            check,
-            outcome: *outcome,
-            failures: failures.iter().map(ToString::to_string).collect(),
+        let lines = self.results.iter().map(|result| Line {
+            check: result.check,
+            outcome: result.outcome,
+            failures: result.failures.iter().map(ToString::to_string).collect(),
         });
         let mut report = serializer.serialize_struct("Report", 2)?;
         report.serialize_field("verdict", &self.verdict())?;

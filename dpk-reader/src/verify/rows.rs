@@ -14,38 +14,41 @@ use dpk::{
 use super::report::MAX_FAILURES;
 use super::{Check, ensure};
 
-/// What rows are held to, beyond the format.
+/// The rules that rows must keep, beyond those of the format.
 pub(super) struct RowRules<'a> {
     pub(super) names: Option<Normalizer<'a>>,
     pub(super) provenance: Option<Provenance>,
-    /// Whether there is another copy of the rows to compare with.
+    /// Whether to sum the rows' hashes, because there is a time copy to compare them with.
     pub(super) sum_rows: bool,
 }
 
 /// The sources that a pack may use, and the ticks that each may give.
 pub(super) struct Provenance {
     sources: SourceSet,
+    /// Those of `sources` that date by the day.
     by_day: SourceSet,
     days: Range<i64>,
     seconds: Range<i64>,
 }
 
-/// One block, with what leads a search to it.
-pub(super) struct Job<'a> {
+/// One block to check, with the parts of the index that lead a search to it.
+pub(super) struct BlockJob<'a> {
     pub(super) head: &'a Head,
-    pub(super) page: (u32, &'a Page),
+    pub(super) page_number: u32,
+    pub(super) page: &'a Page,
     pub(super) entry: &'a BlockEntry,
     pub(super) compressed: Bytes,
     /// The records to search for again, by their number in the pack.
     pub(super) samples: &'a [u64],
 }
 
+/// What the checks of one block found.
 #[derive(Default)]
 pub(super) struct Findings {
-    /// Absent if the block could not be opened.
+    /// The inflated block, or `None` if it could not be opened.
     pub(super) raw: Option<Bytes>,
     pub(super) failures: Vec<(Check, Error)>,
-    /// A digest of the rows that does not depend on their order.
+    /// The sum of the rows' hashes, which does not depend on their order.
     pub(super) row_sum: u128,
 }
 
@@ -59,13 +62,14 @@ impl Findings {
 }
 
 impl RowRules<'_> {
-    pub(super) fn check_block(&self, job: &Job<'_>) -> Findings {
+    pub(super) fn check_block(&self, job: &BlockJob<'_>) -> Findings {
         let mut findings = Findings::default();
         let first = match job.entry.open(&job.compressed) {
             Ok(cursor) => cursor,
             Err(error) => {
-                let order = if job.entry.number() == 0 { Check::Bounds } else { Check::Order };
-                findings.fail(check_of(&error, order), error);
+                let order_check =
+                    if job.entry.number() == 0 { Check::Bounds } else { Check::Order };
+                findings.fail(check_for(&error, order_check), error);
                 return findings;
             }
         };
@@ -80,19 +84,22 @@ impl RowRules<'_> {
         findings
     }
 
+    /// Checks each row, and returns the records that are to be searched for again.
     fn check_rows(
         &self,
-        job: &Job<'_>,
+        job: &BlockJob<'_>,
         mut cursor: BlockCursor,
         findings: &mut Findings,
     ) -> Vec<Record> {
-        let start = u64::from(job.entry.number()) * u64::from(job.head.format().block_records());
-        let mut samples = &job.samples[job.samples.partition_point(|&sample| sample < start)..];
+        let first_record =
+            u64::from(job.entry.number()) * u64::from(job.head.format().block_records());
+        let mut samples =
+            &job.samples[job.samples.partition_point(|&sample| sample < first_record)..];
         let mut sampled = Vec::new();
         let mut checked_body = Vec::new();
         let mut rows = 0;
         let walked = cursor.walk(|row| {
-            if samples.first() == Some(&(start + rows)) {
+            if samples.first() == Some(&(first_record + rows)) {
                 sampled.push(row.to_record());
                 samples = &samples[1..];
             }
@@ -100,6 +107,7 @@ impl RowRules<'_> {
                 let message = format_args!("key {}: {}", Quoted(row.key()), refusal.explanation());
                 findings.fail(Check::Name, Error::new(ErrorKind::Corrupt, message));
             }
+            // Most rows repeat the body before them, which has been checked.
             if !row.body().iter().eq(&checked_body) {
                 self.check_fields(row, findings);
                 row.body().clone_into(&mut checked_body);
@@ -113,12 +121,14 @@ impl RowRules<'_> {
         if let Err(error) = walked {
             let at_pack_end =
                 job.entry.next_key().is_none() && rows == u64::from(job.entry.records());
-            let order = match (cursor.met_repeated_key(), at_pack_end) {
-                (true, _) => Check::Unique,
-                (false, true) => Check::Bounds,
-                (false, false) => Check::Order,
+            let order_check = if cursor.met_repeated_key() {
+                Check::Unique
+            } else if at_pack_end {
+                Check::Bounds
+            } else {
+                Check::Order
             };
-            findings.fail(check_of(&error, order), error);
+            findings.fail(check_for(&error, order_check), error);
         }
         sampled
     }
@@ -152,61 +162,77 @@ impl Provenance {
     }
 
     fn check_sources(&self, row: Row<'_>) -> Result<()> {
-        let mut used = row.sources().iter().chain(row.evidence().map(|evidence| evidence.source()));
-        used.try_for_each(|bit| {
+        let evidence_sources = row.evidence().map(|evidence| evidence.source());
+        for bit in row.sources().iter().chain(evidence_sources) {
             ensure(
                 self.sources.contains(bit),
                 format_args!("bit {bit} is no source of the manifest"),
-            )
-        })
+            )?;
+        }
+        Ok(())
     }
 
     fn check_times(&self, row: Row<'_>) -> Result<()> {
-        let sightings = row
-            .sightings()
-            .flat_map(|seen| [seen.first(), seen.last()].map(|at| (seen.source(), at)));
-        // A registry's date is when it registered the domain, not when it was asked.
-        let evidence = row.evidence().filter(|evidence| evidence.basis() != Some(Basis::Rdap));
-        for (source, at) in
-            sightings.chain(evidence.map(|evidence| (evidence.source(), evidence.at())))
-        {
-            if self.sources.contains(source) {
-                self.check_time(at, self.by_day.contains(source))?;
+        for seen in row.sightings() {
+            self.check_source_time(seen.source(), seen.first())?;
+            self.check_source_time(seen.source(), seen.last())?;
+        }
+        for evidence in row.evidence() {
+            // RDAP's date is when the domain was registered, not when the registry was asked.
+            if evidence.basis() != Some(Basis::Rdap) {
+                self.check_source_time(evidence.source(), evidence.at())?;
             }
         }
-        row.verdict().map_or(Ok(()), |verdict| self.check_time(verdict.first_seen(), false))
+        match row.verdict() {
+            Some(verdict) => self.check_time(verdict.first_seen(), Precision::Second),
+            None => Ok(()),
+        }
     }
 
-    fn check_time(&self, at: Tick, by_day: bool) -> Result<()> {
-        let (unit, allowed) = if by_day { ("day", &self.days) } else { ("second", &self.seconds) };
+    /// Checks a time in the unit of `source`. An unknown source is reported by another check.
+    fn check_source_time(&self, source: SourceBit, at: Tick) -> Result<()> {
+        if !self.sources.contains(source) {
+            return Ok(());
+        }
+        let precision =
+            if self.by_day.contains(source) { Precision::Day } else { Precision::Second };
+        self.check_time(at, precision)
+    }
+
+    fn check_time(&self, at: Tick, unit: Precision) -> Result<()> {
+        let allowed = match unit {
+            Precision::Day => &self.days,
+            Precision::Second => &self.seconds,
+        };
         let at = at.get() as i64;
         ensure(allowed.contains(&at), format_args!("{unit} {at} is outside the span, {allowed:?}"))
     }
 }
 
 /// Follows each record's key down from the head, as a lookup does, without fetching again.
-fn refind(job: &Job<'_>, first: BlockCursor, sampled: &[Record]) -> Result<()> {
+fn refind(job: &BlockJob<'_>, first: BlockCursor, sampled: &[Record]) -> Result<()> {
     let block = Block::new(first)?;
-    let (page_number, page) = job.page;
-    sampled.iter().map(Record::row).try_for_each(|row| {
-        let found = job.head.page_for(row.key()) == Some(page_number)
-            && page.entry_for(row.key()).map(BlockEntry::number) == Some(job.entry.number())
+    for row in sampled.iter().map(Record::row) {
+        let found = job.head.page_for(row.key()) == Some(job.page_number)
+            && job.page.entry_for(row.key()).map(BlockEntry::number) == Some(job.entry.number())
             && block.seek(row.key())?.row() == Some(row);
-        ensure(found, format_args!("a search misses {}", Quoted(row.key())))
-    })
+        ensure(found, format_args!("a search misses {}", Quoted(row.key())))?;
+    }
+    Ok(())
 }
 
-fn check_of(error: &Error, order: Check) -> Check {
+/// Returns the check that `error` fails. Which one a fault of order fails is for the caller to say.
+fn check_for(error: &Error, order_check: Check) -> Check {
     match error.kind() {
         ErrorKind::Pack(PackFault::Inflate) => Check::Inflate,
         ErrorKind::Pack(PackFault::Crc) => Check::Crc,
         ErrorKind::Pack(PackFault::Count) => Check::Count,
-        ErrorKind::Pack(PackFault::Order) => order,
+        ErrorKind::Pack(PackFault::Order) => order_check,
         _ => Check::Record,
     }
 }
 
-/// The same for a feed's row and for that row in the time copy.
+/// Hashes a row so that a feed's row and its twin in the time copy have the same hash.
 fn hash_of(row: Row<'_>) -> u128 {
     let mut hasher = Hasher::default();
     if let Some(verdict) = row.verdict() {

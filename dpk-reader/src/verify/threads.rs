@@ -1,44 +1,49 @@
+//! Spreading the checks of blocks over threads.
+
 use alloc::vec::Vec;
 use core::num::NonZeroUsize;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-/// Maps `items` on `threads` threads, of which the calling one first does `chore`.
-pub(super) fn map_beside<T: Sync, R: Send>(
-    chore: impl FnOnce(),
+/// Calls `work` with each of `items` on `threads` threads, and returns the results in order.
+///
+/// The calling thread is one of them, and runs `side_task` before it joins in.
+pub(super) fn parallel_map<T: Sync, R: Send>(
+    side_task: impl FnOnce(),
     items: &[T],
     threads: NonZeroUsize,
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let taken = AtomicUsize::new(0);
-    let take = || {
-        let at = taken.fetch_add(1, Ordering::Relaxed);
-        Some((at, work(items.get(at)?)))
+    let next_index = AtomicUsize::new(0);
+    let do_next = || {
+        let index = next_index.fetch_add(1, Ordering::Relaxed);
+        Some((index, work(items.get(index)?)))
     };
-    let helpers = (threads.get() - 1).min(items.len().saturating_sub(1));
-    let mut results = with_helpers(helpers, chore, || core::iter::from_fn(take).collect());
-    results.sort_unstable_by_key(|&(at, _)| at);
+    let extra_threads = (threads.get() - 1).min(items.len().saturating_sub(1));
+    let mut results =
+        run_on_threads(extra_threads, side_task, || core::iter::from_fn(do_next).collect());
+    results.sort_unstable_by_key(|&(index, _)| index);
     results.into_iter().map(|(_, result)| result).collect()
 }
 
 #[cfg(feature = "std")]
-fn with_helpers<R: Send>(
-    helpers: usize,
-    chore: impl FnOnce(),
+fn run_on_threads<R: Send>(
+    extra_threads: usize,
+    side_task: impl FnOnce(),
     run: impl Fn() -> Vec<R> + Sync,
 ) -> Vec<R> {
     std::thread::scope(|scope| {
-        let helpers = Vec::from_iter((0..helpers).map(|_| scope.spawn(&run)));
-        chore();
+        let handles: Vec<_> = (0..extra_threads).map(|_| scope.spawn(&run)).collect();
+        side_task();
         let mut results = run();
-        for helper in helpers {
-            results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        for handle in handles {
+            results.extend(handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
         results
     })
 }
 
 #[cfg(not(feature = "std"))]
-fn with_helpers<R>(_: usize, chore: impl FnOnce(), run: impl Fn() -> Vec<R>) -> Vec<R> {
-    chore();
+fn run_on_threads<R>(_: usize, side_task: impl FnOnce(), run: impl Fn() -> Vec<R>) -> Vec<R> {
+    side_task();
     run()
 }

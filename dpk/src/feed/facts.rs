@@ -1,3 +1,5 @@
+//! The side file of facts that can make a new domain suspect.
+
 use alloc::collections::BTreeMap;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -7,12 +9,14 @@ use crate::{Bytes, Error, ErrorKind, Result, json};
 
 const FORMAT: &str = "domains.facts.v1";
 
-/// `facts.json`: what a pack's sources said of its domains that records have no room for.
+/// The layer `facts.json`, which holds what a pack's sources said of its domains that records have
+/// no room for.
 ///
 /// ```
 /// use dpk::{feed::Facts, record::SourceBit};
 ///
-/// let (mut facts, bit) = (Facts::default(), SourceBit::new(1).unwrap());
+/// let mut facts = Facts::default();
+/// let bit = SourceBit::new(1).unwrap();
 /// facts.note_certificate("com.example", bit, 3_456_789);
 /// facts.note_certificate("com.example", bit, 60);
 /// assert_eq!(Facts::parse(&facts.to_bytes())?.certificates().next(), Some(("com.example", bit, 60)));
@@ -23,7 +27,7 @@ pub struct Facts(BTreeMap<(String, SourceBit), Fact>);
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Document<K> {
-    /// Bits are text here, and sort as text.
+    /// Each key has its facts by source bit. The bits are text here, and sort as text.
     facts: Vec<(K, BTreeMap<String, Fact>)>,
     format: K,
 }
@@ -37,12 +41,12 @@ struct Fact {
 }
 
 impl Facts {
-    /// The title of its layer.
+    /// The title of the layer that holds the facts.
     pub const TITLE: &str = "facts.json";
-    /// The most bytes that it may have.
+    /// The size limit of that layer.
     pub const MAX_BYTES: u64 = 64 << 20;
 
-    /// Reads the layer.
+    /// Reads the facts from the bytes of their layer.
     ///
     /// # Errors
     ///
@@ -62,7 +66,7 @@ impl Facts {
         Ok(facts)
     }
 
-    /// The layer.
+    /// Encodes the facts as the bytes of their layer.
     pub fn to_bytes(&self) -> Bytes {
         let mut facts = Vec::<(&str, BTreeMap<_, _>)>::new();
         for ((key, bit), &fact) in &self.0 {
@@ -75,17 +79,19 @@ impl Facts {
         json::layer(&Document { facts, format: FORMAT })
     }
 
-    /// Whether there is none.
+    /// Returns whether there are no facts.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Notes that `source` met the domain `key` in a certificate `age` seconds old. The least stays.
+    /// Records that `source` met the domain `key` in a certificate that was `age` seconds old. The
+    /// least age is kept.
     pub fn note_certificate(&mut self, key: &str, source: SourceBit, age: u64) {
         self.note(key, source, Fact { cert_age: Some(age), ..Fact::default() });
     }
 
-    /// Notes that `source` dates the registration of the domain `key` before 2026, which no record can.
+    /// Records that `source` dates the registration of the domain `key` before 2026, which is
+    /// earlier than a record can hold.
     pub fn note_old_registration(&mut self, key: &str, source: SourceBit) {
         self.note(key, source, Fact { rdap_before_2026: true, ..Fact::default() });
     }
@@ -98,25 +104,30 @@ impl Facts {
         }
     }
 
-    /// Each key and source with the least age of its certificates, in order.
+    /// Returns each key and source with the least age of its certificates, in order.
     pub fn certificates(&self) -> impl Iterator<Item = (&str, SourceBit, u64)> {
         self.0.iter().filter_map(|((key, source), fact)| Some((&**key, *source, fact.cert_age?)))
     }
 
-    /// The keys that were registered before 2026, in order.
+    /// Returns the keys that were registered before 2026, in order.
     pub fn old_registrations(&self) -> impl Iterator<Item = &str> {
         self.0.iter().filter(|(_, fact)| fact.rdap_before_2026).map(|((key, _), _)| &**key)
     }
 
-    /// Drops all that makes no domain suspect.
+    /// Drops every fact that does not make its domain suspect. What stays are registrations before
+    /// 2026, and certificates older than [`MAX_CERTIFICATE_AGE`](super::MAX_CERTIFICATE_AGE).
     pub fn keep_only_suspect(&mut self) {
-        self.0
-            .retain(|_, it| it.rdap_before_2026 || it.cert_age > Some(super::MAX_CERTIFICATE_AGE));
+        self.0.retain(|_, fact| {
+            fact.rdap_before_2026 || fact.cert_age > Some(super::MAX_CERTIFICATE_AGE)
+        });
     }
 
     /// Adds what `other` knows of the keys that `keep` accepts.
     pub fn merge(&mut self, other: &Self, keep: impl Fn(&[u8]) -> bool) {
-        let kept = other.0.iter().filter(|((key, _), _)| keep(key.as_bytes()));
-        kept.for_each(|((key, source), &fact)| self.note(key, *source, fact));
+        for ((key, source), &fact) in &other.0 {
+            if keep(key.as_bytes()) {
+                self.note(key, *source, fact);
+            }
+        }
     }
 }

@@ -1,24 +1,28 @@
+//! Judging whether a record is new, and how well that is backed.
+
 use crate::record::{Basis, Confidence, FeedFlags, Row, SourceBit, Verdict};
 use crate::source::{Kind, Registry, Source};
 use crate::{Error, ErrorKind, Moment, Precision, Quoted, Result, Span, Tick};
 
+/// How close the first sightings by two families of sources must be to corroborate each other.
 const CORROBORATION_SECONDS: i64 = 48 * 3600;
 
 spelled_enum! {
-    /// How well a row of a feed is backed, the best first.
+    /// How well a row of a feed is backed by evidence. The best class sorts first.
     #[non_exhaustive]
     pub enum Class: "a class" {
         /// A registry says that it was registered, or a third party does at level 5 or better.
         RegisteredConfirmed = "registered-confirmed",
         /// Sources of two families saw it.
         Corroborated = "corroborated",
-        /// Neither.
+        /// It is neither confirmed nor corroborated.
         Single = "single",
     }
 }
 
 impl Verdict {
-    /// Whether a registry backs it, or a third party that matched it to one at `level` or better.
+    /// Returns whether a registry backs the verdict, or a third party that matched the domain to a
+    /// registry with a confidence of `level` or better.
     pub fn is_registered_at(&self, level: Confidence) -> bool {
         let is_sure_enough = (1..=level.get()).contains(&self.confidence().get());
         self.has_basis(Basis::Zone)
@@ -26,7 +30,7 @@ impl Verdict {
             || (self.has_basis(Basis::NrdCtRdap) && is_sure_enough)
     }
 
-    /// Its class, which being suspect does not change.
+    /// Returns how well the verdict is backed. Being suspect does not change that.
     pub fn class(&self) -> Class {
         if Confidence::new(5).is_some_and(|level| self.is_registered_at(level)) {
             Class::RegisteredConfirmed
@@ -38,14 +42,17 @@ impl Verdict {
     }
 }
 
-/// The verdict on a record of `names` or `domains` that is new in `span`, unless some source saw it
-/// before. `flags` are those that no record shows, such as a reason for suspicion.
+/// Judges a record of `names` or `domains`. Returns its verdict if it is new in `span`, and `None`
+/// if some source saw it earlier.
+///
+/// `flags` are those that the record itself cannot show, such as a reason for suspicion.
 ///
 /// ```
 /// use dpk::record::{Basis, FeedFlags, KeyFlags, Record, Sighting};
 /// use dpk::{Day, Moment, source::Registry};
 ///
-/// let (mut registry, day): (_, Day) = (Registry::default(), "2026-10-27".parse()?);
+/// let mut registry = Registry::default();
+/// let day: Day = "2026-10-27".parse()?;
 /// let bit = registry.register(&"thc-ct".parse()?)?.bit().unwrap();
 /// let seen = Sighting::new(bit, Moment::Day(day).tick().unwrap());
 /// let record = Record::name("com.example", KeyFlags::EXACT, [seen])?;
@@ -64,20 +71,22 @@ pub fn judge(
     span: Span,
     mut flags: FeedFlags,
 ) -> Result<Option<Verdict>> {
-    let mut start = span.end();
+    let mut earliest = span.end();
     for seen in row.sightings() {
-        start = start.min(moment(seen.source(), seen.first(), row, registry)?.span().start());
+        let first = moment(seen.source(), seen.first(), row, registry)?;
+        earliest = earliest.min(first.span().start());
     }
-    if start < span.start() {
+    if earliest < span.start() {
         return Ok(None);
     }
-    let first_seen = Moment::Second(start).tick().filter(|_| span.contains(start));
+    let first_seen = Moment::Second(earliest).tick().filter(|_| span.contains(earliest));
     let first_seen = first_seen.ok_or_else(|| corrupt(row, format_args!("is not of {span}")))?;
 
     let mut verdict = Verdict::new(first_seen, row.sources());
     for evidence in row.evidence() {
         let basis = evidence.basis().ok_or_else(|| corrupt(row, "has an unknown basis"))?;
         let at = moment(evidence.source(), evidence.at(), row, registry)?;
+        // A registration date backs the verdict only if it lies in the span.
         if basis != Basis::Rdap || at.span().overlaps(span) {
             verdict = verdict.with_basis(basis);
         }
@@ -95,22 +104,27 @@ pub fn judge(
     Ok(Some(verdict.with_flags(flags)))
 }
 
-/// Whether sources of two families first saw a record within 48 hours, taking each day as a whole.
+/// Returns whether sources of two families first saw a record within 48 hours, taking each day as a
+/// whole.
 pub fn is_corroborated(row: Row<'_>, registry: &Registry) -> bool {
     let firsts = row.sightings().filter_map(|seen| {
         let source = registry.by_bit(seen.source())?;
         Some((source.family()?, seen.first().resolve(source.precision())?.span()))
     });
-    firsts.clone().any(|(family, a)| {
-        firsts.clone().filter(|&(other, _)| other != family).any(|(_, b)| {
+    for (family, a) in firsts.clone() {
+        for (other_family, b) in firsts.clone() {
+            let first_second = a.start().min(b.start()).seconds();
             let last_second = a.end().max(b.end()).seconds() - 1;
-            last_second - a.start().min(b.start()).seconds() <= CORROBORATION_SECONDS
-        })
-    })
+            if family != other_family && last_second - first_second <= CORROBORATION_SECONDS {
+                return true;
+            }
+        }
+    }
+    false
 }
 
-/// When a row of a feed was first seen. It stores a second, which stands for the whole day if it is
-/// midnight and one of the row's sources dates by the day.
+/// Returns when a row of a feed was first seen. The row stores a second, which stands for the whole
+/// day if it is midnight and one of the row's sources dates by the day.
 ///
 /// # Errors
 ///
@@ -120,8 +134,10 @@ pub fn first_seen(row: Row<'_>, registry: &Registry) -> Result<Moment> {
     let mut by_day = false;
     let mut by_second = false;
     for bit in row.sources().iter() {
-        let is_daily = source(bit, row, registry)?.precision() == Precision::Day;
-        (by_day, by_second) = (by_day | is_daily, by_second | !is_daily);
+        match source(bit, row, registry)?.precision() {
+            Precision::Day => by_day = true,
+            Precision::Second => by_second = true,
+        }
     }
     match row.verdict().and_then(|verdict| verdict.first_seen().resolve(Precision::Second)) {
         Some(time) if by_day && time.span().start() == time.day().start() => Ok(time.day().into()),

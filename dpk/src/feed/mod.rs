@@ -10,14 +10,15 @@ pub use summary::{SuffixCount, Summary};
 
 use crate::Timestamp;
 
-/// The longest that a certificate lives. Until a corpus is this old, a name may be new to it only
-/// because its certificate was renewed.
+/// The longest that a certificate lives, in days. Until a corpus is this old, a name may be new to
+/// it only because its certificate was renewed.
 pub const CENSORED_DAYS: i32 = 200;
 
 /// A certificate that is older than this many seconds is not a new domain's first.
 pub const MAX_CERTIFICATE_AGE: u64 = 7 * 86_400;
 
-/// The least key of a time copy at `time`. One outside the 136 years of such keys gets the nearest.
+/// Returns the lowest key that a time copy can have at `time`. Such keys span 136 years, and a time
+/// outside them gets the nearest one.
 pub fn time_key(time: Timestamp) -> [u8; 4] {
     (time.seconds().clamp(0, u32::MAX.into()) as u32).to_be_bytes()
 }

@@ -1,3 +1,5 @@
+//! The side file that counts a feed's rows by suffix.
+
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 
@@ -6,7 +8,7 @@ use crate::{Bytes, Day, Result, json};
 
 const FORMAT: &str = "domains.feed-summary.v1";
 
-/// `summary.json`: how many rows of a feed each suffix has.
+/// The layer `summary.json`, which says how many rows of a feed each suffix has.
 ///
 /// ```
 /// let mut summary = dpk::feed::Summary::default();
@@ -19,16 +21,16 @@ const FORMAT: &str = "domains.feed-summary.v1";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary(BTreeMap<String, SuffixCount>);
 
-/// The rows of one suffix.
+/// The counts of the rows of one suffix.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct SuffixCount {
-    /// All of them, suspect or not.
+    /// The number of rows, suspect or not.
     #[serde(rename = "new_registrable")]
     pub new: u64,
-    /// Those that are suspect.
+    /// The number of rows that are suspect.
     pub suspect: u64,
-    /// Those that each source saw.
+    /// The number of rows that each source saw.
     pub by_source: BTreeMap<SourceId, u64>,
 }
 
@@ -41,37 +43,39 @@ struct Document<S> {
 }
 
 impl Summary {
-    /// The title of its layer.
+    /// The title of the layer that holds a summary.
     pub const TITLE: &str = "summary.json";
-    /// The most bytes that it may have.
+    /// The size limit of that layer.
     pub const MAX_BYTES: u64 = 64 << 20;
 
-    /// Reads the layer.
+    /// Reads a summary from the bytes of its layer.
     ///
     /// # Errors
     ///
     /// [`Corrupt`](crate::ErrorKind::Corrupt) if it is malformed or of another format.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        json::side_file(Self::TITLE, FORMAT, bytes).map(|it: Document<_>| Self(it.suffixes))
+        let document: Document<_> = json::side_file(Self::TITLE, FORMAT, bytes)?;
+        Ok(Self(document.suffixes))
     }
 
-    /// The layer of a pack that starts on `day`.
+    /// Encodes the summary as the layer of a pack that starts on `day`.
     pub fn to_bytes(&self, day: Day) -> Bytes {
         json::layer(&Document { format: FORMAT.into(), day, rows: self.rows(), suffixes: &self.0 })
     }
 
-    /// The rows of all suffixes.
+    /// Returns the number of rows of all suffixes together.
     pub fn rows(&self) -> u64 {
         self.0.values().fold(0, |rows, count| rows.saturating_add(count.new))
     }
 
-    /// Counts one row.
+    /// Counts one row of `suffix`, which `sources` saw.
     pub fn count<'a>(
         &mut self,
         suffix: &str,
         is_suspect: bool,
         sources: impl IntoIterator<Item = &'a SourceId>,
     ) {
+        // Looking first spares an allocation for a suffix that is known.
         let count = match self.0.get_mut(suffix) {
             Some(count) => count,
             None => self.0.entry(suffix.into()).or_default(),
@@ -86,7 +90,7 @@ impl Summary {
         }
     }
 
-    /// The counts, by suffix.
+    /// Returns the counts, by suffix.
     pub fn into_counts(self) -> BTreeMap<String, SuffixCount> {
         self.0
     }
@@ -99,8 +103,8 @@ impl SuffixCount {
         suspect: u64,
         by_source: impl IntoIterator<Item = (SourceId, u64)>,
     ) {
-        (self.new, self.suspect) =
-            (self.new.saturating_add(new), self.suspect.saturating_add(suspect));
+        self.new = self.new.saturating_add(new);
+        self.suspect = self.suspect.saturating_add(suspect);
         for (source, rows) in by_source {
             let sum = self.by_source.entry(source).or_default();
             *sum = sum.saturating_add(rows);

@@ -1,3 +1,5 @@
+//! The Bloom filter of all domains that a corpus has seen.
+
 use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
@@ -9,10 +11,10 @@ use crate::{Bytes, Error, ErrorKind, Result, Timestamp};
 
 const MAGIC: &[u8; 4] = b"DLBF";
 const PARTITIONS: u8 = 7;
-const BITS_A_KEY: u64 = 10;
+const BITS_PER_KEY: u64 = 10;
 
-/// `filter.dlbf`: a Bloom filter of the domains seen before some time. It takes about one new domain
-/// in 120 for an old one, and no old one for new.
+/// The layer `filter.dlbf`, a Bloom filter of the domains seen before some time. It mistakes about
+/// one new domain in 120 for an old one, and never an old one for new.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Filter {
     partitions: u8,
@@ -22,11 +24,20 @@ pub struct Filter {
     bits: Vec<u8>,
 }
 
+/// What a delta knows its filter by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct FilterId {
+    pub(super) as_of: Timestamp,
+    /// The CRC-32 of the filter's bits.
+    pub(super) crc: u32,
+}
+
 impl Filter {
-    /// The title of its layer.
+    /// The title of the layer that holds a filter.
     pub const TITLE: &str = "filter.dlbf";
 
-    /// An empty filter with room for `keys` domains, which are to be those seen before `as_of`.
+    /// Makes an empty filter with room for `keys` domains, which are to be those seen before
+    /// `as_of`.
     ///
     /// # Errors
     ///
@@ -39,7 +50,7 @@ impl Filter {
                 format_args!("{as_of} is before 2026"),
             ));
         }
-        let bits = keys.saturating_mul(BITS_A_KEY).div_ceil(PARTITIONS.into()).max(1);
+        let bits = keys.saturating_mul(BITS_PER_KEY).div_ceil(PARTITIONS.into()).max(1);
         let partition_bits: u32 = bits.next_multiple_of(64).try_into().map_err(|_| {
             Error::new(ErrorKind::Limit, format_args!("a filter cannot hold {keys} keys"))
         })?;
@@ -47,31 +58,32 @@ impl Filter {
         Ok(Self { partitions: PARTITIONS, partition_bits, keys: 0, as_of, bits })
     }
 
-    /// Reads the layer.
+    /// Reads a filter from the bytes of its layer.
     ///
     /// # Errors
     ///
     /// [`Corrupt`](ErrorKind::Corrupt), or [`Unsupported`](ErrorKind::Unsupported) for another version.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let read = || {
-            let (fields, bits) = unframe::<22>(MAGIC, bytes)?;
-            let mut fields = &fields[..];
-            let partitions = fields.get_u8();
-            let zero = fields.get_u8();
-            let partition_bits = fields.get_u32_le();
-            let has_shape = (1..=32).contains(&partitions) && partition_bits.is_multiple_of(64);
-            let size = u64::from(partition_bits / 8) * u64::from(partitions);
-            if !has_shape || zero != 0 || size == 0 || size != bits.len() as u64 {
-                return Err(corrupt("its header does not fit its bits"));
-            }
-            let keys = fields.get_u64_le();
-            let as_of = time(fields.get_u64_le())?;
-            Ok(Self { partitions, partition_bits, keys, as_of, bits: bits.into() })
-        };
-        read().map_err(|error: Error| error.context(Self::TITLE))
+        Self::decode(bytes).map_err(|error| error.context(Self::TITLE))
     }
 
-    /// The layer.
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        let (fields, bits) = unframe::<22>(MAGIC, bytes)?;
+        let mut fields = &fields[..];
+        let partitions = fields.get_u8();
+        let reserved = fields.get_u8();
+        let partition_bits = fields.get_u32_le();
+        let has_shape = (1..=32).contains(&partitions) && partition_bits.is_multiple_of(64);
+        let size = u64::from(partition_bits / 8) * u64::from(partitions);
+        if !has_shape || reserved != 0 || size == 0 || size != bits.len() as u64 {
+            return Err(corrupt("its header does not fit its bits"));
+        }
+        let keys = fields.get_u64_le();
+        let as_of = time(fields.get_u64_le())?;
+        Ok(Self { partitions, partition_bits, keys, as_of, bits: bits.into() })
+    }
+
+    /// Encodes the filter as the bytes of its layer.
     pub fn to_bytes(&self) -> Bytes {
         let mut fields = vec![self.partitions, 0];
         fields.put_u32_le(self.partition_bits);
@@ -80,7 +92,8 @@ impl Filter {
         frame(MAGIC, &fields, &self.bits).into()
     }
 
-    /// The time before which it holds every domain. It must not judge an hour that starts earlier.
+    /// Returns the time before which the filter holds every domain. It must not judge an hour that
+    /// starts earlier.
     pub fn as_of(&self) -> Timestamp {
         self.as_of
     }
@@ -88,24 +101,24 @@ impl Filter {
     /// Adds the domain `key`.
     pub fn insert(&mut self, key: &[u8]) {
         self.keys = self.keys.saturating_add(1);
-        self.places(murmur::hash(key)).for_each(|(byte, mask)| self.bits[byte] |= mask);
+        self.bit_positions(murmur::hash(key)).for_each(|(byte, mask)| self.bits[byte] |= mask);
     }
 
-    /// Whether it may hold `key`.
+    /// Returns whether the filter may hold `key`.
     pub fn contains(&self, key: &[u8]) -> bool {
         self.contains_hash(murmur::hash(key))
     }
 
     pub(super) fn contains_hash(&self, hash: u64) -> bool {
-        self.places(hash).all(|(byte, mask)| self.bits[byte] & mask != 0)
+        self.bit_positions(hash).all(|(byte, mask)| self.bits[byte] & mask != 0)
     }
 
-    /// What a delta knows it by.
-    pub(super) fn id(&self) -> (Timestamp, u32) {
-        (self.as_of, crc32fast::hash(&self.bits))
+    pub(super) fn id(&self) -> FilterId {
+        FilterId { as_of: self.as_of, crc: crc32fast::hash(&self.bits) }
     }
 
-    fn places(&self, hash: u64) -> impl Iterator<Item = (usize, u8)> + use<> {
+    /// Returns the byte and the mask of the one bit that `hash` has in each partition.
+    fn bit_positions(&self, hash: u64) -> impl Iterator<Item = (usize, u8)> + use<> {
         let low = hash & 0xffff_ffff;
         let high = hash >> 32;
         let size = u64::from(self.partition_bits);

@@ -1,4 +1,5 @@
-//! A cheap answer to "has the corpus seen this domain?", by which an hour is judged before its day is.
+//! A cheap answer to "has the corpus seen this domain?". It lets the live pipeline judge each
+//! hour's domains before the exact comparison of the whole day.
 //!
 //! ```
 //! use dpk::ledger::{Delta, Filter};
@@ -25,32 +26,42 @@ pub use filter::Filter;
 
 use crate::{Error, ErrorKind, Result, Timestamp};
 
-/// The version, and the id of the hash.
+/// The version of the format, and the id of the hash function.
 const VERSIONS: [u8; 2] = [1, 1];
 
-/// A file: `magic`, the versions, `fields`, the CRC of `body`, the CRC of all that, and `body`.
+/// The bytes of the magic and the versions, which start every file.
+const PREFIX_LEN: usize = 4 + VERSIONS.len();
+const CRC_LEN: usize = 4;
+
+/// Encodes a file: `magic`, the versions, `fields`, the CRC of `body`, the CRC of all that, and
+/// then `body`.
 fn frame(magic: &[u8; 4], fields: &[u8], body: &[u8]) -> Vec<u8> {
     let head = [magic, &VERSIONS[..], fields, &crc32fast::hash(body).to_le_bytes()].concat();
     [&head, &crc32fast::hash(&head).to_le_bytes()[..], body].concat()
 }
 
-/// The `N` bytes of fields and the body of a [`frame`].
+/// Checks a file that [`frame`] encoded, and returns its `N` bytes of fields and its body.
 fn unframe<'a, const N: usize>(magic: &[u8; 4], bytes: &'a [u8]) -> Result<([u8; N], &'a [u8])> {
-    let Some((head, body)) = bytes.split_at_checked(6 + N + 8) else {
+    let fields_end = PREFIX_LEN + N;
+    let Some((head, body)) = bytes.split_at_checked(fields_end + 2 * CRC_LEN) else {
         return Err(corrupt("it ends within its header"));
     };
-    let mut crcs = &head[6 + N..];
+    if !head.starts_with(magic) {
+        return Err(corrupt("its magic is wrong"));
+    }
+    if head[magic.len()..PREFIX_LEN] != VERSIONS {
+        return Err(Error::new(ErrorKind::Unsupported, "its version or its hash is unknown"));
+    }
+    let mut crcs = &head[fields_end..];
     let body_crc = crcs.get_u32_le();
     let head_crc = crcs.get_u32_le();
-    if !head.starts_with(magic) {
-        Err(corrupt("its magic is wrong"))
-    } else if head[4..6] != VERSIONS {
-        Err(Error::new(ErrorKind::Unsupported, "its version or its hash is unknown"))
-    } else if head_crc != crc32fast::hash(&head[..6 + N + 4]) || body_crc != crc32fast::hash(body) {
-        Err(corrupt("it fails its CRC"))
-    } else {
-        Ok((core::array::from_fn(|at| head[6 + at]), body))
+    if head_crc != crc32fast::hash(&head[..fields_end + CRC_LEN])
+        || body_crc != crc32fast::hash(body)
+    {
+        return Err(corrupt("it fails its CRC"));
     }
+    let fields = core::array::from_fn(|at| head[PREFIX_LEN + at]);
+    Ok((fields, body))
 }
 
 fn time(seconds: u64) -> Result<Timestamp> {

@@ -1,9 +1,10 @@
-//! MurmurHash3 x86_128 with seed 0. The crates that have this variant need `std`.
+//! MurmurHash3 x86_128 with seed 0. It is written out here because the crates that have this
+//! variant need `std`.
 
 const MULTIPLIERS: [u32; 4] = [0x239b_961b, 0xab0e_9789, 0x38b3_4ae5, 0xa1e3_8b93];
 const ADDENDS: [u32; 4] = [0x561c_cd1b, 0x0bca_a747, 0x96cd_1c35, 0x32ac_3b17];
 
-/// The first two of the four words, the first in the low half.
+/// Returns the first two of the hash's four words, with the first in the low half.
 pub(super) fn hash(key: &[u8]) -> u64 {
     let (blocks, rest) = key.as_chunks::<16>();
     let mut state = [0u32; 4];

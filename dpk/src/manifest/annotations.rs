@@ -11,95 +11,102 @@ use crate::{Dataset, Error, ErrorKind, Result, Sha256, Span, Tier, Timestamp, js
 /// A getter that returns a `Result` fails with [`Corrupt`](ErrorKind::Corrupt), naming the
 /// annotation, if that is missing or malformed.
 impl Manifest {
-    /// The annotation `dev.pkgforge.domains.<key>`.
+    /// Returns the annotation `dev.pkgforge.domains.<key>`.
     pub fn annotation(&self, key: &str) -> Option<&str> {
         self.annotations.get(&format!("{ANNOTATION_PREFIX}{key}")).map(AsRef::as_ref)
     }
 
-    /// Each annotation under `dev.pkgforge.domains.`, in key order and without that prefix.
+    /// Returns each annotation under `dev.pkgforge.domains.`, in key order and without that prefix.
     pub fn annotations(&self) -> impl Iterator<Item = (&str, &str)> {
         (self.annotations.iter())
             .filter_map(|(key, value)| Some((key.strip_prefix(ANNOTATION_PREFIX)?, value.as_str())))
     }
 
-    /// The time of the content.
+    /// Returns the time of the content, which is not the time at which it was pushed.
     pub fn created(&self) -> Result<Timestamp> {
-        spelled(CREATED, self.annotations.get(CREATED).map(AsRef::as_ref), str::parse)
+        parse_annotation(CREATED, self.annotations.get(CREATED).map(AsRef::as_ref), str::parse)
     }
 
-    /// A pack's dataset.
+    /// Returns the dataset of a pack.
     pub fn dataset(&self) -> Result<Dataset> {
-        self.spelled("dataset", str::parse)
+        self.parsed("dataset", str::parse)
     }
 
-    /// A pack's tier.
+    /// Returns the tier of a pack.
     pub fn tier(&self) -> Result<Tier> {
-        self.spelled("tier", str::parse)
+        self.parsed("tier", str::parse)
     }
 
-    /// The time that a pack or a raw lane covers.
+    /// Returns the time that a pack or a raw lane covers.
     pub fn span(&self) -> Result<Span> {
-        let start = self.spelled("span.start", str::parse)?;
-        self.spelled("span.end", |end| {
+        let start = self.parsed("span.start", str::parse)?;
+        self.parsed("span.end", |end| {
             Span::new(start, end.parse()?).ok_or_else(|| Error::unreadable(end, "after the start"))
         })
     }
 
-    /// A root's number.
+    /// Returns the number of a root.
     pub fn root_seq(&self) -> Result<u64> {
-        self.spelled("root_seq", decimal)
+        self.parsed("root_seq", decimal)
     }
 
-    /// A pack's number of records.
+    /// Returns the number of records of a pack.
     pub fn count(&self) -> Result<u64> {
-        self.spelled("count", decimal)
+        self.parsed("count", decimal)
     }
 
-    /// The size of the content: for a pack, its index and parts without any time copy.
+    /// Returns the size of the content. For a pack, that is its index and parts without any time
+    /// copy.
     pub fn bytes(&self) -> Result<u64> {
-        self.spelled("bytes", decimal)
+        self.parsed("bytes", decimal)
     }
 
-    /// The hash of the content: for a pack, of its blocks before compression.
+    /// Returns the hash of the content. For a pack, that is the hash of its blocks before
+    /// compression.
     pub fn identity(&self) -> Result<Sha256> {
-        self.spelled("sha256", str::parse)
+        self.parsed("sha256", str::parse)
     }
 
-    /// The hash of the Public Suffix List under which a pack was built.
+    /// Returns the hash of the Public Suffix List under which a pack was built.
     pub fn psl(&self) -> Result<Sha256> {
-        self.spelled("psl", str::parse)
+        self.parsed("psl", str::parse)
     }
 
-    /// The sources of the content, sorted and each once.
+    /// Returns the sources of the content, sorted and each once.
     pub fn sources(&self) -> Result<Vec<SourceId>> {
-        self.spelled("source", |ids| {
+        self.parsed("source", |ids| {
             let ids = ids.split(',').map(|id| id.trim().parse());
             ids.collect::<Result<BTreeSet<_>>>().map(Vec::from_iter)
         })
     }
 
-    /// Whether a segment's volume was out of its band. Without the annotation, it was not.
+    /// Returns whether a segment's volume was out of its band. Without the annotation, it was not.
     pub fn is_quarantined(&self) -> Result<bool> {
         if self.annotation("quarantine").is_none() {
             return Ok(false);
         }
-        self.spelled("quarantine", |mark| match mark {
+        self.parsed("quarantine", |mark| match mark {
             "1" => Ok(true),
             _ => Err(Error::unreadable(mark, 1)),
         })
     }
 
-    fn spelled<T>(&self, key: &str, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-        spelled(key, self.annotation(key), read)
+    fn parsed<T>(&self, key: &str, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        parse_annotation(key, self.annotation(key), read)
     }
 }
 
-fn spelled<T>(key: &str, text: Option<&str>, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+fn parse_annotation<T>(
+    key: &str,
+    text: Option<&str>,
+    read: impl FnOnce(&str) -> Result<T>,
+) -> Result<T> {
     let corrupt = |message| Error::new(ErrorKind::Corrupt, message);
     let text = text.ok_or_else(|| corrupt(format!("the annotation {key} is missing")))?;
     read(text).map_err(|error| corrupt(format!("annotation {key}: {error}")))
 }
 
+/// Parses a whole number in its one allowed spelling.
 fn decimal(text: &str) -> Result<u64> {
     let is_plain = text == "0" || !text.starts_with(['0', '+']);
     (text.parse().ok().filter(|number| is_plain && *number <= json::MAX_WHOLE))

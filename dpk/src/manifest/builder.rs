@@ -1,3 +1,5 @@
+//! Building a manifest, byte for byte as `oras` would.
+
 use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -12,6 +14,7 @@ use crate::{Blob, Bytes, Error, ErrorKind, Quoted, Result, Timestamp};
 
 const SOURCE: &str = "org.opencontainers.image.source";
 const SOURCE_URL: &str = "https://github.com/pkgforge-dev/domains.pkgforge.dev";
+/// The longest value of an annotation, in UTF-16 units.
 const MAX_VALUE_UNITS: usize = 1024;
 
 /// Gathers the layers and annotations of a [`Manifest`]. See the [module](super) for an example.
@@ -29,8 +32,9 @@ pub struct Builder {
 
 impl Builder {
     pub(super) fn new(kind: Kind, created: Timestamp) -> Self {
-        Self { kind, created, layers: Vec::new(), annotations: BTreeMap::new() }
-            .annotation("run", if allows_local_run(kind) { "local" } else { "1" })
+        let default_run = if allows_local_run(kind) { "local" } else { "1" };
+        let builder = Self { kind, created, layers: Vec::new(), annotations: BTreeMap::new() };
+        builder.annotation("run", default_run)
     }
 
     /// Adds a layer after those so far. Its media type follows from the title.
@@ -52,7 +56,7 @@ impl Builder {
         self
     }
 
-    /// The manifest, in the bytes that `oras` would write for it.
+    /// Builds the manifest, in the bytes that `oras` would write for it.
     ///
     /// # Errors
     ///
@@ -178,7 +182,8 @@ fn encode(kind: Kind, layers: &[Layer], annotations: &BTreeMap<String, String>) 
         annotations,
     };
     let mut text = serde_json::to_string(&document).expect("every key of a manifest is text");
-    // Go's encoder, and so oras, escapes these five. They occur only inside strings.
+    // Go's JSON encoder, which oras uses, escapes these five characters. They occur only inside
+    // strings.
     for character in ['&', '<', '>', '\u{2028}', '\u{2029}'] {
         text = text.replace(character, &format!("\\u{:04x}", u32::from(character)));
     }

@@ -39,7 +39,7 @@ pub const MEDIA_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
 /// The config blob of every manifest. A package must hold it before its first manifest.
 pub const EMPTY_CONFIG: &[u8] = b"{}";
 
-/// The digest and size of [`EMPTY_CONFIG`].
+/// Returns the digest and size of [`EMPTY_CONFIG`].
 pub(crate) fn empty_config_blob() -> Blob {
     Blob::of(EMPTY_CONFIG)
 }
@@ -56,7 +56,7 @@ const CREATED: &str = "org.opencontainers.image.created";
 const TITLE: &str = "org.opencontainers.image.title";
 
 spelled_enum! {
-    /// What a manifest describes.
+    /// The kind of object that a manifest describes.
     #[non_exhaustive]
     pub enum Kind: "a kind of manifest" {
         /// A root.
@@ -79,7 +79,7 @@ spelled_enum! {
 }
 
 impl Kind {
-    /// The manifest's `artifactType`.
+    /// Returns the manifest's `artifactType`.
     pub(crate) fn artifact_type(self) -> String {
         format!("{ARTIFACT_PREFIX}{self}.v1")
     }
@@ -100,28 +100,29 @@ pub struct Layer {
 impl Layer {
     fn read(json: Json<'_>) -> Result<Self> {
         let layer = json.object()?;
-        let title = layer.optional("annotations", read_annotations)?;
+        let mut annotations = layer.optional("annotations", read_annotations)?.unwrap_or_default();
         Ok(Self {
-            title: title.and_then(|mut annotations| annotations.remove(TITLE)).unwrap_or_default(),
+            title: annotations.remove(TITLE).unwrap_or_default(),
             media_type: layer.field("mediaType", Json::string)?.into(),
             blob: Blob::new(
-                layer.field("digest", Json::spelled)?,
-                layer.field("size", Json::whole)?,
+                layer.field("digest", Json::parsed)?,
+                layer.field("size", Json::whole_number)?,
             ),
         })
     }
 
-    /// Its file name, such as `idx` or `part.000`; empty if it has none.
+    /// Returns the layer's file name, such as `idx` or `part.000`. It is empty if the layer has
+    /// none.
     pub fn title(&self) -> &str {
         &self.title
     }
 
-    /// Its media type.
+    /// Returns the layer's media type.
     pub fn media_type(&self) -> &str {
         &self.media_type
     }
 
-    /// Its digest and size.
+    /// Returns the layer's digest and size.
     pub fn blob(&self) -> Blob {
         self.blob
     }
@@ -154,20 +155,8 @@ impl Manifest {
             let message = format_args!("the manifest has {} bytes, over 4 MiB", bytes.len());
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let read = || -> Result<_> {
-            let manifest = Json::parse(bytes)?.object()?;
-            manifest.field("schemaVersion", |version| match version.whole() {
-                Ok(2) => Ok(()),
-                _ => Err(version.is_not(2)),
-            })?;
-            Ok((
-                manifest.optional("artifactType", Json::string)?.unwrap_or_default(),
-                manifest.field("layers", |layers| layers.list(Layer::read))?,
-                manifest.optional("annotations", read_annotations)?.unwrap_or_default(),
-            ))
-        };
-        let (artifact_type, layers, annotations) =
-            read().map_err(|error| Error::new(ErrorKind::Corrupt, error.context("manifest")))?;
+        let Fields { artifact_type, layers, annotations } = Fields::read(bytes)
+            .map_err(|error| Error::new(ErrorKind::Corrupt, error.context("manifest")))?;
         let kind = Kind::from_artifact_type(&artifact_type).ok_or_else(|| {
             let found = Quoted(artifact_type.as_bytes());
             Error::new(ErrorKind::Unsupported, format_args!("unknown artifact type {found}"))
@@ -175,41 +164,42 @@ impl Manifest {
         Ok(Self { bytes: Bytes::copy_from_slice(bytes), kind, layers, annotations })
     }
 
-    /// The bytes that the manifest was read from, or built as.
+    /// Returns the bytes that the manifest was read from, or built as.
     pub fn to_bytes(&self) -> Bytes {
         self.bytes.clone()
     }
 
-    /// The digest of those bytes.
+    /// Returns the digest by which a store knows the manifest.
     pub fn digest(&self) -> Digest {
         Digest::of(&self.bytes)
     }
 
-    /// What it describes.
+    /// Returns the kind of object that the manifest describes.
     pub fn kind(&self) -> Kind {
         self.kind
     }
 
-    /// Its layers, in order.
+    /// Returns the manifest's layers, in order.
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }
 
-    /// The first layer with this title.
+    /// Returns the first layer with this title.
     pub fn layer(&self, title: &str) -> Option<&Layer> {
         self.layers.iter().find(|layer| layer.title == title)
     }
 
-    /// Whether this manifest is already present in the form of `stored`, which holds the tag that
-    /// it would take. If so, use `stored`; if not, this one needs a fresh tag.
+    /// Returns whether `stored`, which holds the tag that this manifest would take, has the same
+    /// content. If it has, use `stored`. If not, this manifest needs a fresh tag.
     ///
     /// Two runs over one input differ in provenance, and may differ in compression. They agree on
     /// identity, dataset, span, sources, suffix list and layer titles. A manifest that the `live`
-    /// root has withdrawn stands for nothing.
+    /// root has withdrawn never counts as present.
     pub fn is_present_as(&self, stored: &Self, live: Option<&Root>) -> bool {
         const CONTENT: [&str; 6] = ["sha256", "dataset", "span.start", "span.end", "source", "psl"];
         let is_same_layer = |(ours, theirs): (&Layer, &Layer)| {
-            (&ours.title, &ours.media_type) == (&theirs.title, &theirs.media_type)
+            ours.title == theirs.title
+                && ours.media_type == theirs.media_type
                 && (self.kind != Kind::Ref || ours.blob == theirs.blob)
         };
         let is_same_content = self.kind == stored.kind
@@ -217,8 +207,35 @@ impl Manifest {
             && CONTENT.iter().all(|key| self.annotation(key) == stored.annotation(key))
             && self.layers.len() == stored.layers.len()
             && self.layers.iter().zip(&stored.layers).all(is_same_layer);
-        (is_same_content || self.bytes == stored.bytes)
-            && !live.is_some_and(|root| root.is_withdrawn(stored.digest()))
+        if !is_same_content && self.bytes != stored.bytes {
+            return false;
+        }
+        !live.is_some_and(|root| root.is_withdrawn(stored.digest()))
+    }
+}
+
+/// The fields of an OCI image manifest that are of use here.
+struct Fields {
+    artifact_type: String,
+    layers: Vec<Layer>,
+    annotations: BTreeMap<String, String>,
+}
+
+impl Fields {
+    fn read(bytes: &[u8]) -> Result<Self> {
+        let manifest = Json::parse(bytes)?.object()?;
+        manifest.field("schemaVersion", |version| match version.whole_number() {
+            Ok(2) => Ok(()),
+            _ => Err(version.is_not(2)),
+        })?;
+        Ok(Self {
+            artifact_type: manifest
+                .optional("artifactType", Json::string)?
+                .unwrap_or_default()
+                .into(),
+            layers: manifest.field("layers", |layers| layers.list(Layer::read))?,
+            annotations: manifest.optional("annotations", read_annotations)?.unwrap_or_default(),
+        })
     }
 }
 

@@ -1,3 +1,5 @@
+//! DNS names, and the keys by which packs sort them.
+
 mod normalize;
 mod normalizer;
 mod short;
@@ -41,7 +43,7 @@ impl Name {
         Self::from_key(key)
     }
 
-    /// The name whose [`key`](Self::key) this is.
+    /// Returns the name whose [`key`](Self::key) this is.
     ///
     /// # Errors
     ///
@@ -52,7 +54,7 @@ impl Name {
         Ok(name)
     }
 
-    /// Like [`from_key`](Self::from_key), reusing this name's buffer.
+    /// Does the same as [`from_key`](Self::from_key), reusing this name's buffer.
     ///
     /// # Errors
     ///
@@ -64,12 +66,12 @@ impl Name {
         Ok(())
     }
 
-    /// The name as text.
+    /// Returns the name as text.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    /// The labels in reverse order, joined by dots: what packs sort by.
+    /// Returns the labels in reverse order, joined by dots. This is the key that packs sort by.
     pub fn key(&self) -> Vec<u8> {
         let mut key = Vec::with_capacity(self.0.len() + 1);
         for label in self.0.rsplit('.') {
@@ -80,7 +82,7 @@ impl Name {
         key
     }
 
-    /// The last `len` bytes, which must be whole labels.
+    /// Returns the name made of the last `len` bytes, which must be whole labels.
     pub(crate) fn tail(&self, len: usize) -> Self {
         Self(self.0[self.0.len() - len..].into())
     }

@@ -1,15 +1,15 @@
-//! From text to key: every step of normalisation that needs no suffix list.
+//! Turning text into a key. These are all the steps of normalisation that need no suffix list.
 
 use alloc::string::{String, ToString};
 
-use super::short::{self, Short};
+use super::short::{self, ShortName};
 use crate::record::KeyFlags;
 
 pub(crate) const MAX_NAME_LEN: usize = 253;
 const MAX_LABEL_LEN: usize = 63;
 
 spelled_enum! {
-    /// Why some text is not a name that a corpus can hold.
+    /// The reason why some text is not a name that a corpus can hold.
     #[non_exhaustive]
     pub enum Refusal: "a refusal" {
         /// Nothing is left without the final dot and the `*.`.
@@ -34,7 +34,7 @@ spelled_enum! {
 }
 
 impl Refusal {
-    /// The reason in plain words.
+    /// Returns the reason in plain words.
     pub const fn explanation(self) -> &'static str {
         match self {
             Self::Empty => "it is empty",
@@ -61,7 +61,8 @@ impl KeyScratch {
         Self([0; MAX_NAME_LEN])
     }
 
-    /// The key of `text`, which may be one label, and whether it was a wildcard.
+    /// Returns the key of `text`, which may be a single label, and flags that say whether it was a
+    /// wildcard.
     #[inline]
     pub(crate) fn key_of(&mut self, text: &[u8]) -> Result<(&[u8], KeyFlags), Refusal> {
         let text = text.strip_suffix(b".").unwrap_or(text);
@@ -69,31 +70,31 @@ impl KeyScratch {
             Some(rest) => (rest, KeyFlags::WILDCARD),
             None => (text, KeyFlags::EXACT),
         };
-        let key = match Short::new(text) {
+        let key = match ShortName::new(text) {
             Some(short) => self.reverse_short(short),
-            None if text.is_ascii() => self.fold_and_reverse(text)?,
-            None => self.fold_and_reverse(to_ascii(text)?.as_bytes())?,
+            None if text.is_ascii() => self.lowercase_and_reverse(text)?,
+            None => self.lowercase_and_reverse(to_ascii(text)?.as_bytes())?,
         };
         check_tld(key)?;
         Ok((key, flags))
     }
 
-    /// The name whose key is `key`, which must be in normal form.
+    /// Returns the name whose key is `key`, which must be in normal form.
     #[inline]
     pub(super) fn name_of(&mut self, key: &[u8]) -> Result<&[u8], Refusal> {
-        match Short::new(key) {
+        match ShortName::new(key) {
             Some(short) => check_tld(key).map(|()| self.reverse_short(short)),
-            None => check_key(key).and_then(|()| self.fold_and_reverse(key)),
+            None => check_key(key).and_then(|()| self.lowercase_and_reverse(key)),
         }
     }
 
     #[inline]
-    fn reverse_short(&mut self, short: Short<'_>) -> &[u8] {
+    fn reverse_short(&mut self, short: ShortName<'_>) -> &[u8] {
         const { assert!(short::BUFFER_LEN <= MAX_NAME_LEN) };
         self.0.first_chunk_mut().map_or(&[], |buffer| short.reverse_into(buffer))
     }
 
-    fn fold_and_reverse(&mut self, text: &[u8]) -> Result<&[u8], Refusal> {
+    fn lowercase_and_reverse(&mut self, text: &[u8]) -> Result<&[u8], Refusal> {
         check_labels(text)?;
         let mut rest = &mut self.0[..text.len()];
         rest.fill(b'.');
@@ -110,34 +111,39 @@ impl KeyScratch {
 /// Runs text with some non-ASCII character through the WHATWG host parser.
 #[cold]
 fn to_ascii(text: &[u8]) -> Result<String, Refusal> {
-    if text.iter().any(|&byte| byte.is_ascii() && is_stray(byte)) {
+    if text.iter().any(|&byte| byte.is_ascii() && is_forbidden(byte)) {
         return Err(Refusal::Charset);
     }
     let text = core::str::from_utf8(text).map_err(|_| Refusal::Charset)?;
     url::Host::parse(text).map(|host| host.to_string()).map_err(|_| Refusal::Idn)
 }
 
-/// Finds the leftmost fault of text in any letter case.
+/// Checks the labels of `text`, in any letter case, and reports the leftmost fault.
 fn check_labels(text: &[u8]) -> Result<(), Refusal> {
     if text.is_empty() {
         return Err(Refusal::Empty);
     }
     for label in text.split(|&byte| byte == b'.') {
-        if label.iter().take(MAX_LABEL_LEN + 1).any(|&byte| is_stray(byte)) {
+        // A forbidden character beyond the length limit comes after the fault of length.
+        if label.iter().take(MAX_LABEL_LEN + 1).any(|&byte| is_forbidden(byte)) {
             return Err(Refusal::Charset);
-        } else if label.is_empty() {
+        }
+        if label.is_empty() {
             return Err(Refusal::LabelEmpty);
-        } else if label.len() > MAX_LABEL_LEN {
+        }
+        if label.len() > MAX_LABEL_LEN {
             return Err(Refusal::LabelLong);
         }
     }
     if text.len() > MAX_NAME_LEN { Err(Refusal::NameLong) } else { Ok(()) }
 }
 
-fn is_stray(byte: u8) -> bool {
+fn is_forbidden(byte: u8) -> bool {
     !(byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
 }
 
+/// Refuses a key whose first label, the top-level domain, is all digits and has more labels after
+/// it.
 #[inline]
 fn check_tld(key: &[u8]) -> Result<(), Refusal> {
     match key.iter().find(|byte| !byte.is_ascii_digit()) {
@@ -149,7 +155,7 @@ fn check_tld(key: &[u8]) -> Result<(), Refusal> {
 /// Checks that `key` is that of a name in normal form, of one label or more.
 #[inline]
 pub(crate) fn check_key(key: &[u8]) -> Result<(), Refusal> {
-    if Short::new(key).is_none() {
+    if ShortName::new(key).is_none() {
         if key.iter().any(u8::is_ascii_uppercase) {
             return Err(Refusal::Charset);
         }

@@ -1,3 +1,5 @@
+//! Deciding whether a corpus can hold a name.
+
 use super::{KeyScratch, Name, Refusal, normalize};
 use crate::SuffixList;
 use crate::record::{KeyFlags, Pair, Row};
@@ -22,12 +24,13 @@ pub struct Normalizer<'a> {
 }
 
 impl<'a> Normalizer<'a> {
-    /// A normaliser that takes public suffixes from `list`.
+    /// Makes a normaliser that takes public suffixes from `list`.
     pub fn new(list: &'a SuffixList) -> Self {
         Self { list, scratch: KeyScratch::new() }
     }
 
-    /// The key of `text`, and whether it names itself or a wildcard. Nothing is trimmed.
+    /// Returns the key of `text`, and flags that say whether it is the name itself or a wildcard.
+    /// Nothing is trimmed.
     ///
     /// # Errors
     ///
@@ -39,7 +42,7 @@ impl<'a> Normalizer<'a> {
         Ok((key, flags))
     }
 
-    /// Like [`key`](Self::key), giving the name.
+    /// Does the same as [`key`](Self::key), but returns a [`Name`].
     ///
     /// # Errors
     ///
@@ -60,7 +63,7 @@ impl<'a> Normalizer<'a> {
         check_storable(key, self.list)
     }
 
-    /// [`check_key`](Self::check_key) for each name in the key of `row`.
+    /// Runs [`check_key`](Self::check_key) on each name in the key of `row`. A CNAME pair has two.
     ///
     /// # Errors
     ///

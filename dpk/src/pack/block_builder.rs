@@ -1,3 +1,5 @@
+//! Encoding rows into blocks.
+
 use alloc::vec::Vec;
 
 use super::{BlockCursor, Format, MAX_BLOCK_BYTES, common_prefix};
@@ -27,7 +29,7 @@ pub struct BlockBuilder {
     records: u16,
     key_bytes: usize,
     first_key: Vec<u8>,
-    /// Outlives the block, so that order holds across blocks.
+    /// This is kept from one block to the next, so that the order of keys is checked across blocks.
     last_key: Vec<u8>,
 }
 
@@ -42,13 +44,19 @@ pub struct RawBlock {
 }
 
 impl BlockBuilder {
-    /// A builder of blocks in `format`.
+    /// Makes a builder of blocks in `format`.
     pub fn new(format: Format) -> Self {
-        let (bytes, first_key, last_key) = Default::default();
-        Self { format, bytes, records: 0, key_bytes: 0, first_key, last_key }
+        Self {
+            format,
+            bytes: Vec::new(),
+            records: 0,
+            key_bytes: 0,
+            first_key: Vec::new(),
+            last_key: Vec::new(),
+        }
     }
 
-    /// Adds `row`, and gives the block if that fills it.
+    /// Adds `row`, and returns the block if that fills it.
     ///
     /// # Errors
     ///
@@ -61,7 +69,7 @@ impl BlockBuilder {
         let common = common_prefix(&self.last_key, row.key);
         if row.key.get(common) <= self.last_key.get(common) || row.dataset != self.format.dataset()
         {
-            return Err(self.misfit(row));
+            return Err(self.error_for_misplaced(row));
         }
         let shared = if self.records == 0 { 0 } else { common };
         let start = self.bytes.len();
@@ -72,7 +80,7 @@ impl BlockBuilder {
         self.bytes.extend_from_slice(row.body);
         if self.bytes.len().max(self.key_bytes + row.key.len()) > MAX_BLOCK_BYTES {
             self.bytes.truncate(start);
-            return Err(overfull(row));
+            return Err(error_for_overfull(row));
         }
         if self.records == 0 {
             self.first_key = row.key.to_vec();
@@ -84,7 +92,8 @@ impl BlockBuilder {
         Ok(if self.records == self.format.block_records() { self.take() } else { None })
     }
 
-    /// Ends the block early, unless it has no row. In a pack, only the last block may be short.
+    /// Ends the block early and returns it, unless it has no row. In a pack, only the last block
+    /// may be short.
     pub fn take(&mut self) -> Option<RawBlock> {
         if self.records == 0 {
             return None;
@@ -97,12 +106,13 @@ impl BlockBuilder {
             last_key: self.last_key.clone(),
         };
         self.bytes.clear();
-        (self.records, self.key_bytes) = (0, 0);
+        self.records = 0;
+        self.key_bytes = 0;
         Some(block)
     }
 
     #[cold]
-    fn misfit(&self, row: Row<'_>) -> Error {
+    fn error_for_misplaced(&self, row: Row<'_>) -> Error {
         let key = Quoted(row.key);
         let last = Quoted(&self.last_key);
         let dataset = self.format.dataset();
@@ -118,7 +128,7 @@ impl BlockBuilder {
 }
 
 #[cold]
-fn overfull(row: Row<'_>) -> Error {
+fn error_for_overfull(row: Row<'_>) -> Error {
     let key = Quoted(row.key);
     Error::new(
         ErrorKind::Limit,
@@ -127,12 +137,12 @@ fn overfull(row: Row<'_>) -> Error {
 }
 
 impl RawBlock {
-    /// The bytes, which a pack's identity hashes.
+    /// Returns the block's bytes, which are what a pack's identity is the hash of.
     pub fn bytes(&self) -> &Bytes {
         &self.bytes
     }
 
-    /// A cursor on the first record.
+    /// Makes a cursor on the first record.
     ///
     /// # Errors
     ///

@@ -1,3 +1,5 @@
+//! Compressing and inflating blocks.
+
 use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
@@ -6,7 +8,7 @@ use super::RawBlock;
 use crate::{Error, ErrorKind, Result};
 
 spelled_enum! {
-    /// How each block is wrapped.
+    /// The wrapper around each block's DEFLATE stream.
     #[non_exhaustive]
     pub enum Codec: "a codec" {
         /// One raw DEFLATE stream.
@@ -17,7 +19,7 @@ spelled_enum! {
 }
 
 impl Codec {
-    /// The byte that stands for the codec in a pack.
+    /// Returns the byte that stands for the codec in a pack.
     pub const fn id(self) -> u8 {
         match self {
             Self::Deflate => 1,
@@ -25,12 +27,12 @@ impl Codec {
         }
     }
 
-    /// The codec with this [`id`](Self::id).
+    /// Returns the codec with this [`id`](Self::id).
     pub fn from_id(id: u8) -> Option<Self> {
         Self::ALL.iter().copied().find(|codec| codec.id() == id)
     }
 
-    /// Inflates a stream that must give exactly `raw_len` bytes.
+    /// Inflates `compressed`, or returns `None` unless that gives exactly `raw_len` bytes.
     pub fn inflate(self, compressed: &[u8], raw_len: usize) -> Option<Vec<u8>> {
         let mut raw = vec![0; raw_len];
         (self.inflate_into(compressed, &mut raw)? == raw_len).then_some(raw)
@@ -52,7 +54,7 @@ impl Codec {
         (code == zlib_rs::ReturnCode::Ok).then_some(raw.len())
     }
 
-    /// zlib's way to ask for a 32 KiB window and this wrapper.
+    /// Returns the number by which zlib is asked for a 32 KiB window and this wrapper.
     fn window_bits(self) -> i32 {
         match self {
             Self::Deflate => -15,
@@ -62,19 +64,19 @@ impl Codec {
 }
 
 spelled_enum! {
-    /// How hard to compress. A pack's identity does not depend on it.
+    /// How hard blocks are compressed. A pack's identity does not depend on it.
     #[derive(Default)]
     #[non_exhaustive]
     pub enum Compression: "a compression" {
-        /// The least time.
+        /// Compresses in the least time.
         Fast = "fast",
-        /// Within a few percent of the smallest, in a fraction of the time.
+        /// Comes within a few percent of the smallest size, in a fraction of the time.
         #[default]
         Balanced = "balanced",
-        /// The fewest bytes.
+        /// Compresses to the fewest bytes.
         Strongest = "strongest",
-        /// zlib-rs at level 9 even where the `libdeflate` feature is on, for bytes that must not
-        /// depend on how Cargo unified features.
+        /// Uses zlib-rs at level 9 even where the `libdeflate` feature is on, for bytes that must
+        /// not depend on how Cargo unified features.
         Zlib = "zlib",
     }
 }
@@ -91,7 +93,7 @@ pub struct CompressedBlock {
 }
 
 impl CompressedBlock {
-    /// The bytes that go into the part.
+    /// Returns the bytes that go into the part.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -106,7 +108,7 @@ pub struct Compressor {
 }
 
 impl Compressor {
-    /// A compressor for `codec`.
+    /// Makes a compressor for `codec`.
     pub fn new(codec: Codec, compression: Compression) -> Self {
         let level = match compression {
             Compression::Fast => 2,
@@ -132,6 +134,7 @@ impl Compressor {
     /// neither is known to do.
     pub fn compress(&mut self, block: RawBlock) -> Result<CompressedBlock> {
         let RawBlock { bytes: raw, first_key, last_key, records, .. } = block;
+        // This is the most that DPK1 allows a compressed block.
         let mut bytes = vec![0; raw.len() + raw.len() / 8 + 1024];
         let len = (self.deflate_into(&raw, &mut bytes))
             .ok_or_else(|| Error::new(ErrorKind::Limit, format_args!("{self} overran a block")))?;

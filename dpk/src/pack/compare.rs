@@ -1,4 +1,5 @@
-//! Comparing keys. Where two differ is too irregular to predict, so most take no branch on it.
+//! Comparing keys. The offset at which two keys differ is too irregular to predict, so most
+//! comparisons take no branch on it.
 
 use alloc::vec::Vec;
 
@@ -6,13 +7,13 @@ use wide::u8x16;
 
 use crate::lanes::LANE;
 
-/// How many bytes `a` and `b` share at their start.
+/// Returns how many bytes `a` and `b` share at their start.
 #[inline]
 pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     common_prefix_from(a, b, 0)
 }
 
-/// The same, given that they share `known` bytes at least.
+/// Does the same as [`common_prefix`], given that they share at least `known` bytes.
 #[inline(always)]
 pub(crate) fn common_prefix_from(a: &[u8], b: &[u8], known: usize) -> usize {
     let len = a.len().min(b.len());
@@ -25,7 +26,7 @@ pub(crate) fn common_prefix_from(a: &[u8], b: &[u8], known: usize) -> usize {
     };
     let mut start = known.min(last_lane);
     loop {
-        // Two lanes, which overlap as far as the shorter key demands.
+        // Each round compares two lanes, which overlap if the shorter key ends within them.
         let second = last_lane.min(start + LANE);
         let found = differences(start) | differences(second) << (second - start);
         if (found != 0) | (second == last_lane) {
@@ -35,14 +36,15 @@ pub(crate) fn common_prefix_from(a: &[u8], b: &[u8], known: usize) -> usize {
     }
 }
 
-/// `a < b`, without the call to `memcmp`.
+/// Returns `a < b`, without a call to `memcmp`.
 #[inline]
 pub(super) fn is_below(a: &[u8], b: &[u8]) -> bool {
     let shared = common_prefix(a, b);
     a.get(shared) < b.get(shared)
 }
 
-/// The starts of some ascending keys, as integers side by side: most of a search needs no more.
+/// The first 16 bytes of some ascending keys, as integers side by side. Most steps of a search need
+/// no more than these.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct KeyStarts(Vec<u128>);
 
@@ -51,7 +53,7 @@ impl KeyStarts {
         Self(keys.map(start_of).collect())
     }
 
-    /// How many of `items`, whose keys these are, have a key that is not above `key`.
+    /// Returns how many of `items`, whose keys these are, have a key that is not above `key`.
     #[inline]
     pub(super) fn rank<T>(&self, key: &[u8], items: &[T], key_of: impl Fn(&T) -> &[u8]) -> usize {
         let start = start_of(key);

@@ -1,10 +1,12 @@
+//! Reading and checking the records of a block.
+
 use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt::Display;
 use core::ops::ControlFlow;
 
 use super::page::BlockEnd;
-use super::place::{KnownBody, MIN_KEY_BUFFER, Place};
+use super::position::{KnownBody, MIN_KEY_BUFFER, Position};
 use super::{BlockEntry, MAX_BLOCK_BYTES, SortedInput};
 use crate::record::{self, Row, body};
 use crate::{Bytes, Dataset, Error, ErrorKind, PackFault, Quoted, Result, varint};
@@ -28,17 +30,25 @@ use crate::{Bytes, Dataset, Error, ErrorKind, PackFault, Quoted, Result, varint}
 pub struct BlockCursor {
     dataset: Dataset,
     raw: Bytes,
-    /// The current key, and after it what the fixed-length copies left.
+    /// A buffer that starts with the current key. The rest is what copies of a fixed length left
+    /// behind.
     key: Vec<u8>,
-    place: Place,
+    position: Position,
     known_body: KnownBody,
-    /// The record count and the last key that the index promises.
-    promised: Option<(u16, BlockEnd)>,
+    /// What the index says of the block, if the cursor was opened through an index.
+    expected: Option<Expected>,
     repeated_key: bool,
 }
 
+/// What is checked when a cursor reaches the end of its block.
+#[derive(Clone, Debug)]
+struct Expected {
+    records: u16,
+    end: BlockEnd,
+}
+
 impl BlockCursor {
-    /// A cursor on the first record of `raw`.
+    /// Makes a cursor on the first record of `raw`.
     ///
     /// # Errors
     ///
@@ -50,8 +60,8 @@ impl BlockCursor {
                 "the records of rev have no layout yet",
             ));
         }
-        let mut cursor = Self::resume(dataset, raw, &[], Place::default());
-        cursor.advance_slowly()?;
+        let mut cursor = Self::resume(dataset, raw, &[], Position::default());
+        cursor.advance_general()?;
         Ok(cursor)
     }
 
@@ -63,51 +73,61 @@ impl BlockCursor {
             let message = format_args!("it starts at {found}, but the index says {listed}");
             return Err(Error::new(PackFault::Order, message));
         }
-        cursor.promised = Some((entry.records, entry.end.clone()));
+        cursor.expected = Some(Expected { records: entry.records, end: entry.end.clone() });
         Ok(cursor)
     }
 
-    pub(super) fn resume(dataset: Dataset, raw: Bytes, key: &[u8], place: Place) -> Self {
+    /// Makes a cursor at a `position` in the middle of a block, where the record has this `key`.
+    pub(super) fn resume(dataset: Dataset, raw: Bytes, key: &[u8], position: Position) -> Self {
         let mut buffer = vec![0; key.len().max(MIN_KEY_BUFFER)];
         buffer[..key.len()].copy_from_slice(key);
-        let place = Place { key_len: key.len(), ..place };
+        let position = Position { key_len: key.len(), ..position };
         let known_body = KnownBody::NONE;
-        Self { dataset, raw, key: buffer, place, known_body, promised: None, repeated_key: false }
+        Self {
+            dataset,
+            raw,
+            key: buffer,
+            position,
+            known_body,
+            expected: None,
+            repeated_key: false,
+        }
     }
 
-    /// The current record, unless the block is over.
+    /// Returns the current record, unless the block is over.
     #[inline]
     pub fn row(&self) -> Option<Row<'_>> {
-        (!self.is_over()).then(|| self.place.row(self.dataset, &self.raw, &self.key))
+        (!self.is_over()).then(|| self.position.row(self.dataset, &self.raw, &self.key))
     }
 
-    /// Whether the cursor has passed the last record.
+    /// Returns whether the cursor has passed the last record.
     #[inline]
     pub fn is_over(&self) -> bool {
-        self.place.key_len == 0
+        self.position.key_len == 0
     }
 
-    /// Whether an [`Order`](PackFault::Order) fault came from the same key twice in a row.
+    /// Returns whether the last [`Order`](PackFault::Order) fault came from the same key twice in a
+    /// row, rather than from a key that is too low.
     pub fn met_repeated_key(&self) -> bool {
         self.repeated_key
     }
 
-    /// The whole raw block.
+    /// Returns all the bytes of the inflated block, wherever the cursor is.
     pub fn raw(&self) -> &Bytes {
         &self.raw
     }
 
     #[inline]
     pub(super) fn key(&self) -> &[u8] {
-        &self.key[..self.place.key_len]
+        &self.key[..self.position.key_len]
     }
 
     pub(super) fn dataset(&self) -> Dataset {
         self.dataset
     }
 
-    pub(super) fn promised_records(&self) -> usize {
-        self.promised.as_ref().map_or(0, |&(records, _)| records.into())
+    pub(super) fn expected_records(&self) -> usize {
+        self.expected.as_ref().map_or(0, |expected| expected.records.into())
     }
 
     /// Moves to the next record, or past the last.
@@ -120,10 +140,10 @@ impl BlockCursor {
     #[inline]
     pub fn advance(&mut self) -> Result<()> {
         let Self { dataset, raw, key, known_body, .. } = self;
-        let Some(next) = self.place.step(*dataset, raw, key, known_body) else {
-            return self.advance_slowly();
+        let Some(next) = self.position.step(*dataset, raw, key, known_body) else {
+            return self.advance_general();
         };
-        self.place = next;
+        self.position = next;
         Ok(())
     }
 
@@ -138,91 +158,99 @@ impl BlockCursor {
         &mut self,
         mut visit: impl FnMut(Row<'_>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
-        self.walk_places(|_, row| visit(row))
+        self.walk_positions(|_, row| visit(row))
     }
 
     #[inline]
-    pub(super) fn walk_places<B>(
+    pub(super) fn walk_positions<B>(
         &mut self,
-        mut visit: impl FnMut(Place, Row<'_>) -> ControlFlow<B>,
+        mut visit: impl FnMut(Position, Row<'_>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
         while !self.is_over() {
             // With the dataset a constant, the loop has fewer branches.
             let flow = match self.dataset {
-                Dataset::Names => self.walk_quickly(Dataset::Names, &mut visit),
-                other => self.walk_quickly(other, &mut visit),
+                Dataset::Names => self.walk_fast_path(Dataset::Names, &mut visit),
+                other => self.walk_fast_path(other, &mut visit),
             };
             if flow.is_break() {
                 return Ok(flow);
             }
-            self.advance_slowly()?;
+            self.advance_general()?;
         }
         Ok(ControlFlow::Continue(()))
     }
 
-    /// Visits the current record, and those after it for as long as a quick step reaches them.
+    /// Visits the current record, and those after it for as long as [`Position::step`] can reach
+    /// them.
     #[inline(always)]
-    fn walk_quickly<B>(
+    fn walk_fast_path<B>(
         &mut self,
         dataset: Dataset,
-        visit: &mut impl FnMut(Place, Row<'_>) -> ControlFlow<B>,
+        visit: &mut impl FnMut(Position, Row<'_>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         let raw = &self.raw[..];
         let key = &mut self.key[..];
-        let mut place = self.place;
+        let mut position = self.position;
         let mut known_body = self.known_body;
-        let mut flow = visit(place, place.row(dataset, raw, key));
+        let mut flow = visit(position, position.row(dataset, raw, key));
         while flow.is_continue()
-            && let Some(next) = place.step(dataset, raw, key, &mut known_body)
+            && let Some(next) = position.step(dataset, raw, key, &mut known_body)
         {
-            place = next;
-            flow = visit(place, place.row(dataset, raw, key));
+            position = next;
+            flow = visit(position, position.row(dataset, raw, key));
         }
-        (self.place, self.known_body) = (place, known_body);
+        self.position = position;
+        self.known_body = known_body;
         flow
     }
 
+    /// Moves to any next record, or past the end, and says what is wrong with one that is
+    /// malformed.
     #[inline(never)]
-    fn advance_slowly(&mut self) -> Result<()> {
-        let outcome =
-            if self.place.body_end < self.raw.len() { self.read() } else { self.finish() };
+    fn advance_general(&mut self) -> Result<()> {
+        let outcome = if self.position.body_end < self.raw.len() {
+            self.read_record()
+        } else {
+            self.check_end()
+        };
         if outcome.is_err() {
-            self.place = Place { body_end: self.raw.len(), ..Place::default() };
-            self.promised = None;
+            self.position = Position { body_end: self.raw.len(), ..Position::default() };
+            self.expected = None;
         }
         outcome
     }
 
-    fn read(&mut self) -> Result<()> {
-        let number = self.place.records;
+    fn read_record(&mut self) -> Result<()> {
+        let number = self.position.records;
         let fault =
             |fault, cause: &dyn Display| Error::new(fault, format_args!("record {number} {cause}"));
         let malformed = |cause: &str| fault(PackFault::Record, &cause);
-        let mut rest = &self.raw[self.place.body_end..];
+        let mut rest = &self.raw[self.position.body_end..];
         let (shared, suffix, flags) =
             take_key(&mut rest).ok_or_else(|| malformed("has a cut key"))?;
-        if shared > self.place.key_len {
+        if shared > self.position.key_len {
             return Err(malformed("shares more than the previous key has"));
         }
-        self.repeated_key = suffix.is_empty() && shared == self.place.key_len;
+        self.repeated_key = suffix.is_empty() && shared == self.position.key_len;
+        // The suffix starts where the two keys differ, so its first byte decides their order.
         match suffix.first().cmp(&self.key().get(shared)) {
             core::cmp::Ordering::Greater => {}
             core::cmp::Ordering::Equal if !suffix.is_empty() => {
                 return Err(malformed("shares less than it could"));
             }
             _ => {
-                return Err(fault(
-                    PackFault::Order,
-                    &format_args!("is not above {}", Quoted(self.key())),
-                ));
+                let previous = Quoted(self.key());
+                return Err(fault(PackFault::Order, &format_args!("is not above {previous}")));
             }
         }
         let key_len = shared + suffix.len();
         if !record::key_lengths(self.dataset).contains(&key_len) {
             return Err(malformed("has a key of impossible length"));
-        } else if flags < record::least_flags(self.dataset) {
+        }
+        if flags < record::min_flags(self.dataset) {
             return Err(malformed("is flagged neither exact nor wildcard"));
-        } else if self.place.key_bytes + key_len as u64 > MAX_BLOCK_BYTES as u64 {
+        }
+        if self.position.key_bytes + key_len as u64 > MAX_BLOCK_BYTES as u64 {
             return Err(malformed("takes the block's keys past 16 MiB"));
         }
         let body_len =
@@ -232,37 +260,40 @@ impl BlockCursor {
         }
         self.key[shared..key_len].copy_from_slice(suffix);
         let body_start = self.raw.len() - rest.len();
-        self.place =
-            self.place.next(shared, suffix.len(), flags, body_start..body_start + body_len);
+        self.position =
+            self.position.next(shared, suffix.len(), flags, body_start..body_start + body_len);
         Ok(())
     }
 
-    fn finish(&mut self) -> Result<()> {
-        let last_key = &self.key[..core::mem::take(&mut self.place.key_len)];
-        if self.place.key_bytes > MAX_BLOCK_BYTES as u64 {
+    fn check_end(&mut self) -> Result<()> {
+        let last_key = &self.key[..core::mem::take(&mut self.position.key_len)];
+        if self.position.key_bytes > MAX_BLOCK_BYTES as u64 {
             return Err(Error::new(PackFault::Record, "its keys add up to more than 16 MiB"));
         }
-        let Some((promised, end)) = self.promised.take() else { return Ok(()) };
-        let records = self.place.records;
-        if records != usize::from(promised) {
-            let message = format_args!("it has {records} records, but the index says {promised}");
+        let Some(Expected { records: expected, end }) = self.expected.take() else { return Ok(()) };
+        let records = self.position.records;
+        if records != usize::from(expected) {
+            let message = format_args!("it has {records} records, but the index says {expected}");
             return Err(Error::new(PackFault::Count, message));
         }
         self.repeated_key = matches!(&end, BlockEnd::Before(next) if *last_key == **next);
-        let (sound, what, listed) = match &end {
-            BlockEnd::Before(next) => (*last_key < **next, "the next block starts at", next),
-            BlockEnd::At(last) => (*last_key == **last, "the index ends at", last),
-        };
-        if !sound {
+        let misplaced = |what: &str, listed: &Bytes| {
             let message =
                 format_args!("it ends at {}, but {what} {}", Quoted(last_key), Quoted(listed));
-            return Err(Error::new(PackFault::Order, message));
+            Err(Error::new(PackFault::Order, message))
+        };
+        match &end {
+            BlockEnd::Before(next) if *last_key >= **next => {
+                misplaced("the next block starts at", next)
+            }
+            BlockEnd::At(last) if *last_key != **last => misplaced("the index ends at", last),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }
 
-/// Takes the shared length, the suffix and the flags.
+/// Takes a key off the front of `input`. Returns how many bytes it shares with the previous key,
+/// the rest of it, and its flags.
 fn take_key<'a>(input: &mut &'a [u8]) -> Option<(usize, &'a [u8], u8)> {
     let shared = usize::try_from(varint::take(input)?).ok()?;
     let lengths = varint::take(input)?;
@@ -278,6 +309,6 @@ impl SortedInput for BlockCursor {
 
     #[inline]
     fn shared(&self) -> Option<usize> {
-        (self.place.shared > 0).then_some(self.place.shared)
+        (self.position.shared > 0).then_some(self.position.shared)
     }
 }

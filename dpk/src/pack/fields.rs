@@ -6,7 +6,8 @@ use bytes::{Buf, BufMut};
 
 use crate::{Bytes, varint};
 
-/// Takes little-endian fields off the front of some bytes. `None` is a cut or out-of-range field.
+/// Takes little-endian fields off the front of some bytes. Each method returns `None` for a field
+/// that is cut or out of range.
 pub(super) struct Fields(pub(super) Bytes);
 
 impl Fields {

@@ -1,3 +1,5 @@
+//! The settings of a pack, and the headers that state them.
+
 use core::num::NonZeroU16;
 
 use super::Codec;
@@ -7,7 +9,8 @@ const VERSION: u8 = 1;
 pub(super) const PART_MAGIC: [u8; 4] = *b"DPK1";
 pub(super) const INDEX_MAGIC: [u8; 4] = *b"DPKI";
 
-/// What the index and every part of a pack agree on: dataset, codec and records a block.
+/// The settings that the index and every part of a pack agree on: the dataset, the codec and the
+/// number of records in a block.
 ///
 /// ```
 /// use dpk::{Dataset, pack::Format};
@@ -23,45 +26,46 @@ pub struct Format {
 }
 
 impl Format {
-    /// The bytes before a part's first block.
+    /// The length of the header that comes before a part's first block.
     pub const PART_HEADER_LEN: usize = 16;
 
-    /// The usual format: raw DEFLATE, and 4,096 records a block.
+    /// Returns the usual format, which is raw DEFLATE with 4,096 records in a block.
     pub const fn new(dataset: Dataset) -> Self {
         Self { dataset, codec: Codec::Deflate, block_records: NonZeroU16::new(4096).unwrap() }
     }
 
-    /// The format with another codec.
+    /// Returns the format with another codec.
     #[must_use]
     pub const fn with_codec(self, codec: Codec) -> Self {
         Self { codec, ..self }
     }
 
-    /// The format with another block size. Smaller blocks make lookups faster and packs larger.
+    /// Returns the format with another block size. Smaller blocks make lookups faster and packs
+    /// larger.
     #[must_use]
     pub const fn with_block_records(self, block_records: NonZeroU16) -> Self {
         Self { block_records, ..self }
     }
 
-    /// The dataset.
+    /// Returns the dataset of the pack's records.
     pub const fn dataset(self) -> Dataset {
         self.dataset
     }
 
-    /// The codec.
+    /// Returns the codec of the pack's blocks.
     pub const fn codec(self) -> Codec {
         self.codec
     }
 
-    /// The records in every block but the last.
+    /// Returns the number of records in every block but the last.
     pub const fn block_records(self) -> u16 {
         self.block_records.get()
     }
 
-    /// The header of part `number`.
+    /// Returns the header of part `number`.
     pub fn part_header(self, number: u16) -> [u8; Self::PART_HEADER_LEN] {
         let mut header = [0; Self::PART_HEADER_LEN];
-        header[..8].copy_from_slice(&self.opening(PART_MAGIC));
+        header[..8].copy_from_slice(&self.header_start(PART_MAGIC));
         header[8..10].copy_from_slice(&number.to_le_bytes());
         header[10] = self.codec.id();
         header
@@ -90,8 +94,9 @@ impl Format {
         Err(Error::new(fault, format_args!("the part header has the wrong {field}")))
     }
 
-    /// The eight bytes that both kinds of header start with.
-    pub(super) fn opening(self, [m0, m1, m2, m3]: [u8; 4]) -> [u8; 8] {
+    /// Returns the eight bytes that both kinds of header start with.
+    pub(super) fn header_start(self, magic: [u8; 4]) -> [u8; 8] {
+        let [m0, m1, m2, m3] = magic;
         let [low, high] = self.block_records().to_le_bytes();
         [m0, m1, m2, m3, VERSION, self.dataset.id(), low, high]
     }

@@ -1,3 +1,5 @@
+//! The head of a pack's index.
+
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 use core::fmt::Display;
@@ -7,6 +9,7 @@ use super::fields::Fields;
 use super::{Format, KeyStarts};
 use crate::{Bytes, Dataset, Error, KeyRange, PackFault, Result, Span};
 
+/// The offset of the head's own CRC in the header.
 pub(super) const CRC_AT: usize = 60;
 
 /// The start of a pack's index: its totals, its parts, its key bounds, and the first key of each
@@ -21,7 +24,7 @@ pub struct Head {
     starts: KeyStarts,
 }
 
-/// The fixed fields.
+/// The fields of the first 64 bytes.
 #[derive(Clone, Debug)]
 struct Header {
     format: Format,
@@ -44,16 +47,17 @@ pub(super) struct PartEntry {
 #[derive(Clone, Debug)]
 pub(super) struct PageEntry {
     pub(super) first_key: Bytes,
-    /// Within the second level.
+    /// Where the page lies, counted from the end of the head.
     bytes: Range<u64>,
     pub(super) crc: u32,
 }
 
 impl Head {
-    /// The bytes that [`len_from`](Self::len_from) needs.
+    /// The length of the header that starts an index, which is all that
+    /// [`len_from`](Self::len_from) needs.
     pub const HEADER_LEN: usize = 64;
 
-    /// The length of the head of the index that starts with `bytes`.
+    /// Returns the length of the head of the index that starts with `bytes`.
     ///
     /// # Errors
     ///
@@ -70,40 +74,25 @@ impl Head {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let header = Header::parse(bytes)?;
         let bytes = (bytes.get(..header.head_len as usize))
-            .ok_or_else(|| cut(bytes.len(), header.head_len))?;
+            .ok_or_else(|| too_short(bytes.len(), header.head_len))?;
         if crc_of(bytes) != header.crc {
-            return Err(unsound("its CRC does not match"));
+            return Err(damaged("its CRC does not match"));
         }
         let mut fields = Fields(Bytes::copy_from_slice(&bytes[Self::HEADER_LEN..]));
         let head = Self::read_tables(header, &mut fields)
             .filter(|_| fields.0.is_empty())
-            .ok_or_else(|| unsound("its tables do not fill its stated length"))?;
+            .ok_or_else(|| damaged("its tables do not fill its stated length"))?;
         head.check_parts()?;
         head.check_pages()?;
         Ok(head)
     }
 
     fn read_tables(header: Header, fields: &mut Fields) -> Option<Self> {
-        let mut part = || {
-            let size = fields.u64()?;
-            let first = fields.u32()?;
-            let count = fields.u32()?;
-            Some(PartEntry { size, blocks: first..first.checked_add(count)? })
-        };
-        let parts = (0..header.parts).map(|_| part()).collect::<Option<_>>()?;
+        let parts = (0..header.parts).map(|_| PartEntry::read(fields)).collect::<Option<_>>()?;
         let min_key = fields.key()?;
         let max_key = fields.key()?;
-        let mut page = || {
-            let first_key = fields.key()?;
-            let offset = fields.u64()?;
-            let len = fields.u32()?;
-            Some(PageEntry {
-                first_key,
-                bytes: offset..offset + u64::from(len),
-                crc: fields.u32()?,
-            })
-        };
-        let pages: Vec<_> = (0..header.pages).map(|_| page()).collect::<Option<_>>()?;
+        let pages: Vec<_> =
+            (0..header.pages).map(|_| PageEntry::read(fields)).collect::<Option<_>>()?;
         let starts = KeyStarts::new(pages.iter().map(|page| &page.first_key[..]));
         Some(Self { header, parts, min_key, max_key, pages, starts })
     }
@@ -112,17 +101,18 @@ impl Head {
         let header_len = Format::PART_HEADER_LEN as u64;
         let mut next_block = 0;
         for (number, part) in self.parts.iter().enumerate() {
-            let sound = match part.blocks.len() as u64 {
+            let is_sound = match part.blocks.len() as u64 {
+                // Only the one part of an empty pack may have no block.
                 0 => self.parts.len() == 1 && part.size == header_len,
                 blocks => part.size >= header_len + blocks,
             };
-            if !sound || part.blocks.start != next_block {
-                return Err(unsound(format_args!("part {number} has impossible blocks or size")));
+            if !is_sound || part.blocks.start != next_block {
+                return Err(damaged(format_args!("part {number} has impossible blocks or size")));
             }
             next_block = part.blocks.end;
         }
         if next_block != self.blocks() {
-            return Err(unsound(format_args!(
+            return Err(damaged(format_args!(
                 "its parts hold {next_block} of {} blocks",
                 self.blocks()
             )));
@@ -131,7 +121,7 @@ impl Head {
     }
 
     fn check_pages(&self) -> Result<()> {
-        let bounded = match self.pages.first().zip(self.pages.last()) {
+        let bounds_are_sound = match self.pages.first().zip(self.pages.last()) {
             None => self.min_key.is_empty() && self.max_key.is_empty(),
             Some((first, last)) => {
                 !self.min_key.is_empty()
@@ -139,8 +129,8 @@ impl Head {
                     && last.first_key <= self.max_key
             }
         };
-        if !bounded {
-            return Err(unsound("its key bounds do not enclose its pages"));
+        if !bounds_are_sound {
+            return Err(damaged("its key bounds do not enclose its pages"));
         }
         if !self.pages.is_sorted_by(|a, b| self.in_order(&a.first_key, &b.first_key)) {
             return Err(Error::new(PackFault::Order, "the keys of the index head do not ascend"));
@@ -163,58 +153,58 @@ impl Head {
         }
     }
 
-    /// The dataset, codec and block size.
+    /// Returns the dataset, codec and block size.
     pub fn format(&self) -> Format {
         self.header.format
     }
 
-    /// The dataset.
+    /// Returns the dataset of the pack's records.
     pub fn dataset(&self) -> Dataset {
         self.header.format.dataset()
     }
 
-    /// The number of records.
+    /// Returns the number of records in the pack.
     pub fn records(&self) -> u64 {
         self.header.records
     }
 
-    /// The number of blocks.
+    /// Returns the number of blocks in the pack.
     pub fn blocks(&self) -> u32 {
         self.header.blocks
     }
 
-    /// The number of index pages.
+    /// Returns the number of index pages.
     pub fn pages(&self) -> u32 {
         self.header.pages
     }
 
-    /// The blocks that every page but the last describes.
+    /// Returns the number of blocks that every page but the last describes.
     pub fn page_entries(&self) -> u16 {
         self.header.page_entries
     }
 
-    /// The size of the whole index.
+    /// Returns the size of the whole index.
     pub fn index_size(&self) -> u64 {
         u64::from(self.header.head_len) + self.header.pages_len
     }
 
-    /// The size of each part, in order.
+    /// Returns the size of each part, in order.
     pub fn part_sizes(&self) -> impl ExactSizeIterator<Item = u64> {
         self.parts.iter().map(|part| part.size)
     }
 
-    /// The first key and the last, unless the pack is empty.
+    /// Returns the first key and the last, unless the pack is empty.
     pub fn key_bounds(&self) -> Option<(&[u8], &[u8])> {
         (self.records() > 0).then_some((&self.min_key, &self.max_key))
     }
 
-    /// The last page that starts at or before `key`, if any does.
+    /// Returns the last page that starts at or before `key`, if any does.
     pub fn page_for(&self, key: &[u8]) -> Option<u32> {
         let after = self.starts.rank(key, &self.pages, |page| &page.first_key);
         (after as u32).checked_sub(1)
     }
 
-    /// The pages whose blocks may hold keys of `range`.
+    /// Returns the pages whose blocks may hold keys of `range`.
     pub fn pages_of(&self, range: &KeyRange) -> Range<u32> {
         if !self.key_bounds().is_some_and(|(min, max)| range.touches(min, max)) {
             return 0..0;
@@ -223,19 +213,20 @@ impl Head {
         self.page_for(range.start()).unwrap_or(0)..end as u32
     }
 
-    /// The first key of each page, in order.
+    /// Returns the first key of each page, in order.
     pub fn page_keys(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.pages.iter().map(|page| &*page.first_key)
     }
 
-    /// Where page `number` lies in the index, if there is one.
+    /// Returns where page `number` lies in the index, if there is one.
     pub fn page_bytes(&self, number: u32) -> Option<Range<u64>> {
         let Range { start, end } = self.pages.get(number as usize)?.bytes;
         let head_len = u64::from(self.header.head_len);
         Some(head_len + start..head_len + end)
     }
 
-    /// Checks, from the heads alone, that this is the time copy of a pack of `span`.
+    /// Checks, from the two heads alone, that this pack is the time copy of the one with
+    /// `key_head`, which covers `span`. Whether they hold the same rows takes a full verification.
     ///
     /// # Errors
     ///
@@ -269,15 +260,36 @@ impl Head {
     }
 }
 
+impl PartEntry {
+    fn read(fields: &mut Fields) -> Option<Self> {
+        let size = fields.u64()?;
+        let first_block = fields.u32()?;
+        let blocks = fields.u32()?;
+        Some(Self { size, blocks: first_block..first_block.checked_add(blocks)? })
+    }
+}
+
+impl PageEntry {
+    fn read(fields: &mut Fields) -> Option<Self> {
+        let first_key = fields.key()?;
+        let offset = fields.u64()?;
+        let len = fields.u32()?;
+        let crc = fields.u32()?;
+        Some(Self { first_key, bytes: offset..offset + u64::from(len), crc })
+    }
+}
+
 impl Header {
     fn parse(bytes: &[u8]) -> Result<Self> {
-        let too_short = || cut(bytes.len(), Head::HEADER_LEN as u32);
-        let format = Format::of_index(*bytes.first_chunk().ok_or_else(too_short)?)?;
-        let bytes: &[u8; Head::HEADER_LEN] = bytes.first_chunk().ok_or_else(too_short)?;
+        let header_is_cut = || too_short(bytes.len(), Head::HEADER_LEN as u32);
+        let format = Format::of_index(*bytes.first_chunk().ok_or_else(header_is_cut)?)?;
+        let bytes: &[u8; Head::HEADER_LEN] = bytes.first_chunk().ok_or_else(header_is_cut)?;
         let bad = |cause| Error::new(PackFault::Header, format_args!("the index header {cause}"));
-        if [9..10, 14..16, 36..40, 48..CRC_AT].into_iter().flatten().any(|at| bytes[at] != 0) {
+        let reserved = [9..10, 14..16, 36..40, 48..CRC_AT];
+        if reserved.into_iter().flatten().any(|at| bytes[at] != 0) {
             return Err(bad("has a reserved byte set"));
         }
+        // Fields are little-endian.
         let number =
             |at: Range<usize>| bytes[at].iter().rfold(0, |n, &byte| n << 8 | u64::from(byte));
         let header = Self {
@@ -307,7 +319,7 @@ impl Header {
     }
 }
 
-/// The CRC of a whole head, whose own CRC field counts as zeros.
+/// Returns the CRC of a whole head, whose own CRC field counts as zeros.
 pub(super) fn crc_of(head: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     for piece in [&head[..CRC_AT], &[0; 4], &head[Head::HEADER_LEN..]] {
@@ -316,10 +328,10 @@ pub(super) fn crc_of(head: &[u8]) -> u32 {
     hasher.finalize()
 }
 
-fn unsound(cause: impl Display) -> Error {
+fn damaged(cause: impl Display) -> Error {
     Error::new(PackFault::Head, format_args!("the index head is damaged: {cause}"))
 }
 
-fn cut(len: usize, needed: u32) -> Error {
+fn too_short(len: usize, needed: u32) -> Error {
     Error::new(PackFault::ShortRead, format_args!("the index ends after {len} of {needed} bytes"))
 }

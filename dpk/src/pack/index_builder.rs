@@ -1,3 +1,5 @@
+//! Writing a pack's index.
+
 use alloc::vec;
 use alloc::vec::Vec;
 use core::num::NonZeroU16;
@@ -21,15 +23,22 @@ pub struct IndexBuilder {
     records: u64,
     blocks: u32,
     parts: Vec<PartEntry>,
-    /// Each page's first key and its offset in `second_level`.
-    pages: Vec<(Vec<u8>, usize)>,
-    second_level: Vec<u8>,
+    pages: Vec<PageStart>,
+    /// All pages so far, end to end.
+    page_bytes: Vec<u8>,
     last_key: Vec<u8>,
 }
 
+#[derive(Clone, Debug)]
+struct PageStart {
+    first_key: Vec<u8>,
+    /// Where the page starts in `page_bytes`.
+    offset: usize,
+}
+
 impl IndexBuilder {
-    /// A builder that starts a new part rather than let one outgrow `max_part_bytes`. A part always
-    /// takes at least one block.
+    /// Makes a builder that starts a new part rather than let one outgrow `max_part_bytes`. A part
+    /// always takes at least one block.
     pub fn new(format: Format, page_entries: NonZeroU16, max_part_bytes: u64) -> Self {
         Self {
             format,
@@ -39,12 +48,13 @@ impl IndexBuilder {
             blocks: 0,
             parts: vec![PartEntry { size: PART_HEADER_LEN, blocks: 0..0 }],
             pages: Vec::new(),
-            second_level: Vec::new(),
+            page_bytes: Vec::new(),
             last_key: Vec::new(),
         }
     }
 
-    /// Places the next block, and gives the number of the part whose end it goes to.
+    /// Adds the next block to the index, and returns the number of the part that it must be
+    /// appended to.
     ///
     /// # Errors
     ///
@@ -54,7 +64,8 @@ impl IndexBuilder {
         let full = self.format.block_records();
         if block.first_key <= self.last_key {
             return Err(Error::new(PackFault::Order, "a block starts before the last one ends"));
-        } else if !self.records.is_multiple_of(full.into()) || block.records > full {
+        }
+        if !self.records.is_multiple_of(full.into()) || block.records > full {
             return Err(Error::new(PackFault::Count, "every block but the last must be full"));
         }
         let blocks = self.blocks.checked_add(1).ok_or_else(|| too_many("blocks"))?;
@@ -67,11 +78,14 @@ impl IndexBuilder {
             self.parts.push(PartEntry { size: PART_HEADER_LEN, blocks: self.blocks..self.blocks });
         }
         if self.blocks.is_multiple_of(self.page_entries.get().into()) {
-            self.pages.push((block.first_key.clone(), self.second_level.len()));
+            self.pages.push(PageStart {
+                first_key: block.first_key.clone(),
+                offset: self.page_bytes.len(),
+            });
         }
         let number = self.parts.len() - 1;
         let part = &mut self.parts[number];
-        let out = &mut self.second_level;
+        let out = &mut self.page_bytes;
         put_key(out, &block.first_key);
         out.put_u16_le(number as u16);
         out.put_u64_le(part.size);
@@ -87,15 +101,15 @@ impl IndexBuilder {
         Ok(number as u16)
     }
 
-    /// The bytes of `idx`.
+    /// Returns the bytes of the index, which is the layer `idx`.
     ///
     /// # Errors
     ///
     /// [`Limit`](ErrorKind::Limit) if the head or a page would be 4 GiB or more.
     pub fn finish(self) -> Result<Vec<u8>> {
         let tables = self.tables()?;
-        let mut idx = Vec::with_capacity(Head::HEADER_LEN + tables.len() + self.second_level.len());
-        idx.put_slice(&self.format.opening(INDEX_MAGIC));
+        let mut idx = Vec::with_capacity(Head::HEADER_LEN + tables.len() + self.page_bytes.len());
+        idx.put_slice(&self.format.header_start(INDEX_MAGIC));
         idx.put_slice(&[self.format.codec().id(), 0]);
         idx.put_u16_le(self.parts.len() as u16);
         idx.put_u16_le(self.page_entries.get());
@@ -105,16 +119,16 @@ impl IndexBuilder {
         idx.put_u32_le(self.pages.len() as u32);
         idx.put_u32_le(length(Head::HEADER_LEN + tables.len())?);
         idx.put_bytes(0, 4);
-        idx.put_u64_le(self.second_level.len() as u64);
+        idx.put_u64_le(self.page_bytes.len() as u64);
         idx.resize(Head::HEADER_LEN, 0);
         idx.put_slice(&tables);
         let crc = head::crc_of(&idx);
         idx[head::CRC_AT..Head::HEADER_LEN].copy_from_slice(&crc.to_le_bytes());
-        idx.put_slice(&self.second_level);
+        idx.put_slice(&self.page_bytes);
         Ok(idx)
     }
 
-    /// The parts table, the key bounds and the top level.
+    /// Encodes the rest of the head: the table of parts, the key bounds and the table of pages.
     fn tables(&self) -> Result<Vec<u8>> {
         let mut out = Vec::new();
         for part in &self.parts {
@@ -122,14 +136,15 @@ impl IndexBuilder {
             out.put_u32_le(part.blocks.start);
             out.put_u32_le(part.blocks.end - part.blocks.start);
         }
-        put_key(&mut out, self.pages.first().map_or(&[], |(key, _)| key));
+        put_key(&mut out, self.pages.first().map_or(&[], |page| &page.first_key));
         put_key(&mut out, &self.last_key);
-        let ends = self.pages.iter().skip(1).map(|&(_, start)| start);
-        for ((key, start), end) in self.pages.iter().zip(ends.chain([self.second_level.len()])) {
-            put_key(&mut out, key);
-            out.put_u64_le(*start as u64);
-            out.put_u32_le(length(end - start)?);
-            out.put_u32_le(crc32fast::hash(&self.second_level[*start..end]));
+        for (number, page) in self.pages.iter().enumerate() {
+            let end = self.pages.get(number + 1).map_or(self.page_bytes.len(), |next| next.offset);
+            let bytes = &self.page_bytes[page.offset..end];
+            put_key(&mut out, &page.first_key);
+            out.put_u64_le(page.offset as u64);
+            out.put_u32_le(length(bytes.len())?);
+            out.put_u32_le(crc32fast::hash(bytes));
         }
         Ok(out)
     }

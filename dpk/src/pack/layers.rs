@@ -1,3 +1,5 @@
+//! The files that make up a pack.
+
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -10,7 +12,7 @@ use crate::Blob;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PackLayer {
-    /// The index.
+    /// The index, which says where each block is.
     Index,
     /// The part with this number.
     Part(u16),
@@ -33,22 +35,22 @@ pub struct PackLayers {
 }
 
 impl PackLayers {
-    /// An index, and the parts in order.
+    /// Puts together the blobs of an index and of its parts, in order.
     pub fn new(idx: Blob, parts: Vec<Blob>) -> Self {
         Self { idx, parts }
     }
 
-    /// The index.
+    /// Returns the blob of the index.
     pub fn index(&self) -> Blob {
         self.idx
     }
 
-    /// The parts, in order.
+    /// Returns the blobs of the parts, in order.
     pub fn parts(&self) -> &[Blob] {
         &self.parts
     }
 
-    /// The blob of `layer`, if the pack has it.
+    /// Returns the blob of `layer`, if the pack has it.
     pub fn get(&self, layer: PackLayer) -> Option<Blob> {
         match layer {
             PackLayer::Index => Some(self.idx),
@@ -56,13 +58,13 @@ impl PackLayers {
         }
     }
 
-    /// Each layer and its blob, in a manifest's order: the parts, then the index.
+    /// Returns each layer and its blob, in a manifest's order: the parts, then the index.
     pub fn iter(&self) -> impl Iterator<Item = (PackLayer, Blob)> {
         let parts = (0..=u16::MAX).map(PackLayer::Part).zip(self.parts.iter().copied());
         parts.chain([(PackLayer::Index, self.idx)])
     }
 
-    /// The size of the index and all parts.
+    /// Returns the size of the index and all parts.
     pub fn bytes(&self) -> u64 {
         self.parts.iter().map(Blob::size).fold(self.idx.size(), u64::saturating_add)
     }

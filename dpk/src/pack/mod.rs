@@ -7,7 +7,6 @@
 
 mod block;
 mod block_builder;
-mod code;
 mod codec;
 mod compare;
 mod cursor;
@@ -15,9 +14,10 @@ mod fields;
 mod format;
 mod head;
 mod index_builder;
+mod key_code;
 mod layers;
 mod page;
-mod place;
+mod position;
 mod tournament;
 
 pub use block::Block;
@@ -31,9 +31,9 @@ pub use layers::{PackLayer, PackLayers};
 pub use page::{BlockEntry, Page};
 pub use tournament::{SortedInput, Tournament};
 
-pub(crate) use self::code::Code;
 use self::compare::{KeyStarts, is_below};
 pub(crate) use self::compare::{common_prefix, common_prefix_from};
+pub(crate) use self::key_code::KeyCode;
 
 /// The most bytes in a raw block, and the most that its keys may add up to.
 pub const MAX_BLOCK_BYTES: usize = 16 << 20;

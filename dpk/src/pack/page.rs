@@ -1,3 +1,5 @@
+//! The pages of a pack's index, and their entries.
+
 use alloc::vec::Vec;
 use core::fmt::Display;
 use core::ops::Range;
@@ -13,7 +15,7 @@ pub struct Page {
     starts: KeyStarts,
 }
 
-/// What the index says of one block: where it is, and what it must decode to.
+/// The index's entry for one block, which says where the block is and what it must decode to.
 #[derive(Clone, Debug)]
 pub struct BlockEntry {
     number: u32,
@@ -61,6 +63,7 @@ impl Page {
             .filter(|_| fields.0.is_empty())
             .ok_or_else(|| fault(PackFault::Page, &"its entries do not fill it"))?;
 
+        // Each block ends before the next starts. The pack's last keeps the end that it was read with.
         let mut next_key = head.pages.get(number as usize + 1).map(|next| next.first_key.clone());
         for entry in entries.iter_mut().rev() {
             if let Some(next_key) = next_key.replace(entry.first_key.clone()) {
@@ -80,12 +83,12 @@ impl Page {
         Ok(Self { starts: KeyStarts::new(entries.iter().map(BlockEntry::first_key)), entries })
     }
 
-    /// The page's blocks, in order. There is at least one.
+    /// Returns the page's blocks, in order. There is at least one.
     pub fn entries(&self) -> &[BlockEntry] {
         &self.entries
     }
 
-    /// The page's last block that starts at or before `key`, if any does.
+    /// Returns the page's last block that starts at or before `key`, if any does.
     pub fn entry_for(&self, key: &[u8]) -> Option<&BlockEntry> {
         self.entries[..self.starts.rank(key, &self.entries, BlockEntry::first_key)].last()
     }
@@ -123,34 +126,42 @@ impl BlockEntry {
         if !in_order {
             return Err((PackFault::Order, "does not start before the next"));
         }
-        let tiles = head.parts.get(usize::from(self.part)).is_some_and(|part| {
-            let header_len = Format::PART_HEADER_LEN as u64;
-            let starts_well = if self.number == part.blocks.start {
-                self.bytes.start == header_len
-            } else {
-                previous.map_or(self.bytes.start > header_len, |previous| previous.adjoins(self))
-            };
-            let ends_well = if self.number + 1 == part.blocks.end {
-                self.bytes.end == part.size
-            } else {
-                self.bytes.end < part.size
-            };
-            part.blocks.contains(&self.number) && starts_well && ends_well
-        });
-        if tiles { Ok(()) } else { Err((PackFault::Tiling, "leaves a gap or overlaps")) }
+        if !self.fits_its_part(head, previous) {
+            return Err((PackFault::Tiling, "leaves a gap or overlaps"));
+        }
+        Ok(())
     }
 
-    /// The block's number in the pack.
+    /// Whether the block lies in its part with no gap, as far as this page can show.
+    fn fits_its_part(&self, head: &Head, previous: Option<&Self>) -> bool {
+        let Some(part) = head.parts.get(usize::from(self.part)) else { return false };
+        let header_len = Format::PART_HEADER_LEN as u64;
+        let starts_well = if self.number == part.blocks.start {
+            self.bytes.start == header_len
+        } else if let Some(previous) = previous {
+            previous.adjoins(self)
+        } else {
+            self.bytes.start > header_len
+        };
+        let ends_well = if self.number + 1 == part.blocks.end {
+            self.bytes.end == part.size
+        } else {
+            self.bytes.end < part.size
+        };
+        part.blocks.contains(&self.number) && starts_well && ends_well
+    }
+
+    /// Returns the block's number in the pack.
     pub fn number(&self) -> u32 {
         self.number
     }
 
-    /// The block's first key.
+    /// Returns the block's first key.
     pub fn first_key(&self) -> &[u8] {
         &self.first_key
     }
 
-    /// The next block's first key, unless this is the pack's last block.
+    /// Returns the next block's first key, unless this is the pack's last block.
     pub fn next_key(&self) -> Option<&Bytes> {
         match &self.end {
             BlockEnd::Before(next) => Some(next),
@@ -158,32 +169,33 @@ impl BlockEntry {
         }
     }
 
-    /// The part that holds the block.
+    /// Returns the number of the part that holds the block.
     pub fn part(&self) -> u16 {
         self.part
     }
 
-    /// Where the compressed block lies in its part.
+    /// Returns where the compressed block lies in its part.
     pub fn bytes(&self) -> Range<u64> {
         self.bytes.clone()
     }
 
-    /// The block's length once inflated.
+    /// Returns the block's length once inflated.
     pub fn raw_len(&self) -> usize {
         self.raw_len as usize
     }
 
-    /// The number of records in the block.
+    /// Returns the number of records in the block.
     pub fn records(&self) -> u16 {
         self.records
     }
 
-    /// The CRC-32 of the inflated block.
+    /// Returns the CRC-32 of the inflated block.
     pub fn crc(&self) -> u32 {
         self.crc
     }
 
-    /// Whether `next` starts at the byte where this block ends, so that one request reads both.
+    /// Returns whether `next` starts at the byte where this block ends, so that one request reads
+    /// both.
     pub fn adjoins(&self, next: &Self) -> bool {
         self.part == next.part && self.bytes.end == next.bytes.start
     }

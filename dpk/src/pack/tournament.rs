@@ -1,24 +1,27 @@
+//! A k-way merge of sorted inputs.
+
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::{Code, common_prefix, common_prefix_from};
+use super::{KeyCode, common_prefix, common_prefix_from};
 
-/// A position in a run of ascending keys, for a [`Tournament`].
+/// A position in a sequence of ascending keys, which a [`Tournament`] merges with others.
 pub trait SortedInput {
-    /// The current key, or `None` after the last. No key is empty.
+    /// Returns the current key, or `None` after the last. No key may be empty.
     fn key(&self) -> Option<&[u8]>;
 
-    /// Exactly how many bytes the current key shares with the one before, if that is at hand.
+    /// Returns exactly how many bytes the current key shares with the one before, if that is known
+    /// without comparing them.
     fn shared(&self) -> Option<usize> {
         None
     }
 }
 
-/// Finds the least key of many sorted inputs, again and again: the heart of a k-way merge.
+/// Finds the least key of many sorted inputs, again and again, as a k-way merge does.
 ///
-/// It is a tree of losers in which each key is summarised by where and how it departs from the key
-/// that beat it. Front-coded inputs have that at hand, so most matches compare two integers however
-/// long a prefix the keys share. The caller moves the inputs, and so may await them.
+/// It is a tree of losers in which each key is summarised by where and how it differs from the key
+/// that beat it. Front-coded inputs know that already, so most comparisons are of two integers,
+/// however long a prefix the keys share. The caller moves the inputs, and so may await them.
 ///
 /// ```
 /// use dpk::pack::{SortedInput, Tournament};
@@ -42,90 +45,91 @@ pub trait SortedInput {
 #[derive(Clone, Debug)]
 pub struct Tournament<I> {
     inputs: Vec<I>,
-    /// The winner, then a heap of losers whose leaves are the inputs.
-    nodes: Vec<Player>,
+    /// Node 0 is the winner. The others form a binary tree whose leaves are the inputs, and each
+    /// holds the loser of the comparison there.
+    nodes: Vec<Entry>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Player {
-    code: Code,
+struct Entry {
+    code: KeyCode,
     input: usize,
 }
 
 impl<I: SortedInput> Tournament<I> {
-    /// A tournament of `inputs`, each on its first key.
+    /// Starts a tournament of `inputs`, each of which is on its first key.
     pub fn new(inputs: Vec<I>) -> Self {
         let count = inputs.len();
-        let nobody = Player { code: Code::OVER, input: 0 };
-        let mut winners = vec![nobody; count];
-        winners.extend(inputs.iter().enumerate().map(|(input, keys)| Player {
-            code: keys.key().map_or(Code::OVER, |key| Code::new(key, 0)),
+        let empty = Entry { code: KeyCode::EXHAUSTED, input: 0 };
+        let mut winners = vec![empty; count];
+        winners.extend(inputs.iter().enumerate().map(|(input, keys)| Entry {
+            code: keys.key().map_or(KeyCode::EXHAUSTED, |key| KeyCode::new(key, 0)),
             input,
         }));
-        let mut tournament = Self { inputs, nodes: vec![nobody; count.max(1)] };
+        let mut tournament = Self { inputs, nodes: vec![empty; count.max(1)] };
         for node in (1..count).rev() {
             (winners[node], tournament.nodes[node]) =
-                tournament.play(winners[2 * node], winners[2 * node + 1]);
+                tournament.compare(winners[2 * node], winners[2 * node + 1]);
         }
-        tournament.nodes[0] = winners.get(1).copied().unwrap_or(nobody);
+        tournament.nodes[0] = winners.get(1).copied().unwrap_or(empty);
         tournament
     }
 
-    /// The input with the least key, unless all are over.
+    /// Returns the input with the least key, or `None` when all are exhausted.
     #[inline]
     pub fn winner(&mut self) -> Option<&mut I> {
-        let Player { code, input } = self.nodes[0];
-        self.inputs.get_mut(input).filter(|_| code != Code::OVER)
+        let Entry { code, input } = self.nodes[0];
+        self.inputs.get_mut(input).filter(|_| code != KeyCode::EXHAUSTED)
     }
 
-    /// Finds the next winner, once the last has moved on from `key`. Says whether the next has
-    /// that key too.
+    /// Finds the next winner, after the caller has moved the last one on from `key`. Returns
+    /// whether the next winner has that key too.
     #[inline]
     pub fn replay(&mut self, key: &[u8]) -> bool {
         let input = self.nodes[0].input;
         let Some(moved) = self.inputs.get(input) else { return false };
-        let code = moved.key().map_or(Code::OVER, |next| {
-            Code::new(next, moved.shared().unwrap_or_else(|| common_prefix(key, next)))
+        let code = moved.key().map_or(KeyCode::EXHAUSTED, |next| {
+            KeyCode::new(next, moved.shared().unwrap_or_else(|| common_prefix(key, next)))
         });
-        let mut winner = Player { code, input };
+        let mut winner = Entry { code, input };
         let mut node = (self.inputs.len() + input) / 2;
         while node > 0 {
-            (winner, self.nodes[node]) = self.play(winner, self.nodes[node]);
+            (winner, self.nodes[node]) = self.compare(winner, self.nodes[node]);
             node /= 2;
         }
         self.nodes[0] = winner;
-        winner.code == Code::EQUAL
+        winner.code == KeyCode::EQUAL
     }
 
-    /// All the inputs. Whoever changes the key of one must start a new tournament with them.
+    /// Returns all the inputs. A caller that changes the key of one must start a new tournament
+    /// with them.
     pub fn inputs_mut(&mut self) -> &mut [I] {
         &mut self.inputs
     }
 
-    /// The inputs, wherever each has got to.
+    /// Returns the inputs, each as far as it has been moved.
     pub fn into_inputs(self) -> Vec<I> {
         self.inputs
     }
 
-    /// The least key, unless all inputs are over.
+    /// Returns the winner's key, or `None` when all inputs are exhausted.
     pub fn least_key(&self) -> Option<&[u8]> {
         self.inputs.get(self.nodes[0].input)?.key()
     }
 
-    /// The winner and the loser of two players coded against one base. The loser comes back coded
-    /// against the winner.
+    /// Compares two entries that are coded against the same base, and returns the winner and the
+    /// loser. The loser comes back coded against the winner.
     #[inline(always)]
-    fn play(&self, a: Player, b: Player) -> (Player, Player) {
-        if a.code != b.code || a.code == Code::EQUAL || a.code == Code::OVER {
+    fn compare(&self, a: Entry, b: Entry) -> (Entry, Entry) {
+        if a.code != b.code || a.code == KeyCode::EQUAL || a.code == KeyCode::EXHAUSTED {
             return core::hint::select_unpredictable(a.code <= b.code, (a, b), (b, a));
         }
-        let [a_key, b_key] =
-            [a, b].map(|player| self.inputs[player.input].key().unwrap_or_default());
+        let [a_key, b_key] = [a, b].map(|entry| self.inputs[entry.input].key().unwrap_or_default());
         let shared = common_prefix_from(a_key, b_key, a.code.shared());
         if a_key.get(shared) <= b_key.get(shared) {
-            (a, Player { code: Code::new(b_key, shared), ..b })
+            (a, Entry { code: KeyCode::new(b_key, shared), ..b })
         } else {
-            (b, Player { code: Code::new(a_key, shared), ..a })
+            (b, Entry { code: KeyCode::new(a_key, shared), ..a })
         }
     }
 }

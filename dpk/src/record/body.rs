@@ -1,11 +1,11 @@
-//! The bytes that follow a record's key.
+//! Encoding and decoding a record's body, which is the bytes that follow its key.
 
 use alloc::vec::Vec;
 
 use super::{Confidence, Evidence, FeedFlags, Sighting, SourceBit, SourceSet, Verdict};
 use crate::{Dataset, Tick, varint};
 
-/// The length of the well-formed body of `dataset` that `input` starts with.
+/// Returns the length of the well-formed body of `dataset` that `input` starts with.
 #[inline]
 pub(crate) fn measure(dataset: Dataset, input: &[u8]) -> Option<usize> {
     let mut rest = input;
@@ -53,14 +53,15 @@ pub(super) fn take_evidence(input: &mut &[u8]) -> Option<Evidence> {
     Some(Evidence { tier, basis, source, at, confidence })
 }
 
+/// Moves past the evidence, which must ascend strictly.
 fn skip_evidence(input: &mut &[u8]) -> Option<()> {
     let mut previous = None;
     for _ in 0..varint::take(input)? {
-        let triple = Some(take_evidence(input)?.triple());
-        if triple <= previous {
+        let identity = Some(take_evidence(input)?.identity());
+        if identity <= previous {
             return None;
         }
-        previous = triple;
+        previous = identity;
     }
     Some(())
 }
@@ -80,10 +81,12 @@ pub(super) fn put_sightings(out: &mut Vec<u8>, sightings: impl Iterator<Item = S
     let sources: SourceSet = sightings.clone().map(|sighting| sighting.source).collect();
     varint::put(out, sources.mask());
     for source in sources.iter() {
-        let own = sightings.clone().filter(|sighting| sighting.source == source);
-        let (first, last) = own.fold((u64::MAX, 0), |(first, last), sighting| {
-            (first.min(sighting.first.0), last.max(sighting.last.0))
-        });
+        let mut first = u64::MAX;
+        let mut last = 0;
+        for sighting in sightings.clone().filter(|sighting| sighting.source == source) {
+            first = first.min(sighting.first.0);
+            last = last.max(sighting.last.0);
+        }
         varint::put(out, first);
         varint::put(out, last - first);
     }
@@ -111,12 +114,12 @@ pub(super) fn merge_sightings<'a>(
     Some(())
 }
 
-/// Writes `evidence`, which comes in any order, merging entries of one triple.
+/// Writes `evidence`, which comes in any order, merging entries of the same tier, basis and source.
 pub(super) fn put_evidence(out: &mut Vec<u8>, evidence: impl Iterator<Item = Evidence>) {
     let mut evidence: Vec<Evidence> = evidence.collect();
-    evidence.sort_unstable_by_key(Evidence::triple);
+    evidence.sort_unstable_by_key(Evidence::identity);
     evidence.dedup_by(|next, kept| {
-        let same = next.triple() == kept.triple();
+        let same = next.identity() == kept.identity();
         if same {
             kept.at = kept.at.min(next.at);
             kept.confidence = kept.confidence.stronger(next.confidence);

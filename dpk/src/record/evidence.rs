@@ -1,8 +1,10 @@
+//! The evidence that a domain is new.
+
 use super::SourceBit;
 use crate::Tick;
 
 spelled_enum! {
-    /// Why a source holds a domain to be new.
+    /// The reason why a source holds a domain to be new.
     #[non_exhaustive]
     pub enum Basis: "a basis" {
         /// A registry's zone gained it.
@@ -19,17 +21,18 @@ spelled_enum! {
 }
 
 impl Basis {
-    /// The number that stands for the basis in records.
+    /// Returns the number that stands for the basis in records.
     pub const fn id(self) -> u8 {
         self as u8
     }
 
-    /// The basis with this [`id`](Self::id).
+    /// Returns the basis with this [`id`](Self::id).
     pub fn from_id(id: u8) -> Option<Self> {
         Self::ALL.get(usize::from(id)).copied()
     }
 
-    /// How strong such evidence is: 1 from a registry, 2 a third party's claim, 3 a proxy.
+    /// Returns how strong such evidence is: 1 is from a registry, 2 is a third party's claim, and 3
+    /// is only a sign of newness.
     pub const fn tier(self) -> u8 {
         match self {
             Self::Zone | Self::Rdap => 1,
@@ -47,17 +50,19 @@ impl Confidence {
     /// The source does not say.
     pub const UNSTATED: Self = Self(0);
 
-    /// The confidence of this level, 0 being [`UNSTATED`](Self::UNSTATED), unless it is above 10.
+    /// Returns the confidence of this level, or `None` if it is above 10. Level 0 is
+    /// [`UNSTATED`](Self::UNSTATED).
     pub const fn new(level: u8) -> Option<Self> {
         if level <= 10 { Some(Self(level)) } else { None }
     }
 
-    /// The level, 0 being [`UNSTATED`](Self::UNSTATED).
+    /// Returns the level, which is 0 for [`UNSTATED`](Self::UNSTATED).
     pub const fn get(self) -> u8 {
         self.0
     }
 
-    /// The lower level of those that are stated.
+    /// Returns the stronger of the two, which is the lower level. Any stated level beats an
+    /// unstated one.
     #[must_use]
     pub fn stronger(self, other: Self) -> Self {
         core::cmp::min_by_key(self, other, |level| level.0.wrapping_sub(1))
@@ -82,43 +87,43 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Evidence from `source`, dated `at` in that source's unit.
+    /// Makes evidence from `source`, dated `at` in that source's unit.
     pub const fn new(basis: Basis, source: SourceBit, at: Tick, confidence: Confidence) -> Self {
         Self { tier: basis.tier(), basis: basis.id(), source, at, confidence }
     }
 
-    /// The [tier](Basis::tier) as stored.
+    /// Returns the [tier](Basis::tier) as stored.
     pub const fn tier(&self) -> u8 {
         self.tier
     }
 
-    /// The basis, unless it is one that this version does not know.
+    /// Returns the basis, unless it is one that this version does not know.
     pub fn basis(&self) -> Option<Basis> {
         Basis::from_id(self.basis)
     }
 
-    /// The [basis id](Basis::id) as stored.
+    /// Returns the [basis id](Basis::id) as stored.
     pub const fn basis_id(&self) -> u8 {
         self.basis
     }
 
-    /// The source that gave it.
+    /// Returns the source that gave the evidence.
     pub const fn source(&self) -> SourceBit {
         self.source
     }
 
-    /// Its date, in the source's unit.
+    /// Returns the date of the evidence, in its source's unit.
     pub const fn at(&self) -> Tick {
         self.at
     }
 
-    /// How sure the source is.
+    /// Returns how sure the source is.
     pub const fn confidence(&self) -> Confidence {
         self.confidence
     }
 
-    /// What a record orders its evidence by, and holds once.
-    pub(super) fn triple(&self) -> (u8, u8, SourceBit) {
+    /// Returns what a record orders its evidence by. No two of its entries have the same.
+    pub(super) fn identity(&self) -> (u8, u8, SourceBit) {
         (self.tier, self.basis, self.source)
     }
 }

@@ -1,19 +1,22 @@
+//! The flags of keys and of feed rows.
+
 bitflags::bitflags! {
     /// The forms in which a name was seen.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct KeyFlags: u8 {
-        /// As itself.
+        /// The name itself was seen.
         const EXACT = 1;
-        /// As `*.name`.
+        /// It was seen as the wildcard `*.name`.
         const WILDCARD = 2;
     }
 
     /// What a feed row's verdict rests on. Bits that this version does not know are kept.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct FeedFlags: u8 {
-        /// Judged by the hourly filter, not yet by the exact daily join.
+        /// The row was judged by the hourly filter, and not yet by the exact comparison of the
+        /// whole day.
         const PROVISIONAL = 1;
-        /// Probably not new. Set exactly when one of the two reasons is.
+        /// The name is probably not new. This is set exactly when one of the two reasons below is.
         const SUSPECT = 2;
         /// Sources of two families first saw it within 48 hours.
         const CORROBORATED = 4;

@@ -1,16 +1,22 @@
+//! A list of rows that needs no allocation for each.
+
 use alloc::vec::Vec;
 
 use super::{KeyFlags, Row};
 use crate::{Dataset, lanes};
 
-/// Many rows in two allocations, in the order in which they were pushed.
+/// A list of rows, in the order in which they were pushed.
+///
+/// It takes two allocations however many rows it has, where a `Vec` of [`Record`](super::Record)s
+/// takes one for each. Use it to pass rows on in batches.
 ///
 /// ```
 /// use dpk::Tick;
 /// use dpk::record::{KeyFlags, Record, RowList, Sighting, SourceBit};
 ///
 /// let seen = Sighting::new(SourceBit::new(0).unwrap(), Tick::new(298).unwrap());
-/// let (record, mut rows) = (Record::name("com.example", KeyFlags::EXACT, [seen])?, RowList::default());
+/// let record = Record::name("com.example", KeyFlags::EXACT, [seen])?;
+/// let mut rows = RowList::default();
 /// rows.push(record.row());
 /// assert_eq!([rows.get(0), rows.get(1)], [Some(record.row()), None]);
 /// # Ok::<(), dpk::Error>(())
@@ -19,11 +25,12 @@ use crate::{Dataset, lanes};
 pub struct RowList {
     /// Each key, and then its body.
     bytes: Vec<u8>,
-    places: Vec<Place>,
+    layouts: Vec<RowLayout>,
 }
 
+/// Where one row lies in the list's bytes, with the fields that are not stored there.
 #[derive(Clone, Copy, Debug)]
-struct Place {
+struct RowLayout {
     start: usize,
     body_len: u32,
     key_len: u16,
@@ -48,37 +55,37 @@ impl RowList {
         // A key has at most 65,535 bytes, and a body's fields come to less than 64 MiB.
         let key_len = key.len() as u16;
         let body_len = (self.bytes.len() - start - key.len()) as u32;
-        self.places.push(Place { start, body_len, key_len, flags, dataset });
+        self.layouts.push(RowLayout { start, body_len, key_len, flags, dataset });
     }
 
-    /// The row with this number.
+    /// Returns the row with this number, counted from 0.
     #[inline]
     pub fn get(&self, number: usize) -> Option<Row<'_>> {
-        let Place { start, body_len, key_len, flags, dataset } = *self.places.get(number)?;
+        let RowLayout { start, body_len, key_len, flags, dataset } = *self.layouts.get(number)?;
         let (key, rest) = self.bytes[start..].split_at(key_len.into());
         Some(Row { dataset, key, flags, body: &rest[..body_len as usize] })
     }
 
-    /// The rows, in order.
+    /// Returns the rows, in order.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Row<'_>> {
         (0..self.len()).map_while(|number| self.get(number))
     }
 
-    /// How many rows it has.
+    /// Returns how many rows the list has.
     #[inline]
     pub fn len(&self) -> usize {
-        self.places.len()
+        self.layouts.len()
     }
 
-    /// Whether it has none.
+    /// Returns whether the list has no rows.
     pub fn is_empty(&self) -> bool {
-        self.places.is_empty()
+        self.layouts.is_empty()
     }
 
     /// Drops all rows, and keeps the memory.
     pub fn clear(&mut self) {
         self.bytes.clear();
-        self.places.clear();
+        self.layouts.clear();
     }
 }

@@ -5,29 +5,41 @@ use alloc::vec::Vec;
 use super::{Evidence, Row, SourceSet, Verdict, body};
 use crate::{Dataset, varint};
 
-/// Any sighting widens these times.
-const UNSEEN: (u64, u64) = (u64::MAX, 0);
+/// The first and the last sighting by one source.
+#[derive(Clone, Copy)]
+struct Times {
+    first: u64,
+    last: u64,
+}
 
-/// The fields of the rows so far.
+/// The times of a source that has seen nothing. Any sighting replaces both.
+const UNSEEN: Times = Times { first: u64::MAX, last: 0 };
+
+/// The merged fields of the rows that have been added for the current key.
 pub(super) struct Merger {
     sources: SourceSet,
-    /// By source, the first and the last sighting.
-    times: [(u64, u64); 64],
+    /// The times of each source, by its bit.
+    times: [Times; 64],
     evidence: Vec<Evidence>,
     verdict: Option<Verdict>,
 }
 
 impl Merger {
     pub(super) fn new() -> Self {
-        let (sources, evidence, verdict) = Default::default();
-        Self { sources, times: [UNSEEN; 64], evidence, verdict }
+        Self {
+            sources: SourceSet::default(),
+            times: [UNSEEN; 64],
+            evidence: Vec::new(),
+            verdict: None,
+        }
     }
 
     #[inline(always)]
     pub(super) fn add(&mut self, row: Row<'_>) {
         for seen in row.sightings() {
-            let (first, last) = &mut self.times[usize::from(seen.source.get())];
-            (*first, *last) = (seen.first.0.min(*first), seen.last.0.max(*last));
+            let times = &mut self.times[usize::from(seen.source.get())];
+            times.first = times.first.min(seen.first.0);
+            times.last = times.last.max(seen.last.0);
             self.sources = self.sources.union(seen.source.into());
         }
         match row.dataset {
@@ -47,7 +59,7 @@ impl Merger {
             varint::put(out, sources.mask());
         }
         for source in sources.iter() {
-            let (first, last) =
+            let Times { first, last } =
                 core::mem::replace(&mut self.times[usize::from(source.get())], UNSEEN);
             varint::put(out, first);
             varint::put(out, last - first);

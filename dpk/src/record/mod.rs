@@ -26,7 +26,7 @@ pub use list::RowList;
 pub use owned::Record;
 pub use pair::Pair;
 pub use row::Row;
-pub(crate) use row::{key_lengths, least_flags};
+pub(crate) use row::{key_lengths, min_flags};
 pub use sighting::Sighting;
 pub use source_set::{SourceBit, SourceSet};
 pub use verdict::Verdict;

@@ -1,3 +1,5 @@
+//! A record that owns its bytes.
+
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -30,7 +32,8 @@ pub struct Record {
 }
 
 impl Record {
-    /// A record of `names`. Sightings may come in any order, and those of one source are merged.
+    /// Makes a record of `names`. Sightings may come in any order, and those of one source are
+    /// merged.
     ///
     /// # Errors
     ///
@@ -45,7 +48,7 @@ impl Record {
         })
     }
 
-    /// A record of `domains`. Sightings and evidence may come in any order, and are merged.
+    /// Makes a record of `domains`. Sightings and evidence may come in any order, and are merged.
     ///
     /// # Errors
     ///
@@ -62,7 +65,7 @@ impl Record {
         })
     }
 
-    /// A record of a feed or of a feed's time copy. `key` is the name's, without the time.
+    /// Makes a record of a feed or of a feed's time copy. `key` is the name's, without the time.
     ///
     /// # Errors
     ///
@@ -87,7 +90,7 @@ impl Record {
         }
     }
 
-    /// A record of `rev-pairs` or `cname-pairs`.
+    /// Makes a record of `rev-pairs` or `cname-pairs`.
     ///
     /// # Errors
     ///
@@ -111,17 +114,19 @@ impl Record {
         Ok(Self { dataset, flags, key_len: key.len(), bytes })
     }
 
-    /// The record, borrowed.
+    /// Borrows the record as a [`Row`].
     #[inline]
     pub fn row(&self) -> Row<'_> {
         let (key, body) = self.bytes.split_at(self.key_len);
         Row { dataset: self.dataset, key, flags: self.flags, body }
     }
 
-    /// Becomes a copy of `row`, reusing the buffer.
+    /// Makes this record a copy of `row`, reusing its buffer.
     #[inline]
     pub fn set(&mut self, row: Row<'_>) {
-        (self.dataset, self.flags, self.key_len) = (row.dataset, row.flags, row.key.len());
+        self.dataset = row.dataset;
+        self.flags = row.flags;
+        self.key_len = row.key.len();
         self.bytes.clear();
         self.bytes.extend_from_slice(row.key);
         self.bytes.extend_from_slice(row.body);
@@ -134,16 +139,17 @@ impl Record {
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) if it has another key or dataset.
     pub fn merge(&mut self, other: Row<'_>) -> Result<()> {
         let own = self.row();
-        if (own.dataset, own.key) != (other.dataset, other.key) {
+        if own.dataset != other.dataset || own.key != other.key {
             return Err(mismatch(own, other));
         }
         if own.body != other.body {
-            // The old body steps aside, and for all but the longest that needs no allocation.
-            let mut short = [0; 64];
-            let long = (own.body.len() > 64).then(|| own.body.to_vec());
-            let body = long.as_deref().unwrap_or_else(|| {
-                short[..own.body.len()].copy_from_slice(own.body);
-                &short[..own.body.len()]
+            // The merged body is written over the old one, which is therefore copied first. All but
+            // the longest fit on the stack.
+            let mut on_stack = [0; 64];
+            let on_heap = (own.body.len() > 64).then(|| own.body.to_vec());
+            let body = on_heap.as_deref().unwrap_or_else(|| {
+                on_stack[..own.body.len()].copy_from_slice(own.body);
+                &on_stack[..own.body.len()]
             });
             let own = Row { body, ..other };
             self.bytes.truncate(self.key_len);
@@ -163,13 +169,16 @@ impl Record {
 
 #[cold]
 pub(super) fn mismatch(own: Row<'_>, other: Row<'_>) -> Error {
-    let [own, other] = [own, other].map(|row| (row.dataset, Quoted(row.key)));
-    let message = format_args!("{} {} cannot merge with {} {}", own.0, own.1, other.0, other.1);
+    let own_key = Quoted(own.key);
+    let other_key = Quoted(other.key);
+    let message =
+        format_args!("{} {own_key} cannot merge with {} {other_key}", own.dataset, other.dataset);
     Error::new(ErrorKind::InvalidArgument, message)
 }
 
 impl From<Row<'_>> for Record {
-    fn from(Row { dataset, key, flags, body }: Row<'_>) -> Self {
+    fn from(row: Row<'_>) -> Self {
+        let Row { dataset, key, flags, body } = row;
         Self { dataset, flags, key_len: key.len(), bytes: [key, body].concat() }
     }
 }

@@ -1,9 +1,12 @@
+//! The keys of the reverse DNS datasets.
+
 use alloc::vec::Vec;
 use core::net::IpAddr;
 
 use crate::{Dataset, KeyRange, Name};
 
-/// What a key of `rev-pairs` or `cname-pairs` says. Names are in the form of their [keys](Name::key).
+/// The DNS record that a key of `rev-pairs` or `cname-pairs` stands for. Names are in the form of
+/// their [keys](Name::key).
 ///
 /// ```
 /// use dpk::Dataset;
@@ -35,26 +38,27 @@ pub enum Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    /// The pair that `key` stands for in `dataset`, if it has that shape.
+    /// Returns the pair that `key` stands for in `dataset`, if it has that shape.
     #[inline]
     pub fn from_key(dataset: Dataset, key: &'a [u8]) -> Option<Self> {
-        let (address, name) = match (dataset, key) {
+        match (dataset, key) {
             (Dataset::RevPairs, [4, rest @ ..]) => {
-                rest.split_first_chunk::<4>().map(|(&it, name)| (it.into(), name))?
+                let (&octets, name) = rest.split_first_chunk::<4>()?;
+                Some(Self::Address { address: octets.into(), name })
             }
             (Dataset::RevPairs, [6, rest @ ..]) => {
-                rest.split_first_chunk::<16>().map(|(&it, name)| (it.into(), name))?
+                let (&octets, name) = rest.split_first_chunk::<16>()?;
+                Some(Self::Address { address: octets.into(), name })
             }
             (Dataset::CnamePairs, _) => {
                 let zero = key.iter().position(|&byte| byte == 0)?;
-                return Some(Self::Alias { target: &key[..zero], name: &key[zero + 1..] });
+                Some(Self::Alias { target: &key[..zero], name: &key[zero + 1..] })
             }
-            _ => return None,
-        };
-        Some(Self::Address { address, name })
+            _ => None,
+        }
     }
 
-    /// Puts its key in the place of what `key` holds.
+    /// Replaces the content of `key` with the pair's key.
     #[inline]
     pub fn write_key(self, key: &mut Vec<u8>) {
         key.clear();
@@ -75,7 +79,7 @@ impl<'a> Pair<'a> {
         key.extend_from_slice(self.name());
     }
 
-    /// The dataset that holds it.
+    /// Returns the dataset that holds this kind of pair.
     #[inline]
     pub fn dataset(self) -> Dataset {
         match self {
@@ -84,7 +88,7 @@ impl<'a> Pair<'a> {
         }
     }
 
-    /// The record's owner.
+    /// Returns the key of the name that owns the DNS record.
     #[inline]
     pub fn name(self) -> &'a [u8] {
         let (Self::Address { name, .. } | Self::Alias { name, .. }) = self;
@@ -93,7 +97,7 @@ impl<'a> Pair<'a> {
 }
 
 impl KeyRange {
-    /// The keys of `cname-pairs` whose target is `target`.
+    /// Returns the keys of `cname-pairs` whose target is `target`.
     pub fn aliases_of(target: &Name) -> Self {
         let key = target.key();
         Self::new([&key[..], &[0]].concat()..[&key[..], &[1]].concat())

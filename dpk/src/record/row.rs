@@ -1,3 +1,5 @@
+//! A record that borrows its bytes.
+
 use core::fmt;
 use core::ops::RangeInclusive;
 
@@ -24,7 +26,7 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// The row with these parts, as [`key`](Self::key), [`flags`](Self::flags) and
+    /// Returns the row with these parts, as [`key`](Self::key), [`flags`](Self::flags) and
     /// [`body`](Self::body) give them. To build one from values, see [`Record`].
     ///
     /// # Errors
@@ -38,7 +40,7 @@ impl<'a> Row<'a> {
         Self { dataset, key, flags, body }.with_key(key, flags)
     }
 
-    /// The same fields under another key and flags.
+    /// Returns the same fields under another key and flags.
     ///
     /// # Errors
     ///
@@ -48,26 +50,26 @@ impl<'a> Row<'a> {
         if !key_lengths(self.dataset).contains(&key.len()) {
             return Err(malformed(key, format_args!("a key of {} bytes", key.len())));
         }
-        if !(least_flags(self.dataset)..=KeyFlags::all().bits()).contains(&flags.bits()) {
+        if !(min_flags(self.dataset)..=KeyFlags::all().bits()).contains(&flags.bits()) {
             return Err(malformed(key, "it is flagged neither exact nor wildcard"));
         }
         Ok(Self { key, flags, ..self })
     }
 
-    /// The dataset.
+    /// Returns the dataset that the record belongs to.
     #[inline]
     pub fn dataset(self) -> Dataset {
         self.dataset
     }
 
-    /// The key that the pack sorts by.
+    /// Returns the key that the pack sorts by.
     #[inline]
     pub fn key(self) -> &'a [u8] {
         self.key
     }
 
-    /// The name's key: [`key`](Self::key) without a time copy's four bytes of time, or a pair's address
-    /// or target.
+    /// Returns the key of the name alone. That is [`key`](Self::key) without a time copy's four
+    /// bytes of time, and without a pair's address or target.
     #[inline]
     pub fn name_key(self) -> &'a [u8] {
         if self.dataset.is_pairs() {
@@ -76,22 +78,22 @@ impl<'a> Row<'a> {
         &self.key[if self.dataset.is_time_copy() { TIME_LEN } else { 0 }..]
     }
 
-    /// What its key says, in the datasets of pairs.
+    /// Returns the pair that the key stands for, in the datasets of pairs.
     #[inline]
     pub fn pair(self) -> Option<Pair<'a>> {
         Pair::from_key(self.dataset, self.key)
     }
 
-    /// The name.
+    /// Returns the name that the record is about.
     ///
     /// # Errors
     ///
-    /// [`Record`](PackFault::Record) if the key is no name, which the container allows.
+    /// [`Record`](PackFault::Record) if the key is not a name, which the pack format allows.
     pub fn name(self) -> Result<Name> {
         Name::from_key(self.name_key()).map_err(|why| malformed(self.key, why.explanation()))
     }
 
-    /// Like [`name`](Self::name), reusing the buffer of `name`.
+    /// Does the same as [`name`](Self::name), reusing the buffer of `name`.
     ///
     /// # Errors
     ///
@@ -101,19 +103,19 @@ impl<'a> Row<'a> {
         name.set_key(self.name_key()).map_err(|why| malformed(self.key, why.explanation()))
     }
 
-    /// The forms in which the name was seen.
+    /// Returns the forms in which the name was seen.
     #[inline]
     pub fn flags(self) -> KeyFlags {
         self.flags
     }
 
-    /// The stored bytes that follow the key. Equal fields have equal bytes.
+    /// Returns the stored bytes that follow the key. Equal fields have equal bytes.
     #[inline]
     pub fn body(self) -> &'a [u8] {
         self.body
     }
 
-    /// The sources that saw the name.
+    /// Returns the sources that saw the name.
     #[inline]
     pub fn sources(self) -> SourceSet {
         match self.verdict() {
@@ -122,7 +124,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// Each source's first and last sighting, lowest bit first. Feeds have none.
+    /// Returns each source's first and last sighting, lowest bit first. Feeds have none.
     #[inline]
     pub fn sightings(self) -> impl Iterator<Item = Sighting> + Clone + 'a {
         let has_sightings = matches!(self.dataset, Dataset::Names | Dataset::Domains);
@@ -131,7 +133,7 @@ impl<'a> Row<'a> {
         sources.iter().map_while(move |source| body::take_sighting(source, &mut rest))
     }
 
-    /// The evidence, strongest tier first. Only `domains` has any.
+    /// Returns the evidence, strongest tier first. Only `domains` has any.
     #[inline]
     pub fn evidence(self) -> impl Iterator<Item = Evidence> + Clone + 'a {
         let mut rest = self.body;
@@ -144,7 +146,7 @@ impl<'a> Row<'a> {
         (0..count.unwrap_or(0)).map_while(move |_| body::take_evidence(&mut rest))
     }
 
-    /// The verdict, in the feeds and their time copies.
+    /// Returns the verdict, in the feeds and their time copies.
     #[inline]
     pub fn verdict(self) -> Option<Verdict> {
         let mut rest = self.body;
@@ -158,7 +160,7 @@ impl<'a> Row<'a> {
         body::take_verdict(Tick(first_seen), &mut rest)
     }
 
-    /// An owned copy.
+    /// Copies the row into an owned [`Record`].
     pub fn to_record(self) -> Record {
         self.into()
     }
@@ -190,6 +192,7 @@ impl<'a> Row<'a> {
     }
 }
 
+/// Returns the lengths that a key of `dataset` may have.
 #[inline]
 pub(crate) fn key_lengths(dataset: Dataset) -> RangeInclusive<usize> {
     if dataset.is_time_copy() {
@@ -199,8 +202,10 @@ pub(crate) fn key_lengths(dataset: Dataset) -> RangeInclusive<usize> {
     }
 }
 
+/// Returns the lowest bits of [`KeyFlags`] that `dataset` allows: 1 where a record must have a
+/// flag, and otherwise 0.
 #[inline]
-pub(crate) fn least_flags(dataset: Dataset) -> u8 {
+pub(crate) fn min_flags(dataset: Dataset) -> u8 {
     (dataset == Dataset::Names || dataset.is_pairs()).into()
 }
 
@@ -246,6 +251,7 @@ impl serde::Serialize for Row<'_> {
     }
 }
 
+/// Serialises an iterator as a list.
 struct Sequence<I>(I);
 
 impl<I: Iterator<Item: serde::Serialize> + Clone> serde::Serialize for Sequence<I> {

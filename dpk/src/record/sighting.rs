@@ -1,7 +1,9 @@
+//! When a source saw a name.
+
 use super::SourceBit;
 use crate::Tick;
 
-/// When one source first and last saw a name, in that source's unit.
+/// The first and the last time that one source saw a name, in that source's unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Sighting {
     #[serde(rename = "bit")]
@@ -27,31 +29,31 @@ impl<'de> serde::Deserialize<'de> for Sighting {
 }
 
 impl Sighting {
-    /// One sighting by `source`.
+    /// Makes a single sighting by `source`.
     pub const fn new(source: SourceBit, at: Tick) -> Self {
         Self { source, first: at, last: at }
     }
 
-    /// The sighting widened to take in `at`.
+    /// Returns the sighting widened to take in `at`.
     #[must_use]
     #[inline]
     pub fn and(self, at: Tick) -> Self {
         Self { first: self.first.min(at), last: self.last.max(at), ..self }
     }
 
-    /// The source.
+    /// Returns the source that saw the name.
     #[inline]
     pub const fn source(&self) -> SourceBit {
         self.source
     }
 
-    /// The earliest time.
+    /// Returns the time of the first sighting.
     #[inline]
     pub const fn first(&self) -> Tick {
         self.first
     }
 
-    /// The latest time.
+    /// Returns the time of the last sighting.
     #[inline]
     pub const fn last(&self) -> Tick {
         self.last

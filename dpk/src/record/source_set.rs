@@ -1,3 +1,5 @@
+//! The bits by which records name their sources.
+
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -6,13 +8,13 @@ use core::fmt;
 pub struct SourceBit(u8);
 
 impl SourceBit {
-    /// The bit with this number, unless it is above 63.
+    /// Returns the bit with this number, unless it is above 63.
     #[inline]
     pub const fn new(number: u8) -> Option<Self> {
         if number < 64 { Some(Self(number)) } else { None }
     }
 
-    /// The number.
+    /// Returns the bit's number, from 0 to 63.
     #[inline]
     pub const fn get(self) -> u8 {
         self.0
@@ -44,43 +46,43 @@ impl fmt::Display for SourceBit {
 pub struct SourceSet(u64);
 
 impl SourceSet {
-    /// The set with source `n` in it for each bit `n` of `mask`.
+    /// Returns the set with source `n` in it for each bit `n` of `mask`.
     #[inline]
     pub const fn from_mask(mask: u64) -> Self {
         Self(mask)
     }
 
-    /// The set as 64 bits.
+    /// Returns the set as 64 bits.
     #[inline]
     pub const fn mask(self) -> u64 {
         self.0
     }
 
-    /// Whether the set has no source.
+    /// Returns whether the set has no source.
     #[inline]
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }
 
-    /// Whether `bit` is in the set.
+    /// Returns whether `bit` is in the set.
     #[inline]
     pub const fn contains(self, bit: SourceBit) -> bool {
         self.0 >> bit.0 & 1 == 1
     }
 
-    /// Whether some source is in both sets.
+    /// Returns whether some source is in both sets.
     pub const fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    /// The sources in either set.
+    /// Returns the sources in either set.
     #[must_use]
     #[inline]
     pub const fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    /// The sources, lowest bit first.
+    /// Returns the sources, lowest bit first.
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = SourceBit> + Clone {
         let mut rest = self.0;

@@ -1,3 +1,5 @@
+//! The fields of a feed's row.
+
 use super::{Basis, Confidence, FeedFlags, SourceSet};
 use crate::Tick;
 
@@ -22,63 +24,65 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// `sources` first saw it at `first_seen`, which counts seconds whatever their precision.
+    /// Makes the verdict that `sources` first saw a name at `first_seen`, which counts seconds
+    /// whatever their precision.
     pub const fn new(first_seen: Tick, sources: SourceSet) -> Self {
         let confidence = Confidence::UNSTATED;
         let flags = FeedFlags::empty();
         Self { first_seen, sources, bases: 0, confidence, flags }
     }
 
-    /// The verdict with one more basis.
+    /// Returns the verdict with one more basis.
     #[must_use]
     pub const fn with_basis(self, basis: Basis) -> Self {
         Self { bases: self.bases | 1 << basis.id(), ..self }
     }
 
-    /// The verdict with this confidence.
+    /// Returns the verdict with this confidence.
     #[must_use]
     pub const fn with_confidence(self, confidence: Confidence) -> Self {
         Self { confidence, ..self }
     }
 
-    /// The verdict with these flags.
+    /// Returns the verdict with these flags.
     #[must_use]
     pub const fn with_flags(self, flags: FeedFlags) -> Self {
         Self { flags, ..self }
     }
 
-    /// The first sighting, in seconds.
+    /// Returns the first sighting, in seconds.
     pub const fn first_seen(&self) -> Tick {
         self.first_seen
     }
 
-    /// The sources that saw it.
+    /// Returns the sources that saw the name.
     pub const fn sources(&self) -> SourceSet {
         self.sources
     }
 
-    /// Whether some source gave this basis.
+    /// Returns whether some source gave this basis.
     pub const fn has_basis(&self, basis: Basis) -> bool {
         self.bases >> basis.id() & 1 == 1
     }
 
-    /// Bit `n` for each [basis id](Basis::id) `n`, those unknown to this version included.
+    /// Returns a mask with bit `n` set for each [basis id](Basis::id) `n`, including those that
+    /// this version does not know.
     pub const fn basis_bits(&self) -> u64 {
         self.bases
     }
 
-    /// The strongest confidence stated.
+    /// Returns the strongest confidence stated.
     pub const fn confidence(&self) -> Confidence {
         self.confidence
     }
 
-    /// The flags.
+    /// Returns the flags, which say among other things whether the row is suspect.
     pub const fn flags(&self) -> FeedFlags {
         self.flags
     }
 
     pub(super) fn merge(self, other: Self) -> Self {
-        // One exact verdict settles the row.
+        // The merged verdict is provisional only if both are.
         let settled = (self.flags ^ other.flags) & FeedFlags::PROVISIONAL;
         Self {
             first_seen: self.first_seen.min(other.first_seen),

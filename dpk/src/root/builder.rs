@@ -1,3 +1,5 @@
+//! Putting a root together.
+
 use alloc::collections::BTreeMap;
 
 use super::{Derived, Entry, Gaps, Mode, Root, entry};
@@ -26,9 +28,10 @@ impl Builder {
         })
     }
 
-    /// Makes it the successor of root number `seq`, whose manifest is `previous`.
+    /// Makes the root the successor of root number `seq`, whose manifest is `previous`.
     pub fn after(mut self, seq: u64, previous: Digest) -> Self {
-        (self.0.seq, self.0.previous) = (seq.saturating_add(1), Some(previous));
+        self.0.seq = seq.saturating_add(1);
+        self.0.previous = Some(previous);
         self
     }
 
@@ -53,7 +56,7 @@ impl Builder {
         self
     }
 
-    /// The root, which is valid in [`Mode::Writer`].
+    /// Builds the root, which is valid in [`Mode::Writer`].
     ///
     /// # Errors
     ///
@@ -62,13 +65,14 @@ impl Builder {
         let mut root = self.0;
         for (&dataset, entries) in &mut root.datasets {
             entries.sort_by(|a, b| a.order().cmp(&b.order()));
-            for (at, entry) in entries.iter().enumerate() {
-                let place = entry::Place(dataset, at, Some(entry.tag()));
-                entry.check(dataset, Mode::Writer).map_err(|error| error.context(place))?;
+            for (index, entry) in entries.iter().enumerate() {
+                let label = entry::EntryLabel { dataset, index, tag: Some(entry.tag()) };
+                entry.check(dataset, Mode::Writer).map_err(|error| error.context(label))?;
             }
         }
         root.check()?;
-        if let Some(dataset) = root.datasets().find(|&d| root.counts(d).records() > json::MAX_WHOLE)
+        if let Some(dataset) =
+            root.datasets().find(|&dataset| root.counts(dataset).records() > json::MAX_WHOLE)
         {
             let message = format_args!("counts: {dataset} has more than 2^53 - 1 records");
             return Err(Error::new(RootFault::Derived, message));

@@ -14,6 +14,7 @@ use crate::{Error, Quoted, Result, RootFault, Sha256, Timestamp};
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
 )]
+/// The size of a dataset, in packs and records.
 pub struct Counts {
     packs: u64,
     records: u64,
@@ -28,22 +29,23 @@ impl Counts {
     fn read(json: Json<'_>) -> Result<Self> {
         let counts = json.object()?;
         counts.allow_only(|name| matches!(name, "packs" | "records"))?;
-        let packs = counts.field("packs", Json::whole)?;
-        Ok(Self { packs, records: counts.field("records", Json::whole)? })
+        let packs = counts.field("packs", Json::whole_number)?;
+        Ok(Self { packs, records: counts.field("records", Json::whole_number)? })
     }
 
-    /// The number of live packs.
+    /// Returns the number of live packs.
     pub fn packs(&self) -> u64 {
         self.packs
     }
 
-    /// The sum of their records. A key that is in two packs counts twice.
+    /// Returns the sum of the live packs' records. A key that is in two packs counts twice.
     pub fn records(&self) -> u64 {
         self.records
     }
 }
 
-/// What follows from all datasets together. A reader that skips one must take these on trust.
+/// The fields that follow from all datasets together. A reader that skips a dataset must take them
+/// on trust.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Derived {
     pub(super) as_of: Option<Timestamp>,
@@ -59,7 +61,8 @@ impl Derived {
             lists.insert(entry.psl());
             let end = entry.span().end();
             for source in entry.sources() {
-                through.entry(source.clone()).and_modify(|t| *t = end.max(*t)).or_insert(end);
+                let latest = through.entry(source.clone()).or_insert(end);
+                *latest = end.max(*latest);
             }
         }
         let as_of = through.values().copied().max();
@@ -67,25 +70,25 @@ impl Derived {
     }
 }
 
-/// Holds what `document` states against the entries of `root`, which was read from it.
+/// Checks what `document` states against the entries of `root`, which was read from it.
 pub(super) fn check(root: &Root, document: &Object<'_>, skipped_a_dataset: bool) -> Result<()> {
     let is_compared = |name: &str| !skipped_a_dataset || listed_dataset(name).is_some();
     document.field("corpus_since", |stated| {
         let since = root.per_dataset(|dataset| root.corpus_since(dataset));
-        same_map(&read_map(stated, is_compared, |time| time.time().map(Some))?, &since)
+        check_same_map(&read_map(stated, is_compared, |time| time.time().map(Some))?, &since)
     })?;
     document.field("counts", |stated| {
         let counts = root.per_dataset(|dataset| root.counts(dataset));
-        same_map(&read_map(stated, is_compared, Counts::read)?, &counts)
+        check_same_map(&read_map(stated, is_compared, Counts::read)?, &counts)
     })?;
     if skipped_a_dataset {
         return Ok(());
     }
     let stated = &root.derived;
     let derived = Derived::of(root.datasets.values().flatten());
-    same("as_of", &stated.as_of, &derived.as_of)?;
-    same("psl_live", &stated.psl_live, &derived.psl_live)?;
-    same_map(&stated.through, &derived.through).map_err(|error| error.context("through"))
+    check_same("as_of", &stated.as_of, &derived.as_of)?;
+    check_same("psl_live", &stated.psl_live, &derived.psl_live)?;
+    check_same_map(&stated.through, &derived.through).map_err(|error| error.context("through"))
 }
 
 fn read_map<T>(
@@ -93,23 +96,27 @@ fn read_map<T>(
     is_wanted: impl Fn(&str) -> bool,
     read: impl Fn(Json<'_>) -> Result<T>,
 ) -> Result<BTreeMap<String, T>> {
-    (json.object()?.by_name().into_iter())
-        .filter(|(key, _)| is_wanted(key))
-        .map(|(key, value)| Ok((key.into(), read(value).map_err(|e| e.context(Quoted(key)))?)))
-        .collect()
+    let mut map = BTreeMap::new();
+    for (key, value) in json.object()?.by_name() {
+        if is_wanted(key) {
+            let value = read(value).map_err(|error| error.context(Quoted(key)))?;
+            map.insert(key.into(), value);
+        }
+    }
+    Ok(map)
 }
 
-fn same_map<A, B, T>(stated: &BTreeMap<A, T>, derived: &BTreeMap<B, T>) -> Result<()>
+fn check_same_map<A, B, T>(stated: &BTreeMap<A, T>, derived: &BTreeMap<B, T>) -> Result<()>
 where
     A: Ord + core::borrow::Borrow<str>,
     B: Ord + core::borrow::Borrow<str>,
     T: PartialEq + serde::Serialize,
 {
     (stated.keys().map(A::borrow).chain(derived.keys().map(B::borrow)))
-        .try_for_each(|key: &str| same(Quoted(key), &stated.get(key), &derived.get(key)))
+        .try_for_each(|key: &str| check_same(Quoted(key), &stated.get(key), &derived.get(key)))
 }
 
-fn same<T: PartialEq + serde::Serialize>(
+fn check_same<T: PartialEq + serde::Serialize>(
     place: impl Display,
     stated: &T,
     derived: &T,

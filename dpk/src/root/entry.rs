@@ -1,3 +1,5 @@
+//! A root's entry for one pack.
+
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -14,7 +16,8 @@ use crate::{Dataset, Digest, Error, Result, RootFault, Sha256, Span, Tag, Tier, 
 
 const MAX_PARTS: usize = 65_535;
 
-/// One live pack: all that a reader needs to open it, or to know that it need not.
+/// A root's description of one live pack. It has all that a reader needs to open the pack, or to
+/// know that it need not.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub(super) package: Package,
@@ -48,78 +51,80 @@ impl Entry {
         parse::entry(Json::parse(bytes).or_fault(RootFault::Schema)?, dataset, Mode::Writer)
     }
 
-    /// The package that holds the pack, in the store that holds the root.
+    /// Returns the package that holds the pack, in the store that holds the root.
     pub fn package(&self) -> Package {
         self.package
     }
 
-    /// Its tag in that package.
+    /// Returns the pack's tag in its package.
     pub fn tag(&self) -> &Tag {
         &self.tag
     }
 
-    /// Its tier.
+    /// Returns how far the pack has been merged.
     pub fn tier(&self) -> Tier {
         self.tier
     }
 
-    /// The time that it covers.
+    /// Returns the time that the pack covers.
     pub fn span(&self) -> Span {
         self.span
     }
 
-    /// The digest of its manifest.
+    /// Returns the digest of the pack's manifest.
     pub fn manifest(&self) -> Digest {
         self.manifest
     }
 
-    /// The hash of its blocks before compression.
+    /// Returns the hash of the pack's blocks before compression.
     pub fn identity(&self) -> Sha256 {
         self.identity
     }
 
-    /// The size of its index and parts, without any time copy.
+    /// Returns the size of the pack's index and parts, without any time copy.
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
 
-    /// Its index and parts.
+    /// Returns the blobs of the pack's index and parts.
     pub fn layers(&self) -> &PackLayers {
         &self.layers
     }
 
-    /// The same rows in time order, which only a feed can have.
+    /// Returns the blobs of the same rows in time order, which only a feed can have.
     pub fn time_copy(&self) -> Option<&PackLayers> {
         self.time_copy.as_ref()
     }
 
-    /// Its number of records.
+    /// Returns the number of records in the pack.
     pub fn count(&self) -> u64 {
         self.count
     }
 
-    /// Its first and last key, unless it is empty.
+    /// Returns the pack's first and last key, unless it is empty.
     pub fn key_bounds(&self) -> Option<(&[u8], &[u8])> {
         self.key_bounds.as_ref().map(|[min, max]| (&**min, &**max))
     }
 
-    /// The sources that it was built from: at least one, and sorted.
+    /// Returns the sources that the pack was built from. There is at least one, and they are
+    /// sorted.
     pub fn sources(&self) -> &[SourceId] {
         &self.sources
     }
 
-    /// The hash of the Public Suffix List under which it was built.
+    /// Returns the hash of the Public Suffix List under which the pack was built.
     pub fn psl(&self) -> Sha256 {
         self.psl
     }
 
-    /// Whether it is a segment of unusual volume, whose names are served but never as new.
+    /// Returns whether the pack is a segment of unusual volume, whose names are served but never as
+    /// new.
     pub fn is_quarantined(&self) -> bool {
         self.quarantined
     }
 
-    /// What a dataset's entries ascend by. The format puts `repo` before `tag`, but within a
-    /// dataset the tier decides the repository.
+    /// Returns what a dataset's entries are sorted by. The format puts `repo` before `tag`, but
+    /// within a dataset the tier decides the repository.
     pub(super) fn order(&self) -> (Timestamp, Reverse<Tier>, &Tag) {
         (self.span.start(), Reverse(self.tier), &self.tag)
     }
@@ -146,6 +151,7 @@ impl Entry {
         self.check_key_bounds(dataset)
     }
 
+    /// Checks that a tier pack covers exactly one unit of its tier, and has that unit's tag.
     fn check_unit(&self, dataset: Dataset) -> Result<()> {
         let Self { tier, span, .. } = *self;
         let is_unit = tier.unit(span.start()) == Some(span);
@@ -158,9 +164,9 @@ impl Entry {
     fn check_time_copy(&self, dataset: Dataset, mode: Mode) -> Result<()> {
         let is_feed = dataset.time_copy().is_some();
         let Some(copy) = &self.time_copy else {
-            // A reader lets it pass, so that only the reads of this pack fail.
-            let is_owed = is_feed && self.tier >= Tier::Day && self.count > 0;
-            return ensure(!is_owed || mode == Mode::Reader, "a feed of a day or more needs one");
+            // A reader accepts a missing copy, so that only the reads of this pack fail.
+            let needs_one = is_feed && self.tier >= Tier::Day && self.count > 0;
+            return ensure(!needs_one || mode == Mode::Reader, "a feed of a day or more needs one");
         };
         ensure(is_feed, format_args!("{dataset} has no time copy"))?;
         check_layers(copy, 64, 16)
@@ -180,7 +186,7 @@ impl Entry {
                     (1..=65_535).contains(&String::from_utf8_lossy(key).encode_utf16().count())
                 }
                 _ if dataset.is_pairs() => {
-                    Pair::from_key(dataset, key).is_some_and(|it| is_name(it.name()))
+                    Pair::from_key(dataset, key).is_some_and(|pair| is_name(pair.name()))
                 }
                 _ => is_name(key),
             };
@@ -191,7 +197,7 @@ impl Entry {
     }
 }
 
-/// Where packs of `dataset` and `tier` are kept.
+/// Returns where packs of `dataset` and `tier` are kept.
 pub(super) fn package_of(dataset: Dataset, tier: Tier) -> Result<Package> {
     match dataset {
         Dataset::FeedByTime | Dataset::NewNameByTime => Err(Error::new(
@@ -209,25 +215,31 @@ fn check_layers(layers: &PackLayers, min_idx: u64, min_part: u64) -> Result<()> 
     let parts = layers.parts();
     ensure(layers.index().size() >= min_idx, format_args!("idx: its size is under {min_idx}"))?;
     ensure((1..=MAX_PARTS).contains(&parts.len()), "parts: there must be 1 to 65,535")?;
-    parts.iter().enumerate().try_for_each(|(at, part)| {
+    for (index, part) in parts.iter().enumerate() {
         ensure(
             part.size() >= min_part,
-            format_args!("parts: item {at}: its size is under {min_part}"),
-        )
-    })
+            format_args!("parts: item {index}: its size is under {min_part}"),
+        )?;
+    }
+    Ok(())
 }
 
 pub(super) fn ensure(holds: bool, otherwise: impl Display) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::new(RootFault::Pack, otherwise)) }
 }
 
-/// Names an entry in a message: by dataset, index, and tag if that is readable.
-pub(super) struct Place<'a>(pub(super) Dataset, pub(super) usize, pub(super) Option<&'a Tag>);
+/// Names an entry in a message, as in `names[3] (names-d-20261026)`.
+pub(super) struct EntryLabel<'a> {
+    pub(super) dataset: Dataset,
+    pub(super) index: usize,
+    /// This is `None` for an entry whose tag cannot be read.
+    pub(super) tag: Option<&'a Tag>,
+}
 
-impl Display for Place<'_> {
+impl Display for EntryLabel<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(dataset, at, tag) = self;
-        write!(f, "{dataset}[{at}]")?;
+        let Self { dataset, index, tag } = self;
+        write!(f, "{dataset}[{index}]")?;
         tag.map_or(Ok(()), |tag| write!(f, " ({tag})"))
     }
 }

@@ -1,6 +1,4 @@
-//! From a pack's manifest and index head to its entry.
-
-use alloc::format;
+//! Making a root's entry from a pack's manifest and the head of its index.
 
 use super::Mode;
 use super::entry::{Entry, ensure, package_of};
@@ -10,8 +8,10 @@ use crate::pack::{Head, PackLayers};
 use crate::{Blob, Dataset, Error, Result, RootFault, Tag, Tier};
 
 impl Entry {
-    /// The dataset and entry of the pack that is stored under `tag`, from its manifest, the head of
-    /// its index and, if it has a time copy, the head of that one's.
+    /// Returns the dataset and the entry of the pack that is stored under `tag`.
+    ///
+    /// They are made from the pack's manifest and the `head` of its index. A pack with a time copy
+    /// also needs `time_head`, the head of that copy's index.
     ///
     /// # Errors
     ///
@@ -43,21 +43,21 @@ fn entry_of(
 
     let count = manifest.count()?;
     let indexed = head.dataset();
-    let records = head.records();
     ensure(dataset == indexed, format_args!("dataset is {dataset}, but the index says {indexed}"))?;
+    let records = head.records();
     ensure(count == records, format_args!("count is {count}, but the index says {records}"))?;
     let layers = manifest.pack_layers()?;
     check_part_sizes(&layers, head)?;
 
     let time_copy = manifest.time_copy_layers()?;
-    match (&time_copy, time_head) {
+    let time_copy_checked = match (&time_copy, time_head) {
         (None, None) => Ok(()),
         (Some(copy), Some(time_head)) => check_part_sizes(copy, time_head)
             .and_then(|()| time_head.check_time_copy_of(head, span)),
         (Some(_), None) => Err(Error::new(RootFault::Pack, "the head of its index is needed")),
         (None, Some(_)) => Err(Error::new(RootFault::Pack, "the manifest has none")),
-    }
-    .map_err(|error| error.context("time copy"))?;
+    };
+    time_copy_checked.map_err(|error| error.context("time copy"))?;
 
     let entry = Entry {
         package: package_of(dataset, tier)?,
@@ -85,8 +85,10 @@ fn check_part_sizes(layers: &PackLayers, head: &Head) -> Result<()> {
     let indexed = head.part_sizes().len();
     ensure(listed == indexed, format_args!("{listed} parts, but the index has {indexed}"))?;
     let sizes = layers.parts().iter().map(Blob::size).zip(head.part_sizes());
-    sizes.enumerate().try_for_each(|(at, (listed, indexed))| {
-        let otherwise = format!("part {at} has {listed} bytes, but the index says {indexed}");
-        ensure(listed == indexed, otherwise)
-    })
+    for (number, (listed, indexed)) in sizes.enumerate() {
+        let otherwise =
+            format_args!("part {number} has {listed} bytes, but the index says {indexed}");
+        ensure(listed == indexed, otherwise)?;
+    }
+    Ok(())
 }

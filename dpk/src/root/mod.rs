@@ -48,7 +48,7 @@ pub const WITHDRAWN_FOR: i64 = 31 * 86_400;
 /// The days that each source is known to lack.
 pub type Gaps = BTreeMap<SourceId, BTreeSet<Day>>;
 
-/// What to do about the parts of a root that this version does not know.
+/// How to treat the parts of a root that this version does not know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     /// Pass over them, so that an old reader can read a new root.
@@ -57,7 +57,7 @@ pub enum Mode {
     Writer,
 }
 
-/// The layer `root.json`: the live packs of each dataset, and what follows from them.
+/// The layer `root.json`, which lists the live packs of each dataset and what follows from them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Root {
     seq: u64,
@@ -85,82 +85,84 @@ impl Root {
         parse::root(bytes, mode)
     }
 
-    /// The root as `root.json`, without whatever [`Mode::Reader`] passed over.
+    /// Encodes the root as `root.json`, without whatever [`Mode::Reader`] passed over.
     pub fn to_bytes(&self) -> Bytes {
         json::layer(self)
     }
 
-    /// Its number, from 1. Each root's is higher than the last.
+    /// Returns the root's number, counted from 1. Each root's is higher than that of the one
+    /// before.
     pub fn seq(&self) -> u64 {
         self.seq
     }
 
-    /// Where the latest live pack ends, if there is one.
+    /// Returns the time at which the latest live pack ends, if there is one.
     pub fn as_of(&self) -> Option<Timestamp> {
         self.derived.as_of
     }
 
-    /// When it was made.
+    /// Returns when the root was made.
     pub fn created(&self) -> Timestamp {
         self.created
     }
 
-    /// The manifest of the root before it, unless it is the first.
+    /// Returns the digest of the previous root's manifest, unless this is the first root.
     pub fn previous(&self) -> Option<Digest> {
         self.previous
     }
 
-    /// The hash of the pinned Public Suffix List.
+    /// Returns the hash of the pinned Public Suffix List.
     pub fn psl(&self) -> Sha256 {
         self.psl
     }
 
-    /// The hashes of the lists under which the live packs were built, sorted.
+    /// Returns the hashes of the lists under which the live packs were built, sorted.
     pub fn psl_live(&self) -> &[Sha256] {
         &self.derived.psl_live
     }
 
-    /// Where the earliest live pack of `dataset` starts, if there is one.
+    /// Returns the time at which the earliest live pack of `dataset` starts, if there is one.
     pub fn corpus_since(&self, dataset: Dataset) -> Option<Timestamp> {
         self.entries(dataset).first().map(|entry| entry.span().start())
     }
 
-    /// The days that each source is known to lack.
+    /// Returns the days that each source is known to lack.
     pub fn gaps(&self) -> &Gaps {
         &self.gaps
     }
 
-    /// Where each source's latest live pack ends.
+    /// Returns the time at which each source's latest live pack ends.
     pub fn through(&self) -> &BTreeMap<SourceId, Timestamp> {
         &self.derived.through
     }
 
-    /// How many packs and records `dataset` has.
+    /// Returns how many packs and records `dataset` has.
     pub fn counts(&self, dataset: Dataset) -> Counts {
         Counts::of(self.entries(dataset))
     }
 
-    /// The datasets that have a live pack.
+    /// Returns the datasets that have a live pack.
     pub fn datasets(&self) -> impl Iterator<Item = Dataset> {
         self.datasets.keys().copied()
     }
 
-    /// The live packs of `dataset`: by start, then from the highest tier, then by tag.
+    /// Returns the live packs of `dataset`: by start, then from the highest tier, then by tag.
     pub fn entries(&self, dataset: Dataset) -> &[Entry] {
         self.datasets.get(&dataset).map_or(&[], Vec::as_slice)
     }
 
-    /// The live packs of all datasets.
+    /// Returns the live packs of all datasets.
     pub fn all_entries(&self) -> impl Iterator<Item = (Dataset, &Entry)> {
-        self.datasets.iter().flat_map(|(&dataset, all)| all.iter().map(move |one| (dataset, one)))
+        (self.datasets.iter())
+            .flat_map(|(&dataset, entries)| entries.iter().map(move |entry| (dataset, entry)))
     }
 
-    /// The manifests that a rollback took out in the last 31 days, and when.
+    /// Returns the manifests that a rollback took out in the last 31 days, and when.
     pub fn withdrawn(&self) -> &BTreeMap<Digest, Timestamp> {
         &self.withdrawn
     }
 
-    /// Whether `manifest` is [`withdrawn`](Self::withdrawn), and so cannot be added.
+    /// Returns whether `manifest` is [`withdrawn`](Self::withdrawn), and so cannot be added.
     pub fn is_withdrawn(&self, manifest: Digest) -> bool {
         self.withdrawn.contains_key(&manifest)
     }
@@ -185,13 +187,13 @@ impl Root {
         live_set::check(self)
     }
 
-    /// A value for each dataset, in the order in which they are written.
+    /// Returns a value for each dataset, in the order in which they are written.
     fn per_dataset<T>(&self, value: impl Fn(Dataset) -> T) -> BTreeMap<&'static str, T> {
         self.datasets().map(|dataset| (dataset.as_str(), value(dataset))).collect()
     }
 }
 
-/// The dataset that roots, tags and registries know by `name`. They list no time copy.
+/// Returns the dataset that roots, tags and registries know by `name`. They list no time copy.
 pub(crate) fn listed_dataset(name: &str) -> Option<Dataset> {
     Dataset::ALL.iter().copied().find(|dataset| dataset.as_str() == name && !dataset.is_time_copy())
 }
@@ -215,11 +217,14 @@ impl serde::Serialize for Root {
         root.serialize_field("previous", &self.previous)?;
         root.serialize_field("psl", &self.psl)?;
         root.serialize_field("psl_live", self.psl_live())?;
-        root.serialize_field("corpus_since", &self.per_dataset(|each| self.corpus_since(each)))?;
+        root.serialize_field(
+            "corpus_since",
+            &self.per_dataset(|dataset| self.corpus_since(dataset)),
+        )?;
         root.serialize_field("gaps", &self.gaps)?;
         root.serialize_field("through", self.through())?;
-        root.serialize_field("counts", &self.per_dataset(|each| self.counts(each)))?;
-        root.serialize_field("datasets", &self.per_dataset(|each| self.entries(each)))?;
+        root.serialize_field("counts", &self.per_dataset(|dataset| self.counts(dataset)))?;
+        root.serialize_field("datasets", &self.per_dataset(|dataset| self.entries(dataset)))?;
         root.serialize_field("withdrawn", &Vec::from_iter(withdrawn))?;
         root.end()
     }

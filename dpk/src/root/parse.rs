@@ -1,14 +1,15 @@
-//! From JSON to a [`Root`]. An error takes the fault of the innermost part that names one.
+//! Reading a [`Root`] from JSON. An error takes the fault of the innermost part that names one.
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use super::entry::{Entry, Place};
+use super::entry::{Entry, EntryLabel};
 use super::{Derived, FORMAT, Gaps, Mode, Root, derived, listed_dataset};
 use crate::json::{Json, Object, OrFault};
 use crate::pack::PackLayers;
 use crate::source::SourceId;
+use crate::store::Package;
 use crate::{Blob, Dataset, Digest, Error, Quoted, Result, RootFault, Span, Tag, Timestamp};
 
 pub(super) const FIELDS: [&str; 13] = [
@@ -41,23 +42,24 @@ pub(super) fn root(bytes: &[u8], mode: Mode) -> Result<Root> {
     Ok(root)
 }
 
-/// The root as stated, and whether it has a dataset that was skipped.
+/// Returns the root as stated, and whether it has a dataset that was skipped.
 fn read_root(document: &Object<'_>, mode: Mode) -> Result<(Root, bool)> {
     check_fields(document, &FIELDS, &[], mode)?;
     document.field("corpus_since", Json::object)?;
     document.field("counts", Json::object)?;
     let mut root = Root {
-        seq: document.field("root_seq", Json::whole)?,
+        seq: document.field("root_seq", Json::whole_number)?,
         created: document.field("created", Json::time)?,
-        previous: document.field("previous", |digest| digest.nullable(Json::spelled))?,
-        psl: document.field("psl", Json::spelled).or_fault(RootFault::Psl)?,
+        previous: document.field("previous", |digest| digest.nullable(Json::parsed))?,
+        psl: document.field("psl", Json::parsed).or_fault(RootFault::Psl)?,
         gaps: document.field("gaps", read_gaps)?,
         withdrawn: document.field("withdrawn", |list| read_withdrawn(list, mode))?,
         derived: Derived {
             as_of: document.field("as_of", |time| time.nullable(Json::time))?,
             psl_live: document.field("psl_live", |list| {
+                // Not being a list is a fault of the schema, and a bad item one of `psl`.
                 list.items()?;
-                list.sorted(Json::spelled).or_fault(RootFault::Psl)
+                list.sorted(Json::parsed).or_fault(RootFault::Psl)
             })?,
             through: document.field("through", read_through)?,
         },
@@ -95,7 +97,7 @@ fn check_fields(
 fn read_gaps(json: Json<'_>) -> Result<Gaps> {
     let read = |(id, days): (&str, Json<'_>)| {
         let id: SourceId = id.parse()?;
-        match days.sorted(Json::spelled) {
+        match days.sorted(Json::parsed) {
             Ok(list) if list.is_empty() => Err(days.is_not("a list with a day").context(id)),
             Ok(list) => Ok((id, list.into_iter().collect())),
             Err(error) => Err(error.context(id)),
@@ -114,11 +116,12 @@ fn read_through(json: Json<'_>) -> Result<BTreeMap<SourceId, Timestamp>> {
 }
 
 fn read_withdrawn(json: Json<'_>, mode: Mode) -> Result<BTreeMap<Digest, Timestamp>> {
-    json.sorted(|item| item.object()?.field("manifest", Json::spelled::<Digest>))?;
+    // The first pass only checks the order.
+    json.sorted(|item| item.object()?.field("manifest", Json::parsed::<Digest>))?;
     let withdrawn = json.list(|item| {
         let item = item.object()?;
         check_fields(&item, &["manifest", "at"], &[], mode)?;
-        Ok((item.field("manifest", Json::spelled)?, item.field("at", Json::time)?))
+        Ok((item.field("manifest", Json::parsed)?, item.field("at", Json::time)?))
     })?;
     Ok(withdrawn.into_iter().collect())
 }
@@ -126,10 +129,10 @@ fn read_withdrawn(json: Json<'_>, mode: Mode) -> Result<BTreeMap<Digest, Timesta
 fn read_entries(json: Json<'_>, dataset: Dataset, mode: Mode) -> Result<Vec<Entry>> {
     let items = json.items().ok().filter(|items| !items.is_empty());
     let items = items.ok_or_else(|| json.is_not("a list with an entry").context(dataset))?;
-    let read = |(at, json): (usize, Json<'_>)| {
+    let read = |(index, json): (usize, Json<'_>)| {
         entry(json, dataset, mode).map_err(|error| {
-            let tag = json.object().and_then(|entry| entry.field("tag", Json::spelled::<Tag>));
-            error.context(Place(dataset, at, tag.as_ref().ok()))
+            let tag = json.object().and_then(|entry| entry.field("tag", Json::parsed::<Tag>));
+            error.context(EntryLabel { dataset, index, tag: tag.as_ref().ok() })
         })
     };
     items.into_iter().enumerate().map(read).collect()
@@ -144,21 +147,16 @@ pub(super) fn entry(json: Json<'_>, dataset: Dataset, mode: Mode) -> Result<Entr
 }
 
 fn read_entry(fields: &Object<'_>, dataset: Dataset, mode: Mode) -> Result<Entry> {
-    let key = |name| fields.field(name, |key| key.nullable(|key| read_key(key, dataset)));
     let (identity, bytes) = fields.field("pack", |pack| {
         let pack = pack.object()?;
-        Ok((pack.field("sha256", Json::spelled)?, pack.field("bytes", Json::whole)?))
+        Ok((pack.field("sha256", Json::parsed)?, pack.field("bytes", Json::whole_number)?))
     })?;
     Ok(Entry {
-        package: fields.field("repo", |repo| {
-            let name = repo.string()?;
-            let package = name.strip_prefix(Entry::NAMESPACE).and_then(|name| name.parse().ok());
-            package.ok_or_else(|| repo.is_not(format_args!("a package of {}", Entry::NAMESPACE)))
-        })?,
-        tag: fields.field("tag", Json::spelled)?,
-        tier: fields.field("tier", Json::spelled)?,
+        package: fields.field("repo", read_package)?,
+        tag: fields.field("tag", Json::parsed)?,
+        tier: fields.field("tier", Json::parsed)?,
         span: fields.field("span", read_span)?,
-        manifest: fields.field("manifest", Json::spelled)?,
+        manifest: fields.field("manifest", Json::parsed)?,
         identity,
         bytes,
         layers: read_layers(fields)?,
@@ -167,19 +165,30 @@ fn read_entry(fields: &Object<'_>, dataset: Dataset, mode: Mode) -> Result<Entry
             check_fields(&time, &["idx", "parts"], &[], mode)?;
             read_layers(&time)
         })?,
-        count: fields.field("count", Json::whole)?,
-        key_bounds: match (key("key_min")?, key("key_max")?) {
-            (Some(min), Some(max)) => Some([min, max]),
-            (None, None) => None,
-            _ => {
-                return Err(Error::new(RootFault::Pack, "only one of key_min and key_max is null"));
-            }
-        },
+        count: fields.field("count", Json::whole_number)?,
+        key_bounds: read_key_bounds(fields, dataset)?,
         has_hex_bounds: dataset.is_pairs(),
-        sources: fields.field("sources", |ids| ids.sorted(Json::spelled))?,
-        psl: fields.field("psl", Json::spelled)?,
+        sources: fields.field("sources", |ids| ids.sorted(Json::parsed))?,
+        psl: fields.field("psl", Json::parsed)?,
         quarantined: fields.optional("quarantine", read_true)?.is_some(),
     })
+}
+
+fn read_package(repo: Json<'_>) -> Result<Package> {
+    let name = repo.string()?;
+    let package = name.strip_prefix(Entry::NAMESPACE).and_then(|name| name.parse().ok());
+    package.ok_or_else(|| repo.is_not(format_args!("a package of {}", Entry::NAMESPACE)))
+}
+
+fn read_key_bounds(fields: &Object<'_>, dataset: Dataset) -> Result<Option<[Box<[u8]>; 2]>> {
+    let read_bound = |json: Json<'_>| json.nullable(|key| read_key(key, dataset));
+    let min = fields.field("key_min", read_bound)?;
+    let max = fields.field("key_max", read_bound)?;
+    match (min, max) {
+        (Some(min), Some(max)) => Ok(Some([min, max])),
+        (None, None) => Ok(None),
+        _ => Err(Error::new(RootFault::Pack, "only one of key_min and key_max is null")),
+    }
 }
 
 fn read_key(json: Json<'_>, dataset: Dataset) -> Result<Box<[u8]>> {
@@ -208,7 +217,7 @@ fn read_span(json: Json<'_>) -> Result<Span> {
 fn read_layers(fields: &Object<'_>) -> Result<PackLayers> {
     let read_blob = |blob: Json<'_>| {
         let blob = blob.object()?;
-        Ok(Blob::new(blob.field("digest", Json::spelled)?, blob.field("size", Json::whole)?))
+        Ok(Blob::new(blob.field("digest", Json::parsed)?, blob.field("size", Json::whole_number)?))
     };
     let idx = fields.field("idx", read_blob)?;
     Ok(PackLayers::new(idx, fields.field("parts", |parts| parts.list(read_blob))?))

@@ -1,3 +1,5 @@
+//! The three layers of a root manifest.
+
 use alloc::collections::BTreeSet;
 
 use super::{Mode, Root};
@@ -29,8 +31,8 @@ impl Snapshot {
     /// The most bytes that a layer may have.
     pub const MAX_LAYER_BYTES: u64 = 8 << 20;
 
-    /// The snapshot of `root`. The registry takes each source's `through` from it, and `coverage`
-    /// defaults to a table with nothing measured.
+    /// Returns the snapshot of `root`. The registry takes each source's `through` from it, and
+    /// `coverage` defaults to a table with nothing measured.
     ///
     /// # Errors
     ///
@@ -42,7 +44,7 @@ impl Snapshot {
         Self::from_layers([root.to_bytes(), registry.to_layer(), coverage], Mode::Writer)
     }
 
-    /// The blobs to fetch for a root manifest, given as bytes or as a [`Manifest`].
+    /// Returns the blobs to fetch for a root manifest, given as bytes or as a [`Manifest`].
     ///
     /// # Errors
     ///
@@ -66,7 +68,8 @@ impl Snapshot {
             }
         }
         let blob = |title| {
-            let blob = manifest.layer(title).map(|layer| layer.blob()).filter(|b| b.size() > 0);
+            let blob =
+                manifest.layer(title).map(|layer| layer.blob()).filter(|blob| blob.size() > 0);
             let blob = blob.ok_or_else(|| schema(format_args!("has no bytes of {title}")))?;
             check_size(title, blob.size(), Self::MAX_LAYER_BYTES).map(|()| blob)
         };
@@ -90,45 +93,46 @@ impl Snapshot {
         }
         let [root, sources, coverage] = &layers;
         let root = Root::parse(root, mode).map_err(|error| error.context(ROOT))?;
-        let registry = Registry::parse_layer(sources)
-            .and_then(|registry| registry.check_through(root.through()).map(|()| registry))
-            .map_err(|error| error.context(SOURCES))?;
+        let registry = Registry::parse_layer(sources).map_err(|error| error.context(SOURCES))?;
+        registry.check_through(root.through()).map_err(|error| error.context(SOURCES))?;
         (Json::parse(coverage).and_then(Json::object).or_fault(RootFault::Schema))
             .map_err(|error| error.context(COVERAGE))?;
         Ok(Self { root, registry, layers, mode })
     }
 
-    /// The live packs.
+    /// Returns the root, which lists the live packs.
     pub fn root(&self) -> &Root {
         &self.root
     }
 
-    /// The sources.
+    /// Returns the registry of the corpus's sources.
     pub fn registry(&self) -> &Registry {
         &self.registry
     }
 
-    /// `coverage.json`: a JSON object, about which the format says no more.
+    /// Returns the layer `coverage.json`. It is a JSON object, about which the format says no more.
     pub fn coverage(&self) -> &Bytes {
         &self.layers[2]
     }
 
-    /// The mode in which the layers were validated.
+    /// Returns the mode in which the layers were validated.
     pub fn mode(&self) -> Mode {
         self.mode
     }
 
-    /// The bytes of the layers, exactly as they were read or are to be stored.
+    /// Returns the bytes of the layers, exactly as they were read or are to be stored.
     pub fn layers(&self) -> &[Bytes; 3] {
         &self.layers
     }
 
-    /// The manifest under which to store the [`layers`](Self::layers). For a snapshot that was
-    /// read, the stored manifest may differ from it in its annotations.
+    /// Returns the manifest under which to store the [`layers`](Self::layers). For a snapshot that
+    /// was read, the stored manifest may differ from it in its annotations.
     pub fn manifest(&self) -> Manifest {
-        let builder = Manifest::builder(Kind::Root, self.root.created());
-        (Self::TITLES.into_iter().zip(&self.layers))
-            .fold(builder, |builder, (title, layer)| builder.layer(title, Blob::of(layer)))
+        let mut builder = Manifest::builder(Kind::Root, self.root.created());
+        for (title, layer) in Self::TITLES.into_iter().zip(&self.layers) {
+            builder = builder.layer(title, Blob::of(layer));
+        }
+        builder
             .annotation("root_seq", self.root.seq())
             .build()
             .expect("the titles are fixed and the annotation is a number")

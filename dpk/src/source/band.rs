@@ -1,3 +1,5 @@
+//! The volume that is expected of a source.
+
 use core::fmt;
 use core::ops::RangeInclusive;
 
@@ -12,7 +14,7 @@ const BASELINE_LEN: usize = 7;
 const EXPECTED: &str = "a band (0 <= min < max, and min < 1 < max if relative)";
 
 spelled_enum! {
-    /// What a [`Band`] measures.
+    /// The quantity that a [`Band`] measures.
     #[non_exhaustive]
     pub enum Metric: "a metric" {
         /// The records in a segment.
@@ -25,11 +27,11 @@ spelled_enum! {
 /// Where a volume lies against a [`Band`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Volume {
-    /// Under the floor.
+    /// The volume is under the floor.
     Below,
-    /// From the floor to the ceiling, both included.
+    /// The volume is between the floor and the ceiling, both included.
     Within,
-    /// Over the ceiling.
+    /// The volume is over the ceiling.
     Above,
 }
 
@@ -65,7 +67,7 @@ impl Band {
     pub(super) fn read(json: Json<'_>) -> Result<Self> {
         let fields = json.object()?;
         let band = Self {
-            metric: fields.field("metric", Json::spelled)?,
+            metric: fields.field("metric", Json::parsed)?,
             min: fields.field("min", Json::number)?,
             max: fields.field("max", Json::number)?,
             relative: fields.field("relative", Json::boolean)?,
@@ -81,7 +83,7 @@ impl Band {
         0.0 <= self.min && self.min < self.max && (!self.relative || holds_the_median)
     }
 
-    /// What is measured.
+    /// Returns what the band measures.
     pub fn metric(&self) -> Metric {
         self.metric
     }
@@ -91,14 +93,14 @@ impl Band {
         self.relative
     }
 
-    /// The floor and the ceiling, given the volumes `accepted` so far, oldest first. The last seven
-    /// of them count, and a relative band has no bounds without any.
+    /// Returns the floor and the ceiling, given the volumes `accepted` so far, oldest first. The
+    /// last seven of them count, and a relative band has no bounds without any.
     pub fn bounds(&self, accepted: &[u64]) -> Option<RangeInclusive<f64>> {
         let unit = if self.relative { recent_median(accepted)? } else { 1.0 };
         Some(self.min * unit..=self.max * unit)
     }
 
-    /// Where `volume` lies against the [`bounds`](Self::bounds), if there are any.
+    /// Returns where `volume` lies against the [`bounds`](Self::bounds), if there are any.
     pub fn judge(&self, volume: u64, accepted: &[u64]) -> Option<Volume> {
         let (floor, ceiling) = self.bounds(accepted)?.into_inner();
         Some(match volume as f64 {

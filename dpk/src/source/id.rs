@@ -1,3 +1,5 @@
+//! The names of sources.
+
 use alloc::sync::Arc;
 use core::borrow::Borrow;
 use core::fmt;
@@ -22,7 +24,7 @@ const BRIDGE: &str = "dpk-bridge";
 pub struct SourceId(Arc<str>);
 
 impl SourceId {
-    /// `dpk-bridge`, the reserved source that sees nothing.
+    /// Returns `dpk-bridge`, the reserved source that sees nothing.
     ///
     /// A root may skip days only where one source borders both sides of the hole. Where no real
     /// source does, empty segments of this one do.
@@ -30,12 +32,12 @@ impl SourceId {
         Self(BRIDGE.into())
     }
 
-    /// Whether this is [the bridge](Self::bridge).
+    /// Returns whether this is [the bridge](Self::bridge).
     pub fn is_bridge(&self) -> bool {
         self.as_str() == BRIDGE
     }
 
-    /// The id as text.
+    /// Returns the id as text.
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -1,5 +1,5 @@
-//! The sources that need no introduction: publishers with fixed bits, the bridge, and the pattern
-//! of a user's own.
+//! The sources that are built in: the publishers with fixed bits, the bridge, and the template for
+//! a user's own.
 
 use core::ops::RangeInclusive;
 
@@ -14,7 +14,7 @@ pub(super) const USER_BITS: RangeInclusive<u8> = 22..=62;
 
 /// A registry row, with its fields in the order in which they are written.
 #[derive(Clone, Copy, serde::Serialize)]
-pub(super) struct Known<'a> {
+pub(super) struct BuiltIn<'a> {
     pub(super) id: &'a str,
     pub(super) bit: Option<u8>,
     family: Family,
@@ -34,21 +34,21 @@ pub(super) struct Known<'a> {
     pub(super) normal_delay_hours: i64,
 }
 
-impl Known<'_> {
+impl BuiltIn<'_> {
     pub(super) fn to_row(self) -> Result<Row> {
         Row::read(Json::parse(&json::layer(&self))?)
     }
 }
 
-pub(super) fn publisher(id: &str) -> Option<&'static Known<'static>> {
+pub(super) fn publisher(id: &str) -> Option<&'static BuiltIn<'static>> {
     PUBLISHERS.iter().find(|publisher| publisher.id == id)
 }
 
-pub(super) fn users_own(id: &str, bit: u8) -> Known<'_> {
-    Known { id, bit: Some(bit), ..LIST }
+pub(super) fn users_own(id: &str, bit: u8) -> BuiltIn<'_> {
+    BuiltIn { id, bit: Some(bit), ..LIST }
 }
 
-pub(super) const BRIDGE: Known<'_> = Known {
+pub(super) const BRIDGE: BuiltIn<'_> = BuiltIn {
     id: "dpk-bridge",
     bit: Some(63),
     parser: "dpk-bridge/1",
@@ -57,8 +57,9 @@ pub(super) const BRIDGE: Known<'_> = Known {
     ..LIST
 };
 
-/// The format has no family for lists of unknown origin, and demands a URL of every source.
-const LIST: Known<'_> = Known {
+/// The template for a user's own list. The format has no family for lists of unknown origin, and
+/// demands a URL of every source, so those two fields are stand-ins.
+const LIST: BuiltIn<'_> = BuiltIn {
     id: "local",
     bit: Some(*USER_BITS.start()),
     family: Family::Dns,
@@ -76,7 +77,7 @@ const LIST: Known<'_> = Known {
     normal_delay_hours: 0,
 };
 
-const DAILY_DOMAINS: Known<'_> = Known {
+const DAILY_DOMAINS: BuiltIn<'_> = BuiltIn {
     datasets: &[Dataset::Domains],
     kind: Kind::ClaimedNew,
     basis: &[Basis::NrdList],
@@ -86,7 +87,7 @@ const DAILY_DOMAINS: Known<'_> = Known {
 };
 
 /// A zone may gain nothing for days and then thousands, so no volume is suspect.
-const ZONE: Known<'_> = Known {
+const ZONE: BuiltIn<'_> = BuiltIn {
     family: Family::Registry,
     kind: Kind::ZoneAdd,
     basis: &[Basis::Zone],
@@ -95,7 +96,7 @@ const ZONE: Known<'_> = Known {
     ..DAILY_DOMAINS
 };
 
-const CT_STREAM: Known<'_> = Known {
+const CT_STREAM: BuiltIn<'_> = BuiltIn {
     family: Family::Ct,
     precision: Precision::Second,
     kind: Kind::CtName,
@@ -106,14 +107,14 @@ const CT_STREAM: Known<'_> = Known {
     ..LIST
 };
 
-const CT_TILES: Known<'_> = Known {
+const CT_TILES: BuiltIn<'_> = BuiltIn {
     parser: "ct-tiles/1",
     failure_modes: &["A log may refuse requests, lack old tiles, or take hours to fill a tile."],
     adapter: "ct-tiles",
     ..CT_STREAM
 };
 
-const NRD_TOPIC: Known<'_> = Known {
+const NRD_TOPIC: BuiltIn<'_> = BuiltIn {
     datasets: &[Dataset::Domains],
     kind: Kind::ClaimedNew,
     basis: &[Basis::NrdList],
@@ -127,8 +128,8 @@ const NRD_TOPIC: Known<'_> = Known {
     ..CT_STREAM
 };
 
-static PUBLISHERS: [Known<'_>; 23] = [
-    Known {
+static PUBLISHERS: [BuiltIn<'_>; 23] = [
+    BuiltIn {
         id: "thc-ct",
         bit: Some(0),
         precision: Precision::Day,
@@ -144,20 +145,20 @@ static PUBLISHERS: [Known<'_>; 23] = [
         normal_delay_hours: 30,
         ..CT_STREAM
     },
-    Known {
+    BuiltIn {
         id: "oi-nrd",
         bit: Some(1),
         urls: &["kafka://kafka.zonestream.openintel.nl:9092/newly_registered_domain"],
         ..NRD_TOPIC
     },
-    Known {
+    BuiltIn {
         id: "oi-nrd-fqdn",
         bit: Some(2),
         datasets: &[Dataset::Names],
         urls: &["kafka://kafka.zonestream.openintel.nl:9092/newly_registered_fqdn"],
         ..NRD_TOPIC
     },
-    Known {
+    BuiltIn {
         id: "oi-nrd-confirmed",
         bit: Some(3),
         kind: Kind::RegisteredClaim,
@@ -165,7 +166,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         urls: &["kafka://kafka.zonestream.openintel.nl:9092/confirmed_newly_registered_domain"],
         ..NRD_TOPIC
     },
-    Known {
+    BuiltIn {
         id: "oi-cs",
         bit: Some(4),
         urls: &["kafka://kafka.zonestream.openintel.nl:9092/certstream_domains"],
@@ -175,7 +176,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "oi-cs",
         ..CT_STREAM
     },
-    Known {
+    BuiltIn {
         id: "ct-le",
         bit: Some(5),
         urls: &[
@@ -184,19 +185,19 @@ static PUBLISHERS: [Known<'_>; 23] = [
         ],
         ..CT_TILES
     },
-    Known {
+    BuiltIn {
         id: "ct-geomys",
         bit: Some(6),
         urls: &["https://tuscolo2026h2.skylight.geomys.org/"],
         ..CT_TILES
     },
-    Known {
+    BuiltIn {
         id: "ct-ipng",
         bit: Some(7),
         urls: &["https://gouda2026h2.mon.ct.ipng.ch/"],
         ..CT_TILES
     },
-    Known {
+    BuiltIn {
         id: "isc-new",
         bit: Some(8),
         family: Family::Isc,
@@ -209,7 +210,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         normal_delay_hours: 6 * 24 + 6,
         ..DAILY_DOMAINS
     },
-    Known {
+    BuiltIn {
         id: "whoisds",
         bit: Some(9),
         family: Family::Whoisds,
@@ -220,7 +221,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         normal_delay_hours: 40,
         ..DAILY_DOMAINS
     },
-    Known {
+    BuiltIn {
         id: "cenk-nrd",
         bit: Some(10),
         family: Family::Whoisds,
@@ -231,7 +232,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "cenk-nrd",
         ..DAILY_DOMAINS
     },
-    Known {
+    BuiltIn {
         id: "hagezi-nrd",
         bit: Some(11),
         family: Family::Stamus,
@@ -242,7 +243,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "hagezi-nrd",
         ..DAILY_DOMAINS
     },
-    Known {
+    BuiltIn {
         id: "oi-zone",
         bit: Some(12),
         urls: &["https://object.openintel.nl/openintel-public"],
@@ -250,7 +251,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "oi-zone",
         ..ZONE
     },
-    Known {
+    BuiltIn {
         id: "sk-nic",
         bit: Some(13),
         urls: &["https://sk-nic.sk/subory/domains.txt"],
@@ -258,7 +259,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "sk-nic",
         ..ZONE
     },
-    Known {
+    BuiltIn {
         id: "oi-zonediff",
         bit: Some(14),
         precision: Precision::Second,
@@ -270,7 +271,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         normal_delay_hours: 2,
         ..ZONE
     },
-    Known {
+    BuiltIn {
         id: "dotgov",
         bit: Some(15),
         urls: &["https://raw.githubusercontent.com/cisagov/dotgov-data/main/current-full.csv"],
@@ -278,7 +279,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "dotgov",
         ..ZONE
     },
-    Known {
+    BuiltIn {
         id: "rdap",
         bit: Some(16),
         precision: Precision::Second,
@@ -288,18 +289,18 @@ static PUBLISHERS: [Known<'_>; 23] = [
         parser: "rdap/1",
         failure_modes: &["Only a daily sample is asked, and most country codes have no service."],
         adapter: "rdap",
-        // It follows the join, which waits for the slowest list.
+        // It is asked after a day's new domains are known, which waits for the slowest list.
         normal_delay_hours: 8 * 24,
         ..ZONE
     },
-    Known {
+    BuiltIn {
         id: "ct-godaddy",
         bit: Some(17),
         datasets: &[Dataset::Names],
         urls: &["https://ct-log-api.godaddy.com/aquamarine2026h2/"],
         ..CT_TILES
     },
-    Known {
+    BuiltIn {
         id: "vps-ct",
         bit: Some(18),
         datasets: &[Dataset::Names],
@@ -308,7 +309,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "vps-ct",
         ..CT_TILES
     },
-    Known {
+    BuiltIn {
         id: "oi-measure",
         bit: Some(19),
         family: Family::Dns,
@@ -323,7 +324,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "oi-measure",
         ..CT_STREAM
     },
-    Known {
+    BuiltIn {
         id: "crtsh",
         bit: Some(20),
         datasets: &[Dataset::Names],
@@ -335,7 +336,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         normal_delay_hours: 48,
         ..CT_STREAM
     },
-    Known {
+    BuiltIn {
         id: "zone-walks",
         bit: Some(21),
         family: Family::NsecWalk,
@@ -345,7 +346,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         adapter: "zone-walks",
         ..ZONE
     },
-    Known {
+    BuiltIn {
         id: "thc-rdns",
         bit: None,
         datasets: &[Dataset::RevPairs],
@@ -355,7 +356,7 @@ static PUBLISHERS: [Known<'_>; 23] = [
         parser: "thc-rdns/1",
         failure_modes: &["A month comes some days after its end, and may be published again."],
         adapter: "thc-rdns",
-        // The next month, and two weeks to publish it.
+        // A month's file is due after the next month has ended, and takes up to two weeks more.
         normal_delay_hours: 45 * 24,
         ..LIST
     },

@@ -40,7 +40,7 @@ use crate::{Dataset, Precision, Timestamp};
 const LATE_FOR: i64 = 30 * 3600;
 
 spelled_enum! {
-    /// What a source's data derives from. Two sources of one family are not independent evidence.
+    /// The origin of a source's data. Two sources of one family are not independent evidence.
     #[non_exhaustive]
     pub enum Family: "a source family" {
         /// Certificate transparency logs.
@@ -63,7 +63,7 @@ spelled_enum! {
 }
 
 spelled_enum! {
-    /// What it means that a source names something.
+    /// The claim that a source makes by listing a name.
     #[non_exhaustive]
     pub enum Kind: "a source kind" {
         /// A certificate holds the name.
@@ -85,11 +85,11 @@ spelled_enum! {
     /// Whether a source is keeping up. See [`Source::status`].
     #[non_exhaustive]
     pub enum Freshness: "a source status" {
-        /// Within its normal delay.
+        /// The source is within its normal delay.
         Ok = "ok",
-        /// Past its normal delay.
+        /// The source is past its normal delay.
         Late = "late",
-        /// Late for more than 30 hours.
+        /// The source has been late for more than 30 hours.
         Down = "down",
     }
 }
@@ -115,99 +115,101 @@ pub struct Source {
 }
 
 impl Source {
-    /// The id, by which sources match between stores.
+    /// Returns the source's id, by which sources are matched between stores.
     pub fn id(&self) -> &SourceId {
         &self.id
     }
 
-    /// What stands for the source in this store's records. One of reverse DNS alone has none.
+    /// Returns the bit that stands for the source in this store's records. A source of reverse DNS
+    /// alone has none.
     pub fn bit(&self) -> Option<SourceBit> {
         self.stored.bit
     }
 
-    /// What its data derives from.
+    /// Returns what the source's data derives from.
     pub fn family(&self) -> Option<Family> {
         self.family
     }
 
-    /// The datasets that it feeds.
+    /// Returns the datasets that the source feeds.
     pub fn datasets(&self) -> &[Dataset] {
         &self.datasets
     }
 
-    /// Whether it feeds `dataset`.
+    /// Returns whether the source feeds `dataset`.
     pub fn feeds(&self, dataset: Dataset) -> bool {
         self.datasets.contains(&dataset)
     }
 
-    /// The unit in which it dates what it sees.
+    /// Returns the unit in which the source dates what it sees.
     pub fn precision(&self) -> Precision {
         self.precision
     }
 
-    /// What it means that it names something.
+    /// Returns what the source claims by listing a name.
     pub fn kind(&self) -> Option<Kind> {
         self.kind
     }
 
-    /// The kinds of evidence that it gives, if any.
+    /// Returns the kinds of evidence that the source gives, if any.
     pub fn bases(&self) -> &[Basis] {
         &self.bases
     }
 
-    /// The volume expected of it.
+    /// Returns the volume that is expected of the source.
     pub fn band(&self) -> Option<Band> {
         self.band
     }
 
-    /// Where it publishes.
+    /// Returns the addresses at which the source publishes.
     pub fn urls(&self) -> &[String] {
         &self.urls
     }
 
-    /// How often it publishes, as an ISO 8601 duration such as `P1D`.
+    /// Returns how often the source publishes, as an ISO 8601 duration such as `P1D`.
     pub fn cadence(&self) -> Option<&str> {
         self.cadence.as_deref()
     }
 
-    /// The name and version of the parser that reads it, such as `thc-ct/1`.
+    /// Returns the name and version of the parser that reads the source, such as `thc-ct/1`.
     pub fn parser(&self) -> Option<&str> {
         self.parser.as_deref()
     }
 
-    /// The name of the adapter that fetches it.
+    /// Returns the name of the adapter that fetches the source.
     pub fn adapter(&self) -> Option<&str> {
         self.adapter.as_deref()
     }
 
-    /// Where its latest live pack ends, if it has one.
+    /// Returns the time at which the source's latest live pack ends, if it has one.
     pub fn through(&self) -> Option<Timestamp> {
         self.stored.through
     }
 
-    /// When it was last fetched, if that was recorded.
+    /// Returns when the source was last fetched, if that was recorded.
     pub fn fetched(&self) -> Option<Timestamp> {
         self.stored.fetched
     }
 
-    /// Whether it is one of the known publishers, rather than a user's own source.
+    /// Returns whether this is one of the known publishers, rather than a user's own source.
     pub fn is_publisher(&self) -> bool {
         known::publisher(self.id.as_str()).is_some()
     }
 
-    /// Whether it only checks a sample of what the others gave, afterwards. Nothing waits for such a source,
-    /// and it has no gaps.
+    /// Returns whether the source only checks a sample of what the others gave, afterwards. Nothing
+    /// waits for such a source, and it has no gaps.
     pub fn is_sample(&self) -> bool {
         self.bases == [Basis::Rdap]
     }
 
-    /// Whether answers leave it out, as they do [the bridge](SourceId::bridge).
+    /// Returns whether answers leave the source out, as they do [the bridge](SourceId::bridge).
     pub fn is_hidden(&self) -> bool {
         self.id.is_bridge()
     }
 
-    /// Whether, at `now`, [`through`](Self::through) lags by more than the publisher's normal
-    /// delay. A user's own source, and one with no data, is never late.
+    /// Returns whether the source is keeping up at `now`, by how far [`through`](Self::through)
+    /// lags behind the publisher's normal delay. A user's own source, and one with no data, is
+    /// never late.
     pub fn status(&self, now: Timestamp) -> Freshness {
         match self.due().map(|due| now.seconds() - due.seconds()) {
             None | Some(..=0) => Freshness::Ok,
@@ -216,13 +218,14 @@ impl Source {
         }
     }
 
-    /// The last second at which the source is not late, unless it never will be.
+    /// Returns the last second at which the source is not late, or `None` if it never will be late.
     pub fn due(&self) -> Option<Timestamp> {
         self.due_after(self.through()?)
     }
 
-    /// The same, were its data to end at `through`.
+    /// Returns what [`due`](Self::due) would if the source's data ended at `through`.
     pub fn due_after(&self, through: Timestamp) -> Option<Timestamp> {
-        Some(through.saturating_add(known::publisher(self.id.as_str())?.normal_delay_hours * 3600))
+        let publisher = known::publisher(self.id.as_str())?;
+        Some(through.saturating_add(publisher.normal_delay_hours * 3600))
     }
 }

@@ -1,9 +1,11 @@
+//! The registry of a corpus's sources.
+
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::known::{self, Known};
+use super::known::{self, BuiltIn};
 use super::row::Row;
 use super::{Source, SourceId, rules};
 use crate::json::{self, Json, OrFault};
@@ -20,7 +22,9 @@ const LAYER_FORMAT: &str = "domains.root-sources.v1";
 #[derive(Clone)]
 pub struct Registry {
     rows: Vec<Row>,
+    /// The index of each id in `rows`.
     positions: BTreeMap<String, usize>,
+    /// The row that has each bit.
     holders: [Holder; 64],
 }
 
@@ -29,7 +33,7 @@ pub struct Registry {
 enum Holder {
     Nobody,
     Row(usize),
-    /// Records with this bit cannot be attributed.
+    /// More than one row claims the bit, so records with it cannot be attributed.
     Several,
 }
 
@@ -47,18 +51,17 @@ impl Registry {
     /// [`Sources`](RootFault::Sources), naming the row and the field.
     pub fn parse_file(bytes: &[u8]) -> Result<Self> {
         let registry = Self::parse(bytes, FILE_FORMAT, rules::check_row)?;
-        let is_misplaced = |pair: &&[Row]| {
-            let bit = pair[0].stored().bit;
-            order(&pair[0]) >= order(&pair[1]) || bit.is_some() && bit == pair[1].stored().bit
-        };
-        match registry.rows.windows(2).find(is_misplaced) {
-            Some([before, row]) => Err(fault(format_args!(
-                "{} follows {}, but rows go by rising bit, then those without one by id",
-                row.stored().id,
-                before.stored().id,
-            ))),
-            _ => Ok(registry),
+        for (before, row) in registry.rows.iter().zip(registry.rows.iter().skip(1)) {
+            let shares_bit = row.stored().bit.is_some() && row.stored().bit == before.stored().bit;
+            if order(before) >= order(row) || shares_bit {
+                return Err(fault(format_args!(
+                    "{} follows {}, but rows go by rising bit, then those without one by id",
+                    row.stored().id,
+                    before.stored().id,
+                )));
+            }
         }
+        Ok(registry)
     }
 
     /// Reads a root's `sources.json`, asking no more of a row than an id of its own.
@@ -79,15 +82,17 @@ impl Registry {
         };
         let mut registry =
             Self { rows: read_rows().or_fault(RootFault::Sources)?, ..Self::default() };
-        registry.index();
-        let mut ids = registry.rows.iter().map(|row| &row.stored().id).enumerate();
-        match ids.find(|&(at, id)| registry.position(id) != Some(at)) {
-            Some((_, id)) => Err(fault(format_args!("two rows have the id {}", Quoted(id)))),
-            None => Ok(registry),
+        registry.rebuild_lookups();
+        for (index, row) in registry.rows.iter().enumerate() {
+            let id = &row.stored().id;
+            if registry.position(id) != Some(index) {
+                return Err(fault(format_args!("two rows have the id {}", Quoted(id))));
+            }
         }
+        Ok(registry)
     }
 
-    /// The registry as a root's `sources.json`.
+    /// Encodes the registry as a root's `sources.json`.
     pub fn to_layer(&self) -> Bytes {
         #[derive(serde::Serialize)]
         struct Layer<'a> {
@@ -97,17 +102,18 @@ impl Registry {
         json::layer(&Layer { format: LAYER_FORMAT, sources: &self.rows })
     }
 
-    /// Every source, [hidden](Source::is_hidden) ones included, in the registry's order.
+    /// Returns every source, [hidden](Source::is_hidden) ones included, in the registry's order.
     pub fn iter(&self) -> impl Iterator<Item = &Source> {
         self.rows.iter().filter_map(Row::source)
     }
 
-    /// The source with this id.
+    /// Returns the source with this id.
     pub fn get(&self, id: &str) -> Option<&Source> {
         self.rows[self.position(id)?].source()
     }
 
-    /// The source that `bit` stands for, in constant time. A bit that two rows claim has none.
+    /// Returns the source that `bit` stands for, in constant time. A bit that two rows claim has
+    /// none.
     pub fn by_bit(&self, bit: SourceBit) -> Option<&Source> {
         match self.holders[usize::from(bit.get())] {
             Holder::Row(at) => self.rows[at].source(),
@@ -115,7 +121,7 @@ impl Registry {
         }
     }
 
-    /// The source `id`, which is added if it is new.
+    /// Returns the source `id`, which is added if it is new.
     ///
     /// A known publisher gets its fixed bit and meaning. Any other id is the user's own: a list
     /// dated by the day, feeding `names` and `domains`, on the lowest free bit from 22 to 62.
@@ -130,8 +136,8 @@ impl Registry {
             None => self.insert(self.describe(id)?.to_row()?),
         };
         let row = &self.rows[at];
-        let bit = self.rows[at].stored().bit;
-        if let Some(bit) = bit.filter(|bit| self.holders[usize::from(bit.get())] == Holder::Several)
+        if let Some(bit) = row.stored().bit
+            && self.holders[usize::from(bit.get())] == Holder::Several
         {
             return Err(fault(format_args!("{id} shares bit {bit} with another source")));
         }
@@ -165,18 +171,18 @@ impl Registry {
                 return Err(fault(format_args!("{id}: through differs from the root's")));
             }
         }
-        through
-            .keys()
-            .find(|id| self.position(id.as_str()).is_none())
-            .map_or(Ok(()), |id| Err(unregistered(id)))
+        match through.keys().find(|id| self.position(id.as_str()).is_none()) {
+            Some(id) => Err(unregistered(id)),
+            None => Ok(()),
+        }
     }
 
     fn position(&self, id: &str) -> Option<usize> {
         self.positions.get(id).copied()
     }
 
-    /// The row that a new source gets.
-    fn describe<'a>(&self, id: &'a SourceId) -> Result<Known<'a>> {
+    /// Returns the row that a new source gets.
+    fn describe<'a>(&self, id: &'a SourceId) -> Result<BuiltIn<'a>> {
         let fixed =
             if id.is_bridge() { Some(&known::BRIDGE) } else { known::publisher(id.as_str()) };
         let Some(&fixed) = fixed else {
@@ -200,11 +206,11 @@ impl Registry {
     fn insert(&mut self, row: Row) -> usize {
         let at = self.rows.iter().take_while(|other| order(other) < order(&row)).count();
         self.rows.insert(at, row);
-        self.index();
+        self.rebuild_lookups();
         at
     }
 
-    fn index(&mut self) {
+    fn rebuild_lookups(&mut self) {
         self.holders.fill(Holder::Nobody);
         for (at, row) in self.rows.iter().enumerate() {
             self.positions.insert(row.stored().id.clone(), at);

@@ -1,3 +1,5 @@
+//! One row of a source registry, which is written back as it was read.
+
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
@@ -16,7 +18,8 @@ use crate::{Result, RootFault, Timestamp};
 #[derive(Clone, Debug)]
 pub(super) enum Row {
     Source(Box<Source>),
-    /// A row without a usable id or precision. It keeps its id and bit from being given away.
+    /// A row without a usable id or precision. It is kept so that its id and its bit are not given
+    /// to another source.
     Unreadable(Stored),
 }
 
@@ -34,7 +37,7 @@ pub(super) struct Stored {
 impl Row {
     pub(super) fn read(json: Json<'_>) -> Result<Self> {
         let row = json.object()?;
-        let through = |json: Json<'_>| json.nullable(Json::spelled).or_fault(RootFault::Sources);
+        let through = |json: Json<'_>| json.nullable(Json::parsed).or_fault(RootFault::Sources);
         let stored = Stored {
             id: row.field("id", Json::string)?.into(),
             bit: row.field("bit", read_bit).ok(),
@@ -45,7 +48,7 @@ impl Row {
                 .map(|(name, value)| (name.into(), value.compact()))
                 .collect(),
         };
-        let (Ok(id), Ok(precision)) = (stored.id.parse(), row.field("precision", Json::spelled))
+        let (Ok(id), Ok(precision)) = (stored.id.parse(), row.field("precision", Json::parsed))
         else {
             return Ok(Self::Unreadable(stored));
         };
@@ -54,8 +57,8 @@ impl Row {
             stored,
             id,
             precision,
-            family: row.field("family", Json::spelled).ok(),
-            kind: row.field("kind", Json::spelled).ok(),
+            family: row.field("family", Json::parsed).ok(),
+            kind: row.field("kind", Json::parsed).ok(),
             datasets: readable_items(&row, "datasets", listed_dataset),
             bases: readable_items(&row, "basis", |basis| basis.parse().ok()),
             band: row.field("band", Band::read).ok(),
@@ -89,10 +92,11 @@ impl Row {
 }
 
 pub(super) fn read_bit(json: Json<'_>) -> Result<SourceBit> {
-    let bit = json.whole().ok().and_then(|number| SourceBit::new(number.try_into().ok()?));
+    let bit = json.whole_number().ok().and_then(|number| SourceBit::new(number.try_into().ok()?));
     bit.ok_or_else(|| json.is_not("a bit from 0 to 63"))
 }
 
+/// Reads the list `name` of `row`, leaving out the items that `read` does not know.
 fn readable_items<T>(row: &Object<'_>, name: &str, read: impl Fn(&str) -> Option<T>) -> Vec<T> {
     let items = row.field(name, Json::items).unwrap_or_default();
     items.into_iter().filter_map(|item| read(&item.string().ok()?)).collect()

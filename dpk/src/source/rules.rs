@@ -1,4 +1,5 @@
-//! The full rules of a registry row. They bind the registry file; a root's layer is taken as it is.
+//! All the rules of a registry's row. They apply to a registry file, whereas a root's layer is
+//! taken as it is.
 
 use url::Url;
 
@@ -14,11 +15,11 @@ const SECRET_WORDS: [&str; 7] = ["auth", "credential", "key", "password", "secre
 
 pub(super) fn check_row(json: Json<'_>) -> Result<()> {
     let row = json.object()?;
-    row.field("id", Json::spelled::<SourceId>)?;
+    row.field("id", Json::parsed::<SourceId>)?;
     let bit = row.field("bit", |bit| bit.nullable(read_bit))?;
-    row.field("family", Json::spelled::<Family>)?;
+    row.field("family", Json::parsed::<Family>)?;
     row.field("datasets", |list| {
-        filled(list, |dataset| match listed_dataset(&dataset.string()?) {
+        check_non_empty(list, |dataset| match listed_dataset(&dataset.string()?) {
             None => Err(dataset.is_not("a dataset")),
             Some(Dataset::Rev | Dataset::RevPairs | Dataset::CnamePairs) => Ok(()),
             Some(_) if bit.is_some() => Ok(()),
@@ -27,26 +28,26 @@ pub(super) fn check_row(json: Json<'_>) -> Result<()> {
             }
         })
     })?;
-    row.field("precision", Json::spelled::<Precision>)?;
-    row.field("kind", Json::spelled::<Kind>)?;
-    row.field("basis", |list| list.list(Json::spelled::<Basis>))?;
-    row.field("cadence", |cadence| text(cadence, "a duration such as PT10M", is_duration))?;
+    row.field("precision", Json::parsed::<Precision>)?;
+    row.field("kind", Json::parsed::<Kind>)?;
+    row.field("basis", |list| list.list(Json::parsed::<Basis>))?;
+    row.field("cadence", |cadence| check_text(cadence, "a duration such as PT10M", is_duration))?;
     row.field("band", Band::read)?;
-    row.field("urls", |list| filled(list, check_url))?;
+    row.field("urls", |list| check_non_empty(list, check_url))?;
     row.field("retention", |retention| {
         let is_valid = |text: &str| matches!(text, "unbounded" | "unknown") || is_duration(text);
-        text(retention, "a duration, unbounded or unknown", is_valid)
+        check_text(retention, "a duration, unbounded or unknown", is_valid)
     })?;
-    row.field("parser", |parser| text(parser, "a name, a slash and a version", is_parser))?;
-    row.field("failure_modes", |list| filled(list, |mode| mode.string().map(drop)))?;
-    row.field("adapter", |adapter| text(adapter, "a name", |name| !name.is_empty()))
+    row.field("parser", |parser| check_text(parser, "a name, a slash and a version", is_parser))?;
+    row.field("failure_modes", |list| check_non_empty(list, |mode| mode.string().map(drop)))?;
+    row.field("adapter", |adapter| check_text(adapter, "a name", |name| !name.is_empty()))
 }
 
-fn filled(list: Json<'_>, check: impl Fn(Json<'_>) -> Result<()>) -> Result<()> {
+fn check_non_empty(list: Json<'_>, check: impl Fn(Json<'_>) -> Result<()>) -> Result<()> {
     if list.list(check)?.is_empty() { Err(list.is_not("a list with an item")) } else { Ok(()) }
 }
 
-fn text(json: Json<'_>, expected: &str, is_valid: impl Fn(&str) -> bool) -> Result<()> {
+fn check_text(json: Json<'_>, expected: &str, is_valid: impl Fn(&str) -> bool) -> Result<()> {
     if is_valid(&json.string()?) { Ok(()) } else { Err(json.is_not(expected)) }
 }
 
@@ -59,7 +60,7 @@ fn is_duration(text: &str) -> bool {
 
 fn is_parser(text: &str) -> bool {
     text.split_once('/').is_some_and(|(name, version)| {
-        !name.is_empty() && !version.is_empty() && version.bytes().all(|b| b.is_ascii_digit())
+        !name.is_empty() && !version.is_empty() && version.bytes().all(|byte| byte.is_ascii_digit())
     })
 }
 

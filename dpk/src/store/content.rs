@@ -1,3 +1,5 @@
+//! The local bytes that a blob is uploaded from.
+
 use core::fmt::Debug;
 use core::ops::Range;
 
@@ -15,7 +17,7 @@ use crate::{Bytes, Error, PackFault, Result};
 /// # Ok::<(), dpk::Error>(())
 /// ```
 pub trait Content: Debug + Send + Sync {
-    /// Exactly the bytes `range`.
+    /// Reads exactly the bytes `range`.
     ///
     /// # Errors
     ///
@@ -41,9 +43,11 @@ impl Content for Bytes {
 impl Content for std::fs::File {
     fn read_range(&self, range: Range<u64>) -> Result<Bytes> {
         let size = self.metadata()?.len();
-        let len = range.end.checked_sub(range.start).filter(|_| range.end <= size);
-        let len = len.and_then(|len| usize::try_from(len).ok());
-        let mut bytes = alloc::vec![0; len.ok_or_else(|| short_read(&range, size))?];
+        let len = (range.end.checked_sub(range.start))
+            .filter(|_| range.end <= size)
+            .and_then(|len| usize::try_from(len).ok())
+            .ok_or_else(|| short_read(&range, size))?;
+        let mut bytes = alloc::vec![0; len];
         #[cfg(unix)]
         std::os::unix::fs::FileExt::read_exact_at(self, &mut bytes, range.start)?;
         #[cfg(windows)]

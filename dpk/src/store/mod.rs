@@ -1,4 +1,4 @@
-//! What the reader and the writer ask of the place where a corpus is kept.
+//! The traits through which the reader and the writer reach the store that holds a corpus.
 //!
 //! The traits are shaped for a registry a hundred milliseconds away. Each call is one request,
 //! takes `&self`, and may run beside any other; callers know every size beforehand, and never ask
@@ -46,12 +46,12 @@ spelled_enum! {
     }
 }
 
-/// How a manifest is asked for.
+/// The name by which a manifest is asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Reference {
-    /// By what a tag holds now.
+    /// The manifest that this tag holds now.
     Tag(Tag),
-    /// By its bytes.
+    /// The manifest with this digest.
     Digest(Digest),
 }
 
@@ -76,16 +76,16 @@ impl fmt::Display for Reference {
     }
 }
 
-/// A place to read a corpus from.
+/// A store that a corpus can be read from.
 pub trait Store {
-    /// The bytes of a manifest, or `None` if the package has no such tag or digest.
+    /// Returns the bytes of a manifest, or `None` if the package has no such tag or digest.
     fn manifest(
         &self,
         package: Package,
         reference: &Reference,
     ) -> impl Future<Output = Result<Option<Bytes>>>;
 
-    /// Exactly the bytes `range` of `blob`. The range is not empty and lies within the blob.
+    /// Reads exactly the bytes `range` of `blob`. The range is not empty and lies within the blob.
     ///
     /// A missing blob is [`NotFound`](crate::ErrorKind::NotFound). The caller checks what arrives,
     /// by digest or by CRC.
@@ -96,18 +96,19 @@ pub trait Store {
         range: Range<u64>,
     ) -> impl Future<Output = Result<Bytes>>;
 
-    /// Every tag of the package, in any order. They are text, since other tools may add tags that
-    /// are no [`Tag`].
+    /// Lists every tag of the package, in any order. They are text, since other tools may add tags
+    /// that are not a valid [`Tag`].
     fn tags(&self, package: Package) -> impl Future<Output = Result<Vec<String>>>;
 
-    /// A URL from which anyone can fetch `blob` for some minutes, if the store hands those out. It is as
-    /// secret as the blob.
+    /// Returns a URL from which anyone can fetch `blob` for some minutes, if the store hands those
+    /// out. The URL is as secret as the blob.
     fn locate(&self, package: Package, blob: Blob) -> impl Future<Output = Result<Option<String>>> {
         let _ = (package, blob);
         core::future::ready(Ok(None))
     }
 
-    /// Says that bytes read from `blob` have failed their check, so that a cache can drop them.
+    /// Is called when bytes read from `blob` have failed their check, so that a cache can drop
+    /// them.
     fn distrust(&self, package: Package, blob: Blob) {
         let _ = (package, blob);
     }

@@ -1,4 +1,5 @@
-//! The Public Suffix List, held in key order so that it splits keys without turning them round.
+//! The Public Suffix List. Its rules are held as keys, so that a key is split without turning it
+//! back into a name.
 
 mod parse;
 
@@ -30,20 +31,22 @@ use crate::{Bytes, Error, ErrorKind, Name, Result, Sha256};
 pub struct SuffixList {
     icann: Rules,
     all: Rules,
-    longest: Longest,
+    longest: LongestSuffixes,
     file: Bytes,
     sha256: Sha256,
 }
 
-/// The key of every rule, and of each of its parents.
+/// A node for the key of every rule, and for each of its parents.
 #[derive(Clone, Default)]
 struct Rules(HashMap<Vec<u8>, Node>);
 
 #[derive(Clone, Copy, Default)]
 struct Node {
+    /// There is a plain rule for this key.
     rule: bool,
+    /// There is a rule `!` for this key.
     exception: bool,
-    /// There is a rule `*.` this node.
+    /// There is a rule `*.` for the names directly below this key.
     wildcard: bool,
     has_children: bool,
 }
@@ -51,37 +54,38 @@ struct Node {
 /// The length of the longest ICANN suffix with a dot, for each hash of a key's first three bytes.
 /// Most names are longer, and so need no search to show that they are no suffix.
 #[derive(Clone)]
-struct Longest(Box<[u8; 1 << Longest::BITS]>);
+struct LongestSuffixes(Box<[u8; 1 << LongestSuffixes::BITS]>);
 
-impl Longest {
+impl LongestSuffixes {
     const BITS: u32 = 12;
 
     fn of(rules: &Rules) -> Self {
         let mut longest = Self(Box::new([0; 1 << Self::BITS]));
         for (key, node) in &rules.0 {
             let len = if node.wildcard { u8::MAX } else { key.len() as u8 };
-            let slots = match Self::slot(&[&key[..], b"."].concat()) {
-                Some(slot) => &mut longest.0[slot..=slot],
+            let buckets = match Self::bucket(&[&key[..], b"."].concat()) {
+                Some(bucket) => &mut longest.0[bucket..=bucket],
                 // A wildcard under one letter leaves the third byte open.
                 None => &mut longest.0[..],
             };
-            slots.iter_mut().for_each(|slot| *slot = len.max(*slot));
+            for bucket in buckets {
+                *bucket = len.max(*bucket);
+            }
         }
         longest
     }
 
+    /// Whether `key` is too long to be a suffix with a dot.
     #[inline]
     fn rules_out(&self, key: &[u8]) -> bool {
-        Self::slot(key).is_some_and(|slot| key.len() > self.0[slot].into())
+        Self::bucket(key).is_some_and(|bucket| key.len() > self.0[bucket].into())
     }
 
     #[inline]
-    fn slot(key: &[u8]) -> Option<usize> {
+    fn bucket(key: &[u8]) -> Option<usize> {
         let &[a, b, c] = key.first_chunk()?;
-        Some(
-            (u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b9) >> (32 - Self::BITS))
-                as usize,
-        )
+        let hash = u32::from_le_bytes([a, b, c, 0]).wrapping_mul(0x9e37_79b9);
+        Some((hash >> (32 - Self::BITS)) as usize)
     }
 }
 
@@ -98,42 +102,48 @@ impl SuffixList {
     pub fn parse(file: impl Into<Bytes>) -> Result<Self> {
         let file = file.into();
         let (icann, all) = parse::rules(&file)?;
-        Ok(Self { longest: Longest::of(&icann), icann, all, sha256: Sha256::of(&file), file })
+        Ok(Self {
+            longest: LongestSuffixes::of(&icann),
+            icann,
+            all,
+            sha256: Sha256::of(&file),
+            file,
+        })
     }
 
-    /// The file that the list was read from.
+    /// Returns the file that the list was read from.
     pub fn file(&self) -> &Bytes {
         &self.file
     }
 
-    /// The hash of that file, by which roots and packs pin the list.
+    /// Returns the hash of the list's file, by which roots and packs pin the list.
     pub fn sha256(&self) -> Sha256 {
         self.sha256
     }
 
-    /// The time on the file's `// VERSION:` line, if it has one.
+    /// Returns the time on the file's `// VERSION:` line, if it has one.
     pub fn version(&self) -> Option<crate::Timestamp> {
         parse::version(&self.file)
     }
 
-    /// The public suffix of `name`, which may be all of it.
+    /// Returns the public suffix of `name`, which may be all of it.
     pub fn suffix(&self, name: &Name) -> Name {
         name.tail(self.icann.suffix_len(&name.key()))
     }
 
-    /// Whether `name` is a public suffix by a rule of the list. Any other single label is one only by
-    /// default.
+    /// Returns whether `name` is a public suffix by a rule of the list. A single label without a
+    /// rule is one only by default, and gives `false`.
     pub fn lists(&self, name: &Name) -> bool {
         let key = name.key();
         self.is_suffix(&key) && (key.contains(&b'.') || self.icann.0.contains_key(&key[..]))
     }
 
-    /// The registrable domain of `name`: its suffix and one more label, if it has one.
+    /// Returns the registrable domain of `name`: its suffix and one more label, if it has one.
     pub fn domain(&self, name: &Name) -> Option<Name> {
         self.icann.domain_len(&name.key()).map(|len| name.tail(len))
     }
 
-    /// Like [`domain`](Self::domain), for a name that must have one.
+    /// Does the same as [`domain`](Self::domain), for a name that must have one.
     ///
     /// # Errors
     ///
@@ -145,7 +155,8 @@ impl SuffixList {
         })
     }
 
-    /// Like [`domain`](Self::domain), with private suffixes such as `github.io` counted too.
+    /// Does the same as [`domain`](Self::domain), with private suffixes such as `github.io` counted
+    /// too.
     pub fn site(&self, name: &Name) -> Option<Name> {
         self.all.domain_len(&name.key()).map(|len| name.tail(len))
     }
@@ -160,10 +171,11 @@ impl SuffixList {
 }
 
 impl Rules {
+    /// Returns the length of the start of `key` that is its public suffix.
     #[inline]
     fn suffix_len(&self, key: &[u8]) -> usize {
         let mut end = label_end(key, 0);
-        // The implicit rule `*`.
+        // By the implicit rule `*`, the first label is always a suffix.
         let mut suffix = end;
         let mut parent_end = 0;
         while let Some(node) = self.0.get(&key[..end]) {
@@ -176,7 +188,8 @@ impl Rules {
             if end == key.len() || !(node.wildcard || node.has_children) {
                 break;
             }
-            (parent_end, end) = (end, label_end(key, end + 1));
+            parent_end = end;
+            end = label_end(key, end + 1);
             if node.wildcard {
                 suffix = end;
             }
@@ -202,7 +215,7 @@ impl fmt::Debug for SuffixList {
 }
 
 /// Finds the registrable domains of many keys. Given sorted keys, it consults the list about once
-/// a domain.
+/// for each domain.
 ///
 /// ```
 /// # let list = dpk::SuffixList::parse("// ===BEGIN ICANN DOMAINS===\nco.uk\n\
@@ -216,26 +229,27 @@ impl fmt::Debug for SuffixList {
 pub struct DomainFinder<'a> {
     list: &'a SuffixList,
     /// The last domain found, unless rules lie below it, as they do below `kawasaki.jp`.
-    settled: Vec<u8>,
+    last_domain: Vec<u8>,
 }
 
 impl<'a> DomainFinder<'a> {
-    /// A finder that uses `list`.
+    /// Makes a finder that uses `list`.
     pub fn new(list: &'a SuffixList) -> Self {
-        Self { list, settled: Vec::new() }
+        Self { list, last_domain: Vec::new() }
     }
 
-    /// The start of `key` that is its registrable domain's key, unless `key` is a public suffix.
+    /// Returns the start of `key` that is its registrable domain's key, unless `key` is a public
+    /// suffix.
     #[inline]
     pub fn domain_of<'k>(&mut self, key: &'k [u8]) -> Option<&'k [u8]> {
-        let len = self.settled.len();
-        if len > 0 && key.get(len) == Some(&b'.') && key[..len] == self.settled {
+        let len = self.last_domain.len();
+        if len > 0 && key.get(len) == Some(&b'.') && key[..len] == self.last_domain {
             return Some(&key[..len]);
         }
         let domain = &key[..self.list.icann.domain_len(key)?];
-        self.settled.clear();
+        self.last_domain.clear();
         if !self.list.icann.0.contains_key(domain) {
-            self.settled.extend_from_slice(domain);
+            self.last_domain.extend_from_slice(domain);
         }
         Some(domain)
     }

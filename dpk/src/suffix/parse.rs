@@ -1,3 +1,5 @@
+//! Reading the file of the Public Suffix List.
+
 use alloc::format;
 use core::fmt::Display;
 
@@ -6,7 +8,8 @@ use crate::name::KeyScratch;
 use crate::record::KeyFlags;
 use crate::{Error, ErrorKind, Quoted, Result, Timestamp};
 
-/// Some twenty times the real list's. Each parent of a rule takes memory, so the file's size is no bound.
+/// The most nodes that a list may have, which is some twenty times as many as the real one has.
+/// Each parent of a rule takes memory, so the file's size is no bound.
 const MAX_NODES: usize = 250_000;
 const MARKERS: [&str; 4] = [
     "===BEGIN ICANN DOMAINS===",
@@ -15,7 +18,7 @@ const MARKERS: [&str; 4] = [
     "===END PRIVATE DOMAINS===",
 ];
 
-/// The rules of the ICANN section, and those of both.
+/// Returns the rules of the ICANN section, and those of both.
 pub(super) fn rules(file: &[u8]) -> Result<(Rules, Rules)> {
     if file.len() > SuffixList::MAX_BYTES {
         return Err(invalid(format_args!("it is over {} bytes", SuffixList::MAX_BYTES)));
@@ -38,7 +41,9 @@ pub(super) fn rules(file: &[u8]) -> Result<(Rules, Rules)> {
             let (key, kind) =
                 read_rule(rule, &mut scratch).ok_or_else(|| bad_rule("is unreadable"))?;
             match markers_seen {
+                // This is the ICANN section.
                 1 => icann.insert(key, kind),
+                // This is the private section.
                 3 => {}
                 _ => return Err(bad_rule("is outside the ICANN and private sections")),
             }
@@ -64,7 +69,9 @@ enum RuleKind {
 fn read_rule<'a>(rule: &str, scratch: &'a mut KeyScratch) -> Option<(&'a [u8], RuleKind)> {
     let name = rule.strip_prefix('!').unwrap_or(rule);
     let (key, flags) = scratch.key_of(name.as_bytes()).ok().filter(|_| !name.ends_with('.'))?;
-    match (rule.starts_with('!'), flags == KeyFlags::WILDCARD) {
+    let is_exception = rule.starts_with('!');
+    let is_wildcard = flags == KeyFlags::WILDCARD;
+    match (is_exception, is_wildcard) {
         (false, false) => Some((key, RuleKind::Plain)),
         (false, true) => Some((key, RuleKind::Wildcard)),
         (true, false) if key.contains(&b'.') => Some((key, RuleKind::Exception)),

@@ -31,81 +31,83 @@ const MAX_LEN: usize = 128;
 pub struct Tag(Arc<str>);
 
 impl Tag {
-    /// `latest`, which moves to each new root.
+    /// Returns the tag `latest`, which moves to each new root.
     pub fn latest() -> Self {
         Self("latest".into())
     }
 
-    /// The write-once tag of the root made at `created`, such as `r-20261026t051300z`.
+    /// Returns the write-once tag of the root made at `created`, such as `r-20261026t051300z`.
     pub fn root(created: Timestamp) -> Self {
         Self(format!("r-{}", stamp(created)).into())
     }
 
-    /// The tag of the Public Suffix List whose file has this hash.
+    /// Returns the tag of the Public Suffix List whose file has this hash.
     pub fn psl(hash: Sha256) -> Self {
         Self(format!("psl-{}", hash.short()).into())
     }
 
-    /// The tag of a segment made from one day's file, which has the hash `file`.
+    /// Returns the tag of a segment made from one day's file, which has the hash `file`.
     pub fn file_segment(source: &SourceId, day: Day, file: Sha256, dataset: Dataset) -> Self {
-        Self(format!("{source}.{}.{}{}", date(day), file.short(), mark(dataset)).into())
+        Self(format!("{source}.{}.{}{}", date(day), file.short(), dataset_suffix(dataset)).into())
     }
 
-    /// The tag of a segment made from one window of a stream.
+    /// Returns the tag of a segment made from one window of a stream.
     pub fn window_segment(source: &SourceId, window: Span, dataset: Dataset) -> Self {
-        Self(format!("{source}.{}{}", stamps(window), mark(dataset)).into())
+        Self(format!("{source}.{}{}", stamps(window), dataset_suffix(dataset)).into())
     }
 
-    /// The tag of the bytes that a stream sent in one window.
+    /// Returns the tag of the bytes that a stream sent in one window.
     pub fn raw_lane(source: &SourceId, window: Span) -> Self {
         Self(format!("raw-{source}.{}", stamps(window)).into())
     }
 
-    /// The source and window, if this is such a tag, with or without a further suffix.
+    /// Returns the source and the window of a tag that [`raw_lane`](Self::raw_lane) made, with or
+    /// without a further suffix.
     pub fn as_raw_lane(&self) -> Option<(SourceId, Span)> {
         let mut parts = self.0.strip_prefix("raw-")?.split('.');
         let source = parts.next()?.parse().ok()?;
-        let mut time = || {
-            let text = parts.next()?;
-            Timestamp::from_civil(text.strip_suffix('z')?.parse().ok()?)
-                .filter(|&it| stamp(it) == text)
-        };
-        Some((source, Span::new(time()?, time()?)?))
+        let start = parse_stamp(parts.next()?)?;
+        let end = parse_stamp(parts.next()?)?;
+        Some((source, Span::new(start, end)?))
     }
 
-    /// The tag of the ledger filter of all domains through the end of `day`.
+    /// Returns the tag of the ledger filter of all domains through the end of `day`.
     pub fn ledger_filter(day: Day) -> Self {
         Self(format!("ledger-filter-{}", date(day)).into())
     }
 
-    /// `ledger-delta`, which moves to each new delta; or the write-once tag of the one made at a time.
+    /// Returns the write-once tag of the delta that was `made` at a time. Without a time, it
+    /// returns `ledger-delta`, which moves to each new delta.
     pub fn ledger_delta(made: Option<Timestamp>) -> Self {
-        Self(made.map_or("ledger-delta".into(), |it| format!("ledger-delta-{}", stamp(it)).into()))
+        match made {
+            Some(time) => Self(format!("ledger-delta-{}", stamp(time)).into()),
+            None => Self("ledger-delta".into()),
+        }
     }
 
-    /// The write-once tag of the pipeline's state as of `updated`.
+    /// Returns the write-once tag of the pipeline's state as of `updated`.
     pub fn state(updated: Timestamp) -> Self {
         Self(format!("state-{}", stamp(updated)).into())
     }
 
-    /// The tag of the first state of `day`.
+    /// Returns the tag of the first state of `day`.
     pub fn first_state(day: Day) -> Self {
         Self(format!("state-{}", date(day)).into())
     }
 
-    /// The tag of the coverage table of `day`, which moves if that day is corrected.
+    /// Returns the tag of the coverage table of `day`, which moves if that day is corrected.
     pub fn coverage(day: Day) -> Self {
         Self(format!("coverage-{}", date(day)).into())
     }
 
-    /// Whether it may come to hold another manifest. All other tags are written once.
+    /// Returns whether the tag may come to hold another manifest. All other tags are written once.
     pub fn moves(&self) -> bool {
         let is_a_date = |rest: &str| rest.len() == 8;
         matches!(&*self.0, "latest" | "ledger-delta")
             || self.0.strip_prefix("coverage-").is_some_and(is_a_date)
     }
 
-    /// The tag as text.
+    /// Returns the tag as text.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -121,12 +123,18 @@ fn stamp(time: Timestamp) -> String {
     format!("{}t{hour:02}{minute:02}{second:02}z", date(time.day()))
 }
 
+/// Reads a time, but only in the spelling that [`stamp`] gives it.
+fn parse_stamp(text: &str) -> Option<Timestamp> {
+    let time = Timestamp::from_civil(text.strip_suffix('z')?.parse().ok()?)?;
+    (stamp(time) == text).then_some(time)
+}
+
 fn stamps(window: Span) -> String {
     format!("{}.{}", stamp(window.start()), stamp(window.end()))
 }
 
-/// What tells apart the two segments of one input.
-fn mark(dataset: Dataset) -> &'static str {
+/// Returns the suffix that tells apart the two segments of one input.
+fn dataset_suffix(dataset: Dataset) -> &'static str {
     if dataset == Dataset::Domains { "-d" } else { "" }
 }
 

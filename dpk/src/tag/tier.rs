@@ -1,3 +1,5 @@
+//! The tiers into which packs are merged, and the tags of their packs.
+
 use alloc::format;
 use alloc::string::String;
 use core::ops::{Range, RangeInclusive};
@@ -8,7 +10,7 @@ use super::{Tag, date};
 use crate::{Dataset, Day, Error, ErrorKind, Result, Span, Timestamp, json};
 
 const YEARS: RangeInclusive<i16> = 1000..=9999;
-const SECONDS_AN_HOUR: i64 = 3600;
+const SECONDS_PER_HOUR: i64 = 3600;
 
 spelled_enum! {
     /// How far a pack has been merged. Above a segment, a pack covers one aligned unit of time.
@@ -29,8 +31,8 @@ spelled_enum! {
 }
 
 impl Tier {
-    /// The tier's unit that holds `time`. There is none for a segment, or where the unit would
-    /// leave the range of [`Timestamp`].
+    /// Returns the tier's unit that holds `time`. There is none for a segment, or where the unit
+    /// would leave the range of [`Timestamp`].
     ///
     /// ```
     /// let week = dpk::Tier::Week.unit("2026-10-28T09:30:00Z".parse()?).unwrap();
@@ -42,8 +44,8 @@ impl Tier {
         let (days_before, days) = match self {
             Self::Segment => return None,
             Self::Hour => {
-                let start = time.seconds() - time.seconds().rem_euclid(SECONDS_AN_HOUR);
-                let end = Timestamp::from_seconds(start + SECONDS_AN_HOUR)?;
+                let start = time.seconds() - time.seconds().rem_euclid(SECONDS_PER_HOUR);
+                let end = Timestamp::from_seconds(start + SECONDS_PER_HOUR)?;
                 return Span::new(Timestamp::from_seconds(start)?, end);
             }
             Self::Day => (0, 1),
@@ -55,7 +57,7 @@ impl Tier {
         Span::new(Day::from_number(first)?.start(), Day::from_number(first + days)?.start())
     }
 
-    /// How a tag spells the unit that starts at `start`.
+    /// Returns how a tag spells the unit that starts at `start`.
     fn label(self, start: Timestamp) -> Option<String> {
         let day = start.day();
         let [hour, ..] = start.clock();
@@ -69,10 +71,11 @@ impl Tier {
             Self::Month => format!("{year}{:02}", day.date().month()),
             Self::Year => format!("{year}"),
         };
-        YEARS.contains(&if self == Self::Week { week.year() } else { year }).then_some(label)
+        let year_in_label = if self == Self::Week { week.year() } else { year };
+        YEARS.contains(&year_in_label).then_some(label)
     }
 
-    /// The unit that a tag spells as `label`.
+    /// Returns the unit that a tag spells as `label`.
     fn labelled_unit(self, label: &str) -> Option<Span> {
         let field = |digits: Range<usize>| label.get(digits)?.parse::<i8>().ok();
         let year = label.get(..4)?.parse().ok()?;
@@ -86,13 +89,14 @@ impl Tier {
             Self::Year => Day::new(year, 1, 1)?,
         };
         let hour = if self == Self::Hour { field(8..10)?.into() } else { 0 };
-        let start = day.start().saturating_add(hour * SECONDS_AN_HOUR);
-        // Spelling it again refuses signs, trailing text and hour 24.
+        let start = day.start().saturating_add(hour * SECONDS_PER_HOUR);
+        // Comparing with the label that the unit would have refuses signs, trailing text and hour
+        // 24.
         self.unit(start).filter(|_| self.label(start).is_some_and(|spelled| spelled == label))
     }
 }
 
-/// What a tier pack's tag says. See [`Tag::tier_build`].
+/// The unit and the build number that a tier pack's tag spells. See [`Tag::tier_build`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TierBuild {
     dataset: Dataset,
@@ -110,7 +114,7 @@ impl TierBuild {
             }
             None => (tag, 1),
         };
-        // From the right, because `new-name` has a hyphen of its own.
+        // The tag is split from the right, because `new-name` has a hyphen of its own.
         let (rest, label) = first_build.rsplit_once('-')?;
         let (dataset, tier) = rest.rsplit_once('-')?;
         let dataset = crate::root::listed_dataset(dataset)?;
@@ -118,17 +122,17 @@ impl TierBuild {
         Some(Self { dataset, tier, span: tier.labelled_unit(label)?, number })
     }
 
-    /// The pack's dataset.
+    /// Returns the pack's dataset.
     pub fn dataset(&self) -> Dataset {
         self.dataset
     }
 
-    /// The pack's tier, never [`Tier::Segment`].
+    /// Returns the pack's tier, never [`Tier::Segment`].
     pub fn tier(&self) -> Tier {
         self.tier
     }
 
-    /// The unit that the pack covers.
+    /// Returns the unit that the pack covers.
     pub fn span(&self) -> Span {
         self.span
     }
@@ -141,12 +145,13 @@ impl TierBuild {
 
 /// Splits a tag that ends in `-r` and digits.
 pub(super) fn split_rebuild(tag: &str) -> Option<(&str, &str)> {
-    tag.rsplit_once("-r")
-        .filter(|(_, digits)| !digits.is_empty() && digits.bytes().all(|b| b.is_ascii_digit()))
+    tag.rsplit_once("-r").filter(|(_, digits)| {
+        !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+    })
 }
 
 impl Tag {
-    /// The tag of the first build of the unit of `tier` that starts at `start`.
+    /// Returns the tag of the first build of the unit of `tier` that starts at `start`.
     ///
     /// ```
     /// use dpk::{Dataset, Tag, Tier};
@@ -174,12 +179,13 @@ impl Tag {
         }
     }
 
-    /// What the tag says, if it is a tier pack's.
+    /// Returns what the tag says, if it is a tier pack's.
     pub fn tier_build(&self) -> Option<TierBuild> {
         TierBuild::parse(&self.0)
     }
 
-    /// The tag of build `number` of the same unit: the bare tag for 1, and `-rN` after that.
+    /// Returns the tag of build `number` of the same unit: the bare tag for 1, and `-rN` after
+    /// that.
     ///
     /// # Errors
     ///
@@ -192,7 +198,8 @@ impl Tag {
         if number == 1 { Ok(first) } else { format!("{first}-r{number}").parse() }
     }
 
-    /// The tag of the same unit that follows every build of it among a package's `listed` tags.
+    /// Returns the tag of the same unit that follows every build of it among a package's `listed`
+    /// tags.
     ///
     /// ```
     /// let tag: dpk::Tag = "feed-d-20261026".parse()?;

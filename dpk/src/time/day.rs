@@ -1,10 +1,12 @@
+//! UTC days.
+
 use core::fmt;
 use core::str::FromStr;
 
 use jiff::SignedDuration;
 use jiff::civil::Date;
 
-use super::{SECONDS_A_DAY, Span, Timestamp, has_shape};
+use super::{SECONDS_PER_DAY, Span, Timestamp, has_shape};
 use crate::{Error, Result};
 
 const EPOCH_DATE: Date = Date::constant(2026, 1, 1);
@@ -33,11 +35,11 @@ const EPOCH_DATE: Date = Date::constant(2026, 1, 1);
 pub struct Day(pub(super) i32);
 
 impl Day {
-    /// 2026-01-01, the earliest day that a record can hold.
+    /// The earliest day that a record can hold, 2026-01-01.
     pub const EPOCH: Self = Self(0);
-    /// 0000-01-01.
+    /// The earliest day, 0000-01-01.
     pub const MIN: Self = Self(-739_982);
-    /// 9999-12-31.
+    /// The latest day, 9999-12-31.
     pub const MAX: Self = Self(2_912_442);
 
     /// Returns the current day in UTC, by the system clock.
@@ -56,40 +58,40 @@ impl Day {
         Timestamp::now().map_or(Self::MIN, Timestamp::day)
     }
 
-    /// The day with this date, if it exists.
+    /// Returns the day with this date, if it exists.
     pub fn new(year: i16, month: i8, day: i8) -> Option<Self> {
         Self::from_date(Date::new(year, month, day).ok()?)
     }
 
-    /// The day `number` days after [`EPOCH`](Self::EPOCH), if it is in range.
+    /// Returns the day `number` days after [`EPOCH`](Self::EPOCH), if it is in range.
     pub fn from_number(number: i64) -> Option<Self> {
         let day = Self(i32::try_from(number).ok()?);
         (Self::MIN..=Self::MAX).contains(&day).then_some(day)
     }
 
-    /// Days since [`EPOCH`](Self::EPOCH); negative before it.
+    /// Returns the number of days since [`EPOCH`](Self::EPOCH), which is negative before it.
     pub fn number(self) -> i64 {
         self.0.into()
     }
 
-    /// The day `days` later, or earlier if negative, stopping at the ends of the range.
+    /// Returns the day `days` later, or earlier if negative, stopping at the ends of the range.
     #[must_use]
     pub fn saturating_add(self, days: i32) -> Self {
         Self(self.0.saturating_add(days)).clamp(Self::MIN, Self::MAX)
     }
 
-    /// The midnight that starts the day.
+    /// Returns the midnight that starts the day.
     pub fn start(self) -> Timestamp {
-        Timestamp(self.number() * SECONDS_A_DAY)
+        Timestamp(self.number() * SECONDS_PER_DAY)
     }
 
-    /// The day from midnight to midnight.
+    /// Returns the day from midnight to midnight.
     pub fn span(self) -> Span {
-        Span { start: self.start(), end: self.start().saturating_add(SECONDS_A_DAY) }
+        Span { start: self.start(), end: self.start().saturating_add(SECONDS_PER_DAY) }
     }
 
     pub(crate) fn from_date(date: Date) -> Option<Self> {
-        Self::from_number(date.duration_since(EPOCH_DATE).as_secs() / SECONDS_A_DAY)
+        Self::from_number(date.duration_since(EPOCH_DATE).as_secs() / SECONDS_PER_DAY)
     }
 
     pub(crate) fn date(self) -> Date {
@@ -101,10 +103,8 @@ impl FromStr for Day {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        has_shape(text, "0000-00-00")
-            .then(|| Self::from_date(text.parse().ok()?))
-            .flatten()
-            .ok_or_else(|| Error::unreadable(text, "a day (YYYY-MM-DD)"))
+        let date = if has_shape(text, "0000-00-00") { text.parse().ok() } else { None };
+        date.and_then(Self::from_date).ok_or_else(|| Error::unreadable(text, "a day (YYYY-MM-DD)"))
     }
 }
 

@@ -13,13 +13,13 @@ pub use month::Month;
 pub use span::Span;
 pub use timestamp::Timestamp;
 
-const SECONDS_A_DAY: i64 = 86_400;
+const SECONDS_PER_DAY: i64 = 86_400;
 
 /// Whether `text` is `pattern` with a digit for each `0`. jiff alone accepts more spellings than
 /// the formats do.
 fn has_shape(text: &str, pattern: &str) -> bool {
-    text.len() == pattern.len()
-        && (text.bytes().zip(pattern.bytes())).all(|(byte, wanted)| {
-            if wanted == b'0' { byte.is_ascii_digit() } else { byte == wanted }
-        })
+    let fits = |(byte, wanted): (u8, u8)| {
+        if wanted == b'0' { byte.is_ascii_digit() } else { byte == wanted }
+    };
+    text.len() == pattern.len() && text.bytes().zip(pattern.bytes()).all(fits)
 }

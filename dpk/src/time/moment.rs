@@ -1,3 +1,5 @@
+//! Times whose precision depends on the source that gave them.
+
 use core::fmt;
 use core::str::FromStr;
 
@@ -7,15 +9,15 @@ use crate::{Error, Result, varint};
 spelled_enum! {
     /// The unit in which a source dates what it sees.
     pub enum Precision: "a precision" {
-        /// To the second.
+        /// The source dates to the second.
         Second = "second",
-        /// To the UTC day.
+        /// The source dates to the UTC day.
         Day = "day",
     }
 }
 
-/// A time as a record stores it: a count from the epoch, in a unit that only the source registry
-/// knows. It becomes a day or a second through [`resolve`](Self::resolve) alone.
+/// A time as a record stores it. It is a count from the epoch, in a unit that only the source
+/// registry knows, and becomes a day or a second only through [`resolve`](Self::resolve).
 ///
 /// ```
 /// use dpk::{Precision, Tick};
@@ -32,19 +34,19 @@ spelled_enum! {
 pub struct Tick(pub(crate) u64);
 
 impl Tick {
-    /// The tick with this count, unless it is above 2^53 - 1.
+    /// Returns the tick with this count, unless it is above 2^53 - 1.
     #[inline]
     pub fn new(count: u64) -> Option<Self> {
         (count <= varint::MAX).then_some(Self(count))
     }
 
-    /// The bare count.
+    /// Returns the count, without its unit.
     #[inline]
     pub fn get(self) -> u64 {
         self.0
     }
 
-    /// The day or second that the tick stands for, unless it is after the year 9999.
+    /// Returns the day or second that the tick stands for, unless it is after the year 9999.
     pub fn resolve(self, precision: Precision) -> Option<Moment> {
         let count = i64::try_from(self.0).ok()?;
         match precision {
@@ -61,18 +63,18 @@ impl<'de> serde::Deserialize<'de> for Tick {
     }
 }
 
-/// When something was seen, at the precision of the source that saw it. A day stands for all of
-/// its seconds, and never prints as a time of day.
+/// The time at which something was seen, at the precision of the source that saw it. A day stands
+/// for all of its seconds, and never prints as a time of day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Moment {
-    /// In this second.
+    /// It was seen in this second.
     Second(Timestamp),
-    /// Some time on this day.
+    /// It was seen at some time on this day.
     Day(Day),
 }
 
 impl Moment {
-    /// Whether this is a day or a second.
+    /// Returns whether this is a day or a second.
     pub fn precision(self) -> Precision {
         match self {
             Self::Second(_) => Precision::Second,
@@ -80,7 +82,7 @@ impl Moment {
         }
     }
 
-    /// The seconds that the moment stands for.
+    /// Returns the seconds that the moment stands for.
     pub fn span(self) -> Span {
         match self {
             Self::Second(start) => Span { start, end: start.saturating_add(1) },
@@ -88,12 +90,12 @@ impl Moment {
         }
     }
 
-    /// The day that holds the moment.
+    /// Returns the day that holds the moment.
     pub fn day(self) -> Day {
         self.span().start.day()
     }
 
-    /// The moment as a record stores it, unless it is before 2026.
+    /// Returns the moment as a record stores it, unless it is before 2026.
     pub fn tick(self) -> Option<Tick> {
         let count = match self {
             Self::Second(time) => time.seconds(),
@@ -102,13 +104,13 @@ impl Moment {
         count.try_into().ok().map(Tick)
     }
 
-    /// The one that starts first. A second wins a tie with a day.
+    /// Returns whichever of the two starts first. A second wins a tie with a day.
     #[must_use]
     pub fn earlier(self, other: Self) -> Self {
         core::cmp::min_by_key(self, other, |moment| (moment.span().start, moment.precision()))
     }
 
-    /// The one that ends last. A second wins a tie with a day.
+    /// Returns whichever of the two ends last. A second wins a tie with a day.
     #[must_use]
     pub fn later(self, other: Self) -> Self {
         core::cmp::min_by_key(self, other, |moment| {

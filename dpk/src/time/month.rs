@@ -1,3 +1,5 @@
+//! Calendar months.
+
 use core::fmt;
 use core::str::FromStr;
 
@@ -16,12 +18,12 @@ use crate::{Error, Result};
 pub struct Month(Day);
 
 impl Month {
-    /// Its first day.
+    /// Returns the first day of the month.
     pub fn first_day(self) -> Day {
         self.0
     }
 
-    /// From the start of its first day to the end of its last.
+    /// Returns the time from the start of the month's first day to the end of its last.
     pub fn span(self) -> Span {
         let last = self.0.saturating_add(i32::from(self.0.date().days_in_month()) - 1);
         Span { start: self.0.start(), end: last.span().end() }
@@ -29,7 +31,7 @@ impl Month {
 }
 
 impl Day {
-    /// The month that it is in.
+    /// Returns the month that the day is in.
     pub fn month(self) -> Month {
         Month(self.saturating_add(1 - i32::from(self.date().day())))
     }
@@ -39,9 +41,9 @@ impl FromStr for Month {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let first = || Day::new(text[..4].parse().ok()?, text[5..].parse().ok()?, 1);
-        let first = has_shape(text, "0000-00").then(first).flatten();
-        first.map(Self).ok_or_else(|| Error::unreadable(text, "a month (YYYY-MM)"))
+        let read_first_day = || Day::new(text[..4].parse().ok()?, text[5..].parse().ok()?, 1);
+        let first_day = if has_shape(text, "0000-00") { read_first_day() } else { None };
+        first_day.map(Self).ok_or_else(|| Error::unreadable(text, "a month (YYYY-MM)"))
     }
 }
 

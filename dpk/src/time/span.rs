@@ -1,3 +1,5 @@
+//! Stretches of time.
+
 use core::fmt;
 
 use super::{Day, Timestamp};
@@ -22,37 +24,37 @@ impl Span {
     /// All the time that a [`Timestamp`] can hold.
     pub const ALL: Self = Self { start: Timestamp::MIN, end: Timestamp::MAX };
 
-    /// The span from `start` to `end`, unless it would be empty.
+    /// Returns the span from `start` to `end`, unless it would be empty.
     pub fn new(start: Timestamp, end: Timestamp) -> Option<Self> {
         (start < end).then_some(Self { start, end })
     }
 
-    /// The first second inside.
+    /// Returns the first second of the span.
     pub fn start(self) -> Timestamp {
         self.start
     }
 
-    /// The first second after.
+    /// Returns the first second after the span.
     pub fn end(self) -> Timestamp {
         self.end
     }
 
-    /// Whether `time` is inside.
+    /// Returns whether `time` is inside the span.
     pub fn contains(self, time: Timestamp) -> bool {
         self.start <= time && time < self.end
     }
 
-    /// Whether all of `other` is inside.
+    /// Returns whether all of `other` is inside the span.
     pub fn covers(self, other: Self) -> bool {
         self.start <= other.start && other.end <= self.end
     }
 
-    /// Whether some second is in both spans.
+    /// Returns whether some second is in both spans.
     pub fn overlaps(self, other: Self) -> bool {
         self.start < other.end && other.start < self.end
     }
 
-    /// Each day that the span touches, in order.
+    /// Returns each day that the span touches, in order.
     pub fn days(self) -> impl DoubleEndedIterator<Item = Day> {
         (self.start.day().0..=self.end.saturating_add(-1).day().0).map(Day)
     }

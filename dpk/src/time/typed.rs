@@ -24,15 +24,13 @@ impl Timestamp {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for anything else.
     pub fn parse_typed(text: &str, now: Self) -> Result<Self> {
         let text = text.trim();
-        let day = now.day().by_word(text).or_else(|| whole_day(text)).map(Day::start);
-        (day.or_else(|| Self::from_typed_date(text)).or_else(|| now.before_by(text))).ok_or_else(
-            || {
-                Error::unreadable(
-                    text,
-                    "a time (such as 2026-10-26, 2026-10-26T08:00:00Z, 6h or 7d)",
-                )
-            },
-        )
+        if let Some(day) = now.day().relative_by_word(text).or_else(|| whole_day(text)) {
+            return Ok(day.start());
+        }
+        let expected = "a time (such as 2026-10-26, 2026-10-26T08:00:00Z, 6h or 7d)";
+        Self::from_typed_date(text)
+            .or_else(|| now.minus_age(text))
+            .ok_or_else(|| Error::unreadable(text, expected))
     }
 
     fn from_typed_date(text: &str) -> Option<Self> {
@@ -47,7 +45,7 @@ impl Timestamp {
         Self::from_seconds(local.seconds() - i64::from(offset))
     }
 
-    fn before_by(self, age: &str) -> Option<Self> {
+    fn minus_age(self, age: &str) -> Option<Self> {
         // jiff reads `08:30:00` and `+6h` as spans, but whoever types them does not mean an age.
         if age.contains([':', '+']) {
             return None;
@@ -79,7 +77,17 @@ impl Day {
             .map_err(|_| Error::unreadable(text, "a day (YYYY-MM-DD, or today or yesterday)"))
     }
 
-    /// The day that `text` starts with, year first, and what follows it.
+    /// Reads the day that `text` starts with, and returns it with the rest of the text. This finds
+    /// dates in file names.
+    ///
+    /// The year comes first, and must be from 1985 to 2099. The month and the day follow either
+    /// directly, or each after the same one of `-`, `_`, `.`, `/` and a space.
+    ///
+    /// ```
+    /// let (day, rest) = dpk::Day::parse_prefix("2026_1_14.txt").unwrap();
+    /// assert_eq!((day.to_string().as_str(), rest), ("2026-01-14", ".txt"));
+    /// assert_eq!(dpk::Day::parse_prefix("1767225600.txt"), None);
+    /// ```
     pub fn parse_prefix(text: &str) -> Option<(Self, &str)> {
         let (digits, rest) = split_digits(text);
         let (year, month, day, rest) = match digits.len() {
@@ -89,7 +97,10 @@ impl Day {
                 let separator = rest.chars().next().filter(|next| "-_./ ".contains(*next))?;
                 let (month, rest) = split_digits(&rest[1..]);
                 let (day, rest) = split_digits(rest.strip_prefix(separator)?);
-                (month.len() <= 2 && day.len() <= 2).then_some((digits, month, day, rest))?
+                if month.len() > 2 || day.len() > 2 {
+                    return None;
+                }
+                (digits, month, day, rest)
             }
             _ => return None,
         };
@@ -98,9 +109,14 @@ impl Day {
         Some((Self::new(year, month.parse().ok()?, day.parse().ok()?)?, rest))
     }
 
-    fn by_word(self, word: &str) -> Option<Self> {
-        let ago = ["today", "yesterday"].iter().position(|it| it.eq_ignore_ascii_case(word))?;
-        Some(self.saturating_add(-(ago as i32)))
+    fn relative_by_word(self, word: &str) -> Option<Self> {
+        if word.eq_ignore_ascii_case("today") {
+            Some(self)
+        } else if word.eq_ignore_ascii_case("yesterday") {
+            Some(self.saturating_add(-1))
+        } else {
+            None
+        }
     }
 }
 
@@ -117,7 +133,9 @@ impl Month {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for anything else.
     pub fn parse_typed(text: &str) -> Result<Self> {
         let text = text.trim();
-        let separator = text.matches(|it: char| !it.is_ascii_digit()).next().unwrap_or_default();
+        // The month is read as its first day, written with the same separator.
+        let separator =
+            text.matches(|character: char| !character.is_ascii_digit()).next().unwrap_or_default();
         (whole_day(&format!("{text}{separator}01")).map(Day::month))
             .ok_or_else(|| Error::unreadable(text, "a month (YYYY-MM)"))
     }

@@ -1,3 +1,5 @@
+//! A cache of ranges and manifests in a folder.
+
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -8,13 +10,16 @@ use dpk::{Bytes, Sha256};
 use super::{ByteCache, CacheKey};
 use crate::counter::Counter;
 
-/// The only folder that is ever emptied, so that a cache put among other files harms none.
-const ENTRIES: &str = "ranges-v1";
+/// The subfolder that holds the entries. Nothing else is ever deleted, so a cache that is put among
+/// other files harms none of them.
+const ENTRIES_FOLDER: &str = "ranges-v1";
+/// The file that holds the cache's size, as far as it has been counted.
 const SIZE_FILE: &str = "ranges-v1.size";
 const CHECKSUM_LEN: usize = 4;
 const DISK_BLOCK: u64 = 4 << 10;
-/// One entry may take this share of the capacity, so that it cannot push out all the rest.
-const LARGEST_SHARE: u64 = 8;
+/// An entry is kept only if this many of its size would fit, so that it cannot push out all the
+/// rest.
+const MIN_ENTRIES: u64 = 8;
 
 /// A [`ByteCache`] in a folder, which any number of processes may share and anyone may delete.
 ///
@@ -33,50 +38,53 @@ pub struct DiskCache {
 }
 
 impl DiskCache {
-    /// A cache of 1 GiB in `folder`, which is created when there is something to keep.
+    /// Makes a cache of 1 GiB in `folder`, which is created when there is something to keep.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), capacity: 1 << 30 }
     }
 
-    /// The most bytes of disk to use.
+    /// Sets the most bytes of disk to use.
     pub fn capacity(self, capacity: u64) -> Self {
         Self { capacity, ..self }
     }
 
     fn path(&self, key: impl ToString) -> PathBuf {
-        self.folder.join(ENTRIES).join(key.to_string())
+        self.folder.join(ENTRIES_FOLDER).join(key.to_string())
     }
 
     fn read(&self, key: &CacheKey) -> io::Result<Option<Bytes>> {
         let file = File::open(self.path(key))?;
         let len = file.metadata()?.len();
-        let expected = key.range.as_ref().map(|range| range.end.saturating_sub(range.start));
-        if len.saturating_sub(CHECKSUM_LEN as u64)
-            > expected.unwrap_or(crate::contract::MAX_MANIFEST_BYTES)
-        {
+        let max_len = match &key.range {
+            Some(range) => range.end.saturating_sub(range.start),
+            None => crate::contract::MAX_MANIFEST_BYTES,
+        };
+        if len.saturating_sub(CHECKSUM_LEN as u64) > max_len {
             return Ok(None);
         }
         let mut entry = Vec::with_capacity(len as usize);
         (&file).take(len).read_to_end(&mut entry)?;
-        // Eviction goes by this time. A cache that is only readable still serves.
+        // Eviction goes by this time. A failure is ignored, so that a read-only cache still
+        // answers.
         file.set_modified(SystemTime::now()).ok();
         let is_whole = (entry.split_first_chunk())
             .is_some_and(|(stated, bytes)| *stated == checksum(key, bytes));
         Ok(is_whole.then(|| Bytes::from(entry).slice(CHECKSUM_LEN..)))
     }
 
-    /// A crash may leave an entry cut, which its checksum shows, so nothing is synced.
+    /// Stores an entry. It is not synced, since its checksum shows if a crash has cut it.
     fn write(&self, key: &CacheKey, bytes: &[u8]) -> io::Result<()> {
         let path = self.path(key);
         let cost = cost((CHECKSUM_LEN + bytes.len()) as u64);
-        if cost > self.capacity / LARGEST_SHARE {
+        if cost > self.capacity / MIN_ENTRIES {
             return Ok(());
         }
         // The lock is held to the end, so that a count of the files never misses this one.
         let mut size = Counter::lock(&self.folder.join(SIZE_FILE))?;
-        let used = match size.get()?.filter(|used| used.saturating_add(cost) <= self.capacity) {
-            Some(used) => used,
-            None => self.shrink_to(self.capacity / 4 * 3),
+        let used = match size.get()? {
+            Some(used) if used.saturating_add(cost) <= self.capacity => used,
+            // Making more room than is needed spares the next writes a count of all files.
+            _ => self.shrink_to(self.capacity / 4 * 3),
         };
         size.set(used + cost)?;
 
@@ -88,24 +96,39 @@ impl DiskCache {
         file.persist(path).map(drop).map_err(|failure| failure.error)
     }
 
-    /// Counts the files afresh and removes the oldest. Gives the bytes that are left.
+    /// Counts the files afresh, and removes the oldest until `goal` bytes are left. Returns how many
+    /// bytes are left.
     fn shrink_to(&self, goal: u64) -> u64 {
-        let files = children(&self.folder.join(ENTRIES)).flat_map(|object| children(&object));
-        let dated = |path: PathBuf| {
-            let file = path.symlink_metadata().ok()?;
-            Some((file.modified().ok()?, cost(file.len()), path))
-        };
-        let mut files: Vec<_> = files.filter_map(dated).collect();
+        let paths =
+            children(&self.folder.join(ENTRIES_FOLDER)).flat_map(|object| children(&object));
+        let mut files: Vec<_> = paths.filter_map(EntryFile::at).collect();
         files.sort_unstable();
-        let mut used = files.iter().map(|&(_, cost, _)| cost).sum();
-        for (_, cost, path) in files {
-            if used > goal && fs::remove_file(&path).is_ok() {
-                used -= cost;
-                // This fails for as long as the folder has other entries.
-                path.parent().map(fs::remove_dir);
+        let mut used = files.iter().map(|file| file.cost).sum();
+        for file in files {
+            if used > goal && fs::remove_file(&file.path).is_ok() {
+                used -= file.cost;
+                if let Some(folder) = file.path.parent() {
+                    // This fails for as long as the folder has other entries.
+                    fs::remove_dir(folder).ok();
+                }
             }
         }
         used
+    }
+}
+
+/// The file of one entry. The one that was used longest ago sorts first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EntryFile {
+    last_used: SystemTime,
+    cost: u64,
+    path: PathBuf,
+}
+
+impl EntryFile {
+    fn at(path: PathBuf) -> Option<Self> {
+        let metadata = path.symlink_metadata().ok()?;
+        Some(Self { last_used: metadata.modified().ok()?, cost: cost(metadata.len()), path })
     }
 }
 
@@ -123,7 +146,7 @@ impl ByteCache for DiskCache {
     }
 }
 
-/// It covers the key too, so that a file under the wrong name is damaged.
+/// The checksum covers the key too, so that a file under the wrong name counts as damaged.
 fn checksum(key: &CacheKey, bytes: &[u8]) -> [u8; CHECKSUM_LEN] {
     let mut crc = crc32fast::Hasher::new();
     crc.update(key.to_string().as_bytes());
@@ -131,13 +154,14 @@ fn checksum(key: &CacheKey, bytes: &[u8]) -> [u8; CHECKSUM_LEN] {
     crc.finalize().to_le_bytes()
 }
 
-/// The blocks of a file, and one for the folder that it may have to itself.
+/// Returns the disk space that a file of `len` bytes takes: its blocks, and one more for the folder
+/// that it may have to itself.
 fn cost(len: u64) -> u64 {
     (len.div_ceil(DISK_BLOCK) + 1) * DISK_BLOCK
 }
 
-/// What is in `folder`, unless it is a link, which might lead out of the cache.
+/// Lists `folder`, unless it is a link, which might lead out of the cache.
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = (!folder.is_symlink()).then(|| fs::read_dir(folder).ok()).flatten();
-    entries.into_iter().flatten().flatten().map(|entry| entry.path())
+    let entries = if folder.is_symlink() { None } else { fs::read_dir(folder).ok() };
+    entries.into_iter().flatten().filter_map(Result::ok).map(|entry| entry.path())
 }

@@ -1,4 +1,4 @@
-//! Keeping what never changes, so that it is fetched once.
+//! Caching what never changes in a store, so that it is fetched once.
 
 #[cfg(any(unix, windows))]
 mod disk;
@@ -13,10 +13,10 @@ use dpk::{Blob, Bytes, Result, Sha256};
 #[cfg(any(unix, windows))]
 pub use self::disk::DiskCache;
 
-/// A place for bytes that can be fetched again. It may lose them at any time, so it has no errors,
-/// but it must never give other bytes than it was given.
+/// A cache of bytes that can be fetched again. It may lose them at any time, so it has no errors,
+/// but it must never return other bytes than it was given.
 pub trait ByteCache {
-    /// The bytes of `key`, if they are there and whole.
+    /// Returns the bytes of `key`, if they are there and whole.
     fn get(&self, key: &CacheKey) -> impl Future<Output = Option<Bytes>>;
 
     /// Keeps `bytes`, if it can.
@@ -26,7 +26,8 @@ pub trait ByteCache {
     fn evict(&self, object: Sha256);
 }
 
-/// One manifest, or one range of a blob, of one store. As text it is a relative path.
+/// The key of one manifest, or of one range of a blob, in one store. It displays as a relative
+/// path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CacheKey {
     object: Sha256,
@@ -34,7 +35,8 @@ pub struct CacheKey {
 }
 
 impl CacheKey {
-    /// What all ranges of one blob have in common.
+    /// Returns a hash of the store and of the manifest or blob. All ranges of one blob have the
+    /// same.
     pub fn object(&self) -> Sha256 {
         self.object
     }
@@ -62,7 +64,9 @@ impl<C: ByteCache> ByteCache for Option<C> {
     }
 
     fn evict(&self, object: Sha256) {
-        self.iter().for_each(|cache| cache.evict(object));
+        if let Some(cache) = self {
+            cache.evict(object);
+        }
     }
 }
 

@@ -9,15 +9,15 @@ use std::path::Path;
 use dpk::{Error, ErrorKind, Result};
 
 /// Turns an I/O result into one that says where it failed.
-pub(super) trait At<T>: Sized {
+pub(super) trait AtPath<T>: Sized {
     /// Names `path` in the error.
     fn at(self, path: &Path) -> Result<T>;
 
-    /// Like [`at`](Self::at), but a path that does not exist is `None`.
+    /// Does the same as [`at`](Self::at), but a path that does not exist is `None`.
     fn if_exists(self, path: &Path) -> Result<Option<T>>;
 }
 
-impl<T> At<T> for io::Result<T> {
+impl<T> AtPath<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|error| {
             if error.kind() == io::ErrorKind::NotADirectory
@@ -41,30 +41,30 @@ impl<T> At<T> for io::Result<T> {
     }
 }
 
-/// The error for a file that holds something it should not.
+/// Makes the error for a file that holds something it should not.
 pub(super) fn corrupt(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Corrupt, cause).context(path.display())
 }
 
-/// Whether `path` exists. Unlike [`Path::exists`], a failure to find out is no "no".
+/// Returns whether `path` exists. Unlike with [`Path::exists`], a failure to find out is an error.
 pub(super) fn exists(path: &Path) -> Result<bool> {
     path.try_exists().at(path)
 }
 
-/// A whole file of at most `limit` bytes, or `None` if there is none.
+/// Reads a whole file of at most `limit` bytes, or returns `None` if there is no such file.
 pub(super) fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let Some(file) = File::open(path).if_exists(path)? else { return Ok(None) };
     let bytes = dpk::io::read_at_most(file, limit).at(path)?;
     bytes.map(Some).ok_or_else(|| too_large(path, limit))
 }
 
-/// The error for a file that is, or would be, larger than [`read`] takes.
+/// Makes the error for a file that is, or would be, larger than [`read`] accepts.
 pub(super) fn too_large(path: &Path, limit: u64) -> Error {
     Error::new(ErrorKind::Limit, format_args!("over the limit of {limit} bytes"))
         .context(path.display())
 }
 
-/// The names in a folder, but for hidden ones. A folder that does not exist has none.
+/// Lists the names in a folder, except hidden ones. A folder that does not exist has none.
 pub(super) fn list(folder: &Path) -> Result<Vec<OsString>> {
     let entries = fs::read_dir(folder).if_exists(folder)?.into_iter().flatten();
     let names = entries.map(|entry| entry.map(|entry| entry.file_name()));
@@ -75,22 +75,26 @@ pub(super) fn list(folder: &Path) -> Result<Vec<OsString>> {
 
 /// Durably creates whichever of `folders` and their ancestors are missing.
 pub(super) fn create_folders(folders: &[&Path]) -> Result<()> {
-    let mut changed = BTreeSet::new();
+    let mut changed_parents = BTreeSet::new();
     for folder in folders.iter().filter(|folder| !folder.is_dir()) {
         let absolute = std::path::absolute(folder).at(folder)?;
         let missing = absolute.ancestors().take_while(|ancestor| !ancestor.is_dir());
-        changed.extend(missing.filter_map(Path::parent).map(Path::to_owned));
+        changed_parents.extend(missing.filter_map(Path::parent).map(Path::to_owned));
         fs::create_dir_all(folder).at(folder)?;
     }
-    changed.iter().try_for_each(|folder| sync_folder(folder))
+    changed_parents.iter().try_for_each(|folder| sync_folder(folder))
 }
 
-/// Makes the name `path` durable.
+/// Makes the name `path` durable, by syncing the folder that lists it.
 pub(super) fn sync_name(path: &Path) -> Result<()> {
     path.parent().map_or(Ok(()), sync_folder)
 }
 
 fn sync_folder(folder: &Path) -> Result<()> {
     // Windows cannot open a folder as a file.
-    if cfg!(unix) { File::open(folder).and_then(|it| it.sync_all()).at(folder) } else { Ok(()) }
+    if cfg!(unix) {
+        File::open(folder).and_then(|opened| opened.sync_all()).at(folder)
+    } else {
+        Ok(())
+    }
 }

@@ -21,7 +21,7 @@ pub(super) struct Index {
 /// One listed manifest, tagged or not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Descriptor {
-    /// Text, since another tool may use another algorithm.
+    /// The digest is kept as text, since another tool may use another algorithm.
     pub(super) digest: String,
     #[serde(flatten)]
     other: Map<String, Value>,
@@ -30,7 +30,8 @@ pub(super) struct Descriptor {
 }
 
 impl Index {
-    /// The descriptor of `tag`. Of several, the last counts, as it does for `oras`.
+    /// Returns the descriptor of `tag`. If there are several, the last counts, as it does for
+    /// `oras`.
     pub(super) fn get(&self, tag: &Tag) -> Option<&Descriptor> {
         self.manifests.iter().rfind(|descriptor| descriptor.tag() == Some(tag.as_str()))
     }

@@ -15,12 +15,12 @@ use super::layout::Layout;
 pub(super) struct LiveTags(Vec<(Package, Tag)>);
 
 impl LiveTags {
-    /// The tags of the roots with these manifests.
+    /// Collects the tags that the roots with these manifests refer to.
     pub(super) fn of(store: &FolderStore, roots: impl IntoIterator<Item = Digest>) -> Result<Self> {
         let layout = store.layout(Package::Root);
         let mut tags = Vec::new();
         for manifest in roots {
-            let Some(root) = unless_damaged(read_root(layout, manifest))? else { continue };
+            let Some(root) = ignore_damage(read_root(layout, manifest))? else { continue };
             let entries = root.datasets().flat_map(|dataset| root.entries(dataset));
             tags.extend(entries.map(|entry| (entry.package(), entry.tag().clone())));
             tags.push((Package::Root, Tag::root(root.created())));
@@ -37,12 +37,14 @@ impl LiveTags {
         layout: &Layout,
         index: &mut Index,
     ) -> Result<()> {
-        let live = self.0.iter().filter(|(home, _)| *home == package).map(|(_, tag)| tag);
+        let live =
+            self.0.iter().filter(|(its_package, _)| *its_package == package).map(|(_, tag)| tag);
         let live_names: HashSet<_> = live.clone().map(Tag::as_str).collect();
 
         let mut listed = HashSet::new();
         for descriptor in std::mem::take(&mut index.manifests) {
-            // Were a later item for a tag to go, an earlier one would take its place.
+            // The last item for a tag counts. If it were removed while an earlier one stays, the
+            // tag would move.
             let must_stay =
                 descriptor.tag().is_none_or(|tag| live_names.contains(tag) || listed.contains(tag));
             if must_stay || !repeats_tag_file(layout, &descriptor)? {
@@ -50,8 +52,11 @@ impl LiveTags {
                 index.manifests.push(descriptor);
             }
         }
-        for tag in live.filter(|tag| listed.insert(tag.to_string())) {
-            index.manifests.extend(unless_damaged(describe(layout, tag))?);
+        for tag in live {
+            let is_new = listed.insert(tag.to_string());
+            if is_new && let Some(descriptor) = ignore_damage(describe(layout, tag))? {
+                index.manifests.push(descriptor);
+            }
         }
         Ok(())
     }
@@ -65,7 +70,7 @@ fn read_root(layout: &Layout, manifest: Digest) -> Result<Option<Root>> {
     Root::parse(&json, Mode::Reader).map(Some)
 }
 
-/// The descriptor of what the file of `tag` holds.
+/// Makes the descriptor of the manifest that the file of `tag` points at.
 fn describe(layout: &Layout, tag: &Tag) -> Result<Option<Descriptor>> {
     let Some(digest) = layout.tag_file(tag)? else { return Ok(None) };
     let manifest = layout.manifest(digest)?;
@@ -75,12 +80,15 @@ fn describe(layout: &Layout, tag: &Tag) -> Result<Option<Descriptor>> {
 /// Whether `descriptor` says only what a tag file says too. Moving and foreign tags do not.
 fn repeats_tag_file(layout: &Layout, descriptor: &Descriptor) -> Result<bool> {
     let Some(Ok(tag)) = descriptor.tag().map(str::parse) else { return Ok(false) };
-    let filed = unless_damaged(layout.tag_file(&tag))?;
-    Ok(filed.is_some_and(|digest| digest.to_string() == descriptor.digest))
+    let in_file = ignore_damage(layout.tag_file(&tag))?;
+    Ok(in_file.is_some_and(|digest| digest.to_string() == descriptor.digest))
 }
 
-/// Takes what is damaged as absent. The list is only a courtesy to other tools, and must not keep
-/// the root from moving away from the damage.
-fn unless_damaged<T>(result: Result<Option<T>>) -> Result<Option<T>> {
-    result.or_else(|error| if error.kind() == ErrorKind::Io { Err(error) } else { Ok(None) })
+/// Treats what is damaged as absent. The list only serves other tools, and must not keep the root
+/// from moving away from the damage.
+fn ignore_damage<T>(result: Result<Option<T>>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() != ErrorKind::Io => Ok(None),
+        result => result,
+    }
 }

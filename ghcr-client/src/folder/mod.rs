@@ -45,14 +45,15 @@ pub struct FolderStore {
 }
 
 impl FolderStore {
-    /// The store in the folder `path`. Nothing is read or created until it is used.
+    /// Makes the store in the folder `path`. Nothing is read or created until it is used.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         let layout = |&package: &Package| (package, Layout::new(path.join(package.as_str())));
-        Self { layouts: Arc::new(Package::ALL.iter().map(layout).collect()), path: path.into() }
+        let layouts = Package::ALL.iter().map(layout).collect();
+        Self { path: path.into(), layouts: Arc::new(layouts) }
     }
 
-    /// The folder, as it was given.
+    /// Returns the folder, as it was given.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -98,7 +99,7 @@ impl WritableStore for FolderStore {
 
     /// Creates the folder if need be, and waits until no thread or process has a writer for it.
     ///
-    /// A folder that is no store yet, and holds other things, is refused as an
+    /// A folder that is not a store yet, and holds other things, is refused as an
     /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument).
     async fn writer(&self) -> Result<FolderWriter> {
         FolderWriter::open(self.clone())

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use dpk::Result;
 
-use super::disk::{self, At};
+use super::disk::{self, AtPath};
 
 pub(super) const LOCK_FILE: &str = ".dpk-lock";
 const STAGING_FOLDER: &str = ".dpk-staging";
@@ -46,7 +46,8 @@ impl Staging {
         path: &Path,
         fill: impl FnOnce(&mut File) -> Result<()>,
     ) -> Result<()> {
-        let staged = self.folder.join(self.next_name.fetch_add(1, Ordering::Relaxed).to_string());
+        let number = self.next_name.fetch_add(1, Ordering::Relaxed);
+        let staged = self.folder.join(number.to_string());
         let mut file = File::create_new(&staged).at(&staged)?;
         let placed = fill(&mut file).and_then(|()| {
             file.sync_all()?;

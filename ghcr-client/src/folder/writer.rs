@@ -1,3 +1,5 @@
+//! Adding to a corpus in a folder.
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
@@ -16,6 +18,9 @@ use crate::contract;
 
 const LAYOUT_MARKER: &[u8] = br#"{"imageLayoutVersion":"1.0.0"}"#;
 
+/// A blob of at least this size is written on a second thread while it is hashed.
+const MIN_THREADED_COPY_BYTES: u64 = 1 << 20;
+
 /// The right to add to a [`FolderStore`]. Other writers wait until it is dropped.
 ///
 /// Putting a blob or manifest again repairs it if its file is damaged.
@@ -24,24 +29,24 @@ pub struct FolderWriter {
     store: FolderStore,
     staging: Staging,
     /// Keeps threads that share this writer from acting on what another is about to change.
-    turn: Mutex<()>,
+    thread_lock: Mutex<()>,
 }
 
 impl FolderWriter {
     pub(super) fn open(store: FolderStore) -> Result<Self> {
         check_store_or_empty(&store)?;
         disk::create_folders(&[store.path()])?;
-        Ok(Self { staging: Staging::acquire(store.path())?, store, turn: Mutex::default() })
+        Ok(Self { staging: Staging::acquire(store.path())?, store, thread_lock: Mutex::default() })
     }
 
-    fn take_turn(&self) -> MutexGuard<'_, ()> {
-        // What it guards is on disk, where a panic does no more harm than a kill.
-        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock_threads(&self) -> MutexGuard<'_, ()> {
+        // What the lock guards is on disk, where a panic does no more harm than a kill.
+        self.thread_lock.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The layout of `package`, with whatever it lacked created.
-    fn complete_layout(&self, package: Package) -> Result<&Layout> {
-        let _turn = self.take_turn();
+    /// Creates whatever the layout of `package` lacks, and returns that layout.
+    fn create_layout(&self, package: Package) -> Result<&Layout> {
+        let _guard = self.lock_threads();
         let layout = self.store.layout(package);
         disk::create_folders(&[&layout.blobs_folder(), &layout.tags_folder()])?;
         if !disk::exists(&layout.index_path())? {
@@ -56,7 +61,7 @@ impl FolderWriter {
     fn write_blob(&self, layout: &Layout, blob: Blob, content: &dyn Content) -> Result<()> {
         let path = layout.blob_path(blob.digest());
         if layout.has(blob) {
-            // Its writer may have been killed between the rename and the sync.
+            // The blob's writer may have been killed between the rename and the sync.
             return disk::sync_name(&path);
         }
         self.staging.write_with(&path, |file| copy(blob, content, file))
@@ -71,7 +76,7 @@ impl FolderWriter {
     }
 
     /// Lists the `live` tags in every package but `root`, whose index is the commit point.
-    fn list_beside_root(&self, live: &LiveTags) -> Result<()> {
+    fn refresh_other_indexes(&self, live: &LiveTags) -> Result<()> {
         for &package in Package::ALL.iter().filter(|&&package| package != Package::Root) {
             let layout = self.store.layout(package);
             let before = layout.index()?;
@@ -92,16 +97,16 @@ impl StoreWriter for FolderWriter {
         blob: Blob,
         content: Arc<dyn Content>,
     ) -> Result<()> {
-        self.write_blob(self.complete_layout(package)?, blob, &*content)
+        self.write_blob(self.create_layout(package)?, blob, &*content)
     }
 
     async fn put_manifest(&self, package: Package, tag: &Tag, manifest: Bytes) -> Result<()> {
         let blob = contract::manifest_blob(&manifest)?;
-        let layout = self.complete_layout(package)?;
-        let _turn = self.take_turn();
+        let layout = self.create_layout(package)?;
+        let _guard = self.lock_threads();
         let held = layout.resolve(tag)?;
         contract::check_write_once(tag, held, blob.digest())
-            .map_err(|error| layout.blame(error))?;
+            .map_err(|error| layout.error_in_package(error))?;
 
         self.write_blob(layout, blob, &manifest)?;
         let path = layout.tag_path(tag);
@@ -119,17 +124,18 @@ impl StoreWriter for FolderWriter {
         to: Digest,
     ) -> Result<()> {
         let layout = self.store.layout(package);
-        let _turn = self.take_turn();
+        let _guard = self.lock_threads();
         contract::check_unmoved(tag, layout.resolve(tag)?, from)
-            .map_err(|error| layout.blame(error))?;
+            .map_err(|error| layout.error_in_package(error))?;
         let manifest = layout.manifest(to)?;
-        let manifest = manifest.ok_or_else(|| layout.blame(contract::missing_manifest(tag, to)))?;
+        let manifest =
+            manifest.ok_or_else(|| layout.error_in_package(contract::missing_manifest(tag, to)))?;
 
         let mut index = Index::clone(&*layout.index()?);
         if package == Package::Root && *tag == Tag::latest() {
             // The old root's tags stay listed, since it is live until the last rename.
             let live = LiveTags::of(&self.store, from.into_iter().chain([to]))?;
-            self.list_beside_root(&live)?;
+            self.refresh_other_indexes(&live)?;
             live.refresh(package, layout, &mut index)?;
         }
         index.set(tag, Blob::new(to, manifest.len() as u64));
@@ -142,7 +148,8 @@ fn check_store_or_empty(store: &FolderStore) -> Result<()> {
     if store.path().as_os_str().is_empty() {
         return Err(Error::new(ErrorKind::InvalidArgument, "the store's path is empty"));
     }
-    // Listed first: a writer that starts meanwhile creates the lock file before anything else.
+    // The folder is listed before the lock file is looked for. A writer that starts in between
+    // creates that file before anything else, so its files are never taken for a stranger's.
     let names = disk::list(store.path())?;
     let is_store = store.path().join(LOCK_FILE).exists()
         || Package::ALL.iter().any(|&package| store.layout(package).marker_path().exists());
@@ -160,7 +167,7 @@ fn check_store_or_empty(store: &FolderStore) -> Result<()> {
 
 /// Writes `content` on a second thread while this one hashes it, if it is large enough to gain.
 fn copy(blob: Blob, content: &dyn Content, file: &mut File) -> Result<()> {
-    if blob.size() < 1 << 20 {
+    if blob.size() < MIN_THREADED_COPY_BYTES {
         return contract::copy_blob(blob, content, |piece| Ok(file.write_all(&piece)?));
     }
     thread::scope(|scope| {

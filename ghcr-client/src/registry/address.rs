@@ -1,3 +1,5 @@
+//! The address of a corpus in a registry, and which other URLs it may be trusted to name.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -7,8 +9,8 @@ use url::Url;
 
 const GHCR: &str = "ghcr.io";
 
-/// Where a corpus is in a registry: `oci://HOST/NAMESPACE`, or `http://HOST:PORT/NAMESPACE` for one
-/// without TLS. Each package is a repository below the namespace.
+/// The address of a corpus in a registry: `oci://HOST/NAMESPACE`, or `http://HOST:PORT/NAMESPACE`
+/// for one without TLS. Each package is a repository below the namespace.
 ///
 /// ```
 /// use ghcr_client::Address;
@@ -25,17 +27,17 @@ pub struct Address {
 }
 
 impl Address {
-    /// The public corpus, `oci://ghcr.io/pkgforge-dev/domains.pkgforge.dev`.
+    /// Returns the address of the public corpus, `oci://ghcr.io/pkgforge-dev/domains.pkgforge.dev`.
     pub fn public() -> Self {
         "oci://ghcr.io/pkgforge-dev/domains.pkgforge.dev".parse().expect("it is well formed")
     }
 
-    /// The host, and the port unless it is the scheme's own.
+    /// Returns the host, with the port unless that is the scheme's default.
     pub fn host(&self) -> &str {
         self.origin.authority()
     }
 
-    /// The path below which the packages lie.
+    /// Returns the path below which the packages lie.
     pub fn namespace(&self) -> &str {
         &self.namespace
     }
@@ -63,7 +65,8 @@ impl Address {
         url.origin() == self.origin.origin()
     }
 
-    /// Whether the registry may send us on to `url`: not from TLS to none, and not as someone else.
+    /// Whether the registry may send us on to `url`. It may not drop TLS, nor put a user in the
+    /// URL.
     pub(super) fn may_lead_to(&self, url: &Url) -> bool {
         let is_as_secure = url.scheme() == "https" || url.scheme() == self.origin.scheme();
         is_as_secure && !has_user(url)
@@ -83,6 +86,14 @@ fn has_user(url: &Url) -> bool {
     !url.username().is_empty() || url.password().is_some()
 }
 
+/// Whether `segment` may stand between the slashes of a namespace.
+fn is_valid_segment(segment: &str) -> bool {
+    let is_alphanumeric = |character: char| character.is_ascii_alphanumeric();
+    segment.starts_with(is_alphanumeric)
+        && segment.ends_with(is_alphanumeric)
+        && segment.chars().all(|character| is_alphanumeric(character) || "._-".contains(character))
+}
+
 impl FromStr for Address {
     type Err = Error;
 
@@ -93,27 +104,21 @@ impl FromStr for Address {
             Error::new(ErrorKind::InvalidArgument, format_args!("the address {cause}; {form}"))
         };
         let text = text.trim().to_ascii_lowercase();
-        let mut origin = match text.split_once("://") {
+        let parsed = match text.split_once("://") {
             Some(("oci" | "https", rest)) => Url::parse(&format!("https://{rest}")),
             Some(("http", _)) => Url::parse(&text),
             _ => return Err(invalid("has an unknown scheme")),
-        }
-        .map_err(|error| invalid(&format!("is malformed ({error})")))?;
-
-        let namespace = origin.path().trim_matches('/').to_owned();
-        let is_segment = |segment: &str| {
-            let is_plain = |it: char| it.is_ascii_alphanumeric();
-            segment.starts_with(is_plain)
-                && segment.ends_with(is_plain)
-                && segment.chars().all(|it| is_plain(it) || "._-".contains(it))
         };
+        let mut origin = parsed.map_err(|error| invalid(&format!("is malformed ({error})")))?;
         if has_user(&origin) {
             return Err(invalid("must not hold credentials"));
-        } else if namespace.is_empty() {
+        }
+        let namespace = origin.path().trim_matches('/').to_owned();
+        if namespace.is_empty() {
             return Err(invalid("has no namespace"));
-        } else if !namespace.split('/').all(is_segment)
-            || origin.query().or(origin.fragment()).is_some()
-        {
+        }
+        let has_more_than_a_path = origin.query().is_some() || origin.fragment().is_some();
+        if has_more_than_a_path || !namespace.split('/').all(is_valid_segment) {
             return Err(invalid("has a tag, a query or a character that no namespace may have"));
         }
         origin.set_path("");

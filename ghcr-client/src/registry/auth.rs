@@ -8,17 +8,18 @@ use dpk::{Error, ErrorKind};
 use http::HeaderValue;
 
 use super::Client;
-use super::exchange::{Call, Reply};
+use super::exchange::{Reply, Request};
 use super::retry::Attempt;
 use super::token::{Challenge, TokenService};
 use crate::transport::Transport;
 
 /// GHCR takes this token for any public package, which saves the two round trips of a challenge.
 static GUEST: HeaderValue = HeaderValue::from_static("Bearer QQ==");
-/// From the guest's token to none, to a real one, and to another if that has just lapsed.
+/// The most steps of one login: from the guest's token to none, then to a real one, and then to
+/// another if that has just expired.
 const MAX_STEPS: usize = 3;
 
-/// What a token is good for.
+/// The package and the kind of access that a token is good for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Scope {
     pub(super) package: Package,
@@ -27,7 +28,7 @@ pub(super) struct Scope {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Access {
-    /// Reading as anyone could, whatever credentials there are.
+    /// Reading without credentials, even if there are some.
     Anonymous,
     Pull,
     Push,
@@ -43,13 +44,13 @@ impl Scope {
     }
 }
 
-/// How the requests of one scope present themselves now.
+/// What the requests of one scope send as `Authorization` now.
 #[derive(Default)]
-pub(super) enum Grant {
-    /// The registry has refused nothing yet.
+pub(super) enum Authorization {
+    /// The [`GUEST`] token is sent, until the registry refuses it.
     #[default]
     Guest,
-    Bare,
+    None,
     Basic(HeaderValue),
     Token {
         header: HeaderValue,
@@ -58,77 +59,91 @@ pub(super) enum Grant {
     },
 }
 
-impl Grant {
+impl Authorization {
     fn header(&self, scope: Scope) -> Option<&HeaderValue> {
         match self {
             // A guest is told that a private tag is absent, which a writer must not believe.
             Self::Guest => (scope.access != Access::Push).then_some(&GUEST),
-            Self::Bare => None,
+            Self::None => None,
             Self::Basic(header) | Self::Token { header, .. } => Some(header),
         }
     }
 }
 
-/// The way from a grant that no longer works to the next.
-enum Step {
-    /// GHCR sends its challenge only to a request with no token at all.
-    AskBare,
+/// What to do when the registry has refused an authorization.
+enum LoginStep {
+    /// Send the request with no token at all. GHCR gives its challenge only then.
+    AskWithoutToken,
+    /// Send the password, or fetch a token, as the challenge demands.
     Answer(Challenge),
 }
 
 impl<T: Transport> Client<T> {
-    /// Sends `call`, logging in as the registry demands. Any other origin gets no credential.
-    pub(super) async fn send(&self, scope: Scope, call: &Call) -> Attempt<Reply<T::Body>> {
-        if !self.address().owns(&call.url) {
-            return self.exchange(call, None).await;
+    /// Sends `request`, logging in as the registry demands. Any other origin gets no credential.
+    pub(super) async fn send(&self, scope: Scope, request: &Request) -> Attempt<Reply<T::Body>> {
+        if !self.address().owns(&request.url) {
+            return self.exchange(request, None).await;
         }
-        let slot = self.grants.get(scope);
-        let mut grant = Arc::clone(&*self.with_timeout(&call.url, slot.lock()).await?);
-        let mut step = match &*grant {
-            Grant::Token { renew_at, service, .. } if *renew_at <= self.transport.now() => {
-                Some(Step::Answer(Challenge::Bearer(service.clone())))
+        let lock = self.authorizations.get(scope);
+        let mut authorization = Arc::clone(&*self.with_timeout(&request.url, lock.lock()).await?);
+        let mut step = match &*authorization {
+            Authorization::Token { renew_at, service, .. } if *renew_at <= self.transport.now() => {
+                Some(LoginStep::Answer(Challenge::Bearer(service.clone())))
             }
             _ => None,
         };
         let mut steps = 0;
         loop {
             if let Some(step) = step {
-                // Of all who were refused together, the first takes the step for the rest.
-                let mut current = self.with_timeout(&call.url, slot.lock()).await?;
-                if Arc::ptr_eq(&current, &grant) {
+                // Of the requests that were refused together, the first takes the step for all.
+                let mut current = self.with_timeout(&request.url, lock.lock()).await?;
+                if Arc::ptr_eq(&current, &authorization) {
                     *current = Arc::new(match step {
-                        Step::AskBare => Grant::Bare,
-                        Step::Answer(challenge) => self.answer(scope, challenge).await?,
+                        LoginStep::AskWithoutToken => Authorization::None,
+                        LoginStep::Answer(challenge) => self.answer(scope, challenge).await?,
                     });
                 }
-                grant = Arc::clone(&current);
+                authorization = Arc::clone(&current);
                 steps += 1;
             }
-            let reply = self.exchange(call, grant.header(scope)).await?;
-            step = self.step_after(scope, &grant, &reply).filter(|_| steps < MAX_STEPS);
+            let reply = self.exchange(request, authorization.header(scope)).await?;
+            step =
+                self.next_login_step(scope, &authorization, &reply).filter(|_| steps < MAX_STEPS);
             if step.is_none() {
                 return Ok(reply);
             }
         }
     }
 
-    fn step_after(&self, scope: Scope, grant: &Grant, reply: &Reply<T::Body>) -> Option<Step> {
+    /// Decides whether `reply` calls for another authorization, and how to get it.
+    fn next_login_step(
+        &self,
+        scope: Scope,
+        authorization: &Authorization,
+        reply: &Reply<T::Body>,
+    ) -> Option<LoginStep> {
         let can_log_in = || self.secret(scope).is_some();
-        let is_guest = grant.header(scope) == Some(&GUEST);
+        let is_guest = authorization.header(scope) == Some(&GUEST);
         let challenge = Challenge::of(&reply.headers)
             .filter(|challenge| *challenge != Challenge::Basic || can_log_in());
-        match (reply.status.as_u16(), grant, challenge) {
-            (_, Grant::Basic(_), _) => None,
-            (401, _, Some(challenge)) => Some(Step::Answer(challenge)),
-            (401 | 403, Grant::Token { service, .. }, _) => {
-                Some(Step::Answer(Challenge::Bearer(service.clone())))
+        match (reply.status.as_u16(), authorization, challenge) {
+            (_, Authorization::Basic(_), _) => None,
+            (401, _, Some(challenge)) => Some(LoginStep::Answer(challenge)),
+            (401 | 403, Authorization::Token { service, .. }, _) => {
+                Some(LoginStep::Answer(Challenge::Bearer(service.clone())))
             }
-            (400 | 401 | 403, Grant::Guest, _) if is_guest => Some(Step::AskBare),
-            (404, Grant::Guest, _) if is_guest && can_log_in() => Some(Step::AskBare),
+            (400 | 401 | 403, Authorization::Guest, _) if is_guest => {
+                Some(LoginStep::AskWithoutToken)
+            }
+            // A private package looks absent to a guest.
+            (404, Authorization::Guest, _) if is_guest && can_log_in() => {
+                Some(LoginStep::AskWithoutToken)
+            }
             _ => None,
         }
     }
 
+    /// Makes the error for a refusal that no login can get past.
     pub(super) fn denied(&self, reply: &Reply<T::Body>) -> Error {
         let advice = match self.credentials() {
             Ok(_) => "the credentials are wrong, or do not allow this".into(),

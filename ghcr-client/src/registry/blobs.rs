@@ -1,49 +1,25 @@
 //! Reading ranges of blobs, from the registry or from the signed URL that it gives.
 
 use std::ops::Range;
-use std::sync::PoisonError;
-use std::sync::atomic::Ordering;
-use std::time::{Duration, SystemTime};
 
 use dpk::store::Package;
-use dpk::{Blob, Bytes, Error, ErrorKind, PackFault, Result, Timestamp};
+use dpk::{Blob, Bytes, Error, ErrorKind, PackFault, Result};
 use http::Method;
 use http::header::{CONTENT_LENGTH, CONTENT_RANGE, RANGE};
-use url::Url;
 
 use super::Client;
 use super::auth::Scope;
-use super::exchange::{Call, Reply, host_error};
+use super::exchange::{Reply, Request, host_error};
 use super::retry::Attempt;
 use crate::contract;
 use crate::transport::Transport;
 use crate::web::{self, ContentRange, Failure};
 
-/// For a URL that does not say. Any URL is also renewed as soon as it is refused.
-const DEFAULT_LIFETIME: Duration = Duration::from_secs(5 * 60);
-const EXPIRY_MARGIN_SECONDS: i64 = 60;
-/// Beyond this, memory is taken only as the bytes come.
+/// The most memory that is reserved for a read. Beyond this, it is taken only as the bytes arrive.
 const MAX_RESERVED: usize = 32 << 20;
 
-#[derive(Clone)]
-pub(super) struct SignedUrl {
-    url: Url,
-    renew_at: SystemTime,
-}
-
-impl SignedUrl {
-    fn new(url: Url, now: SystemTime) -> Self {
-        // GHCR's URLs are Azure's, which end at `se`.
-        let expiry = url.query_pairs().find(|(name, _)| name == "se");
-        let renew_at = expiry.and_then(|(_, time)| {
-            let seconds = time.parse::<Timestamp>().ok()?.unix() - EXPIRY_MARGIN_SECONDS;
-            SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.try_into().ok()?))
-        });
-        Self { url, renew_at: renew_at.unwrap_or(now + DEFAULT_LIFETIME) }
-    }
-}
-
 impl<T: Transport> Client<T> {
+    /// Reads the bytes `range` of `blob`, and resumes where a response is cut.
     pub(super) async fn read_blob(
         &self,
         package: Package,
@@ -66,17 +42,20 @@ impl<T: Transport> Client<T> {
             let wait = retries.after_cut(failure, gained, self.transport.now(), self.jitter())?;
             self.wait(wait).await;
         }
+        // Only a whole blob can be checked against its digest.
         if len as u64 == blob.size() {
             blob.check(Blob::of(&bytes)).map_err(|error| error.context(self.address().host()))?;
         }
         Ok(bytes.into())
     }
 
-    /// A fresh one, since its user may be slow to start.
+    /// Asks the registry for a signed URL to hand out. It is always a fresh one, since whoever gets
+    /// it may be slow to start.
     pub(super) async fn signed_url(&self, scope: Scope, blob: Blob) -> Attempt<Option<String>> {
         let url = self.address().url(scope.package, format_args!("blobs/{}", blob.digest()));
-        let reply =
-            self.send(scope, &Call::new(Method::GET, url).fixed(RANGE, "bytes=0-0")).await?;
+        let reply = self
+            .send(scope, &Request::new(Method::GET, url).static_header(RANGE, "bytes=0-0"))
+            .await?;
         match self.redirect(&reply)? {
             None if !reply.status.is_success() => Err(self.failure(&reply)),
             url => Ok(url.map(String::from)),
@@ -93,8 +72,8 @@ impl<T: Transport> Client<T> {
     ) -> Attempt<()> {
         let url = self.address().url(scope.package, format_args!("blobs/{}", blob.digest()));
         let header = web::range_header(&range).try_into().expect("digits make a valid header");
-        let call = Call::new(Method::GET, url).header(RANGE, header);
-        let mut reply = self.ask_for_blob(scope, blob, call).await?;
+        let request = Request::new(Method::GET, url).header(RANGE, header);
+        let mut reply = self.request_blob(scope, blob, request).await?;
 
         let len = range.end - range.start;
         match reply.status.as_u16() {
@@ -128,57 +107,6 @@ impl<T: Transport> Client<T> {
         let last = range.end - 1;
         let cause = format_args!("it sent {comparison} bytes than {}-{last}", range.start);
         Err(Failure::temporary(host_error(&reply.url, cause)))
-    }
-
-    /// Sends `call` to the blob's signed URL, which is first got from the registry if need be.
-    async fn ask_for_blob(&self, scope: Scope, blob: Blob, call: Call) -> Attempt<Reply<T::Body>> {
-        let key = (scope.package, blob.digest());
-        let slot = self.signed_urls.get(key);
-        let shared = || self.settings.signed_urls.lock().unwrap_or_else(PoisonError::into_inner);
-        let redirected = |url| {
-            let mut call = call.clone();
-            call.url = url;
-            self.follow(scope, call)
-        };
-        let mut refused = None;
-        loop {
-            let mut known = self.with_timeout(&call.url, slot.lock()).await?;
-            *known = known.take().or_else(|| shared().get(&key).cloned());
-            let usable = known.as_ref().filter(|it| {
-                self.transport.now() < it.renew_at && Some(&it.url) != refused.as_ref()
-            });
-            if let Some(url) = usable.map(|signed| signed.url.clone()) {
-                drop(known);
-                let reply = redirected(url.clone()).await;
-                match &reply {
-                    Ok(reply) if !matches!(reply.status.as_u16(), 400..=404 | 410) => {}
-                    Ok(_) if refused.is_none() => {
-                        refused = Some(url);
-                        continue;
-                    }
-                    // Its host may be down, and the registry may know of another.
-                    _ => {
-                        shared().pop(&key);
-                        slot.lock().await.take_if(|known| known.url == url);
-                    }
-                }
-                return reply;
-            }
-
-            // Other reads of the blob wait for the URL, unless this registry gives none.
-            let turn = (!self.serves_blobs_itself.load(Ordering::Relaxed)).then_some(known);
-            let reply = self.send(scope, &call).await?;
-            let redirect = self.redirect(&reply)?;
-            if reply.status.is_success() || redirect.is_some() {
-                self.serves_blobs_itself.store(redirect.is_none(), Ordering::Relaxed);
-            }
-            let Some(url) = redirect else { return Ok(reply) };
-            if let Some(mut known) = turn {
-                let signed = known.insert(SignedUrl::new(url.clone(), self.transport.now()));
-                shared().put(key, signed.clone());
-            }
-            return redirected(url).await;
-        }
     }
 }
 

@@ -1,19 +1,21 @@
+//! The settings of a registry store.
+
 use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use dpk::store::Package;
-use dpk::{Digest, Error, ErrorKind, Result};
+use dpk::{Error, ErrorKind, Result};
 use lru::LruCache;
 
-use super::blobs::SignedUrl;
-use super::slots::MAX_SLOTS;
+use super::keyed_locks::MAX_KEYS;
+use super::signed_urls::SignedUrls;
 use super::{Address, Client, Credentials, RegistryStore};
 use crate::transport::Transport;
 
 type FindCredentials = dyn Fn(&Address) -> Result<Credentials> + Send + Sync;
 
-/// The choices for a [`RegistryStore`].
+/// Gathers the settings of a [`RegistryStore`].
 ///
 /// Stores that are built from clones of one builder share the signed URLs that they were given, and never
 /// wait for each other. So a Worker, whose requests may not share I/O, builds one for each.
@@ -40,10 +42,10 @@ pub struct RegistryBuilder {
     pub(super) timeout: Duration,
     pub(super) retry_for: Duration,
     pub(super) on_notice: Arc<dyn Fn(&Notice) + Send + Sync>,
-    pub(super) signed_urls: Arc<Mutex<LruCache<(Package, Digest), SignedUrl>>>,
+    pub(super) signed_urls: Arc<Mutex<SignedUrls>>,
 }
 
-/// Something that is no failure, but that a person may want to know.
+/// Something that is not a failure, but that a person may want to know.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Notice {
@@ -62,7 +64,7 @@ impl RegistryBuilder {
             timeout: Duration::from_secs(30),
             retry_for: Duration::from_secs(60),
             on_notice: Arc::new(|_| {}),
-            signed_urls: Mutex::new(LruCache::sparse(MAX_SLOTS)).into(),
+            signed_urls: no_signed_urls(),
         }
     }
 
@@ -77,26 +79,27 @@ impl RegistryBuilder {
         self,
         find: impl Fn(&Address) -> Result<Credentials> + Send + Sync + 'static,
     ) -> Self {
-        // What one login was shown is not for another.
-        let Self { signed_urls, .. } = Self::new(self.address.clone());
-        Self { find_credentials: Arc::new(find), signed_urls, ..self }
+        // The signed URLs that one login was given are not for another.
+        Self { find_credentials: Arc::new(find), signed_urls: no_signed_urls(), ..self }
     }
 
-    /// How many requests may be under way at once, across all clones. The default is 64.
+    /// Sets how many requests may be under way at once, across all clones of the store. The default
+    /// is 64.
     pub fn max_requests(self, max_requests: usize) -> Self {
         Self { max_requests: max_requests.max(1), ..self }
     }
 
-    /// How long to wait for a response to begin, and then for each 16 KiB of it. The default is 30
-    /// seconds.
+    /// Sets how long to wait for a response to begin, and then for each 16 KiB of it. The default
+    /// is 30 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
-    /// How long a read that keeps failing is tried again. The default is one minute. A write, which
-    /// has more to lose, gets ten times as long.
+    /// Sets for how long a read that keeps failing is tried again. The default is one minute. A
+    /// write, which has more to lose, gets ten times as long.
     ///
-    /// Either ends sooner after six failures in a row, of which being told to slow down is not one.
+    /// Either gives up sooner after six failures in a row. Being told to slow down does not count
+    /// as one.
     pub fn retry_for(self, retry_for: Duration) -> Self {
         Self { retry_for, ..self }
     }
@@ -106,16 +109,20 @@ impl RegistryBuilder {
         Self { on_notice: Arc::new(on_notice), ..self }
     }
 
-    /// The store, over [`Reqwest`](crate::transport::Reqwest).
+    /// Builds the store, over the [`Reqwest`](crate::transport::Reqwest) transport.
     #[cfg(feature = "reqwest")]
     pub fn build(self) -> RegistryStore<crate::transport::Reqwest> {
         self.build_with(Default::default())
     }
 
-    /// The store, over `transport`. Nothing is sent until it is used.
+    /// Builds the store, over `transport`. Nothing is sent until it is used.
     pub fn build_with<T: Transport>(self, transport: T) -> RegistryStore<T> {
         RegistryStore(Arc::new(Client::new(self, transport)))
     }
+}
+
+fn no_signed_urls() -> Arc<Mutex<SignedUrls>> {
+    Arc::new(Mutex::new(LruCache::sparse(MAX_KEYS)))
 }
 
 impl fmt::Debug for RegistryBuilder {

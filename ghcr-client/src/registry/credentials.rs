@@ -1,6 +1,8 @@
+//! Credentials for a registry, and where they are looked for.
+
 use std::fmt;
 
-/// What a registry is logged in to with. They are sent only when it asks, and never shown.
+/// The credentials for a registry. They are sent only when it asks for them, and are never shown.
 ///
 /// ```
 /// let credentials = ghcr_client::Credentials::password("ci", "hunter2");
@@ -16,12 +18,12 @@ pub(super) enum Secret {
 }
 
 impl Credentials {
-    /// A user's password or personal access token.
+    /// Makes credentials of a user's password or personal access token.
     pub fn password(user: impl Into<String>, password: impl Into<String>) -> Self {
         Self(Secret::Password { user: user.into(), password: password.into() })
     }
 
-    /// An OAuth 2 refresh token, which Docker calls an identity token.
+    /// Makes credentials of an OAuth 2 refresh token, which Docker calls an identity token.
     pub fn refresh_token(token: impl Into<String>) -> Self {
         Self(Secret::RefreshToken(token.into()))
     }
@@ -29,7 +31,7 @@ impl Credentials {
 
 #[cfg(feature = "reqwest")]
 impl Credentials {
-    /// The first of these that applies to the host of `address`:
+    /// Finds the first of these credentials that applies to the host of `address`:
     ///
     /// 1. `DPK_REGISTRY_USERNAME` and `DPK_REGISTRY_PASSWORD`, unless `DPK_REGISTRY_HOST` names
     ///    another host.
@@ -40,16 +42,19 @@ impl Credentials {
     ///
     /// [`Denied`](dpk::ErrorKind::Denied) if none does, with what was passed over.
     pub fn from_environment(address: &super::Address) -> dpk::Result<Self> {
-        let for_any_host = Self::in_variables().filter(|_| variable("DPK_REGISTRY_HOST").is_none());
-        for_any_host.map_or_else(|| Self::stored_for(address), Ok)
+        match Self::in_variables() {
+            Some(credentials) if variable("DPK_REGISTRY_HOST").is_none() => Ok(credentials),
+            _ => Self::stored_for(address),
+        }
     }
 
     fn in_variables() -> Option<Self> {
         Some(Self::password(user("DPK_REGISTRY_USERNAME"), variable("DPK_REGISTRY_PASSWORD")?))
     }
 
-    /// As [`from_environment`](Self::from_environment), but only credentials that name their host.
-    /// Use it for the second of two registries, which must not be shown the first one's password.
+    /// Finds credentials as [`from_environment`](Self::from_environment) does, but only those that
+    /// name their host. Use it for the second of two registries, which must not be shown the first
+    /// one's password.
     ///
     /// # Errors
     ///
@@ -59,20 +64,21 @@ impl Credentials {
         use docker_credential::DockerCredential::{IdentityToken, UsernamePassword};
 
         let host = address.host();
-        let own = Self::in_variables();
-        let named = variable("DPK_REGISTRY_HOST");
-        if let Some(own) = own.clone()
-            && named.is_some_and(|named| named.trim().eq_ignore_ascii_case(host))
+        let in_variables = Self::in_variables();
+        let named_host = variable("DPK_REGISTRY_HOST");
+        if let Some(credentials) = &in_variables
+            && named_host.is_some_and(|named| named.trim().eq_ignore_ascii_case(host))
         {
-            return Ok(own);
-        } else if let Some(token) = variable("GITHUB_TOKEN").filter(|_| address.is_ghcr()) {
+            return Ok(credentials.clone());
+        }
+        if let Some(token) = variable("GITHUB_TOKEN").filter(|_| address.is_ghcr()) {
             return Ok(Self::password(user("GITHUB_ACTOR"), token));
         }
-        // What a helper printed might be a secret.
+        // The error itself is not shown, since what a credential helper printed might be a secret.
         let detail = match docker_credential::get_credential(host) {
             Ok(UsernamePassword(user, password)) => return Ok(Self::password(user, password)),
             Ok(IdentityToken(token)) => return Ok(Self::refresh_token(token)),
-            Err(_) if own.is_some() => {
+            Err(_) if in_variables.is_some() => {
                 format!(": to use DPK_REGISTRY_PASSWORD here, set DPK_REGISTRY_HOST to {host}")
             }
             Err(Failure::NoCredentialConfigured | Failure::ConfigNotFound) => String::new(),
@@ -83,12 +89,14 @@ impl Credentials {
     }
 }
 
+/// Reads an environment variable. An empty one counts as unset.
 #[cfg(feature = "reqwest")]
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-/// Registries that take a token as the password take any user with it.
+/// Reads a user's name from the variable `name`. There is a default, because a registry that takes
+/// a token as the password takes any user with it.
 #[cfg(feature = "reqwest")]
 fn user(name: &str) -> String {
     variable(name).unwrap_or_else(|| "dpk".into())

@@ -17,27 +17,34 @@ use super::retry::Attempt;
 use crate::transport::{RequestBody, Transport};
 use crate::web::Failure;
 
-/// What a body must bring within each timeout, so that a trickle cannot go on for ever.
-const PROGRESS: usize = 16 << 10;
+/// The bytes that a body must bring within each timeout, so that a trickle cannot go on for ever.
+const MIN_BYTES_PER_TIMEOUT: usize = 16 << 10;
 const MAX_ERROR_BODY: usize = 64 << 10;
-/// A registry hashes and moves an upload before it answers: one more timeout for each of these.
-const UPLOAD_STEP: u64 = 256 << 20;
+/// A registry hashes and moves an upload before it answers, and gets one more timeout for every so
+/// many bytes.
+const UPLOAD_BYTES_PER_TIMEOUT: u64 = 256 << 20;
 const USER_AGENT: &str = concat!("dpk/", env!("CARGO_PKG_VERSION"));
 
 /// A request that can be sent again.
 #[derive(Clone)]
-pub(super) struct Call {
+pub(super) struct Request {
     method: Method,
     pub(super) url: Url,
     headers: HeaderMap,
-    body: (Arc<dyn Content>, u64),
+    body: Arc<dyn Content>,
+    body_size: u64,
 }
 
-impl Call {
+impl Request {
     pub(super) fn new(method: Method, url: Url) -> Self {
-        let call =
-            Self { method, url, headers: HeaderMap::new(), body: (Arc::new(Bytes::new()), 0) };
-        call.fixed(header::USER_AGENT, USER_AGENT).fixed(header::ACCEPT_ENCODING, "identity")
+        Self { method, url, headers: HeaderMap::new(), body: Arc::new(Bytes::new()), body_size: 0 }
+            .static_header(header::USER_AGENT, USER_AGENT)
+            .static_header(header::ACCEPT_ENCODING, "identity")
+    }
+
+    /// Returns the same request for another URL.
+    pub(super) fn redirected_to(&self, url: Url) -> Self {
+        Self { url, ..self.clone() }
     }
 
     pub(super) fn header(mut self, name: HeaderName, value: HeaderValue) -> Self {
@@ -45,18 +52,24 @@ impl Call {
         self
     }
 
-    pub(super) fn fixed(self, name: HeaderName, value: &'static str) -> Self {
+    pub(super) fn static_header(self, name: HeaderName, value: &'static str) -> Self {
         self.header(name, HeaderValue::from_static(value))
     }
 
-    pub(super) fn content(self, kind: &'static str, content: Arc<dyn Content>, size: u64) -> Self {
-        let call = Self { body: (content, size), ..self };
-        call.fixed(header::CONTENT_TYPE, kind).header(header::CONTENT_LENGTH, size.into())
+    pub(super) fn content(
+        self,
+        media_type: &'static str,
+        content: Arc<dyn Content>,
+        size: u64,
+    ) -> Self {
+        Self { body: content, body_size: size, ..self }
+            .static_header(header::CONTENT_TYPE, media_type)
+            .header(header::CONTENT_LENGTH, size.into())
     }
 
-    pub(super) fn bytes(self, kind: &'static str, bytes: Bytes) -> Self {
+    pub(super) fn bytes(self, media_type: &'static str, bytes: Bytes) -> Self {
         let size = bytes.len() as u64;
-        self.content(kind, Arc::new(bytes), size)
+        self.content(media_type, Arc::new(bytes), size)
     }
 }
 
@@ -65,7 +78,8 @@ pub(super) struct Reply<B> {
     pub(super) url: Url,
     pub(super) status: StatusCode,
     pub(super) headers: HeaderMap,
-    /// The first code in an error's body, such as `DENIED`. Its free text might repeat a secret.
+    /// The first code in an error's body, such as `DENIED`. The body's free text is not kept, since
+    /// it might repeat a secret.
     pub(super) code: Option<String>,
     body: B,
 }
@@ -86,34 +100,36 @@ impl<B> Reply<B> {
 }
 
 impl<T: Transport> Client<T> {
-    /// Sends `call` once, with `authorization` and no other credential.
+    /// Sends `request` once, with `authorization` and no other credential.
     pub(super) async fn exchange(
         &self,
-        call: &Call,
+        request: &Request,
         authorization: Option<&HeaderValue>,
     ) -> Attempt<Reply<T::Body>> {
-        let url = &call.url;
-        let (content, size) = call.body.clone();
-        let (body, taken) = RequestBody::new(content, size);
-        let mut request = http::Request::new(body);
-        *request.method_mut() = call.method.clone();
-        *request.uri_mut() = url.as_str().parse().map_err(|error| host_error(url, error))?;
-        *request.headers_mut() = call.headers.clone();
-        request.headers_mut().extend(authorization.map(|it| (header::AUTHORIZATION, it.clone())));
+        let url = &request.url;
+        let (body, bytes_sent) = RequestBody::new(request.body.clone(), request.body_size);
+        let mut outgoing = http::Request::new(body);
+        *outgoing.method_mut() = request.method.clone();
+        *outgoing.uri_mut() = url.as_str().parse().map_err(|error| host_error(url, error))?;
+        *outgoing.headers_mut() = request.headers.clone();
+        if let Some(authorization) = authorization {
+            outgoing.headers_mut().insert(header::AUTHORIZATION, authorization.clone());
+        }
 
-        let mut sending = pin!(self.transport.send(request));
-        let mut progress = 0;
-        let mut idle = 0;
+        // A timeout counts only if no more of the request's body was sent during it.
+        let mut sending = pin!(self.transport.send(outgoing));
+        let mut sent_before = 0;
+        let mut idle_timeouts = 0;
         let response = loop {
-            match self.with_timeout(url, &mut sending).await {
+            let timeout = match self.with_timeout(url, &mut sending).await {
                 Ok(response) => break response.map_err(|error| from_transport(url, &error))?,
-                Err(timeout) => {
-                    let before = std::mem::replace(&mut progress, taken.load(Ordering::Relaxed));
-                    idle = if before == progress { idle + 1 } else { 0 };
-                    if idle > size / UPLOAD_STEP {
-                        return Err(timeout);
-                    }
-                }
+                Err(timeout) => timeout,
+            };
+            let sent = bytes_sent.load(Ordering::Relaxed);
+            idle_timeouts = if sent == sent_before { idle_timeouts + 1 } else { 0 };
+            sent_before = sent;
+            if idle_timeouts > request.body_size / UPLOAD_BYTES_PER_TIMEOUT {
+                return Err(timeout);
             }
         };
 
@@ -127,7 +143,7 @@ impl<T: Transport> Client<T> {
         Ok(reply)
     }
 
-    /// All of a body that may have `limit` bytes.
+    /// Reads all of a body, which may have at most `limit` bytes.
     pub(super) async fn body(&self, reply: &mut Reply<T::Body>, limit: usize) -> Attempt<Bytes> {
         let mut bytes = Vec::new();
         self.append_body(reply, &mut bytes, limit).await.map(|()| bytes.into())
@@ -136,13 +152,14 @@ impl<T: Transport> Client<T> {
     /// Adds a body to `bytes`, which may grow to `limit`. What came before a failure stays there.
     pub(super) async fn append_body(
         &self,
-        Reply { url, body, .. }: &mut Reply<T::Body>,
+        reply: &mut Reply<T::Body>,
         bytes: &mut Vec<u8>,
         limit: usize,
     ) -> Attempt<()> {
+        let Reply { url, body, .. } = reply;
         loop {
-            let goal = bytes.len() + PROGRESS;
-            let has_more = async {
+            let goal = bytes.len() + MIN_BYTES_PER_TIMEOUT;
+            let read_to_goal = async {
                 while bytes.len() < goal {
                     let Some(piece) = body.next().await else { return Ok(false) };
                     let piece = piece.map_err(|error| from_transport(url, &error))?;
@@ -154,7 +171,8 @@ impl<T: Transport> Client<T> {
                 }
                 Ok(true)
             };
-            if !self.with_timeout(url, has_more).await?? {
+            let has_more = self.with_timeout(url, read_to_goal).await??;
+            if !has_more {
                 return Ok(());
             }
         }
@@ -177,13 +195,14 @@ impl<T: Transport> Client<T> {
     }
 }
 
-/// What the host of `url` did wrong. The rest of the URL may be a signature.
+/// Makes the error for what the host of `url` did wrong. Only the host is named, since the rest of
+/// the URL may be a signature.
 pub(super) fn host_error(url: &Url, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Io, cause).context(url.authority())
 }
 
 fn from_transport(url: &Url, error: &Error) -> Failure {
-    // A transport of the caller's may not have left the URL out.
+    // A user's own transport may have put the URL in its message, signature and all.
     let message = match url.query().filter(|query| !query.is_empty()) {
         Some(query) => error.to_string().replace(query, "..."),
         None => error.to_string(),
@@ -191,9 +210,11 @@ fn from_transport(url: &Url, error: &Error) -> Failure {
     Failure::by_kind(Error::new(error.kind(), message).context(url.authority()))
 }
 
+/// Finds the first code in the JSON body of an error, if it is safe to show.
 fn error_code(body: &[u8]) -> Option<String> {
     let body: serde_json::Value = serde_json::from_slice(body).ok()?;
     let code = body["errors"][0]["code"].as_str()?;
-    let is_plain = code.len() <= 32 && code.bytes().all(|it| it.is_ascii_uppercase() || it == b'_');
+    let is_plain =
+        code.len() <= 32 && code.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
     is_plain.then(|| code.into())
 }

@@ -7,12 +7,12 @@ use http::header::ACCEPT;
 
 use super::Client;
 use super::auth::Scope;
-use super::exchange::Call;
+use super::exchange::Request;
 use super::retry::Attempt;
 use crate::transport::Transport;
 
-/// A registry calls a tag absent if it holds a type that is not accepted, and a writer would then
-/// overwrite it. So these are all that a tag may hold.
+/// Every type that a tag may hold is accepted. A registry calls a tag absent if it holds another
+/// type, and a writer would then overwrite it.
 const MANIFEST_TYPES: &str = "application/vnd.oci.image.manifest.v1+json, \
     application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.v2+json, \
@@ -25,8 +25,8 @@ impl<T: Transport> Client<T> {
         reference: &Reference,
     ) -> Attempt<Option<Bytes>> {
         let url = self.address().url(scope.package, format_args!("manifests/{reference}"));
-        let call = Call::new(Method::GET, url).fixed(ACCEPT, MANIFEST_TYPES);
-        let mut reply = self.follow(scope, call).await?;
+        let request = Request::new(Method::GET, url).static_header(ACCEPT, MANIFEST_TYPES);
+        let mut reply = self.follow(scope, request).await?;
         match reply.status.as_u16() {
             200 => {}
             404 => return Ok(None),

@@ -9,10 +9,11 @@ mod blobs;
 mod builder;
 mod credentials;
 mod exchange;
+mod keyed_locks;
 mod manifests;
 mod redirect;
 mod retry;
-mod slots;
+mod signed_urls;
 mod tags;
 mod token;
 mod writer;
@@ -27,12 +28,12 @@ use dpk::store::{Package, Reference, Store, WritableStore};
 use dpk::{Blob, Bytes, Digest, Result};
 
 pub use self::address::Address;
-use self::auth::{Grant, Scope};
-use self::blobs::SignedUrl;
+use self::auth::{Authorization, Scope};
 pub use self::builder::{Notice, RegistryBuilder};
 pub use self::credentials::Credentials;
+use self::keyed_locks::KeyedLocks;
 use self::retry::Throttle;
-use self::slots::Slots;
+use self::signed_urls::SignedUrl;
 pub use self::writer::RegistryWriter;
 use crate::transport::Transport;
 
@@ -55,17 +56,19 @@ use crate::transport::Transport;
 /// ```
 pub struct RegistryStore<T>(Arc<Client<T>>);
 
+/// The state that the clones of a store share.
 struct Client<T> {
     settings: RegistryBuilder,
     transport: T,
+    /// The credentials, or why there are none. They are looked for when the registry first asks.
     credentials: OnceLock<Result<Credentials>>,
     request_permits: Semaphore,
     throttle: Mutex<Throttle>,
-    grants: Slots<Scope, Arc<Grant>>,
-    signed_urls: Slots<(Package, Digest), Option<SignedUrl>>,
+    authorizations: KeyedLocks<Scope, Arc<Authorization>>,
+    signed_urls: KeyedLocks<(Package, Digest), Option<SignedUrl>>,
     /// Whether the last blob came from the registry itself, so that there is no URL to wait for.
     serves_blobs_itself: AtomicBool,
-    right_to_write: Arc<async_lock::Mutex<()>>,
+    write_lock: Arc<async_lock::Mutex<()>>,
 }
 
 impl<T: Transport> Client<T> {
@@ -74,10 +77,10 @@ impl<T: Transport> Client<T> {
             request_permits: Semaphore::new(settings.max_requests),
             throttle: Throttle::new(transport.now()).into(),
             credentials: OnceLock::new(),
-            grants: Slots::new(),
-            signed_urls: Slots::new(),
+            authorizations: KeyedLocks::new(),
+            signed_urls: KeyedLocks::new(),
             serves_blobs_itself: false.into(),
-            right_to_write: Arc::default(),
+            write_lock: Arc::default(),
             settings,
             transport,
         }
@@ -87,14 +90,14 @@ impl<T: Transport> Client<T> {
         &self.settings.address
     }
 
-    /// The first call may run a credential helper.
+    /// Returns the credentials. The first call may run a credential helper.
     fn credentials(&self) -> &Result<Credentials> {
         self.credentials.get_or_init(|| (self.settings.find_credentials)(self.address()))
     }
 }
 
 impl RegistryStore<()> {
-    /// Prepares the store at `address`.
+    /// Returns a builder of the store at `address`.
     pub fn builder(address: Address) -> RegistryBuilder {
         RegistryBuilder::new(address)
     }
@@ -102,14 +105,14 @@ impl RegistryStore<()> {
 
 #[cfg(feature = "reqwest")]
 impl RegistryStore<crate::transport::Reqwest> {
-    /// The public corpus, read anonymously.
+    /// Returns the store of the public corpus, which is read anonymously.
     pub fn public() -> Self {
         RegistryStore::builder(Address::public()).build()
     }
 }
 
 impl<T> RegistryStore<T> {
-    /// Where it is.
+    /// Returns the store's address.
     pub fn address(&self) -> &Address {
         &self.0.settings.address
     }

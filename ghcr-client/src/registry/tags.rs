@@ -10,7 +10,7 @@ use url::Url;
 
 use super::Client;
 use super::auth::Scope;
-use super::exchange::{Call, Reply, host_error};
+use super::exchange::{Reply, Request, host_error};
 use super::retry::Attempt;
 use crate::transport::Transport;
 use crate::web::{self, Failure};
@@ -68,7 +68,7 @@ impl<T: Transport> Client<T> {
     }
 
     async fn get_page(&self, scope: Scope, url: &Url, is_first: bool) -> Attempt<Page> {
-        let mut reply = self.follow(scope, Call::new(Method::GET, url.clone())).await?;
+        let mut reply = self.follow(scope, Request::new(Method::GET, url.clone())).await?;
         match reply.status.as_u16() {
             200 => {}
             // A package that does not exist yet has no tags.

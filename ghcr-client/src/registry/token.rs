@@ -1,4 +1,4 @@
-//! Challenges, and the tokens that answer them.
+//! A registry's challenges, and the tokens that answer them.
 
 use std::time::Duration;
 
@@ -10,15 +10,16 @@ use http::{HeaderMap, HeaderValue, Method};
 use url::{Url, form_urlencoded};
 
 use super::Client;
-use super::auth::{Access, Grant, Scope};
-use super::credentials::Secret;
-use super::exchange::{Call, host_error};
+use super::auth::{Access, Authorization, Scope};
+use super::credentials::{Credentials, Secret};
+use super::exchange::{Request, host_error};
 use super::retry::Attempt;
 use crate::transport::Transport;
 use crate::web::Failure;
 
 const MAX_TOKEN_BODY: usize = 64 << 10;
-/// What the distribution specification assumes of a token that states no lifetime, as GHCR's.
+/// The lifetime that the distribution specification assumes for a token that states none, as GHCR's
+/// do.
 const DEFAULT_SECONDS: u64 = 60;
 const MAX_SECONDS: u64 = 3600;
 
@@ -35,77 +36,99 @@ pub(super) struct TokenService {
 }
 
 #[derive(serde::Deserialize)]
-struct Issued {
+struct TokenResponse {
     token: Option<String>,
     access_token: Option<String>,
     #[serde(default)]
     expires_in: serde_json::Value,
 }
 
+impl TokenResponse {
+    /// Returns the `Authorization` header for the token, which either of two fields may hold.
+    fn header(&self) -> Option<HeaderValue> {
+        let mut tokens = [&self.token, &self.access_token].into_iter().flatten();
+        let token = tokens.find(|token| !token.is_empty())?;
+        sensitive(format!("Bearer {token}"))
+    }
+
+    fn lifetime(&self) -> Duration {
+        let seconds = self.expires_in.as_f64().map_or(DEFAULT_SECONDS, |seconds| seconds as u64);
+        Duration::from_secs(seconds.min(MAX_SECONDS))
+    }
+}
+
 impl Challenge {
-    /// The best of those in `headers`: a token is safer to repeat than a password.
+    /// Picks the best challenge in `headers`. A token is safer to send often than a password.
     pub(super) fn of(headers: &HeaderMap) -> Option<Self> {
-        let values = headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|it| it.to_str().ok());
+        let values =
+            headers.get_all(WWW_AUTHENTICATE).iter().filter_map(|value| value.to_str().ok());
         let offered = values.flat_map(http_auth::ChallengeParser::new).flatten();
-        let known = offered.filter_map(|challenge| {
-            let param = |name: &str| {
-                let found = challenge.params.iter().find(|(it, _)| it.eq_ignore_ascii_case(name));
-                found.map(|(_, value)| value.to_unescaped())
-            };
-            match &*challenge.scheme.to_ascii_lowercase() {
-                "basic" => Some(Self::Basic),
-                "bearer" => {
-                    let realm = param("realm")?.parse().ok()?;
-                    Some(Self::Bearer(TokenService { realm, name: param("service") }))
-                }
-                _ => None,
-            }
-        });
+        let known = offered.filter_map(|challenge| Self::from_parsed(&challenge));
         known.min_by_key(|challenge| *challenge == Self::Basic)
+    }
+
+    fn from_parsed(challenge: &http_auth::ChallengeRef<'_>) -> Option<Self> {
+        let parameter = |wanted: &str| {
+            let (_, value) =
+                challenge.params.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
+            Some(value.to_unescaped())
+        };
+        match &*challenge.scheme.to_ascii_lowercase() {
+            "basic" => Some(Self::Basic),
+            "bearer" => {
+                let realm = parameter("realm")?.parse().ok()?;
+                Some(Self::Bearer(TokenService { realm, name: parameter("service") }))
+            }
+            _ => None,
+        }
     }
 }
 
 impl<T: Transport> Client<T> {
     pub(super) fn secret(&self, scope: Scope) -> Option<&Secret> {
-        let credentials = (scope.access != Access::Anonymous).then(|| self.credentials())?;
-        credentials.as_ref().ok().map(|it| &it.0)
+        if scope.access == Access::Anonymous {
+            return None;
+        }
+        let Credentials(secret) = self.credentials().as_ref().ok()?;
+        Some(secret)
     }
 
-    pub(super) async fn answer(&self, scope: Scope, challenge: Challenge) -> Attempt<Grant> {
+    pub(super) async fn answer(
+        &self,
+        scope: Scope,
+        challenge: Challenge,
+    ) -> Attempt<Authorization> {
         match challenge {
-            Challenge::Basic => {
-                Ok(self.secret(scope).and_then(basic).map_or(Grant::Bare, Grant::Basic))
-            }
+            Challenge::Basic => Ok(self
+                .secret(scope)
+                .and_then(basic)
+                .map_or(Authorization::None, Authorization::Basic)),
             Challenge::Bearer(service) => self.fetch_token(scope, service).await,
         }
     }
 
-    async fn fetch_token(&self, scope: Scope, service: TokenService) -> Attempt<Grant> {
-        let call = self.token_call(scope, &service)?;
-        let asked = self.transport.now();
-        let mut reply = self.exchange(&call, self.secret(scope).and_then(basic).as_ref()).await?;
+    async fn fetch_token(&self, scope: Scope, service: TokenService) -> Attempt<Authorization> {
+        let request = self.token_request(scope, &service)?;
+        let asked_at = self.transport.now();
+        let mut reply =
+            self.exchange(&request, self.secret(scope).and_then(basic).as_ref()).await?;
         match reply.status.as_u16() {
             200 => {}
             401 | 403 | 404 => return Err(self.denied(&reply).into()),
             _ => return Err(self.failure(&reply)),
         }
-        // A parser's message might quote the token.
-        let issued = serde_json::from_slice(&self.body(&mut reply, MAX_TOKEN_BODY).await?).ok();
-        let token = issued.and_then(|Issued { token, access_token, expires_in }| {
-            let token = [token, access_token].into_iter().flatten().find(|it| !it.is_empty())?;
-            Some((sensitive(format!("Bearer {token}"))?, expires_in.as_f64().map(|it| it as u64)))
-        });
-        let (header, seconds) = token
-            .ok_or_else(|| Failure::temporary(host_error(&call.url, "it sent no usable token")))?;
-        let lifetime = Duration::from_secs(seconds.unwrap_or(DEFAULT_SECONDS).min(MAX_SECONDS));
-        Ok(Grant::Token { header, renew_at: asked + lifetime * 3 / 4, service })
+        let body = self.body(&mut reply, MAX_TOKEN_BODY).await?;
+        // The parser's message is not shown, since it might quote the token.
+        let unusable = || Failure::temporary(host_error(&request.url, "it sent no usable token"));
+        let response: TokenResponse = serde_json::from_slice(&body).map_err(|_| unusable())?;
+        let header = response.header().ok_or_else(unusable)?;
+        // The token is renewed early, so that it does not expire during a request.
+        let renew_at = asked_at + response.lifetime() * 3 / 4;
+        Ok(Authorization::Token { header, renew_at, service })
     }
 
-    fn token_call(
-        &self,
-        scope: Scope,
-        TokenService { realm, name }: &TokenService,
-    ) -> Attempt<Call> {
+    fn token_request(&self, scope: Scope, service: &TokenService) -> Attempt<Request> {
+        let TokenService { realm, name } = service;
         let address = self.address();
         let secret = self.secret(scope);
         if !address.may_lead_to(realm) || (secret.is_some() && !address.may_log_in_at(realm)) {
@@ -121,14 +144,14 @@ impl<T: Transport> Client<T> {
         let mut url = realm.clone();
         let Some(Secret::RefreshToken(token)) = secret else {
             url.query_pairs_mut().extend_pairs(fields);
-            return Ok(Call::new(Method::GET, url));
+            return Ok(Request::new(Method::GET, url));
         };
         let login =
             [("grant_type", "refresh_token"), ("client_id", "dpk"), ("refresh_token", token)];
         let form = form_urlencoded::Serializer::new(String::new())
             .extend_pairs(fields.chain(login))
             .finish();
-        Ok(Call::new(Method::POST, url).bytes("application/x-www-form-urlencoded", form.into()))
+        Ok(Request::new(Method::POST, url).bytes("application/x-www-form-urlencoded", form.into()))
     }
 }
 
@@ -137,7 +160,7 @@ fn basic(secret: &Secret) -> Option<HeaderValue> {
     sensitive(format!("Basic {}", STANDARD.encode(format!("{user}:{password}"))))
 }
 
-/// A value that `Debug` hides and HTTP/2 keeps out of its tables.
+/// Makes a header value that `Debug` hides and HTTP/2 keeps out of its tables.
 fn sensitive(text: String) -> Option<HeaderValue> {
     let mut value = HeaderValue::try_from(text).ok()?;
     value.set_sensitive(true);

@@ -1,5 +1,5 @@
-//! Adding to a registry. Each attempt starts by looking at what is there, since the reply to the one
-//! before may have been lost.
+//! Adding to a registry. Each attempt starts by looking at what the registry has, since the reply
+//! to the attempt before may have been lost.
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,14 +10,14 @@ use dpk::{Blob, Bytes, Digest, ErrorKind, Result, Tag, manifest};
 use http::Method;
 
 use super::auth::{Access, Scope};
-use super::exchange::{Call, Reply};
+use super::exchange::{Reply, Request};
+use super::keyed_locks::KeyedLocks;
 use super::retry::Attempt;
-use super::slots::Slots;
 use super::{Client, Notice};
 use crate::contract;
 use crate::transport::Transport;
 
-const BYTES: &str = "application/octet-stream";
+const OCTET_STREAM: &str = "application/octet-stream";
 
 /// The right to add to a [`RegistryStore`](super::RegistryStore).
 ///
@@ -26,64 +26,69 @@ const BYTES: &str = "application/octet-stream";
 pub struct RegistryWriter<T> {
     client: Arc<Client<T>>,
     /// A registry overwrites any tag, so those who share this writer must look and write in turn.
-    tag_turns: Slots<(Package, Tag), ()>,
-    was_read_back: Slots<Package, bool>,
-    _right: MutexGuardArc<()>,
+    tag_locks: KeyedLocks<(Package, Tag), ()>,
+    /// Whether each package has been read back without credentials.
+    was_read_back: KeyedLocks<Package, bool>,
+    _lock: MutexGuardArc<()>,
 }
 
 impl<T: Transport> RegistryWriter<T> {
     pub(super) async fn open(client: Arc<Client<T>>) -> Self {
-        let right = client.right_to_write.lock_arc().await;
-        Self { client, tag_turns: Slots::new(), was_read_back: Slots::new(), _right: right }
+        let lock = client.write_lock.lock_arc().await;
+        Self { client, tag_locks: KeyedLocks::new(), was_read_back: KeyedLocks::new(), _lock: lock }
     }
 
     async fn upload(&self, scope: Scope, blob: Blob, content: &Arc<dyn Content>) -> Attempt<()> {
         let client = &self.client;
         let url = client.address().url(scope.package, format_args!("blobs/{}", blob.digest()));
-        let there = client.follow(scope, Call::new(Method::HEAD, url)).await?;
-        match there.status.as_u16() {
+        let existing = client.follow(scope, Request::new(Method::HEAD, url)).await?;
+        match existing.status.as_u16() {
             200 => return Ok(()),
             404 => {}
             // A signed URL may be good for GET alone.
-            403 if !client.address().owns(&there.url) => {}
-            _ => return Err(client.failure(&there)),
+            403 if !client.address().owns(&existing.url) => {}
+            _ => return Err(client.failure(&existing)),
         }
         contract::check_content_size(blob, &**content)?;
 
         let url = client.address().url(scope.package, "blobs/uploads/");
-        let start = Call::new(Method::POST, url).bytes(BYTES, Bytes::new());
+        let start = Request::new(Method::POST, url).bytes(OCTET_STREAM, Bytes::new());
         let mut url = client.location(&self.write(scope, start).await?)?;
         url.query_pairs_mut().append_pair("digest", &blob.digest().to_string());
-        let put = Call::new(Method::PUT, url).content(BYTES, Arc::clone(content), blob.size());
+        let put =
+            Request::new(Method::PUT, url).content(OCTET_STREAM, Arc::clone(content), blob.size());
         self.write(scope, put).await.map(drop)
     }
 
-    /// Points `tag` at `manifest` if `check` accepts what it holds now, and sees that it does.
+    /// Points `tag` at `manifest`, and reads it back.
+    ///
+    /// `needs_write` is given what the tag holds, and whether this is a retry. It returns `false`
+    /// if the tag is as it should be already, and an error if it must not be written.
     async fn set_tag(
         &self,
         scope: Scope,
         tag: &Tag,
         manifest: &Bytes,
-        check: impl Fn(Option<Digest>, bool) -> Result<bool>,
+        needs_write: impl Fn(Option<Digest>, bool) -> Result<bool>,
     ) -> Result<()> {
-        let turn = self.tag_turns.get((scope.package, tag.clone()));
-        let _turn = turn.lock().await;
+        let lock = self.tag_locks.get((scope.package, tag.clone()));
+        let _guard = lock.lock().await;
         let client = &self.client;
         let digest = Digest::of(manifest);
         let url = client.address().url(scope.package, format_args!("manifests/{tag}"));
-        let put = Call::new(Method::PUT, url).bytes(manifest::MEDIA_TYPE, manifest.clone());
+        let put = Request::new(Method::PUT, url).bytes(manifest::MEDIA_TYPE, manifest.clone());
 
-        let check = &check;
+        let needs_write = &needs_write;
         let put = &put;
         let mut attempts = 0;
         let attempt = || {
             attempts += 1;
             let is_retry = attempts > 1;
             async move {
-                if check(self.held(scope, tag).await?, is_retry)? {
+                if needs_write(self.digest_at(scope, tag).await?, is_retry)? {
                     self.write(scope, put.clone()).await?;
-                    // There is no atomic write, so this is where a race shows.
-                    contract::check_unmoved(tag, self.held(scope, tag).await?, Some(digest))?;
+                    // A registry has no atomic write, so this is where a race shows.
+                    contract::check_unmoved(tag, self.digest_at(scope, tag).await?, Some(digest))?;
                 }
                 Ok(())
             }
@@ -91,26 +96,32 @@ impl<T: Transport> RegistryWriter<T> {
         Box::pin(client.retry(scope, attempt)).await
     }
 
-    async fn held(&self, scope: Scope, tag: &Tag) -> Attempt<Option<Digest>> {
+    async fn digest_at(&self, scope: Scope, tag: &Tag) -> Attempt<Option<Digest>> {
         let manifest = self.client.get_manifest(scope, &tag.clone().into()).await?;
         Ok(manifest.map(|bytes| Digest::of(&bytes)))
     }
 
-    async fn write(&self, scope: Scope, call: Call) -> Attempt<Reply<T::Body>> {
-        let reply = self.client.follow(scope, call).await?;
+    async fn write(&self, scope: Scope, request: Request) -> Attempt<Reply<T::Body>> {
+        let reply = self.client.follow(scope, request).await?;
         if reply.status.is_success() { Ok(reply) } else { Err(self.client.failure(&reply)) }
     }
 
     async fn warn_if_private(&self, package: Package, manifest: Digest) {
         let client = &self.client;
-        let is_first = !std::mem::replace(&mut *self.was_read_back.get(package).lock().await, true);
-        if is_first && client.credentials().is_ok() {
-            let scope = Scope { package, access: Access::Anonymous };
-            let reference = manifest.into();
-            let read = client.retry(scope, || client.get_manifest(scope, &reference)).await;
-            if read.map_or_else(|error| error.kind() == ErrorKind::Denied, |it| it.is_none()) {
-                (client.settings.on_notice)(&Notice::Private(package));
-            }
+        let was_read_back =
+            std::mem::replace(&mut *self.was_read_back.get(package).lock().await, true);
+        if was_read_back || client.credentials().is_err() {
+            return;
+        }
+        let scope = Scope { package, access: Access::Anonymous };
+        let reference = manifest.into();
+        let is_private = match client.retry(scope, || client.get_manifest(scope, &reference)).await
+        {
+            Ok(manifest) => manifest.is_none(),
+            Err(error) => error.kind() == ErrorKind::Denied,
+        };
+        if is_private {
+            (client.settings.on_notice)(&Notice::Private(package));
         }
     }
 }
@@ -130,9 +141,9 @@ impl<T: Transport> StoreWriter for RegistryWriter<T> {
 
     async fn put_manifest(&self, package: Package, tag: &Tag, manifest: Bytes) -> Result<()> {
         let digest = contract::manifest_blob(&manifest)?.digest();
-        let is_needed =
+        let needs_write =
             |held, _| contract::check_write_once(tag, held, digest).map(|()| held.is_none());
-        let put = self.set_tag(Scope::push(package), tag, &manifest, is_needed).await;
+        let put = self.set_tag(Scope::push(package), tag, &manifest, needs_write).await;
         put.map_err(|error| error.context(format_args!("writing {package}:{tag}")))?;
         Box::pin(self.warn_if_private(package, digest)).await;
         Ok(())
@@ -148,14 +159,15 @@ impl<T: Transport> StoreWriter for RegistryWriter<T> {
         let client = &self.client;
         let scope = Scope::push(package);
         let reference = to.into();
-        let is_needed = |held, is_retry| match held {
+        let needs_write = |held, is_retry| match held {
+            // An earlier attempt has moved the tag, and its reply was lost.
             Some(held) if held == to && is_retry => Ok(false),
             _ => contract::check_unmoved(tag, held, from).map(|()| held != Some(to)),
         };
         let moved = async {
             let manifest = client.retry(scope, || client.get_manifest(scope, &reference)).await?;
             let manifest = manifest.ok_or_else(|| contract::missing_manifest(tag, to))?;
-            self.set_tag(scope, tag, &manifest, is_needed).await
+            self.set_tag(scope, tag, &manifest, needs_write).await
         };
         Box::pin(moved).await.map_err(|error| error.context(format_args!("moving {package}:{tag}")))
     }

@@ -53,7 +53,7 @@ use crate::contract::PIECE_SIZE;
 /// }
 /// ```
 pub trait Transport {
-    /// The body of a response, piece by piece.
+    /// The body of a response, as a stream of pieces.
     type Body: Stream<Item = Result<Bytes>> + Unpin;
 
     /// Sends one request, and follows no redirect. Any status is a response, not an error.
@@ -62,29 +62,29 @@ pub trait Transport {
         request: http::Request<RequestBody>,
     ) -> impl Future<Output = Result<http::Response<Self::Body>>>;
 
-    /// Is ready after `duration`.
+    /// Waits for `duration`.
     fn sleep(&self, duration: Duration) -> impl Future<Output = ()>;
 
-    /// The time of day, against which tokens and signed URLs lapse.
+    /// Returns the current time, by which tokens and signed URLs expire.
     fn now(&self) -> SystemTime;
 }
 
-/// What a request sends, as an iterator of pieces that are read as they are needed.
+/// The body of a request, as an iterator of pieces that are read when they are needed.
 #[derive(Debug)]
 pub struct RequestBody {
     content: Arc<dyn Content>,
     size: u64,
-    /// Shared with the store, which tells a slow upload from a stalled one by it.
-    taken: Arc<AtomicU64>,
+    /// The store watches this count to tell a slow upload from a stalled one.
+    bytes_taken: Arc<AtomicU64>,
 }
 
 impl RequestBody {
     pub(crate) fn new(content: Arc<dyn Content>, size: u64) -> (Self, Arc<AtomicU64>) {
-        let taken = Arc::<AtomicU64>::default();
-        (Self { content, size, taken: Arc::clone(&taken) }, taken)
+        let bytes_taken = Arc::<AtomicU64>::default();
+        (Self { content, size, bytes_taken: Arc::clone(&bytes_taken) }, bytes_taken)
     }
 
-    /// How many bytes it has in all. The request's `Content-Length` says the same.
+    /// Returns how many bytes the body has in all. The request's `Content-Length` says the same.
     pub fn size(&self) -> u64 {
         self.size
     }
@@ -94,9 +94,9 @@ impl Iterator for RequestBody {
     type Item = Result<Bytes>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let start = self.taken.load(Ordering::Relaxed);
+        let start = self.bytes_taken.load(Ordering::Relaxed);
         let end = self.size.min(start.saturating_add(PIECE_SIZE));
-        self.taken.store(end, Ordering::Relaxed);
+        self.bytes_taken.store(end, Ordering::Relaxed);
         (start < end).then(|| self.content.read_range(start..end))
     }
 }

@@ -1,3 +1,5 @@
+//! The transport for native programs.
+
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
@@ -75,8 +77,10 @@ impl Transport for Reqwest {
     }
 }
 
-/// Boxed, or a caller that needs `Send` would have to prove it through all of Tokio's types, and pass the
-/// compiler's recursion limit.
+/// Runs `work` with a Tokio runtime at hand.
+///
+/// The future is boxed. Otherwise a caller that needs `Send` would have to prove it through all of
+/// Tokio's types, and would pass the compiler's recursion limit.
 fn on_tokio<'a, T>(work: impl Future<Output = T> + Send + 'a) -> BoxFuture<'a, T> {
     Box::pin(work.compat())
 }

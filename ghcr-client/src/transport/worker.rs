@@ -1,3 +1,5 @@
+//! The transport for Cloudflare Workers.
+
 use std::fmt::Display;
 use std::time::{Duration, SystemTime};
 
@@ -9,7 +11,8 @@ use worker::{AbortController, Date, Delay, Fetch, Headers, Request, RequestInit,
 
 use super::{RequestBody, Transport};
 
-/// A Worker has 128 MiB in all, and holds a body twice while it hands it over.
+/// The largest request body. A Worker has 128 MiB in all, and holds a body twice while it hands it
+/// over.
 const MAX_BODY: u64 = 32 << 20;
 
 /// A [`Transport`] over a Cloudflare Worker's `fetch`. It sends bodies of up to 32 MiB.
@@ -17,12 +20,14 @@ const MAX_BODY: u64 = 32 << 20;
 #[non_exhaustive]
 pub struct WorkerFetch;
 
-/// A Worker may have six connections open, so one that is given up on must be closed.
+/// Closes a connection that is given up on, because a Worker may have only six open.
 struct AbortOnDrop(Option<AbortController>);
 
 impl Drop for AbortOnDrop {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(AbortController::abort);
+        if let Some(controller) = self.0.take() {
+            controller.abort();
+        }
     }
 }
 
@@ -39,13 +44,15 @@ impl Transport for WorkerFetch {
         let fetch = Fetch::Request(convert(request)?);
         let mut response = fetch.send_with_signal(&signal).await.map_err(failure)?;
 
-        let head = http::Response::builder().status(response.status_code());
-        let head =
-            response.headers().entries().fold(head, |head, (name, it)| head.header(name, it));
+        let mut head = http::Response::builder().status(response.status_code());
+        for (name, value) in response.headers().entries() {
+            head = head.header(name, value);
+        }
         // A response without a body has no stream.
         let pieces = stream::iter(response.stream().ok()).flatten().map_err(failure);
         let pieces = pieces.map_ok(move |piece| {
-            let _open = &connection;
+            // The stream owns the connection, so that it stays open for as long as it is read.
+            let _connection = &connection;
             Bytes::from(piece)
         });
         head.body(pieces.boxed_local()).map_err(failure)
@@ -69,7 +76,8 @@ fn convert(request: http::Request<RequestBody>) -> Result<Request> {
     if body.size() > MAX_BODY {
         let message = format_args!("a Worker cannot send {} bytes in one request", body.size());
         return Err(Error::new(ErrorKind::Limit, message));
-    } else if body.size() > 0 {
+    }
+    if body.size() > 0 {
         let bytes = body.collect::<Result<Vec<_>>>()?.concat();
         init.with_body(Some(Uint8Array::from(&bytes[..]).into()));
     }

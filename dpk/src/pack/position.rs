@@ -1,4 +1,4 @@
-//! A cursor's place in a block, and the quick step from one record to the next.
+//! A cursor's position in a block, and the fast path from one record to the next.
 
 use crate::Dataset;
 use crate::record::{self, KeyFlags, Row, body};
@@ -6,27 +6,31 @@ use crate::record::{self, KeyFlags, Row, body};
 /// A suffix shorter than this has a one-byte length, and is copied as this many bytes: two vector
 /// moves and no branch.
 const SHORT_SUFFIX: usize = 32;
-/// Two one-byte lengths, a short suffix, and the word in which short bodies are compared.
+/// The bytes that the fast path reads: two one-byte lengths, a short suffix, and the word in which
+/// short bodies are compared.
 const WINDOW: usize = 2 + SHORT_SUFFIX + 8;
-/// A one-byte shared length, and a short suffix.
+/// The key buffer that the fast path needs: room for a one-byte shared length and a short suffix.
 pub(super) const MIN_KEY_BUFFER: usize = 128 + SHORT_SUFFIX;
 
-/// All that is known of the current record but its key's bytes. It is small enough for a loop to
-/// hold in registers.
+/// All that is known of the current record, except the bytes of its key. It is small enough for a
+/// loop to hold in registers.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Place {
+pub(super) struct Position {
+    /// How many bytes the key shares with the previous one.
     pub(super) shared: usize,
-    /// Zero once the block is over.
+    /// The length of the key, which is zero once the block is over.
     pub(super) key_len: usize,
     pub(super) flags: u8,
     pub(super) body_start: usize,
     pub(super) body_end: usize,
-    /// The records so far, this one included, and the bytes of their keys.
+    /// How many records have been read, this one included. The next field adds up their keys'
+    /// lengths.
     pub(super) records: usize,
     pub(super) key_bytes: u64,
 }
 
-/// The last body, if it was short. Most records repeat it, and then need no parsing.
+/// The body of the previous record, if it fits in eight bytes. Most records repeat it, and then
+/// need no parsing.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct KnownBody {
     bytes: u64,
@@ -35,10 +39,10 @@ pub(super) struct KnownBody {
 }
 
 impl KnownBody {
-    /// No word matches this one.
+    /// A body that no word matches.
     pub(super) const NONE: Self = Self { bytes: 1, mask: 0, len: 0 };
 
-    /// Measures the body that starts `input`, and `word`.
+    /// Measures the body at the start of `input`, whose first eight bytes are `word`.
     #[inline(never)]
     fn measure(dataset: Dataset, input: &[u8], word: u64) -> Option<Self> {
         let len = body::measure(dataset, input)?;
@@ -50,7 +54,7 @@ impl KnownBody {
     }
 }
 
-impl Place {
+impl Position {
     #[inline(always)]
     pub(super) fn row<'a>(&self, dataset: Dataset, raw: &'a [u8], key: &'a [u8]) -> Row<'a> {
         let key = &key[..self.key_len];
@@ -58,8 +62,10 @@ impl Place {
         Row { dataset, key, flags: KeyFlags::from_bits_retain(self.flags), body }
     }
 
-    /// The place of the next record, whose key is then in `key`, if that record is sound, has
-    /// one-byte lengths and is not near the block's end: nearly all are.
+    /// Returns the position of the next record, and writes its key into `key`.
+    ///
+    /// This works for a sound record that has one-byte lengths and is not near the block's end, as
+    /// nearly all are. For any other it returns `None`, and the caller takes the general path.
     #[inline(always)]
     pub(super) fn step(
         &self,
@@ -76,12 +82,14 @@ impl Place {
         let suffix_len = lengths >> 2;
         let flags = lengths as u8 & 3;
         let key: &mut [u8; MIN_KEY_BUFFER] = key.first_chunk_mut()?;
-        // Past the last key's end, any byte ascends. Which case holds is too irregular to predict.
+        // The suffix must start above the previous key's byte at that offset, or with any byte if
+        // that key ends there. Which case holds is too irregular to predict, so it is multiplied
+        // in.
         let least_byte = usize::from(shared < self.key_len) * (usize::from(key[shared]) + 1);
         if shared > self.key_len
             || first_byte < least_byte
             || suffix_len == 0
-            || flags < record::least_flags(dataset)
+            || flags < record::min_flags(dataset)
             || shared + suffix_len < *record::key_lengths(dataset).start()
         {
             return None;
