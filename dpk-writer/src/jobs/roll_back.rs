@@ -7,11 +7,12 @@ use dpk::root::Root;
 use dpk::store::{Package, Store, WritableStore};
 use dpk::{Digest, Error, ErrorKind, Result, RootFault, Timestamp};
 use dpk_reader::blocking::wait;
+use dpk_reader::join::in_any_order;
 use dpk_reader::{Corpus, Options, WhichRoot, fetch};
 
 use crate::machinery::live_root::{StoredRoot, latest_digest};
 use crate::machinery::options::WriteOptions;
-use crate::machinery::publish::{LOOKUPS_AT_ONCE, side_by_side};
+use crate::machinery::publish::LOOKUPS_AT_ONCE;
 use crate::machinery::transaction::{self, Attempt, RootChange, Update};
 use crate::portable::next_root::{NextRoot, Rollback};
 
@@ -176,6 +177,6 @@ impl ReturnToRoot {
 
 fn check_packs_are_stored(store: &impl Store, root: &Root) -> Result<()> {
     let lookups = root.all_entries().map(|(_, entry)| fetch::manifest_of(store, entry));
-    wait(side_by_side(lookups, LOOKUPS_AT_ONCE))?;
+    wait(in_any_order(lookups, LOOKUPS_AT_ONCE))?;
     Ok(())
 }

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use dpk::manifest::{self, Manifest};
 use dpk::store::{Content, Package, Store, StoreWriter};
 use dpk::{Blob, Bytes, Result, Tag, Timestamp};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use dpk_reader::join::in_any_order;
 
 /// This is enough to hide a registry's round trips, and few enough to stay within its limit on pushes.
 pub(crate) const WRITES_AT_ONCE: usize = 8;
@@ -61,14 +61,6 @@ pub(crate) fn empty_config() -> (Blob, Arc<dyn Content>) {
     in_memory(&Bytes::from_static(manifest::EMPTY_CONFIG))
 }
 
-/// Runs `tasks`, at most `at_once` at a time, and returns their results in any order.
-pub(crate) async fn side_by_side<T>(
-    tasks: impl IntoIterator<Item: Future<Output = Result<T>>>,
-    at_once: usize,
-) -> Result<Vec<T>> {
-    stream::iter(tasks).buffer_unordered(at_once).try_collect().await
-}
-
 /// Finds the first second from `earliest` on whose tag is free. An interrupted run may have taken one.
 pub(crate) async fn free_time(
     store: &impl Store,
@@ -99,11 +91,11 @@ pub(crate) async fn put_all(writer: &impl StoreWriter, uploads: Vec<Upload>) -> 
     let blob_writes = blobs
         .into_iter()
         .map(|((package, _), (blob, content))| writer.put_blob(package, blob, content));
-    side_by_side(blob_writes, WRITES_AT_ONCE).await?;
+    in_any_order(blob_writes, WRITES_AT_ONCE).await?;
 
     let manifest_writes = uploads
         .iter()
         .map(|upload| writer.put_manifest(upload.package, &upload.tag, upload.manifest.to_bytes()));
-    side_by_side(manifest_writes, WRITES_AT_ONCE).await?;
+    in_any_order(manifest_writes, WRITES_AT_ONCE).await?;
     Ok(())
 }

@@ -11,11 +11,12 @@ use dpk::root::{Entry, Mode, Root, Snapshot};
 use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, RootFault, Tag};
 use dpk_reader::blocking::wait;
+use dpk_reader::join::in_any_order;
 use dpk_reader::{Corpus, Progress, fetch};
 
 use self::transfer::{Object, Stores, Transfer};
 use crate::machinery::live_root::{StoredRoot, latest_digest};
-use crate::machinery::publish::{LOOKUPS_AT_ONCE, side_by_side};
+use crate::machinery::publish::LOOKUPS_AT_ONCE;
 use crate::machinery::state::State;
 use crate::machinery::transaction;
 
@@ -228,7 +229,7 @@ fn missing_packs(
     let lookups = packs
         .iter()
         .map(|pack| stores.missing(pack.package(), pack.tag().clone(), pack.manifest()));
-    let missing = wait(side_by_side(lookups, LOOKUPS_AT_ONCE))?;
+    let missing = wait(in_any_order(lookups, LOOKUPS_AT_ONCE))?;
     Ok(missing.into_iter().flatten().collect())
 }
 

@@ -8,11 +8,12 @@ use std::io::{self, Write};
 use dpk::manifest::Manifest;
 use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, Quoted, Result, Sha256, Tag};
+use dpk_reader::join::in_any_order;
 use dpk_reader::{Progress, Stage, fetch};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{Mirror, in_destination};
-use crate::machinery::publish::{WRITES_AT_ONCE, empty_config, side_by_side};
+use crate::machinery::publish::{WRITES_AT_ONCE, empty_config};
 
 /// A blob of up to this size is held in memory. A larger one is read in pieces of this size.
 const PIECE_BYTES: u64 = 4 << 20;
@@ -118,7 +119,7 @@ impl<'a, S: Store, D: WritableStore> Transfer<'a, S, D> {
             self.writer.put_blob(package, blob, content).await.map_err(in_destination)?;
         }
         let copies = objects.iter().map(|object| self.copy_one(object));
-        side_by_side(copies, WRITES_AT_ONCE).await?;
+        in_any_order(copies, WRITES_AT_ONCE).await?;
         Ok(())
     }
 
