@@ -137,14 +137,36 @@ locked_version() {
     cargo pkgid "$1" | sed 's/.*[@#]//'
 }
 
+# compile_worker FOLDER: compiles the Worker just as worker-build does, and prints the module's path.
+compile_worker() {
+    (cd "$1" && WASM_BINDGEN_USE_JS_SYS=1 cargo build --lib --profile worker \
+        --target wasm32-unknown-unknown --message-format json-render-diagnostics) |
+        jq --raw-output '.filenames[]? | select(endswith(".wasm"))' | tail -n 1
+}
+
 # build_worker FOLDER: leaves the bundle in FOLDER/build.
 build_worker() {
+    local folder=$1
+    local stamp=$folder/build/inputs.txt
+    local module inputs
     need_node
     need_target wasm32-unknown-unknown
+    need_program jq
     need_program wasm-opt binaryen
     need_crate_program wasm-bindgen "wasm-bindgen-cli@$(locked_version wasm-bindgen)"
     need_crate_program worker-build "worker-build@$(locked_version worker)" --locked
-    # It would download any of these that it is not given.
+
+    # worker-build optimises and bundles the module even if it is unchanged, and that is slow.
+    module=$(compile_worker "$folder")
+    inputs=$(cksum "$module" "$folder/Cargo.toml" Cargo.lock e2e/package-lock.json scripts/tools.sh)
+    inputs+=$'\n'$(wasm-opt --version)
+    if [[ -f $stamp && $(<"$stamp") == "$inputs" ]]; then
+        return
+    fi
+
+    rm -f "$stamp"
+    # worker-build would download any of these programs that it is not given.
     WASM_BINDGEN_BIN=$(command -v wasm-bindgen) WASM_OPT_BIN=$(command -v wasm-opt) \
-        ESBUILD_BIN=$PWD/e2e/node_modules/.bin/esbuild worker-build --profile worker "$1"
+        ESBUILD_BIN=$PWD/e2e/node_modules/.bin/esbuild worker-build --profile worker "$folder"
+    echo "$inputs" >"$stamp"
 }
