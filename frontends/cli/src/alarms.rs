@@ -71,3 +71,53 @@ pub(crate) fn quarantines(status: &Status, state: &State) -> Vec<Alarm> {
     }
     alarms
 }
+
+#[cfg(test)]
+mod tests {
+    use dpk::store::WritableStore;
+    use dpk_writer::live::{Adapter, Fetch, Run};
+    use dpk_writer::reader::blocking::Corpus;
+    use dpk_writer::{Day, MemoryStore, Result, SourceId};
+
+    use super::*;
+
+    /// Gives ten synthetic domains on the first day of 2026, and only one on the second.
+    struct Dwindling;
+
+    impl Adapter for Dwindling {
+        type Cursor = ();
+
+        fn source(&self) -> Result<SourceId> {
+            "whoisds".parse()
+        }
+
+        fn fetch(&self, (): (), run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
+            for (day, count) in [("2026-01-01", 10), ("2026-01-02", 1)] {
+                let names = (0..count).map(|number| format!("{day}-{number}.com"));
+                let added =
+                    run.day(day.parse()?, "https://lists.example/", |batch| batch.extend(names))?;
+                assert_eq!(added.refused(), 0);
+            }
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_quarantine_alarms_for_a_week_or_until_it_is_released() -> Result<()> {
+        let store = MemoryStore::default();
+        let fetch = Fetch::new().now("2026-01-03T12:00:00Z".parse()?);
+        fetch.advance(&store, &[fetch.propose(&Dwindling, &store)?])?;
+        let alarms_on = |day: &str| -> Result<Vec<String>> {
+            let mut status = Corpus::open(&store)?.status();
+            status.created = day.parse::<Day>()?.start();
+            let alarms = quarantines(&status, &State::read(&store)?);
+            Ok(alarms.into_iter().map(|alarm| alarm.id).collect())
+        };
+        assert_eq!(alarms_on("2026-01-09")?, ["anomaly-whoisds"]);
+        assert!(alarms_on("2026-01-10")?.is_empty());
+
+        fetch.release(&store, Dwindling.source()?, "2026-01-02".parse()?)?;
+        assert!(alarms_on("2026-01-03")?.is_empty());
+        Ok(())
+    }
+}
