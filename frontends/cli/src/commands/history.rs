@@ -57,8 +57,9 @@ pub(super) fn log(args: &LogArgs) -> Result<Exit> {
 
 pub(super) fn rollback(args: &RollbackArgs) -> Result<Exit> {
     let store = args.store.open()?;
-    let RolledBack { root, root_seq, changed, target_seq, withdrawn, .. } =
-        roll_back(&store, args.root.clone(), now()?).map_err(|error| error.context(&store))?;
+    let outcome = roll_back(&store, args.root.clone(), now()?);
+    let outcome = outcome.map_err(|error| error.context(&store))?;
+    let RolledBack { root, root_seq, changed, target_seq, withdrawn, .. } = outcome;
     if changed {
         let withdrawn = count(withdrawn as u64, "pack");
         stderr::note(format_args!(
@@ -73,6 +74,7 @@ pub(super) fn rollback(args: &RollbackArgs) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
+/// How a root is printed in the log.
 struct Revisions;
 
 impl View for Revisions {
@@ -82,9 +84,9 @@ impl View for Revisions {
         &["root_seq", "created", "root", "as_of", "packs", "added", "removed", "withdrawn"]
     }
 
-    fn write_text(&self, it: &Revision, out: &mut impl Write) -> io::Result<()> {
-        let Revision { root_seq, created, root, added, removed, withdrawn, .. } = it;
-        let packs = count(it.packs as u64, "pack");
+    fn write_text(&self, revision: &Revision, out: &mut impl Write) -> io::Result<()> {
+        let Revision { root_seq, created, root, added, removed, withdrawn, .. } = revision;
+        let packs = count(revision.packs as u64, "pack");
         let added = added.len();
         let removed = removed.len();
         write!(out, "{root_seq}  {created}  {root}  {packs} (+{added} -{removed})")?;
@@ -98,20 +100,12 @@ impl View for Revisions {
         revision
     }
 
-    fn with_cells<T>(&self, it: &Revision, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
-        let added = spaced(&it.added);
-        let removed = spaced(&it.removed);
-        let withdrawn = spaced(&it.withdrawn);
-        let as_of = spaced(it.as_of);
-        take(&[
-            &it.root_seq,
-            &it.created,
-            &it.root,
-            &as_of,
-            &it.packs,
-            &added,
-            &removed,
-            &withdrawn,
-        ])
+    fn with_cells<T>(&self, revision: &Revision, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        let Revision { root_seq, created, root, packs, .. } = revision;
+        let as_of = spaced(revision.as_of);
+        let added = spaced(&revision.added);
+        let removed = spaced(&revision.removed);
+        let withdrawn = spaced(&revision.withdrawn);
+        take(&[root_seq, created, root, &as_of, packs, &added, &removed, &withdrawn])
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use dpk::Result;
 use dpk_reader::client::Credentials;
-use dpk_writer::{Mirror, Mirrored};
+use dpk_writer::Mirror;
 
 use crate::Exit;
 use crate::args::{DatasetArgs, temp_dir};
@@ -45,19 +45,20 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
     let bar = stderr::progress_bar();
     stderr::start_stage(&bar, "Comparing", None);
-    let Mirrored { changed, packs, packs_copied, bytes_copied, has_unknown_parts, .. } =
-        mirror.on_progress(&stderr::shown_on(&bar)).copy(corpus.as_async(), &destination)?;
+    let show_progress = stderr::shown_on(&bar);
+    let mirrored = mirror.on_progress(&show_progress).copy(corpus.as_async(), &destination)?;
     bar.finish_and_clear();
 
-    if has_unknown_parts {
+    if mirrored.has_unknown_parts {
         stderr::warn("the root has parts that this version does not know, and did not copy");
     }
-    let packs = count(packs as u64, "pack");
-    let bytes = ByteSize(bytes_copied);
+    let packs_copied = mirrored.packs_copied;
+    let packs = count(mirrored.packs as u64, "pack");
+    let bytes = ByteSize(mirrored.bytes_copied);
     stderr::note(format_args!("Copied {packs_copied} of {packs}, {bytes}."));
     let seq = corpus.snapshot().root().seq();
     let root = corpus.digest();
-    let verb = if changed { "is" } else { "stays" };
+    let verb = if mirrored.changed { "is" } else { "stays" };
     stderr::note(format_args!("Root {seq} {verb} live in {destination}: {root}"));
     Ok(Exit::Success)
 }

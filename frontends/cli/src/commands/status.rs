@@ -32,46 +32,59 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let status = args.store.corpus()?.status();
-    let mut out = Stdout::for_rows();
-    match args.output.format {
-        Format::Txt => text(&status, TabWriter::new(out)).map_err(output::failed)?,
-        Format::Json => {
-            let meta = serde_json::json!({ "root": status.root, "as_of": status.as_of });
-            output::json_line(&mut out, &Envelope { data: &status, meta })?;
-        }
-        Format::Ndjson => output::json_line(&mut out, &status)?,
-        Format::Csv => {
-            let mut table = Table::new(Sources, Format::Csv, out);
-            status.sources.iter().try_for_each(|source| table.push(source))?;
-            table.flush()?;
-        }
+    print(&status, args.output.format)?;
+    if !args.check {
+        return Ok(Exit::Success);
     }
-    let alarms = if args.check { alarms::staleness(&status, args.max_age) } else { Vec::new() };
-    alarms.iter().for_each(stderr::error);
+    let alarms = alarms::staleness(&status, args.max_age);
+    for alarm in &alarms {
+        stderr::error(alarm);
+    }
     Ok(if alarms.is_empty() { Exit::Success } else { Exit::Failure })
 }
 
-fn text(status: &Status, mut out: impl Write) -> io::Result<()> {
+fn print(status: &Status, format: Format) -> Result<()> {
+    let mut out = Stdout::for_rows();
+    match format {
+        Format::Txt => write_text(status, TabWriter::new(out)).map_err(output::failed)?,
+        Format::Json => {
+            let meta = serde_json::json!({ "root": status.root, "as_of": status.as_of });
+            output::json_line(&mut out, &Envelope { data: status, meta })?;
+        }
+        Format::Ndjson => output::json_line(&mut out, status)?,
+        Format::Csv => {
+            let mut table = Table::new(Sources, Format::Csv, out);
+            for source in &status.sources {
+                table.push(source)?;
+            }
+            table.flush()?;
+        }
+    }
+    Ok(())
+}
+
+fn write_text(status: &Status, mut out: impl Write) -> io::Result<()> {
     writeln!(out, "root\t{}", status.root)?;
     writeln!(out, "number\t{}, made {}", status.root_seq, status.created)?;
     writeln!(out, "as of\t{}", spaced(status.as_of))?;
     writeln!(out, "suffix list\t{}", status.psl)?;
 
     writeln!(out, "\nDATASET\tSINCE\tCONFIDENCE\tPACKS\tRECORDS\tSIZE")?;
-    for DatasetStatus { dataset, corpus_since, confidence, packs, records, bytes, .. } in
-        &status.datasets
-    {
+    for row in &status.datasets {
+        let DatasetStatus { dataset, corpus_since, confidence, packs, records, bytes, .. } = row;
         let records = HumanCount(*records);
         let size = ByteSize(*bytes);
         writeln!(out, "{dataset}\t{corpus_since}\t{confidence}\t{packs}\t{records}\t{size}")?;
     }
 
     writeln!(out, "\nSOURCE\tSTATUS\tTHROUGH\tDATASETS\tGAPS")?;
-    let mut in_use = status.sources.iter().filter(|source| source.through.is_some());
-    in_use.try_for_each(|source| Sources.write_text(source, &mut out))?;
+    for source in status.sources.iter().filter(|source| source.through.is_some()) {
+        Sources.write_text(source, &mut out)?;
+    }
     out.flush()
 }
 
+/// How the status of a source is printed.
 struct Sources;
 
 impl View for Sources {
@@ -90,11 +103,8 @@ impl View for Sources {
         source
     }
 
-    fn with_cells<T>(
-        &self,
-        SourceStatus { id, status, through, lag_s, datasets, gaps, .. }: &SourceStatus,
-        take: impl FnOnce(&[&dyn Display]) -> T,
-    ) -> T {
+    fn with_cells<T>(&self, source: &SourceStatus, take: impl FnOnce(&[&dyn Display]) -> T) -> T {
+        let SourceStatus { id, status, through, lag_s, datasets, gaps, .. } = source;
         take(&[id, status, &spaced(through), &spaced(lag_s), &spaced(datasets), &spaced(gaps)])
     }
 }
