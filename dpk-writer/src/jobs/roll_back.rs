@@ -7,12 +7,10 @@ use dpk::root::Root;
 use dpk::store::{Package, Store, WritableStore};
 use dpk::{Digest, Error, ErrorKind, Result, RootFault, Timestamp};
 use dpk_reader::blocking::wait;
-use dpk_reader::join::in_any_order;
-use dpk_reader::{Corpus, Options, WhichRoot, fetch};
+use dpk_reader::{Corpus, Options, WhichRoot, fetch, join};
 
 use crate::machinery::live_root::{StoredRoot, latest_digest};
 use crate::machinery::options::WriteOptions;
-use crate::machinery::publish::LOOKUPS_AT_ONCE;
 use crate::machinery::transaction::{self, Attempt, RootChange, Update};
 use crate::portable::next_root::{NextRoot, Rollback};
 
@@ -177,6 +175,6 @@ impl ReturnToRoot {
 
 fn check_packs_are_stored(store: &impl Store, root: &Root) -> Result<()> {
     let lookups = root.all_entries().map(|(_, entry)| fetch::manifest_of(store, entry));
-    wait(in_any_order(lookups, LOOKUPS_AT_ONCE))?;
+    wait(join::in_any_order(lookups, join::READS_AT_ONCE))?;
     Ok(())
 }

@@ -8,12 +8,10 @@ use alloc::vec::Vec;
 use dpk::manifest::{self, Manifest};
 use dpk::store::{Content, Package, Store, StoreWriter};
 use dpk::{Blob, Bytes, Result, Tag, Timestamp};
-use dpk_reader::join::in_any_order;
+use dpk_reader::join;
 
 /// This is enough to hide a registry's round trips, and few enough to stay within its limit on pushes.
 pub(crate) const WRITES_AT_ONCE: usize = 8;
-/// How many manifests are looked up side by side.
-pub(crate) const LOOKUPS_AT_ONCE: usize = 64;
 
 /// A manifest that is to be stored under a free tag, with those of its blobs that the store may lack.
 pub(crate) struct Upload {
@@ -91,11 +89,11 @@ pub(crate) async fn put_all(writer: &impl StoreWriter, uploads: Vec<Upload>) -> 
     let blob_writes = blobs
         .into_iter()
         .map(|((package, _), (blob, content))| writer.put_blob(package, blob, content));
-    in_any_order(blob_writes, WRITES_AT_ONCE).await?;
+    join::in_any_order(blob_writes, WRITES_AT_ONCE).await?;
 
     let manifest_writes = uploads
         .iter()
         .map(|upload| writer.put_manifest(upload.package, &upload.tag, upload.manifest.to_bytes()));
-    in_any_order(manifest_writes, WRITES_AT_ONCE).await?;
+    join::in_any_order(manifest_writes, WRITES_AT_ONCE).await?;
     Ok(())
 }

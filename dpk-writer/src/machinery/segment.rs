@@ -40,6 +40,7 @@ const MAX_RAW_WINDOW_TAGS: usize = 8;
 pub(crate) type RawFiles = BTreeMap<Digest, InputFile>;
 
 /// A stored segment, with the dataset that it belongs to.
+#[cfg(any(unix, windows))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Segment {
     pub(crate) dataset: Dataset,

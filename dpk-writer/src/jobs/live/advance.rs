@@ -13,14 +13,13 @@ use dpk::source::SourceId;
 use dpk::store::{Store, WritableStore};
 use dpk::{Digest, Error, ErrorKind, Result, RootFault, Sha256};
 use dpk_reader::blocking::wait;
-use dpk_reader::fetch;
+use dpk_reader::{fetch, join};
 
 use super::promotion::Promotion;
 use super::{Fetch, Proposal, Report};
 use crate::machinery::segment::Segment;
 use crate::machinery::state::{OwedSegment, State};
 use crate::machinery::transaction::{self, Attempt, RootChange, Update};
-use crate::portable::plan::in_order;
 
 /// A segment that cannot be made live is tried again for this long.
 const OWED_SECONDS: i64 = 7 * 86_400;
@@ -138,7 +137,7 @@ impl<S: Store> Pass<'_, S> {
         let store = self.attempt.store;
         let loads =
             still_owed.iter().map(|(source, owed)| async { Ok(owed.load(store, source).await) });
-        let loaded = wait(in_order(loads.collect()))?;
+        let loaded = wait(join::in_order(loads.collect(), join::READS_AT_ONCE))?;
         for ((source, owed), segment) in still_owed.into_iter().zip(loaded) {
             match segment {
                 Ok(segment) => self.arrivals_of(&source).segments.push((owed, segment)),
@@ -183,7 +182,7 @@ impl<S: Store> Pass<'_, S> {
         }
         let source = &proposal.report.source;
         let loads = proposal.segments.iter().map(|owed| owed.load(self.attempt.store, source));
-        let segments = wait(in_order(loads.collect()))?;
+        let segments = wait(join::in_order(loads.collect(), join::READS_AT_ONCE))?;
         self.state.set_cursor(&proposal.cursor_name, cursor, self.attempt.now, fetch.run_name())?;
 
         self.arrivals_of(source).segments.extend(proposal.segments.iter().cloned().zip(segments));

@@ -13,12 +13,12 @@ use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Bytes, Dataset, Day, Digest, KeyRange, Precision, Result, Sha256, Span, Tag, Tier};
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{MergedScan, Pack, StoredPack};
-use dpk_reader::{Cache, Options};
+use dpk_reader::{Cache, Options, join};
 use serde_json::{Value, json};
 
 use super::{Adapter, Run};
 use crate::machinery::segment::SEGMENT_DATASETS;
-use crate::portable::plan::{Tree, in_order};
+use crate::portable::plan::Tree;
 
 /// The tables of this many days are made again when late data arrives for them.
 const WATCHED_DAYS: i32 = 7;
@@ -137,7 +137,8 @@ impl KeyCounts {
             registry.by_bit(bit).is_some_and(|source| source.precision() == Precision::Second)
         };
         wait(async {
-            let packs = in_order(packs.iter().map(open).collect()).await?;
+            let opens = packs.iter().map(open).collect();
+            let packs = join::in_order(opens, join::READS_AT_ONCE).await?;
             let mut rows = MergedScan::new(packs, KeyRange::all());
             let mut counts = BTreeMap::new();
             while let Some(row) = rows.next().await? {

@@ -8,11 +8,11 @@ use dpk::source::{Registry, Source, SourceId};
 use dpk::store::Store;
 use dpk::{Blob, Day, Error, ErrorKind, Result, Tag, Tier};
 use dpk_reader::blocking::wait;
-use dpk_reader::fetch;
+use dpk_reader::{fetch, join};
 use serde::{Deserialize, Serialize};
 
 use crate::machinery::segment::SEGMENT_DATASETS;
-use crate::portable::plan::{Tree, in_order};
+use crate::portable::plan::Tree;
 
 /// One segment that a corpus offers to others. [`offers`] lists them, and [`Run::adopt`](super::Run::adopt)
 /// takes them in. As JSON, an offer is one item in the index of an outside publisher.
@@ -78,7 +78,7 @@ pub fn offers(
     segments.sort_by_key(|entry| entry.span().start());
 
     let reads = segments.iter().map(|entry| fetch::manifest_of(store, entry));
-    let manifests = wait(in_order(reads.collect()))?;
+    let manifests = wait(join::in_order(reads.collect(), join::READS_AT_ONCE))?;
     let mut offers = Vec::new();
     for (entry, manifest) in segments.iter().zip(manifests) {
         offers.push((Offer::new(entry, &manifest, snapshot.registry())?, manifest));

@@ -11,12 +11,10 @@ use dpk::root::{Entry, Mode, Root, Snapshot};
 use dpk::store::{Package, Store, StoreWriter, WritableStore};
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, RootFault, Tag};
 use dpk_reader::blocking::wait;
-use dpk_reader::join::in_any_order;
-use dpk_reader::{Corpus, Progress, fetch};
+use dpk_reader::{Corpus, Progress, fetch, join};
 
 use self::transfer::{Object, Stores, Transfer};
 use crate::machinery::live_root::{StoredRoot, latest_digest};
-use crate::machinery::publish::LOOKUPS_AT_ONCE;
 use crate::machinery::state::State;
 use crate::machinery::transaction;
 
@@ -229,7 +227,7 @@ fn missing_packs(
     let lookups = packs
         .iter()
         .map(|pack| stores.missing(pack.package(), pack.tag().clone(), pack.manifest()));
-    let missing = wait(in_any_order(lookups, LOOKUPS_AT_ONCE))?;
+    let missing = wait(join::in_any_order(lookups, join::READS_AT_ONCE))?;
     Ok(missing.into_iter().flatten().collect())
 }
 

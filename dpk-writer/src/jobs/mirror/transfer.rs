@@ -8,8 +8,7 @@ use std::io::{self, Write};
 use dpk::manifest::Manifest;
 use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
 use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Hasher, Quoted, Result, Sha256, Tag};
-use dpk_reader::join::in_any_order;
-use dpk_reader::{Progress, Stage, fetch};
+use dpk_reader::{Progress, Stage, fetch, join};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{Mirror, in_destination};
@@ -119,7 +118,7 @@ impl<'a, S: Store, D: WritableStore> Transfer<'a, S, D> {
             self.writer.put_blob(package, blob, content).await.map_err(in_destination)?;
         }
         let copies = objects.iter().map(|object| self.copy_one(object));
-        in_any_order(copies, WRITES_AT_ONCE).await?;
+        join::in_any_order(copies, WRITES_AT_ONCE).await?;
         Ok(())
     }
 
