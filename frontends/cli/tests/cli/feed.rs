@@ -69,7 +69,7 @@ fn each_filter_and_format_reaches_the_rows() {
     for flags in ["--suffix cmo", "--suffix xyz,cmo --count", "--suffix cmo --format csv"] {
         new(flags).fails(2, "cmo is no suffix");
     }
-    sandbox.query("watch --once --state state --suffix cmo").fails(2, "(see --under)");
+    sandbox.query("watch --once --state watch.json --suffix cmo").fails(2, "(see --under)");
     new("--source nobody").fails(2, "it has crawl, scan");
     new("--min-confidence 0").fails(2, "1..=10");
 }
