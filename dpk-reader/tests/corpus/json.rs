@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use dpk::Result;
 use dpk::record::{Basis, Confidence};
-use dpk_fixtures::corpus::compaction::{compact, stream};
+use dpk_fixtures::corpus::compaction::{Sighting, compact, stream};
 use dpk_fixtures::corpus::pairs::{fill, september};
 use dpk_fixtures::corpus::{at, ingest, name, open};
 use dpk_reader::answer::{Host, MissingPack};
@@ -30,7 +30,8 @@ fn varied_store() -> Result<MemoryStore> {
 
     let time = at(1, 5);
     let claim = Observation::at(time).claiming(Basis::NrdCtRdap, Confidence::new(3).unwrap());
-    stream(&store, "oi-nrd-confirmed", (at(1, 0), at(1, 600)), &[("registered.com", time, claim)])?;
+    let sighting = Sighting { name: "registered.com", time, observation: claim };
+    stream(&store, "oi-nrd-confirmed", at(1, 0)..at(1, 600), &[sighting])?;
     let records = ["*.wild.one.com 192.0.2.1", "plain.one.com 192.0.2.2", "both.one.com one.com"];
     fill(september("local"), &store, &records)?.commit()?;
     compact(&store)?;

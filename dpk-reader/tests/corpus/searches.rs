@@ -187,7 +187,7 @@ fn a_row_is_added_when_it_first_passes_the_predicate() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "local", 298, &["old.com"])?;
     compact(&store)?;
-    stream(&store, "oi-nrd", (at(299, 0), at(299, 3600)), &[seen("new.com", at(299, 5))])?;
+    stream(&store, "oi-nrd", at(299, 0)..at(299, 3600), &[seen("new.com", at(299, 5))])?;
     let provisional = compact_at(&store, at(299, 3600))?.root;
     ingest(&store, "isc-new", 299, &["new.com"])?;
     compact(&store)?;
