@@ -78,17 +78,18 @@ impl WorkArgs {
 
 /// The time that `DPK_NOW` fixes, if it is set.
 pub(crate) fn fixed_now() -> Result<Option<Timestamp>> {
-    let text = std::env::var_os("DPK_NOW").filter(|text| !text.is_empty());
-    let parse = |text: &str| Timestamp::parse_typed(text, system_now()?);
-    text.map(|text| parse(&text.to_string_lossy()).map_err(|error| error.context("DPK_NOW")))
-        .transpose()
+    let Some(text) = std::env::var_os("DPK_NOW").filter(|text| !text.is_empty()) else {
+        return Ok(None);
+    };
+    let time = Timestamp::parse_typed(&text.to_string_lossy(), system_now()?);
+    time.map(Some).map_err(|error| error.context("DPK_NOW"))
 }
 
 pub(crate) fn now() -> Result<Timestamp> {
     fixed_now()?.map_or_else(system_now, Ok)
 }
 
-/// A time as it is typed: a day with the year first, RFC 3339, or an age.
+/// Parses a time as it is typed: a day with the year first, RFC 3339, or an age.
 pub(crate) fn time(text: &str) -> Result<Timestamp> {
     Timestamp::parse_typed(text, now()?)
 }
@@ -97,14 +98,14 @@ pub(crate) fn root(text: &str) -> Result<WhichRoot> {
     WhichRoot::parse_typed(text, now()?)
 }
 
-/// Seconds, or a length of time with its unit. A day is 24 hours.
+/// Parses seconds, or a length of time with its unit. A day is 24 hours.
 pub(crate) fn duration(text: &str) -> Result<Duration> {
     let with_unit = |text: &str| {
         let span = text.parse::<jiff::Span>().ok()?;
         span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()
     };
-    (with_unit(text).or_else(|| with_unit(&format!("{text}s"))))
-        .ok_or_else(|| usage("give a length of time such as 30s, 5m or 2d"))
+    let duration = with_unit(text).or_else(|| with_unit(&format!("{text}s")));
+    duration.ok_or_else(|| usage("give a length of time such as 30s, 5m or 2d"))
 }
 
 pub(crate) fn size(text: &str) -> Result<u64> {
@@ -126,7 +127,7 @@ pub(crate) fn day(text: &str) -> Result<Day> {
     Day::parse_typed(text, now()?)
 }
 
-/// A name or a suffix, which is often written `.gov`.
+/// Parses a name or a suffix. A suffix may have a leading dot, as in `.gov`.
 pub(crate) fn parent(text: &str) -> Result<Name> {
     parse_name(text.strip_prefix('.').unwrap_or(text))
 }

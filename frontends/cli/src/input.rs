@@ -15,11 +15,14 @@ pub(crate) struct Names(Vec<Option<Name>>);
 
 impl Names {
     pub(crate) fn parse(arguments: &[String]) -> Result<Self> {
-        let parse = |text: &String| (text != "-").then(|| list::parse_name(text)).transpose();
-        arguments.iter().map(parse).collect::<Result<_>>().map(Self)
+        let mut names = Vec::new();
+        for text in arguments {
+            names.push(if text == "-" { None } else { Some(list::parse_name(text)?) });
+        }
+        Ok(Self(names))
     }
 
-    /// All at once, with the exit of [`for_each`](Self::for_each).
+    /// Reads all the names at once. The exit status is that of [`for_each`](Self::for_each).
     pub(crate) fn all(self) -> Result<(Vec<Name>, Exit)> {
         let mut names = HeldNames::new("stdin");
         let exit = self.for_each(|name| names.push(name))?;
