@@ -15,7 +15,7 @@ spelled_enum! {
         RegisteredConfirmed = "registered-confirmed",
         /// Sources of two families saw it.
         Corroborated = "corroborated",
-        /// It is neither confirmed nor corroborated.
+        /// The row is neither confirmed nor corroborated.
         Single = "single",
     }
 }

@@ -32,9 +32,9 @@ pub struct BlockEntry {
 /// What is known of a block's last key.
 #[derive(Clone, Debug)]
 pub(super) enum BlockEnd {
-    /// It is below the next block's first key.
+    /// The last key is below this one, which starts the next block.
     Before(Bytes),
-    /// It is the pack's last key.
+    /// The last key is this one, which ends the pack.
     At(Bytes),
 }
 

@@ -6,7 +6,7 @@ bitflags::bitflags! {
     pub struct KeyFlags: u8 {
         /// The name itself was seen.
         const EXACT = 1;
-        /// It was seen as the wildcard `*.name`.
+        /// The name was seen as the wildcard `*.name`.
         const WILDCARD = 2;
     }
 

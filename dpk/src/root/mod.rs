@@ -42,7 +42,7 @@ use crate::{Bytes, Dataset, Day, Digest, Error, Result, RootFault, Sha256, Times
 /// The `format` of every root.
 pub const FORMAT: &str = "domains.root.v1";
 
-/// For how many seconds a root remembers a withdrawn manifest: 31 days.
+/// A root remembers a withdrawn manifest for this many seconds, which make 31 days.
 pub const WITHDRAWN_FOR: i64 = 31 * 86_400;
 
 /// The days that each source is known to lack.

@@ -74,7 +74,7 @@ spelled_enum! {
         RegisteredClaim = "registered_claim",
         /// A zone gained it.
         ZoneAdd = "zone_add",
-        /// It is on a list, and no more is claimed.
+        /// The name is on a list, and no more is claimed.
         List = "list",
         /// A DNS measurement met it.
         Dns = "dns",

@@ -67,9 +67,9 @@ impl<'de> serde::Deserialize<'de> for Tick {
 /// for all of its seconds, and never prints as a time of day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Moment {
-    /// It was seen in this second.
+    /// The sighting was in this second.
     Second(Timestamp),
-    /// It was seen at some time on this day.
+    /// The sighting was at some time on this day.
     Day(Day),
 }
 

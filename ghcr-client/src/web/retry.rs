@@ -22,7 +22,7 @@ const WRITE_TIME_FACTOR: u32 = 10;
 pub struct RetryPolicy {
     /// The operation gives up at this many temporary failures in a row.
     max_failures: u32,
-    /// It also gives up rather than wait past this long after the first of them.
+    /// The operation also gives up if a wait would end later than this after its first failure.
     time_limit: Duration,
     resume: Resume,
     /// Whether the last error says why the operation gave up.
