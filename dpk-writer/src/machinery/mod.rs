@@ -7,7 +7,6 @@ pub(crate) mod ingested;
 pub(crate) mod intake;
 pub(crate) mod live_root;
 pub(crate) mod options;
-pub(crate) mod pipeline;
 pub(crate) mod publish;
 pub(crate) mod recorder;
 pub(crate) mod segment;

@@ -7,3 +7,5 @@ pub(crate) mod next_root;
 pub(crate) mod pack;
 #[cfg_attr(not(feature = "std"), allow(dead_code, reason = "only `Compaction` carries a plan out"))]
 pub mod plan;
+#[cfg(feature = "std")]
+pub(crate) mod threads;

@@ -1,6 +1,5 @@
 //! A compaction as a change to the root.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use dpk::root::{Entry, Root, holes};
@@ -9,8 +8,9 @@ use dpk::{Dataset, Result, SuffixList};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
-use super::hours::NewDelta;
-use super::{Built, Compacted};
+use super::built::BuiltPacks;
+use super::feed::ledger_filter::NewDelta;
+use super::outcome::Compacted;
 use crate::machinery::live_root::StoredRoot;
 use crate::machinery::options::WriteOptions;
 use crate::machinery::publish::Upload;
@@ -23,10 +23,8 @@ pub(super) struct FinishedPlan {
     /// The root that the plan was made for. It fits no other.
     pub(super) planned_on: StoredRoot,
     pub(super) plan: Plan,
-    /// The packs that each of the plan's datasets is to have.
-    pub(super) packs: BTreeMap<Dataset, Vec<Entry>>,
-    pub(super) built: Vec<Built>,
-    /// The ledger delta, if hours were judged.
+    pub(super) built: BuiltPacks,
+    /// The ledger delta after the last provisional hour, if the plan had any.
     pub(super) delta: Option<NewDelta>,
 }
 
@@ -49,7 +47,7 @@ pub(super) fn run<S: WritableStore>(
     };
     if let Some(Prepared { finished, .. }) = change.prepared {
         outcome.waiting = finished.plan.waiting().into();
-        outcome.built = finished.built;
+        outcome.built = finished.built.report();
     }
     Ok(outcome)
 }
@@ -86,8 +84,8 @@ impl<S: WritableStore, B: FnMut() -> Result<FinishedPlan>> RootChange<S> for Rep
         let mut stager = Stager::new(store, live, suffix_list, self.options, now);
         let mut uploads = Vec::new();
         let mut next = attempt.next_root(suffix_list.sha256()).gaps(finished.plan.gaps.clone());
-        for (&dataset, packs) in &finished.packs {
-            let mut packs = packs.clone();
+        for (&dataset, nodes) in &finished.plan.packs {
+            let mut packs = finished.built.entries_of(nodes);
             let is_feed = dataset.ledger().is_some();
             if is_feed {
                 let live_packs = attempt.live_packs(dataset);
@@ -105,7 +103,7 @@ impl<S: WritableStore, B: FnMut() -> Result<FinishedPlan>> RootChange<S> for Rep
     /// Other writers go on from the delta, so it may be stored only once its hours are live.
     fn after_root(&mut self, store: &S, writer: &S::Writer, root: &Root) -> Result<()> {
         match self.prepared.as_mut().and_then(|prepared| prepared.finished.delta.take()) {
-            Some(delta) => wait(delta.publish(store, writer, root.created())),
+            Some(delta) => delta.publish(store, writer, root.created()),
             None => Ok(()),
         }
     }

@@ -145,8 +145,8 @@ impl Intake {
             && previous != span
             && let Some(gathered) = self.spans.get_mut(&key(previous))
         {
-            gathered.sorters.names.rest()?;
-            gathered.sorters.domains.rest()?;
+            gathered.sorters.names.spill_all()?;
+            gathered.sorters.domains.spill_all()?;
         }
         let gathered =
             self.spans.entry(key(span)).or_insert_with(|| Gathered::new(span, &self.settings));

@@ -1,82 +1,97 @@
-//! Rows in memory, dealt into buckets by the start of their keys.
+//! Rows in memory, distributed into buckets by the start of their keys.
 //!
-//! A sort goes back to its rows in no order, and is several times faster if they stay in the
+//! A sort goes back to its rows in no particular order, and is several times faster if they stay in the
 //! processor's cache. Buckets are that small, and since their keys do not overlap they need no merge.
 
 use alloc::vec;
 use alloc::vec::Vec;
 use core::hint::black_box;
+use core::mem;
 use core::ops::Range;
 
 use dpk::pack::MAX_BLOCK_BYTES;
 use dpk::record::Row;
 use dpk::{Dataset, Error, ErrorKind, Quoted, Result};
 
-use super::rows::{Handle, Rows, SLACK};
+use super::rows::{Handle, PADDING_BYTES, Rows};
 
+/// Buckets get their memory in pages of this size.
 const PAGE_BYTES: usize = 4 << 10;
+/// The size that a bucket of a full chunk should have.
 const BUCKET_BYTES: usize = 512 << 10;
 const MAX_BUCKETS: usize = 512;
-/// The first rows are the sample that sets the buckets' bounds. One that misleads costs only time.
+/// The first rows, up to this size, are the sample that sets the buckets' bounds. A sample that misleads
+/// costs only time.
 const SAMPLE_BYTES: usize = 1 << 20;
-/// The rows that are sorted as one job: a few milliseconds of work.
-const SHARE_ROWS: usize = 1 << 15;
-const CACHE_LINE: usize = 64;
+/// Buckets are sorted in groups of about this many rows, each a few milliseconds of work.
+const GROUP_ROWS: usize = 1 << 15;
+const CACHE_LINE_BYTES: usize = 64;
 
+/// As many unsorted rows as may be in memory at once.
 #[derive(Debug)]
 pub(super) struct Chunk {
     dataset: Dataset,
+    /// The size in bytes at which the chunk is full.
     limit: usize,
-    batch: Batch,
-    /// Pages of rows, handed to buckets as they fill.
+    pending: PendingRows,
+    /// The pages of all buckets, in the order in which they were handed out.
     arena: Vec<u8>,
     /// The [prefix](prefix_of) at which each bucket but the first begins.
     bounds: Vec<u64>,
     buckets: Vec<Bucket>,
+    /// The number of rows in the buckets.
     rows: usize,
-    /// The size at which the bounds are set, until they are.
-    sample_bytes: usize,
-    /// A prefix from each batch. Input that comes in runs makes these a better sample, for the next time.
-    spread: Vec<u64>,
+    /// Whether the bounds are still to be set. Until then, all rows go into one bucket.
+    is_sampling: bool,
+    /// The first prefix of each batch of pending rows. These set the bounds when the chunk is used again,
+    /// as they are a better sample than the first rows if the input comes in runs.
+    prefix_sample: Vec<u64>,
 }
 
 /// The last few rows, which are in no bucket yet.
 #[derive(Debug, Default)]
-struct Batch {
+struct PendingRows {
     bytes: Vec<u8>,
-    /// The [prefix](prefix_of) of each, and then its bucket; and its bytes.
-    rows: Vec<(u64, Range<usize>)>,
+    rows: Vec<PendingRow>,
+}
+
+#[derive(Debug)]
+struct PendingRow {
+    /// The row's [prefix](prefix_of), until [`Chunk::flush`] replaces it by the number of its bucket.
+    prefix_or_bucket: u64,
+    /// Where the row is in [`PendingRows::bytes`].
+    bytes: Range<usize>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Bucket {
-    /// What is filled of each page but the last.
-    closed: Vec<Range<usize>>,
-    open: Range<usize>,
+    /// The filled part of each page but the last, as a range of the arena.
+    full_pages: Vec<Range<usize>>,
+    /// The filled part of the last page.
+    open_page: Range<usize>,
+    /// The bytes that are free in the last page.
     room: usize,
     rows: usize,
 }
 
 impl Chunk {
-    /// A chunk that is full at about `limit` bytes, the handles for sorting it included.
+    /// Returns a chunk that is full at about `limit` bytes, including the handles for sorting it.
     pub(super) fn new(dataset: Dataset, limit: usize) -> Self {
-        let (batch, arena, bounds, spread) = Default::default();
-        let buckets = vec![Bucket::default()];
         Self {
             dataset,
             limit,
-            batch,
-            arena,
-            bounds,
-            buckets,
+            pending: PendingRows::default(),
+            arena: Vec::new(),
+            bounds: Vec::new(),
+            buckets: vec![Bucket::default()],
             rows: 0,
-            sample_bytes: SAMPLE_BYTES,
-            spread,
+            is_sampling: true,
+            prefix_sample: Vec::new(),
         }
     }
 
-    /// An empty one of the same kind.
-    pub(super) fn another(&self) -> Self {
+    /// Returns a new, empty chunk with the same dataset and limit.
+    pub(super) fn new_like(&self) -> Self {
         Self::new(self.dataset, self.limit)
     }
 
@@ -85,7 +100,7 @@ impl Chunk {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.rows == 0 && self.batch.rows.is_empty()
+        self.rows == 0 && self.pending.rows.is_empty()
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -98,124 +113,146 @@ impl Chunk {
             let message = format_args!("{} has over 4 MiB of fields", Quoted(row.key()));
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        let start = self.batch.bytes.len();
-        Rows::append(row, &mut self.batch.bytes);
-        self.batch.rows.push((prefix_of(row.key()), start..self.batch.bytes.len()));
-        if self.batch.bytes.len() >= PAGE_BYTES {
-            self.deal();
-            if self.arena.len() >= self.sample_bytes {
-                self.set_bounds()?;
+        let start = self.pending.bytes.len();
+        Rows::append(row, &mut self.pending.bytes);
+        let bytes = start..self.pending.bytes.len();
+        self.pending.rows.push(PendingRow { prefix_or_bucket: prefix_of(row.key()), bytes });
+
+        if self.pending.bytes.len() >= PAGE_BYTES {
+            self.flush();
+            if self.is_sampling && self.arena.len() >= SAMPLE_BYTES {
+                self.end_sampling()?;
             }
         }
         Ok(())
     }
 
-    /// Moves the batch into the buckets, which must be done before they are sorted.
+    /// Moves the pending rows into their buckets. This must be done before the buckets are sorted.
     #[inline(never)]
-    pub(super) fn deal(&mut self) {
-        let Batch { bytes, rows } = &mut self.batch;
-        self.spread.extend(rows.first().map(|(prefix, _)| prefix));
-        // In a loop of their own, the searches overlap.
-        for (prefix, _) in &mut *rows {
-            *prefix = self.bounds.partition_point(|bound| bound <= prefix) as u64;
+    pub(super) fn flush(&mut self) {
+        let PendingRows { bytes, rows } = &mut self.pending;
+        self.prefix_sample.extend(rows.first().map(|row| row.prefix_or_bucket));
+        // The searches have a loop of their own, so that the processor can overlap them.
+        for row in &mut *rows {
+            let prefix = row.prefix_or_bucket;
+            row.prefix_or_bucket = self.bounds.partition_point(|&bound| bound <= prefix) as u64;
         }
-        bytes.extend_from_slice(&[0; SLACK]);
+
+        bytes.extend_from_slice(&[0; PADDING_BYTES]);
         self.rows += rows.len();
-        for (bucket, row) in rows.drain(..) {
-            let bucket = &mut self.buckets[bucket as usize];
-            let out = bucket.take(row.len(), &mut self.arena);
-            // A copy of fixed length has no branch to mispredict; the next row covers the excess.
-            if row.len() <= SLACK {
-                out[..SLACK].copy_from_slice(&bytes[row.start..][..SLACK]);
+        for row in rows.drain(..) {
+            let len = row.bytes.len();
+            let bucket = &mut self.buckets[row.prefix_or_bucket as usize];
+            let destination = bucket.allocate(len, &mut self.arena);
+            // A copy of fixed length has no branch to mispredict. The next row overwrites the excess.
+            if len <= PADDING_BYTES {
+                let padded_row = &bytes[row.bytes.start..][..PADDING_BYTES];
+                destination[..PADDING_BYTES].copy_from_slice(padded_row);
             } else {
-                out[..row.len()].copy_from_slice(&bytes[row]);
+                destination[..len].copy_from_slice(&bytes[row.bytes]);
             }
         }
         bytes.clear();
     }
 
-    /// Drops the rows, and keeps the memory and what they showed of the keys.
+    /// Drops the rows but keeps their memory, and sets the buckets' bounds from their keys.
     pub(super) fn cleared(mut self) -> Self {
-        let mut spread = core::mem::take(&mut self.spread);
-        spread.sort_unstable();
-        self.bound_by(spread.len(), |at| spread[at]);
+        let mut sample = mem::take(&mut self.prefix_sample);
+        sample.sort_unstable();
+        self.make_buckets(sample.len(), |index| sample[index]);
         self.arena.clear();
-        Self { rows: 0, ..self }
+        self.rows = 0;
+        self
     }
 
-    /// The buckets in order, as groups that are each worth a thread.
-    pub(super) fn shares(&self) -> impl Iterator<Item = Range<usize>> {
+    /// Returns the numbers of all buckets in order, in groups that are each worth a thread.
+    pub(super) fn bucket_groups(&self) -> Vec<Range<usize>> {
+        let mut groups = Vec::new();
         let mut start = 0;
         let mut rows = 0;
-        (1..).zip(&self.buckets).filter_map(move |(end, bucket)| {
+        for (number, bucket) in self.buckets.iter().enumerate() {
             rows += bucket.rows;
-            (rows >= SHARE_ROWS || end == self.buckets.len()).then(|| {
+            let end = number + 1;
+            if rows >= GROUP_ROWS || end == self.buckets.len() {
+                groups.push(start..end);
+                start = end;
                 rows = 0;
-                core::mem::replace(&mut start, end)..end
-            })
-        })
+            }
+        }
+        groups
     }
 
-    /// The rows of one bucket, in key order.
-    pub(super) fn sort(&self, bucket: usize) -> Vec<Handle> {
-        let rows = Rows(&self.arena);
-        let mut handles = Vec::with_capacity(self.buckets[bucket].rows);
-        self.fetch(bucket);
-        self.buckets[bucket].pages().for_each(|page| handles.extend(rows.handles(page)));
+    /// Returns the rows of one bucket in key order.
+    pub(super) fn sort_bucket(&self, number: usize) -> Vec<Handle> {
+        let bucket = &self.buckets[number];
+        let rows = Rows::new(&self.arena);
+        let mut handles = Vec::with_capacity(bucket.rows);
+        self.prefetch(bucket);
+        for page in bucket.pages() {
+            handles.extend(rows.handles(page));
+        }
         rows.sort(&mut handles);
         handles
     }
 
-    /// Visits each key's merged row.
-    pub(super) fn read(
+    /// Calls `visit` with the merged row of each key of a `sorted` bucket.
+    pub(super) fn try_for_each(
         &self,
         sorted: &[Handle],
         visit: impl FnMut(Row<'_>) -> Result<()>,
     ) -> Result<()> {
-        Rows(&self.arena).try_for_each(self.dataset, sorted, visit)
+        Rows::new(&self.arena).try_for_each(self.dataset, sorted, visit)
     }
 
-    /// Brings a bucket into this core's cache, with misses that overlap instead of one by one.
-    fn fetch(&self, bucket: usize) {
-        for page in self.buckets[bucket].pages() {
-            black_box(self.arena[page].iter().step_by(CACHE_LINE).fold(0, |all, byte| all ^ byte));
+    /// Brings `bucket` into this core's cache by reading a byte of each cache line. Read together like
+    /// this, the misses overlap instead of coming one by one.
+    fn prefetch(&self, bucket: &Bucket) {
+        for page in bucket.pages() {
+            let one_byte_a_line = self.arena[page].iter().step_by(CACHE_LINE_BYTES);
+            black_box(one_byte_a_line.fold(0, |touched, byte| touched ^ byte));
         }
     }
 
+    /// Sets the buckets' bounds from the rows so far, and distributes those rows again.
     #[cold]
-    fn set_bounds(&mut self) -> Result<()> {
-        let sample = core::mem::replace(self, self.another());
-        let sorted = sample.sort(0);
-        let rows = Rows(&sample.arena);
-        self.bound_by(sample.rows, |at| prefix_of(rows.key(sorted[at])));
-        sample.read(&sorted, |row| self.push(row))
+    fn end_sampling(&mut self) -> Result<()> {
+        let sample = mem::replace(self, self.new_like());
+        let sorted = sample.sort_bucket(0);
+        let rows = Rows::new(&sample.arena);
+        self.make_buckets(sample.rows, |index| prefix_of(rows.key(sorted[index])));
+        sample.try_for_each(&sorted, |row| self.push(row))
     }
 
-    /// Makes empty buckets that would share `len` ascending prefixes equally.
-    fn bound_by(&mut self, len: usize, prefix: impl Fn(usize) -> u64) {
-        let buckets = (self.limit / BUCKET_BYTES).min(MAX_BUCKETS).min(len);
-        self.bounds = (1..buckets).map(|nth| prefix(nth * len / buckets)).collect();
+    /// Makes empty buckets that would each get an equal share of a sample of prefixes, which
+    /// `sorted_prefix` returns by their index in ascending order.
+    fn make_buckets(&mut self, sample_len: usize, sorted_prefix: impl Fn(usize) -> u64) {
+        let count = (self.limit / BUCKET_BYTES).min(MAX_BUCKETS).min(sample_len);
+        self.bounds = (1..count).map(|number| sorted_prefix(number * sample_len / count)).collect();
         self.bounds.dedup();
         self.buckets = vec![Bucket::default(); self.bounds.len() + 1];
-        self.sample_bytes = usize::MAX;
+        self.is_sampling = false;
     }
 }
 
 impl Bucket {
     fn pages(&self) -> impl Iterator<Item = Range<usize>> {
-        self.closed.iter().chain([&self.open]).cloned()
+        self.full_pages.iter().chain([&self.open_page]).cloned()
     }
 
-    /// The place for a row of `len` bytes, with [`SLACK`] after it.
+    /// Reserves `len` bytes for a row, and returns the arena from there on. At least [`PADDING_BYTES`]
+    /// after the row may be overwritten.
     #[inline]
-    fn take<'a>(&mut self, len: usize, arena: &'a mut Vec<u8>) -> &'a mut [u8] {
+    fn allocate<'a>(&mut self, len: usize, arena: &'a mut Vec<u8>) -> &'a mut [u8] {
         if self.room < len {
-            self.room = len.max(PAGE_BYTES - SLACK);
-            self.closed.push(core::mem::replace(&mut self.open, arena.len()..arena.len()));
-            arena.resize(arena.len() + self.room + SLACK, 0);
+            let new_page = arena.len()..arena.len();
+            self.full_pages.push(mem::replace(&mut self.open_page, new_page));
+            self.room = len.max(PAGE_BYTES - PADDING_BYTES);
+            arena.resize(arena.len() + self.room + PADDING_BYTES, 0);
         }
-        let start = self.open.end;
-        (self.open.end, self.room, self.rows) = (start + len, self.room - len, self.rows + 1);
+        let start = self.open_page.end;
+        self.open_page.end = start + len;
+        self.room -= len;
+        self.rows += 1;
         &mut arena[start..]
     }
 }
@@ -223,6 +260,6 @@ impl Bucket {
 /// The first eight bytes of `key`, padded with zeros. A lower key never has a higher prefix.
 #[inline]
 fn prefix_of(key: &[u8]) -> u64 {
-    let padded = || core::array::from_fn(|at| key.get(at).copied().unwrap_or(0));
+    let padded = || core::array::from_fn(|index| key.get(index).copied().unwrap_or(0));
     u64::from_be_bytes(key.first_chunk().copied().unwrap_or_else(padded))
 }

@@ -1,5 +1,7 @@
-//! The external sort. Rows gather in a chunk; each one that fills is sorted into a front-coded run,
-//! and the runs are merged. Rows that all fit in one chunk are read straight from it.
+//! The external sort.
+//!
+//! Rows gather in a chunk of memory. Each chunk that fills is sorted and spilled as a run, and at the end
+//! the runs are merged. If all rows fit in one chunk, they are read straight from it.
 
 mod chunk;
 mod rows;
@@ -8,18 +10,19 @@ mod run;
 use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::mem;
 use core::ops::Range;
 
-use dpk::pack::Tournament;
-use dpk::record::{Record, Row};
+use dpk::record::Row;
 use dpk::{Dataset, Error, ErrorKind, Quoted, Result};
 
 use self::chunk::Chunk;
-use self::run::{Run, RunReader, RunWriter};
+use self::rows::Handle;
+use self::run::{Run, RunWriter, merge_runs};
 use crate::Workspace;
-use crate::machinery::pipeline::Pipeline;
+use crate::portable::threads::Pipeline;
 
-/// Sorts any number of rows within a [`Workspace`], and merges those of one key.
+/// Sorts any number of rows within a [`Workspace`], and merges the rows that have the same key.
 ///
 /// ```
 /// use dpk_writer::dpk::record::{KeyFlags, Record, Sighting, SourceBit};
@@ -44,38 +47,45 @@ pub struct Sorter {
     workspace: Workspace,
     chunk: Chunk,
     runs: VecDeque<Run>,
-    /// Where a full chunk is sorted while the next fills, if that is wanted.
-    behind: Option<Pipeline<(Run, Chunk)>>,
-    has_runs: bool,
+    /// In an [overlapping](Self::overlapping) sorter, this spills one chunk while the next fills.
+    background: Option<Pipeline<Spilled>>,
+    has_spilled: bool,
     pushed: u64,
-    /// A lost chunk must not leave an output that looks whole.
+    /// An error that lost a chunk. It is kept so that the sort cannot give an output that looks whole.
     failure: Option<Error>,
 }
 
+/// The result of spilling a chunk.
+#[derive(Debug)]
+struct Spilled {
+    run: Run,
+    /// The chunk, which can be filled again.
+    empty_chunk: Chunk,
+}
+
 impl Sorter {
-    /// A sorter of rows of `dataset`.
+    /// Returns a sorter for rows of `dataset`.
     pub fn new(dataset: Dataset, workspace: &Workspace) -> Self {
         Self {
             dataset,
             workspace: workspace.clone(),
             chunk: Chunk::new(dataset, workspace.chunk_bytes()),
             runs: VecDeque::new(),
-            behind: None,
-            has_runs: false,
+            background: None,
+            has_spilled: false,
             pushed: 0,
             failure: None,
         }
     }
 
-    /// A sorter for far more rows than fit in a chunk. It has two of half the size, and sorts one while
-    /// the other fills.
+    /// Returns a sorter for far more rows than fit in a chunk. It has two chunks of half the size, and
+    /// sorts one while the other fills.
     #[cfg(any(unix, windows))]
     pub(crate) fn overlapping(dataset: Dataset, workspace: &Workspace) -> Self {
-        let chunk = Chunk::new(dataset, workspace.chunk_bytes() / 2);
-        let has_threads = workspace.thread_count().get() > 1;
+        let threads = workspace.thread_count();
         Self {
-            chunk,
-            behind: has_threads.then(|| Pipeline::new(workspace.thread_count())),
+            chunk: Chunk::new(dataset, workspace.chunk_bytes() / 2),
+            background: (threads.get() > 1).then(|| Pipeline::new(threads)),
             ..Self::new(dataset, workspace)
         }
     }
@@ -84,8 +94,9 @@ impl Sorter {
     ///
     /// # Errors
     ///
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a row of another dataset, which is left
-    /// out. [`Io`](ErrorKind::Io) if the temporary file fails, after which the sort fails too.
+    /// Fails with [`InvalidArgument`](ErrorKind::InvalidArgument) for a row of another dataset, which is
+    /// left out. Fails with [`Io`](ErrorKind::Io) if the temporary file cannot be written, after which
+    /// the whole sort fails too.
     #[inline]
     pub fn push(&mut self, row: Row<'_>) -> Result<()> {
         if row.dataset() != self.dataset {
@@ -96,142 +107,140 @@ impl Sorter {
         self.chunk.push(row)?;
         self.pushed += 1;
         if self.chunk.is_full() {
-            self.end_run().inspect_err(|error| self.failure = Some(error.clone()))?;
+            self.spill_chunk().inspect_err(|error| self.failure = Some(error.clone()))?;
         }
         Ok(())
     }
 
-    /// Calls `visit` with each key's merged row, in ascending order.
+    /// Calls `visit` with the merged row of each key, in ascending order.
     ///
     /// # Errors
     ///
-    /// [`Io`](ErrorKind::Io) if the temporary file fails, and the first error of `visit`.
-    pub fn try_for_each(mut self, mut visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
-        if !self.has_runs {
-            return drain(
-                self.chunk,
-                &self.workspace,
-                |chunk, share| Ok(share.map(|bucket| chunk.sort(bucket)).collect::<Vec<_>>()),
-                |chunk, share| share.iter().try_for_each(|sorted| chunk.read(sorted, &mut visit)),
-            )
-            .map(drop);
+    /// Fails with [`Io`](ErrorKind::Io) if the temporary file does, or with the first error of `visit`.
+    pub fn try_for_each(mut self, visit: impl FnMut(Row<'_>) -> Result<()>) -> Result<()> {
+        if !self.has_spilled {
+            return sort_in_memory(self.chunk, &self.workspace, visit);
         }
-        self.rest()?;
+        self.spill_all()?;
+        // If there are more runs than one merge can take, just enough of them are merged beforehand.
         let max_runs = self.workspace.max_runs();
         while self.runs.len() > max_runs {
             let count = max_runs.min(self.runs.len() - max_runs + 1);
             let mut writer = RunWriter::new(self.dataset, &self.workspace);
-            merge(self.runs.drain(..count), |row| writer.push(row))?;
+            merge_runs(self.runs.drain(..count), |row| writer.push(row))?;
             self.runs.push_back(writer.finish()?);
         }
-        merge(self.runs, visit)
+        merge_runs(self.runs, visit)
     }
 
-    /// How many rows were pushed, repeats included.
+    /// The number of rows that were pushed, including repeats.
     pub(crate) fn pushed(&self) -> u64 {
         self.pushed
     }
 
-    /// Turns all rows so far into runs and frees the chunk, so that another sorter can have it.
-    pub(crate) fn rest(&mut self) -> Result<()> {
-        self.failure.clone().map_or(Ok(()), Err)?;
-        let ended = if self.chunk.is_empty() { Ok(()) } else { self.end_run() };
-        ended
-            .and_then(|()| self.catch_up())
-            .inspect_err(|error| self.failure = Some(error.clone()))?;
-        self.chunk = self.chunk.another();
+    /// Spills all rows so far and frees the chunk's memory, so that another sorter can have it.
+    pub(crate) fn spill_all(&mut self) -> Result<()> {
+        if let Some(error) = &self.failure {
+            return Err(error.clone());
+        }
+        if !self.chunk.is_empty() {
+            self.spill_chunk().inspect_err(|error| self.failure = Some(error.clone()))?;
+        }
+        self.wait_for_background().inspect_err(|error| self.failure = Some(error.clone()))?;
+        self.chunk = self.chunk.new_like();
         Ok(())
     }
 
-    fn end_run(&mut self) -> Result<()> {
-        self.has_runs = true;
-        let next = self.catch_up()?.unwrap_or_else(|| self.chunk.another());
-        let full = core::mem::replace(&mut self.chunk, next);
+    /// Turns the chunk into a run, in the background if the sorter overlaps, and puts an empty chunk in
+    /// its place.
+    fn spill_chunk(&mut self) -> Result<()> {
+        self.has_spilled = true;
+        let next_chunk = self.wait_for_background()?.unwrap_or_else(|| self.chunk.new_like());
+        let full_chunk = mem::replace(&mut self.chunk, next_chunk);
+
         let workspace = self.workspace.clone();
-        let job = move || into_run(full, &workspace);
-        let done = match &mut self.behind {
-            Some(behind) => behind.submit(job)?,
+        let job = move || sort_into_run(full_chunk, &workspace);
+        let finished = match &mut self.background {
+            Some(background) => background.submit(job)?,
             None => Some(job()?),
         };
-        if let Some((run, emptied)) = done {
+        if let Some(Spilled { run, empty_chunk }) = finished {
             self.runs.push_back(run);
-            self.chunk = emptied;
+            self.chunk = empty_chunk;
         }
         Ok(())
     }
 
-    /// Waits for the chunk that is being sorted, if one is, and gives it back empty.
-    fn catch_up(&mut self) -> Result<Option<Chunk>> {
-        let (run, chunk) = self.behind.as_mut().map_or(Ok(None), Pipeline::next)?.unzip();
-        self.runs.extend(run);
-        Ok(chunk)
+    /// If a chunk is being spilled in the background, waits for its run and returns the empty chunk.
+    fn wait_for_background(&mut self) -> Result<Option<Chunk>> {
+        let Some(background) = &mut self.background else { return Ok(None) };
+        let Some(Spilled { run, empty_chunk }) = background.next()? else { return Ok(None) };
+        self.runs.push_back(run);
+        Ok(Some(empty_chunk))
     }
 }
 
-fn into_run(chunk: Chunk, workspace: &Workspace) -> Result<(Run, Chunk)> {
+/// Sorts `chunk`, and calls `visit` with the merged row of each key.
+fn sort_in_memory(
+    chunk: Chunk,
+    workspace: &Workspace,
+    mut visit: impl FnMut(Row<'_>) -> Result<()>,
+) -> Result<()> {
+    let sort_buckets = |chunk: &Chunk, buckets: Range<usize>| {
+        Ok(buckets.map(|bucket| chunk.sort_bucket(bucket)).collect())
+    };
+    let visit_buckets = |chunk: &Chunk, sorted_buckets: Vec<Vec<Handle>>| {
+        sorted_buckets.iter().try_for_each(|sorted| chunk.try_for_each(sorted, &mut visit))
+    };
+    drain_on_threads(chunk, workspace, sort_buckets, visit_buckets)?;
+    Ok(())
+}
+
+/// Sorts `chunk`, and writes it as a run.
+fn sort_into_run(chunk: Chunk, workspace: &Workspace) -> Result<Spilled> {
     let dataset = chunk.dataset();
-    let own = workspace.clone();
-    let write = move |chunk: &Chunk, share: Range<usize>| {
-        let mut writer = RunWriter::new(dataset, &own);
-        for bucket in share {
-            chunk.read(&chunk.sort(bucket), |row| writer.push(row))?;
+    let thread_workspace = workspace.clone();
+    let write_buckets = move |chunk: &Chunk, buckets: Range<usize>| {
+        let mut writer = RunWriter::new(dataset, &thread_workspace);
+        for bucket in buckets {
+            let sorted = chunk.sort_bucket(bucket);
+            chunk.try_for_each(&sorted, |row| writer.push(row))?;
         }
         writer.finish()
     };
+
     let mut run = Run::new(dataset);
-    let append = |_: &Chunk, share| {
-        run.append(share);
+    let append_to_run = |_: &Chunk, part: Run| {
+        run.append(part);
         Ok(())
     };
-    drain(chunk, workspace, write, append).map(|chunk| (run, chunk))
+    let empty_chunk = drain_on_threads(chunk, workspace, write_buckets, append_to_run)?;
+    Ok(Spilled { run, empty_chunk })
 }
 
-/// Empties `chunk`: `work` does each share of it on some thread, and `take` gets what it made of each, in
-/// order.
-fn drain<T: Send + 'static>(
+/// Calls `process` with each group of the chunk's buckets, on several threads, and `consume` with each
+/// result in order, on the calling thread. Returns the chunk empty.
+fn drain_on_threads<T: Send + 'static>(
     mut chunk: Chunk,
     workspace: &Workspace,
-    work: impl Fn(&Chunk, Range<usize>) -> Result<T> + Clone + Send + 'static,
-    mut take: impl FnMut(&Chunk, T) -> Result<()>,
+    process: impl Fn(&Chunk, Range<usize>) -> Result<T> + Clone + Send + 'static,
+    mut consume: impl FnMut(&Chunk, T) -> Result<()>,
 ) -> Result<Chunk> {
-    chunk.deal();
+    chunk.flush();
     let chunk = Arc::new(chunk);
     let mut pipeline = Pipeline::new(workspace.thread_count());
-    for share in chunk.shares() {
-        let work = work.clone();
-        let own = chunk.clone();
-        if let Some(done) = pipeline.submit(move || work(&own, share))? {
-            take(&chunk, done)?;
+    for buckets in chunk.bucket_groups() {
+        let process = process.clone();
+        let shared_chunk = Arc::clone(&chunk);
+        if let Some(result) = pipeline.submit(move || process(&shared_chunk, buckets))? {
+            consume(&chunk, result)?;
         }
     }
-    while let Some(done) = pipeline.next()? {
-        take(&chunk, done)?;
+    while let Some(result) = pipeline.next()? {
+        consume(&chunk, result)?;
     }
-    Ok(Arc::try_unwrap(chunk).map_or_else(|shared| shared.another(), Chunk::cleared))
-}
-
-fn merge(
-    runs: impl IntoIterator<Item = Run>,
-    mut visit: impl FnMut(Row<'_>) -> Result<()>,
-) -> Result<()> {
-    let readers = runs.into_iter().map(RunReader::new).collect::<Result<Vec<_>>>()?;
-    let mut tournament = Tournament::new(readers);
-    let mut merged = None::<Record>;
-    let mut repeats = false;
-    while let Some(reader) = tournament.winner()
-        && let Some(row) = reader.row()
-    {
-        let record = merged.get_or_insert_with(|| row.to_record());
-        if repeats {
-            record.merge(row)?;
-        } else {
-            record.set(row);
-        }
-        reader.advance()?;
-        repeats = tournament.replay(record.row().key());
-        if !repeats {
-            visit(record.row())?;
-        }
-    }
-    Ok(())
+    Ok(match Arc::try_unwrap(chunk) {
+        Ok(chunk) => chunk.cleared(),
+        Err(still_shared) => still_shared.new_like(),
+    })
 }

@@ -1,12 +1,11 @@
 //! The rules that hold between a root and the one before it.
 
-use core::fmt::Display;
-
 use dpk::root::{Mode, Root, Snapshot};
 use dpk::source::Registry;
 use dpk::{Error, ErrorKind, Result, RootFault, Timestamp};
 
-/// A reader passes over what it does not know, and the next root would then lose it.
+/// Checks that `snapshot` was read in writer mode. A reader passes over what it does not know, and the
+/// next root would then lose it.
 pub(super) fn check_mode(snapshot: &Snapshot) -> Result<()> {
     if snapshot.mode() == Mode::Writer {
         return Ok(());
@@ -16,6 +15,7 @@ pub(super) fn check_mode(snapshot: &Snapshot) -> Result<()> {
     Err(Error::new(ErrorKind::InvalidArgument, message))
 }
 
+/// Checks that the next root is `created` after the live one.
 pub(super) fn check_created(live: &Root, created: Timestamp) -> Result<()> {
     if created > live.created() {
         return Ok(());
@@ -25,41 +25,47 @@ pub(super) fn check_created(live: &Root, created: Timestamp) -> Result<()> {
     Err(Error::new(RootFault::Time, message))
 }
 
-/// Only a rollback may shrink a corpus. Additions and sound replacements cannot, so this only
-/// backs them up. `as_of` is the latest `through`, and needs no check of its own.
+/// Checks that `next` covers at least what `live` does.
+///
+/// Additions and valid replacements cannot shrink a corpus, so this is a second line of defence. `as_of`
+/// is the latest `through`, and needs no check of its own.
 pub(super) fn check_forward(live: &Root, next: &Root) -> Result<()> {
-    let stale = |what: &dyn Display| Err(Error::new(RootFault::Stale, what));
     if next.seq() <= live.seq() {
-        return stale(&format_args!("root_seq would not rise above {}", live.seq()));
+        let cause = format_args!("root_seq would not rise above {}", live.seq());
+        return Err(Error::new(RootFault::Stale, cause));
     }
     for (source, through) in live.through() {
-        if next.through().get(source).is_none_or(|next| next < through) {
-            return stale(&format_args!("{source} would no longer reach {through}"));
+        if next.through().get(source).is_none_or(|next_through| next_through < through) {
+            let cause = format_args!("{source} would no longer reach {through}");
+            return Err(Error::new(RootFault::Stale, cause));
         }
     }
     for dataset in live.datasets() {
         let since = next.corpus_since(dataset);
         if since.is_none() || since > live.corpus_since(dataset) {
-            return stale(&format_args!("{dataset} would lose its earliest pack"));
+            let cause = format_args!("{dataset} would lose its earliest pack");
+            return Err(Error::new(RootFault::Stale, cause));
         }
     }
     Ok(())
 }
 
-/// Stored records name a source by its bit and count time in its unit, so neither may change.
+/// Checks that every source keeps its bit and its precision. Stored records name a source by its bit,
+/// and count time in the unit of its precision.
 pub(super) fn check_registry(live: &Registry, next: &Registry) -> Result<()> {
-    let refuse = |change: &dyn Display| Err(Error::new(RootFault::Sources, change));
     for old in live.iter() {
         let id = old.id();
         if let Some(new) = next.get(id.as_str())
-            && (new.bit(), new.precision()) != (old.bit(), old.precision())
+            && (new.bit() != old.bit() || new.precision() != old.precision())
         {
-            return refuse(&format_args!("the source {id} would change its bit or its precision"));
+            let cause = format_args!("the source {id} would change its bit or its precision");
+            return Err(Error::new(RootFault::Sources, cause));
         }
-        if let Some(heir) = old.bit().and_then(|bit| next.by_bit(bit))
-            && heir.id() != id
+        if let Some(new_owner) = old.bit().and_then(|bit| next.by_bit(bit))
+            && new_owner.id() != id
         {
-            return refuse(&format_args!("the bit of the source {id} would pass to {}", heir.id()));
+            let cause = format_args!("the bit of the source {id} would pass to {}", new_owner.id());
+            return Err(Error::new(RootFault::Sources, cause));
         }
     }
     Ok(())
@@ -101,7 +107,7 @@ mod tests {
         let all = [(Dataset::Domains, 1), (Dataset::Names, 1), (Dataset::Names, 2)];
         let live = root(1, &all);
         assert_eq!(check_forward(&live, &root(2, &all)), Ok(()));
-        for (next, says) in [
+        for (next, expected) in [
             (root(1, &all), "root_seq"),
             (root(2, &[]), "no longer reach"),
             (root(2, &all[..2]), "no longer reach"),
@@ -110,7 +116,7 @@ mod tests {
         ] {
             let error = check_forward(&live, &next).unwrap_err();
             assert_eq!(error.kind(), RootFault::Stale.into());
-            assert!(error.to_string().contains(says), "{error}");
+            assert!(error.to_string().contains(expected), "{error}");
         }
     }
 }

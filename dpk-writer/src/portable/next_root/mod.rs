@@ -1,5 +1,6 @@
-//! The step from one root to the next.
+//! Deriving the next root from the live one and some changes.
 
+mod bridges;
 mod gaps;
 mod guards;
 mod live_set;
@@ -12,7 +13,7 @@ use dpk::root::{Entry, Gaps, Root, Snapshot, WITHDRAWN_FOR};
 use dpk::source::{Registry, SourceId};
 use dpk::{Bytes, Dataset, Day, Digest, Result, Sha256, Timestamp};
 
-use self::live_set::{Change, LiveSet};
+use self::live_set::{LiveSet, NewPack};
 pub use self::rollback::Rollback;
 
 /// Gathers changes to a corpus, and builds the root that has them. It does no I/O.
@@ -49,20 +50,30 @@ pub use self::rollback::Rollback;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct NextRoot<'a> {
-    live: Option<(&'a Snapshot, Digest)>,
+    /// The root to build on, or `None` for the first root of a corpus.
+    live: Option<LiveRoot<'a>>,
     psl: Sha256,
     registry: Registry,
     gaps: Gaps,
     coverage: Option<Bytes>,
     fetched: Vec<(SourceId, Timestamp)>,
-    changes: Vec<Change>,
+    new_packs: Vec<NewPack>,
+    /// For some datasets, the packs to start from instead of the live ones.
     rearranged: BTreeMap<Dataset, Vec<Entry>>,
+    /// The manifests of the packs that this root withdraws.
     withdrawn: Vec<Digest>,
     is_rerun: bool,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct LiveRoot<'a> {
+    snapshot: &'a Snapshot,
+    /// The digest of the manifest that it was read from.
+    manifest: Digest,
+}
+
 impl<'a> NextRoot<'a> {
-    /// The first root of a corpus, which pins the Public Suffix List with the hash `psl`.
+    /// Starts the first root of a corpus, which pins the Public Suffix List with the hash `psl`.
     pub fn first(psl: Sha256) -> Self {
         Self {
             live: None,
@@ -71,18 +82,18 @@ impl<'a> NextRoot<'a> {
             gaps: Gaps::new(),
             coverage: None,
             fetched: Vec::new(),
-            changes: Vec::new(),
+            new_packs: Vec::new(),
             rearranged: BTreeMap::new(),
             withdrawn: Vec::new(),
             is_rerun: false,
         }
     }
 
-    /// The root after `live`, which was read in [`Mode::Writer`](dpk::root::Mode::Writer) from the
-    /// manifest with the digest `manifest`.
+    /// Starts the root after `live`, which was read in [`Mode::Writer`](dpk::root::Mode::Writer) from
+    /// the manifest with the digest `manifest`.
     pub fn after(live: &'a Snapshot, manifest: Digest) -> Self {
         Self {
-            live: Some((live, manifest)),
+            live: Some(LiveRoot { snapshot: live, manifest }),
             registry: live.registry().clone(),
             gaps: live.root().gaps().clone(),
             coverage: Some(live.coverage().clone()),
@@ -100,7 +111,8 @@ impl<'a> NextRoot<'a> {
         Self { psl, ..self }
     }
 
-    /// Starts from these gaps instead of the live root's. This is how a stream's lost days get in.
+    /// Starts from these gaps instead of the live root's. This is how the days that a stream has
+    /// lost are recorded.
     pub fn gaps(self, gaps: Gaps) -> Self {
         Self { gaps, ..self }
     }
@@ -118,21 +130,21 @@ impl<'a> NextRoot<'a> {
 
     /// Adds a pack to the live set.
     pub fn add(mut self, dataset: Dataset, entry: Entry) -> Self {
-        self.changes.push(Change { dataset, entry, replaces: None });
+        self.new_packs.push(NewPack { dataset, entry, replaces: None });
         self
     }
 
     /// Puts a pack in the place of the live ones with these `manifests`. It must cover their spans
     /// and name all their sources.
     pub fn replace(mut self, dataset: Dataset, manifests: &[Digest], entry: Entry) -> Self {
-        self.changes.push(Change { dataset, entry, replaces: Some(manifests.into()) });
+        self.new_packs.push(NewPack { dataset, entry, replaces: Some(manifests.into()) });
         self
     }
 
     /// Starts from `packs` instead of the live ones of `dataset`, as when a tier pack gives way to
     /// those that it was built from.
     ///
-    /// Nothing then checks that no data is lost, and one of them that was withdrawn no longer is.
+    /// Nothing then checks that no data is lost. Any of `packs` that was withdrawn is no longer withdrawn.
     #[cfg(feature = "std")]
     pub(crate) fn rearrange(mut self, dataset: Dataset, packs: Vec<Entry>) -> Self {
         self.rearranged.insert(dataset, packs);
@@ -154,37 +166,40 @@ impl<'a> NextRoot<'a> {
         Self { is_rerun: true, ..self }
     }
 
-    /// The days on which the changes so far need an empty day segment of
-    /// [the bridge](SourceId::bridge), in order. Register that source, and [`add`](Self::add) them.
+    /// Returns, in order, the days on which the changes so far need an empty day segment of
+    /// [the bridge](SourceId::bridge). Register that source, and [`add`](Self::add) those segments.
     ///
-    /// They are days on which other packs have data. Only holes in `names` and `domains` are bridged,
-    /// and not one between a new window and the rest of its stream: that means that a window is
+    /// These are days on which other packs have data. Only holes in `names` and `domains` are bridged.
+    /// A hole between a new window and the rest of its stream is not: it means that a window is
     /// missing, and remains an error unless the stream's [gaps](Self::gaps) list its days.
     ///
     /// # Errors
     ///
-    /// [`Replace`](dpk::RootFault::Replace), as [`build`](Self::build) would give.
+    /// Fails with [`Replace`](dpk::RootFault::Replace) where [`build`](Self::build) would.
     pub fn missing_bridges(&self) -> Result<Vec<(Dataset, Day)>> {
         let live_set = self.live_set()?;
-        Ok(gaps::missing_bridges(&live_set, &gaps::updated(&self.gaps, &live_set, &self.registry)))
+        let gaps = gaps::updated(&self.gaps, &live_set, &self.registry);
+        Ok(bridges::missing(&live_set, &gaps))
     }
 
-    /// `now`, or the first second after the live root was created if that is later. A caller that
-    /// finds the [tag](dpk::Tag::root) of this time taken goes on to the next second.
+    /// Returns the earliest time of creation that the next root can have. That is `now`, or the first
+    /// second after the live root was created if that is later.
+    ///
+    /// If the [tag](dpk::Tag::root) of this time is taken, go on to the next second.
     pub fn earliest_created(&self, now: Timestamp) -> Timestamp {
         self.live_root().map_or(now, |live| now.max(live.created().saturating_add(1)))
     }
 
-    /// The next root and its layers, or `None` if they would say the same as the live ones.
+    /// Builds the next root and its layers. Returns `None` if they would say the same as the live ones.
     ///
     /// # Errors
     ///
-    /// The [`RootFault`](dpk::RootFault) of the guard that refuses the step or of the rule that the
-    /// root would break. [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if the live root was
-    /// not read as a writer must.
+    /// Fails with a [`RootFault`](dpk::RootFault) if the root would break a rule, either by itself or as
+    /// the successor of the live one. Fails with [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if
+    /// the live root was not read in writer mode.
     pub fn build(&self, created: Timestamp) -> Result<Option<Snapshot>> {
         let live_set = self.live_set()?;
-        let mut withdrawn = BTreeMap::from_iter(self.still_withdrawn(created));
+        let mut withdrawn = self.still_withdrawn(created);
         withdrawn.extend(self.withdrawn.iter().map(|&manifest| (manifest, created)));
         for entry in self.rearranged.values().flatten() {
             withdrawn.remove(&entry.manifest());
@@ -195,64 +210,81 @@ impl<'a> NextRoot<'a> {
             .gaps(gaps::updated(&self.gaps, &live_set, &self.registry))
             .entries(live_set.iter().map(|(dataset, entry)| (dataset, entry.clone())))
             .build()?;
-        if let Some(live) = self.live_root().filter(|_| self.rearranged.is_empty()) {
+        // Unfolding and retracting may shrink the corpus, so a rearranged root is not held to this.
+        if let Some(live) = self.live_root()
+            && self.rearranged.is_empty()
+        {
             guards::check_forward(live, &root)?;
         }
         self.finish(root)
     }
 
     fn live_root(&self) -> Option<&'a Root> {
-        self.live.map(|(live, _)| live.root())
+        self.live.map(|live| live.snapshot.root())
     }
 
     fn live_set(&self) -> Result<LiveSet<'_>> {
-        LiveSet::after(self.live_root(), &self.rearranged, &self.changes, self.is_rerun)
+        LiveSet::after(self.live_root(), &self.rearranged, &self.new_packs, self.is_rerun)
     }
 
+    /// Starts a root that follows the live one, and has no packs yet.
     fn start_root(&self, created: Timestamp) -> Result<dpk::root::Builder> {
         let root = Root::builder(created, self.psl);
-        let Some((live, manifest)) = self.live else { return Ok(root) };
-        guards::check_mode(live)?;
-        guards::check_created(live.root(), created)?;
-        Ok(root.after(live.root().seq(), manifest))
+        let Some(LiveRoot { snapshot, manifest }) = self.live else { return Ok(root) };
+        guards::check_mode(snapshot)?;
+        guards::check_created(snapshot.root(), created)?;
+        Ok(root.after(snapshot.root().seq(), manifest))
     }
 
-    /// What the live root has withdrawn, less what is forgotten by `created`.
-    fn still_withdrawn(&self, created: Timestamp) -> impl Iterator<Item = (Digest, Timestamp)> {
-        (self.live_root().into_iter().flat_map(Root::withdrawn))
-            .map(|(&manifest, &at)| (manifest, at))
-            .filter(move |&(_, at)| is_remembered(at, created))
+    /// The withdrawals of the live root that have not expired by the time `now`.
+    fn still_withdrawn(&self, now: Timestamp) -> BTreeMap<Digest, Timestamp> {
+        let mut withdrawn = BTreeMap::new();
+        for (&manifest, &time) in self.live_root().into_iter().flat_map(Root::withdrawn) {
+            if is_within_withdrawal_period(time, now) {
+                withdrawn.insert(manifest, time);
+            }
+        }
+        withdrawn
     }
 
+    /// Adds the sources and the coverage to `root`. Returns `None` if nothing differs from the live root.
     fn finish(&self, root: Root) -> Result<Option<Snapshot>> {
+        let live = self.live.map(|live| live.snapshot);
         let mut registry = self.registry.clone();
-        if let Some((live, _)) = self.live {
+        if let Some(live) = live {
             guards::check_registry(live.registry(), &registry)?;
-            carry_fetched(live.registry(), &mut registry)?;
+            carry_over_fetch_times(live.registry(), &mut registry)?;
         }
         for (source, time) in &self.fetched {
             registry.set_fetched(source, *time)?;
         }
         let next = Snapshot::new(root, registry, self.coverage.clone())?;
-        Ok(Some(next).filter(|next| !self.live.is_some_and(|(live, _)| says_the_same(live, next))))
+        if live.is_some_and(|live| has_same_contents(live, &next)) {
+            return Ok(None);
+        }
+        Ok(Some(next))
     }
 }
 
-fn is_remembered(time: Timestamp, now: Timestamp) -> bool {
+/// Whether a pack that was withdrawn at `time` is still withdrawn at `now`.
+fn is_within_withdrawal_period(time: Timestamp, now: Timestamp) -> bool {
     now.seconds() - time.seconds() <= WITHDRAWN_FOR
 }
 
-fn carry_fetched(live: &Registry, next: &mut Registry) -> Result<()> {
+/// Gives each source of `next` that has no time of its last fetch the one that it has in `live`.
+fn carry_over_fetch_times(live: &Registry, next: &mut Registry) -> Result<()> {
     for source in live.iter() {
-        let lacks_it = next.get(source.id().as_str()).is_some_and(|next| next.fetched().is_none());
-        if let Some(time) = source.fetched().filter(|_| lacks_it) {
+        if let Some(time) = source.fetched()
+            && let Some(next_source) = next.get(source.id().as_str())
+            && next_source.fetched().is_none()
+        {
             next.set_fetched(source.id(), time)?;
         }
     }
     Ok(())
 }
 
-fn says_the_same(live: &Snapshot, next: &Snapshot) -> bool {
+fn has_same_contents(live: &Snapshot, next: &Snapshot) -> bool {
     live.root().all_entries().eq(next.root().all_entries())
         && live.root().psl() == next.root().psl()
         && live.root().gaps() == next.root().gaps()

@@ -1,14 +1,16 @@
+//! Deriving a root that returns to the packs of an earlier one.
+
 use alloc::collections::BTreeMap;
 
 use dpk::root::Snapshot;
 use dpk::{Digest, Error, Result, RootFault, Timestamp};
 
-use super::{NextRoot, guards, is_remembered};
+use super::{NextRoot, guards, is_within_withdrawal_period};
 
-/// A way back from the live root, from [`NextRoot::rollback`]. It does no I/O.
+/// Builds a root that has the packs of an earlier one, the target. It does no I/O.
 ///
-/// It is handed each earlier root in turn, which shows that the last, the target, was once live. It
-/// keeps that one alone, however many there are.
+/// Start one with [`NextRoot::rollback`], and hand it each earlier root in turn, back to the target.
+/// That chain proves that the target was once live. Only the last root handed over is kept in memory.
 ///
 /// ```
 /// use dpk::Sha256;
@@ -29,7 +31,9 @@ use super::{NextRoot, guards, is_remembered};
 #[must_use]
 pub struct Rollback<'a> {
     live: &'a Snapshot,
+    /// The digest of the live root's manifest.
     manifest: Digest,
+    /// The earliest root so far, or `None` before the first step back.
     target: Option<Snapshot>,
     /// For each pack of the earlier roots, when the newest root that has it was made.
     last_live: BTreeMap<Digest, Timestamp>,
@@ -44,17 +48,18 @@ impl<'a> NextRoot<'a> {
 }
 
 impl Rollback<'_> {
-    /// The root that has been reached: at first, the live one.
+    /// Returns the root that has been reached. Before the first step, that is the live one.
     pub fn target(&self) -> &Snapshot {
         self.target.as_ref().unwrap_or(self.live)
     }
 
-    /// Makes the target the root before it, which was read from the manifest `manifest`.
+    /// Moves the target one root back, to `earlier`, which was read from the manifest with the digest
+    /// `manifest`.
     ///
     /// # Errors
     ///
-    /// [`Stale`](RootFault::Stale) if it is not that root, and
-    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if it was not read as a writer must.
+    /// Fails with [`Stale`](RootFault::Stale) if `earlier` is not the root before the target, and with
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) if it was not read in writer mode.
     pub fn step_back(mut self, earlier: Snapshot, manifest: Digest) -> Result<Self> {
         guards::check_mode(&earlier)?;
         let root = earlier.root();
@@ -69,31 +74,38 @@ impl Rollback<'_> {
         Ok(Self { target: Some(earlier), ..self })
     }
 
-    /// The next root, or `None` if the live one has the target's packs and gaps already.
+    /// Builds the next root. Returns `None` if the live one has the target's packs and gaps already.
     ///
     /// Packs that have been live since the target are withdrawn for 31 days, so that a job that runs
     /// again cannot put them back.
     ///
     /// # Errors
     ///
-    /// [`Stale`](RootFault::Stale) before the first step, and as [`NextRoot::build`].
+    /// Fails with [`Stale`](RootFault::Stale) before the first step back, and otherwise as
+    /// [`NextRoot::build`] does.
     pub fn build(&self, created: Timestamp) -> Result<Option<Snapshot>> {
         let next = NextRoot::after(self.live, self.manifest);
         let root = next.start_root(created)?;
-        let target = self.target.as_ref().map(Snapshot::root).ok_or_else(|| {
-            Error::new(RootFault::Stale, "a rollback needs a root older than the live one")
-        })?;
+        let Some(target) = self.target.as_ref().map(Snapshot::root) else {
+            let cause = "a rollback needs a root older than the live one";
+            return Err(Error::new(RootFault::Stale, cause));
+        };
 
-        let recent = self.last_live.iter().filter(|&(_, &time)| is_remembered(time, created));
-        let live = self.live.root().all_entries().map(|(_, entry)| entry.manifest());
-        let undone = recent.map(|(&manifest, _)| manifest).chain(live);
-        let mut withdrawn = BTreeMap::from_iter(undone.map(|manifest| (manifest, created)));
-        withdrawn.extend(next.still_withdrawn(created));
+        let mut withdrawn = next.still_withdrawn(created);
+        for (_, entry) in self.live.root().all_entries() {
+            withdrawn.entry(entry.manifest()).or_insert(created);
+        }
+        for (&manifest, &last_live) in &self.last_live {
+            if is_within_withdrawal_period(last_live, created) {
+                withdrawn.entry(manifest).or_insert(created);
+            }
+        }
         for (_, entry) in target.all_entries() {
             withdrawn.remove(&entry.manifest());
         }
 
         let packs = target.all_entries().map(|(dataset, entry)| (dataset, entry.clone()));
-        next.finish(root.entries(packs).gaps(target.gaps().clone()).withdrawn(withdrawn).build()?)
+        let root = root.entries(packs).gaps(target.gaps().clone()).withdrawn(withdrawn).build()?;
+        next.finish(root)
     }
 }

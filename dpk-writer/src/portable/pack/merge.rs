@@ -1,11 +1,14 @@
+//! Making one pack of several.
+
 use dpk::{KeyRange, Result};
 use dpk_reader::pack::{MergedScan, Pack, PackSource};
 
 use super::{PackWriter, Spool, WrittenPack};
 
-/// Writes each key of `packs` once, its records merged, holding one block of each input.
+/// Merges `packs` into one pack, which has each of their keys once, with its records merged. Only one
+/// block of each input is in memory at a time.
 ///
-/// The order of the inputs makes no difference, and neither does one given twice.
+/// The order of the inputs makes no difference, and neither does giving one twice.
 ///
 /// ```
 /// use dpk_writer::dpk::Dataset;
@@ -24,7 +27,7 @@ use super::{PackWriter, Spool, WrittenPack};
 ///
 /// # Errors
 ///
-/// As [`MergedScan::next`] and [`PackWriter::push`].
+/// Fails as [`MergedScan::next`] and [`PackWriter::push`] do.
 pub async fn merge<P: PackSource>(
     packs: impl IntoIterator<Item = Pack<P>>,
     mut writer: PackWriter<impl Spool>,

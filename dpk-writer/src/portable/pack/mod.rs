@@ -18,12 +18,16 @@ pub use options::PackOptions;
 pub use parts::Spool;
 pub use written::WrittenPack;
 
-use self::parts::Parts;
+use self::parts::PartWriter;
+#[cfg(feature = "std")]
+use super::threads::Pipeline;
 
-/// Raw bytes that are compressed as one job: a few milliseconds of work.
+/// Blocks are compressed in batches of this many raw bytes, each a few milliseconds of work.
 const BATCH_BYTES: usize = 1 << 20;
 
-/// Writes ascending rows as a pack, holding a few blocks and about 50 bytes of index a block.
+/// Writes rows, which must come in ascending order of key, as a pack.
+///
+/// It holds a few blocks in memory, and about 50 bytes of index for each block written.
 ///
 /// ```
 /// use dpk_writer::dpk::record::{KeyFlags, Record, Sighting, SourceBit};
@@ -42,18 +46,20 @@ const BATCH_BYTES: usize = 1 << 20;
 pub struct PackWriter<S> {
     options: PackOptions,
     builder: BlockBuilder,
+    /// The hash of all raw blocks so far.
     identity: Hasher,
+    /// The full blocks that wait to be compressed.
     batch: Vec<RawBlock>,
     batch_bytes: usize,
     #[cfg(feature = "std")]
-    compressing: crate::machinery::pipeline::Pipeline<Vec<CompressedBlock>>,
-    parts: Parts<S>,
-    /// A lost block must not leave a pack that looks whole.
+    compressing: Pipeline<Vec<CompressedBlock>>,
+    parts: PartWriter<S>,
+    /// An error that lost a block. It is kept so that `finish` cannot return a pack that looks whole.
     failure: Option<Error>,
 }
 
 impl<S: Spool> PackWriter<S> {
-    /// A writer whose parts go to `spool`. A `Vec<u8>` keeps them in memory.
+    /// Returns a writer whose parts go to `spool`. A `Vec<u8>` keeps them in memory.
     pub fn new(options: PackOptions, spool: S) -> Self {
         Self {
             builder: BlockBuilder::new(options.format),
@@ -61,8 +67,8 @@ impl<S: Spool> PackWriter<S> {
             batch: Vec::new(),
             batch_bytes: 0,
             #[cfg(feature = "std")]
-            compressing: crate::machinery::pipeline::Pipeline::new(options.threads),
-            parts: Parts::new(&options, spool),
+            compressing: Pipeline::new(options.threads),
+            parts: PartWriter::new(&options, spool),
             failure: None,
             options,
         }
@@ -72,50 +78,54 @@ impl<S: Spool> PackWriter<S> {
     ///
     /// # Errors
     ///
-    /// As [`Row::check_writable`] and [`BlockBuilder::push`], which leave the row out and the writer
-    /// as it was. After an error of the spool, [`finish`](Self::finish) fails too.
+    /// Fails as [`Row::check_writable`] and [`BlockBuilder::push`] do, which leaves the row out and the
+    /// writer as it was. After an error of the spool, [`finish`](Self::finish) fails too.
     #[inline]
     pub fn push(&mut self, row: Row<'_>) -> Result<()> {
         row.check_writable()?;
-        match self.builder.push(row)? {
-            Some(block) => {
-                self.queue(block).inspect_err(|error| self.failure = Some(error.clone()))
-            }
-            None => Ok(()),
-        }
+        let Some(full_block) = self.builder.push(row)? else { return Ok(()) };
+        self.add_to_batch(full_block).inspect_err(|error| self.failure = Some(error.clone()))
     }
 
-    /// Writes the last block and the index.
+    /// Writes the last block and the index, and returns the pack.
     ///
     /// # Errors
     ///
-    /// Those of the spool, and [`Unsupported`](ErrorKind::Unsupported) for `rev`.
+    /// Fails if the spool does or did, and with [`Unsupported`](ErrorKind::Unsupported) for a pack of
+    /// `rev`.
     pub fn finish(mut self) -> Result<WrittenPack> {
         let PackOptions { format, compression, .. } = self.options;
         if format.dataset() == Dataset::Rev {
-            return Err(Error::new(
-                ErrorKind::Unsupported,
-                "the records of rev have no layout yet",
-            ));
+            let cause = "the records of rev have no layout yet";
+            return Err(Error::new(ErrorKind::Unsupported, cause));
         }
-        self.failure.take().map_or(Ok(()), Err)?;
-        self.builder.take().map_or(Ok(()), |block| self.queue(block))?;
+        if let Some(error) = self.failure.take() {
+            return Err(error);
+        }
+        if let Some(last_block) = self.builder.take() {
+            self.add_to_batch(last_block)?;
+        }
         self.compress_batch()?;
         #[cfg(feature = "std")]
         while let Some(blocks) = self.compressing.next()? {
             self.parts.push_all(&blocks)?;
         }
         let identity = self.identity.finish().digest().sha256();
-        self.parts.finish(identity, Compressor::new(format.codec(), compression).to_string())
+        let compressor = Compressor::new(format.codec(), compression).to_string();
+        self.parts.finish(identity, compressor)
     }
 
-    fn queue(&mut self, block: RawBlock) -> Result<()> {
+    fn add_to_batch(&mut self, block: RawBlock) -> Result<()> {
         self.identity.update(block.bytes());
         self.batch_bytes += block.bytes().len();
         self.batch.push(block);
-        if self.batch_bytes >= BATCH_BYTES { self.compress_batch() } else { Ok(()) }
+        if self.batch_bytes >= BATCH_BYTES {
+            self.compress_batch()?;
+        }
+        Ok(())
     }
 
+    /// Starts to compress the batch, and writes out an earlier one if that is done.
     fn compress_batch(&mut self) -> Result<()> {
         let PackOptions { format, compression, .. } = self.options;
         let batch = core::mem::take(&mut self.batch);
@@ -125,10 +135,10 @@ impl<S: Spool> PackWriter<S> {
             batch.into_iter().map(|block| compressor.compress(block)).collect()
         };
         #[cfg(feature = "std")]
-        let done = self.compressing.submit(job)?.unwrap_or_default();
+        let compressed = self.compressing.submit(job)?.unwrap_or_default();
         #[cfg(not(feature = "std"))]
-        let done = job()?;
-        self.parts.push_all(&done)
+        let compressed = job()?;
+        self.parts.push_all(&compressed)
     }
 }
 

@@ -1,9 +1,13 @@
+//! The settings of a pack writer.
+
 use core::num::NonZeroU16;
 
 use dpk::Dataset;
 use dpk::pack::{Codec, Compression, Format};
 
-/// How a pack is laid out and compressed. Of all these, only the block size changes its identity.
+/// Settings for how a pack is laid out and compressed.
+///
+/// Of these, only the block size changes the pack's [identity](super::WrittenPack::identity).
 ///
 /// ```
 /// use dpk_writer::dpk::Dataset;
@@ -23,7 +27,8 @@ pub struct PackOptions {
 }
 
 impl PackOptions {
-    /// The layout of the public corpus, written on the calling thread.
+    /// Returns the options for a pack of `dataset` that is laid out like those of the public corpus, and
+    /// written on the calling thread.
     pub const fn new(dataset: Dataset) -> Self {
         Self {
             format: Format::new(dataset),
@@ -35,32 +40,33 @@ impl PackOptions {
         }
     }
 
-    /// How blocks are wrapped. The default is raw DEFLATE.
+    /// Sets the format in which blocks are compressed. The default is raw DEFLATE.
     pub const fn codec(self, codec: Codec) -> Self {
         Self { format: self.format.with_codec(codec), ..self }
     }
 
-    /// How hard blocks are compressed.
+    /// Sets how hard blocks are compressed.
     pub const fn compression(self, compression: Compression) -> Self {
         Self { compression, ..self }
     }
 
-    /// The records in a block. The default is 4,096.
+    /// Sets the number of records in a block. The default is 4,096.
     pub const fn block_records(self, records: NonZeroU16) -> Self {
         Self { format: self.format.with_block_records(records), ..self }
     }
 
-    /// The blocks that one index page describes. The default is 64.
+    /// Sets the number of blocks that one index page describes. The default is 64.
     pub const fn page_entries(self, page_entries: NonZeroU16) -> Self {
         Self { page_entries, ..self }
     }
 
-    /// The size that a part of more than one block never exceeds. The default is 1 GiB.
+    /// Sets the largest size of a part, which only a part of a single block may exceed. The default is
+    /// 1 GiB.
     pub const fn max_part_bytes(self, max_part_bytes: u64) -> Self {
         Self { max_part_bytes, ..self }
     }
 
-    /// Compresses on this many threads. The bytes are the same.
+    /// Sets the number of threads that compress blocks. The pack's bytes do not depend on it.
     #[cfg(feature = "std")]
     pub const fn threads(self, threads: core::num::NonZeroUsize) -> Self {
         Self { threads, ..self }

@@ -1,29 +1,34 @@
+//! Laying compressed blocks out in parts, and indexing them.
+
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::mem;
 
 use dpk::pack::{CompressedBlock, Format, Head, IndexBuilder, PackLayers};
 use dpk::store::Content;
 use dpk::{Blob, Bytes, Hasher, Result, Sha256};
 
-use super::{PackOptions, WrittenPack};
+use super::options::PackOptions;
+use super::written::WrittenPack;
 
-/// Where a [`PackWriter`](super::PackWriter) puts its parts, one after another.
+/// A place where a [`PackWriter`](super::PackWriter) keeps the parts of its pack, one after another.
 ///
-/// A `Vec<u8>` keeps them in memory; with `std`, `Workspace::spool` overflows to disk.
+/// A `Vec<u8>` keeps them in memory. With the `std` feature, `Workspace::spool` gives one that
+/// overflows to disk.
 pub trait Spool {
     /// Adds `bytes` to the open part.
     ///
     /// # Errors
     ///
-    /// Whatever stops the bytes from being kept.
+    /// Fails if the bytes cannot be kept.
     fn append(&mut self, bytes: &[u8]) -> Result<()>;
 
-    /// Gives the open part, which is `blob`, and opens an empty one.
+    /// Returns the open part, whose digest and size are `blob`, and opens an empty one.
     ///
     /// # Errors
     ///
-    /// As [`append`](Self::append).
+    /// Fails if the bytes cannot be kept.
     fn seal(&mut self, blob: Blob) -> Result<Arc<dyn Content>>;
 }
 
@@ -34,58 +39,77 @@ impl Spool for Vec<u8> {
     }
 
     fn seal(&mut self, _: Blob) -> Result<Arc<dyn Content>> {
-        Ok(Arc::new(Bytes::from(core::mem::take(self))))
+        Ok(Arc::new(Bytes::from(mem::take(self))))
     }
 }
 
 /// Takes compressed blocks in order, and makes parts and an index of them.
-pub(super) struct Parts<S> {
+pub(super) struct PartWriter<S> {
     format: Format,
     index: IndexBuilder,
     spool: S,
-    sealed: Vec<(Blob, Arc<dyn Content>)>,
-    /// Present once the open part has its header.
-    open: Option<Hasher>,
+    sealed_parts: Vec<(Blob, Arc<dyn Content>)>,
+    /// The hash of the open part so far.
+    hasher: Hasher,
+    /// Whether the open part has its header yet.
+    has_header: bool,
 }
 
-impl<S: Spool> Parts<S> {
+impl<S: Spool> PartWriter<S> {
     pub(super) fn new(options: &PackOptions, spool: S) -> Self {
-        let index = IndexBuilder::new(options.format, options.page_entries, options.max_part_bytes);
-        Self { format: options.format, index, spool, sealed: Vec::new(), open: None }
+        Self {
+            format: options.format,
+            index: IndexBuilder::new(options.format, options.page_entries, options.max_part_bytes),
+            spool,
+            sealed_parts: Vec::new(),
+            hasher: Hasher::default(),
+            has_header: false,
+        }
     }
 
     pub(super) fn push_all(&mut self, blocks: &[CompressedBlock]) -> Result<()> {
         for block in blocks {
-            if usize::from(self.index.push(block)?) > self.sealed.len() {
-                self.seal()?;
+            // The index decides which part a block goes into.
+            let part_number = usize::from(self.index.push(block)?);
+            if part_number > self.sealed_parts.len() {
+                self.seal_part()?;
             }
-            self.open()?.update(block.bytes());
-            self.spool.append(block.bytes())?;
+            self.ensure_header()?;
+            self.write(block.bytes())?;
         }
         Ok(())
     }
 
     pub(super) fn finish(mut self, identity: Sha256, compressor: String) -> Result<WrittenPack> {
-        self.seal()?;
-        let idx = Bytes::from(self.index.finish()?);
-        let (blobs, parts) = self.sealed.into_iter().unzip();
-        let layers = PackLayers::new(Blob::of(&idx), blobs);
-        Ok(WrittenPack { head: Head::parse(&idx)?, idx, parts, layers, identity, compressor })
+        self.seal_part()?;
+        let index = Bytes::from(self.index.finish()?);
+        let head = Head::parse(&index)?;
+        let (part_blobs, parts) = self.sealed_parts.into_iter().unzip();
+        let layers = PackLayers::new(Blob::of(&index), part_blobs);
+        Ok(WrittenPack { head, index, parts, layers, identity, compressor })
     }
 
-    fn open(&mut self) -> Result<&mut Hasher> {
-        if self.open.is_none() {
-            let header = self.format.part_header(self.sealed.len() as u16);
-            self.spool.append(&header)?;
-            self.open.insert(Hasher::default()).update(&header);
+    fn ensure_header(&mut self) -> Result<()> {
+        if !self.has_header {
+            let header = self.format.part_header(self.sealed_parts.len() as u16);
+            self.write(&header)?;
+            self.has_header = true;
         }
-        Ok(self.open.get_or_insert_default())
+        Ok(())
     }
 
-    fn seal(&mut self) -> Result<()> {
-        let blob = core::mem::take(self.open()?).finish();
-        self.open = None;
-        self.sealed.push((blob, self.spool.seal(blob)?));
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.hasher.update(bytes);
+        self.spool.append(bytes)
+    }
+
+    fn seal_part(&mut self) -> Result<()> {
+        // A pack with no blocks still has one part, which is just a header.
+        self.ensure_header()?;
+        self.has_header = false;
+        let blob = mem::take(&mut self.hasher).finish();
+        let content = self.spool.seal(blob)?;
+        self.sealed_parts.push((blob, content));
         Ok(())
     }
 }

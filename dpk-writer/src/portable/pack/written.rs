@@ -1,3 +1,5 @@
+//! A pack that has been written, and is not in a store yet.
+
 use alloc::format;
 use alloc::string::String;
 use alloc::sync::Arc;
@@ -13,7 +15,7 @@ use dpk_reader::pack::LocalPack;
 #[derive(Clone, Debug)]
 pub struct WrittenPack {
     pub(super) head: Head,
-    pub(super) idx: Bytes,
+    pub(super) index: Bytes,
     pub(super) parts: Vec<Arc<dyn Content>>,
     pub(super) layers: PackLayers,
     pub(super) identity: Sha256,
@@ -21,37 +23,45 @@ pub struct WrittenPack {
 }
 
 impl WrittenPack {
-    /// The head of its index: dataset, counts and key bounds.
+    /// Returns the head of the pack's index, which has its dataset, counts and key bounds.
     pub fn head(&self) -> &Head {
         &self.head
     }
 
-    /// The digest and size of each layer.
+    /// Returns the digest and size of each layer.
     pub fn layers(&self) -> &PackLayers {
         &self.layers
     }
 
-    /// The hash of its raw blocks, on which all writers of these rows agree.
+    /// Returns the hash of the pack's uncompressed blocks, on which all writers of these rows agree.
     pub fn identity(&self) -> Sha256 {
         self.identity
     }
 
-    /// The library and level that compressed it.
+    /// Returns the name of the library and the level that compressed the pack.
     pub fn compressor(&self) -> &str {
         &self.compressor
     }
 
-    /// Each layer with its bytes: the parts, then the index.
+    /// Returns each layer with its digest, size and bytes. The parts come first, and then the index.
     pub fn contents(&self) -> impl Iterator<Item = (PackLayer, Blob, Arc<dyn Content>)> {
-        let contents = self.parts.iter().cloned().chain([Arc::new(self.idx.clone()) as _]);
+        let index: Arc<dyn Content> = Arc::new(self.index.clone());
+        let contents = self.parts.iter().cloned().chain([index]);
         self.layers.iter().zip(contents).map(|((layer, blob), content)| (layer, blob, content))
     }
 
-    /// The pack as a reader opens it.
+    /// The blobs that an upload of the pack has to store.
+    #[cfg(feature = "std")]
+    pub(crate) fn blobs(&self) -> impl Iterator<Item = (Blob, Arc<dyn Content>)> {
+        self.contents().map(|(_, blob, content)| (blob, content))
+    }
+
+    /// Returns the pack in the form that [`Pack::open`](dpk_reader::pack::Pack::open) takes.
     pub fn to_source(&self) -> LocalPack {
-        let parts = self.parts.iter().cloned().zip(self.layers.parts().iter().map(Blob::size));
+        let part_sizes = self.layers.parts().iter().map(Blob::size);
+        let parts = self.parts.iter().cloned().zip(part_sizes);
         let name = format_args!("the new pack of {}", self.head.dataset());
-        LocalPack::new(name, (Arc::new(self.idx.clone()), self.layers.index().size()), parts)
+        LocalPack::new(name, (Arc::new(self.index.clone()), self.layers.index().size()), parts)
     }
 
     /// Adds the pack's layers to a manifest, and the annotations that follow from its bytes.
@@ -69,24 +79,31 @@ impl WrittenPack {
     ///
     /// # Errors
     ///
-    /// [`Io`](dpk::ErrorKind::Io), also if one of the files exists.
+    /// Fails with [`Io`](dpk::ErrorKind::Io) if a file cannot be written or exists already.
     #[cfg(feature = "std")]
     pub fn save(&self, folder: impl AsRef<std::path::Path>) -> dpk::Result<()> {
-        const STEP: u64 = 1 << 20;
         let folder = folder.as_ref();
-        let save = |(layer, blob, content): (PackLayer, Blob, Arc<dyn Content>)| {
+        for (layer, blob, content) in self.contents() {
             let path = folder.join(format!("{layer}"));
-            let write = || -> dpk::Result<()> {
-                std::fs::create_dir_all(folder)?;
-                let mut file = std::fs::File::create_new(&path)?;
-                for start in (0..blob.size()).step_by(STEP as usize) {
-                    let piece = content.read_range(start..blob.size().min(start + STEP))?;
-                    std::io::Write::write_all(&mut file, &piece)?;
-                }
-                Ok(())
-            };
-            write().map_err(|error| error.context(path.display()))
-        };
-        self.contents().try_for_each(save)
+            let saved = std::fs::create_dir_all(folder)
+                .map_err(dpk::Error::from)
+                .and_then(|()| write_new_file(&path, &*content, blob.size()));
+            saved.map_err(|error| error.context(path.display()))?;
+        }
+        Ok(())
     }
+}
+
+/// Copies the `size` bytes of `content` into a new file, a piece at a time.
+#[cfg(feature = "std")]
+fn write_new_file(path: &std::path::Path, content: &dyn Content, size: u64) -> dpk::Result<()> {
+    use std::io::Write;
+
+    const PIECE_BYTES: u64 = 1 << 20;
+    let mut file = std::fs::File::create_new(path)?;
+    for start in (0..size).step_by(PIECE_BYTES as usize) {
+        let end = size.min(start + PIECE_BYTES);
+        file.write_all(&content.read_range(start..end)?)?;
+    }
+    Ok(())
 }

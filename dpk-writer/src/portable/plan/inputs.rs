@@ -1,35 +1,41 @@
-//! `inputs.json`: what a tier pack was built from.
+//! The layer `inputs.json`, in which a tier pack lists what it was built from.
 
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt::Display;
 
 use dpk::root::Entry;
 use dpk::source::SourceId;
-use dpk::{Bytes, Dataset, Day, Error, ErrorKind, Result, Sha256};
+use dpk::{Bytes, Dataset, Day, Error, ErrorKind, Quoted, Result, Sha256};
 use serde_json::value::RawValue;
 
 const FORMAT: &str = "domains.inputs.v1";
 
-/// Enough of one day's data to tell when it has changed.
+/// What a pack holds for one day, in enough detail to tell when that has changed.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct DayNote {
+pub(crate) struct DayContents {
+    /// The sources with data on that day.
     pub(crate) sources: BTreeSet<SourceId>,
-    /// In `names` and `domains`, the XOR of the manifest digests of the day's segments, which is the
-    /// same however they are grouped. In a feed, a hash of all that its rows depend on.
+    /// In `names` and `domains`, this is the XOR of the manifest digests of the day's segments, which is
+    /// the same however they are grouped. In a feed, it is a hash of all that the day's rows depend on.
     pub(crate) stamp: Sha256,
 }
 
-pub(crate) type Days = BTreeMap<Day, DayNote>;
+/// The days on which a pack has data.
+pub(crate) type Days = BTreeMap<Day, DayContents>;
 
+/// The contents of `inputs.json`. Its fields are written in this order.
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct Inputs<P = Entry> {
-    /// That of `packs`.
+    /// The dataset of `packs`, which is the pack's own for a merge and its ledger for a join.
     pub(crate) dataset: Dataset,
     pub(crate) days: Days,
+    /// Whether some pack below this one has no `inputs.json`, because another writer built it.
     pub(crate) foreign: bool,
     format: String,
+    /// The root entries of the inputs.
     pub(crate) packs: Vec<P>,
 }
 
@@ -42,14 +48,17 @@ impl Inputs {
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
-        let Inputs::<Box<RawValue>> { dataset, days, foreign, format, packs } =
-            serde_json::from_slice(bytes).map_err(corrupt)?;
-        if format != FORMAT {
-            let cause = format_args!("{}: unknown format {}", Self::TITLE, dpk::Quoted(&format));
+        // An entry can only be parsed once its dataset is known, so the entries are first left as JSON.
+        let raw: Inputs<Box<RawValue>> = serde_json::from_slice(bytes).map_err(corrupt)?;
+        if raw.format != FORMAT {
+            let cause = format_args!("{}: unknown format {}", Self::TITLE, Quoted(&raw.format));
             return Err(Error::new(ErrorKind::Unsupported, cause));
         }
-        let packs = packs.iter().map(|entry| Entry::parse(entry.get().as_bytes(), dataset));
-        Ok(Self::new(dataset, days, foreign, packs.collect::<Result<_>>().map_err(corrupt)?))
+        let mut packs = Vec::new();
+        for json in &raw.packs {
+            packs.push(Entry::parse(json.get().as_bytes(), raw.dataset).map_err(corrupt)?);
+        }
+        Ok(Self::new(raw.dataset, raw.days, raw.foreign, packs))
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Bytes> {
@@ -59,21 +68,24 @@ impl Inputs {
     }
 }
 
-/// The days of several packs as one.
-pub(crate) fn merged<'a>(packs: impl IntoIterator<Item = &'a Days>) -> Days {
-    let mut all = Days::new();
-    for (day, note) in packs.into_iter().flatten() {
-        let add = |sum: &mut DayNote| {
-            sum.sources.extend(note.sources.iter().cloned());
-            let a = sum.stamp.as_bytes();
-            let b = note.stamp.as_bytes();
-            sum.stamp = Sha256::from_bytes(core::array::from_fn(|at| a[at] ^ b[at]));
-        };
-        all.entry(*day).and_modify(add).or_insert_with(|| note.clone());
+/// Returns the days that a merge would have, given the days of each of its inputs.
+pub(super) fn combine_days<'a>(days_of_inputs: impl IntoIterator<Item = &'a Days>) -> Days {
+    let mut combined = Days::new();
+    for (day, contents) in days_of_inputs.into_iter().flatten() {
+        if let Some(so_far) = combined.get_mut(day) {
+            so_far.sources.extend(contents.sources.iter().cloned());
+            so_far.stamp = xor(so_far.stamp, contents.stamp);
+        } else {
+            combined.insert(*day, contents.clone());
+        }
     }
-    all
+    combined
 }
 
-fn corrupt(cause: impl core::fmt::Display) -> Error {
+fn xor(a: Sha256, b: Sha256) -> Sha256 {
+    Sha256::from_bytes(core::array::from_fn(|index| a.as_bytes()[index] ^ b.as_bytes()[index]))
+}
+
+fn corrupt(cause: impl Display) -> Error {
     Error::new(ErrorKind::Corrupt, cause).context(Inputs::TITLE)
 }

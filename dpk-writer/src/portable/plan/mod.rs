@@ -1,68 +1,46 @@
-//! What a compaction would build, and what has to wait. `spec/compaction.md` has the rules.
+//! Works out what a compaction would build, and what has to wait. `spec/compaction.md` has the rules.
 //!
-//! Every tier pack lists the packs that it was built from, and none of those is ever deleted. So a
-//! pack that late or retracted data has outdated is *unfolded* into them, and all is then *folded*
-//! again as if for the first time. That is why the order of arrival never shows in an answer.
+//! Every tier pack lists the packs that it was built from, and none of those is ever deleted. When
+//! late or retracted data outdates a pack, the planner *unfolds* it, which means that it puts those
+//! inputs back in its place. It then plans the merges again, as if for the first time. That is why
+//! the order in which data arrives never shows in an answer.
+//!
+//! A *ledger* is a dataset that records everything seen, `names` or `domains`. Each ledger has a
+//! *feed* of the keys that were new on each day, `new-name` or `feed`.
 
 mod feeds;
-mod fold;
+mod gaps;
 mod inputs;
+mod ledger;
+mod merges;
 mod node;
+mod planner;
+mod policy;
+mod readiness;
+mod retraction;
 mod step;
+mod task;
 mod tree;
+mod units;
 
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use dpk::root::{Gaps, Snapshot};
-use dpk::source::SourceId;
 use dpk::store::Store;
-use dpk::{Dataset, Day, Digest, Error, ErrorKind, Precision, Result, Tier, Timestamp};
+use dpk::{Dataset, Digest, Result};
 
 pub(crate) use self::node::Node;
+use self::planner::Planner;
+pub use self::policy::Policy;
 pub use self::step::{Method, Reason, Step, Unit, Waiting};
-pub(crate) use self::tree::Tree;
+pub(crate) use self::task::Task;
 #[cfg(feature = "std")]
 pub(crate) use self::{
     inputs::Inputs,
-    node::Origin,
-    tree::{in_order, make_room},
+    task::{FilterTask, JoinTask},
+    tree::{Tree, make_room},
 };
-
-/// The choices that decide a [`Plan`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Policy {
-    pub(crate) now: Timestamp,
-    pub(crate) new_names: bool,
-    pub(crate) retracted: Vec<(SourceId, Day)>,
-    /// Tier packs that could not be read, and are built again.
-    pub(crate) damaged: Vec<Unit>,
-}
-
-impl Policy {
-    /// Everything that is due at `now`.
-    pub fn at(now: Timestamp) -> Self {
-        Self { now, new_names: true, retracted: Vec::new(), damaged: Vec::new() }
-    }
-
-    /// Whether to build `new-name`, whose join reads all names ever seen. Without it, days that are
-    /// outdated leave that feed, and show as unbuilt.
-    pub fn new_names(self, new_names: bool) -> Self {
-        Self { new_names, ..self }
-    }
-
-    /// Takes out all that `source` gave for `day`.
-    pub fn retract(mut self, source: SourceId, day: Day) -> Self {
-        self.retracted.push((source, day));
-        self
-    }
-
-    fn has_damage_in(&self, node: &Node) -> bool {
-        let is_within = |it: &Unit| it.tier <= node.tier && node.span.covers(it.span);
-        self.damaged.iter().any(|unit| unit.dataset == node.dataset && is_within(unit))
-    }
-}
 
 /// The packs that are due in one root, in an order in which they can be built.
 ///
@@ -84,175 +62,63 @@ impl Policy {
 pub struct Plan {
     steps: Vec<Step>,
     waiting: Vec<Waiting>,
+    /// The steps again, grouped into the passes that carry them out.
     pub(crate) tasks: Vec<Task>,
-    /// What is to be live, but for the bridges that it needs.
+    /// The packs that will be live in each dataset, apart from any bridges that are still missing.
     pub(crate) packs: BTreeMap<Dataset, Vec<Node>>,
+    /// The gaps that the next root starts from.
     pub(crate) gaps: Gaps,
+    /// The manifests of the segments that are retracted.
     pub(crate) withdrawn: Vec<Digest>,
 }
 
-/// Steps that are done in one pass.
-#[derive(Debug)]
-pub(crate) enum Task {
-    Merge(Node),
-    /// Days of one month, with no data between them.
-    Join {
-        days: Vec<Node>,
-        ledger: Vec<Node>,
-    },
-    /// Hours of one day, after the `earlier` ones that stand.
-    Filter {
-        hours: Vec<Node>,
-        earlier: Vec<Node>,
-        ledger: Vec<Node>,
-        /// The stamp of all that was seen before their day.
-        history: dpk::Sha256,
-    },
-}
-
-impl Task {
-    /// What it builds: at least one pack.
-    pub(crate) fn outputs(&self) -> &[Node] {
-        match self {
-            Self::Merge(node) => core::slice::from_ref(node),
-            Self::Join { days: nodes, .. } | Self::Filter { hours: nodes, .. } => nodes,
-        }
-    }
-
-    /// What it may read.
-    #[cfg(feature = "std")]
-    pub(crate) fn reads(&self) -> impl Iterator<Item = &Node> {
-        let (ledger, earlier): (&[_], &[_]) = match self {
-            Self::Merge(_) => (&[], &[]),
-            Self::Join { ledger, .. } => (ledger, &[]),
-            Self::Filter { ledger, earlier, .. } => (ledger, earlier),
-        };
-        self.outputs().iter().flat_map(Node::inputs).chain(ledger).chain(earlier)
-    }
-}
-
-struct Planner<'a, S> {
-    tree: Tree<'a, S>,
-    snapshot: &'a Snapshot,
-    policy: &'a Policy,
-    plan: Plan,
-}
-
 impl Plan {
-    /// Plans for the root `snapshot` of `store`. It reads what tier packs say of their inputs, and no
-    /// pack itself.
+    /// Plans a compaction of the root `snapshot` of `store`. This reads the manifests of tier packs
+    /// and their lists of inputs, but no records.
     ///
     /// # Errors
     ///
-    /// [`NotFound`](ErrorKind::NotFound) if there is nothing to retract,
-    /// [`Unsupported`](ErrorKind::Unsupported) if the store lacks the packs that it takes, and the
-    /// store's errors.
+    /// Fails with [`NotFound`](dpk::ErrorKind::NotFound) if the policy retracts data that the corpus
+    /// does not have, and with [`Unsupported`](dpk::ErrorKind::Unsupported) if the store lacks the
+    /// packs that a retraction needs. The store's own errors are passed on.
     pub async fn new(store: &impl Store, snapshot: &Snapshot, policy: &Policy) -> Result<Self> {
-        let plan = Self { gaps: snapshot.root().gaps().clone(), ..Self::default() };
-        let mut planner = Planner { tree: Tree::new(store), snapshot, policy, plan };
-        let mut ledgers = Vec::new();
-        for dataset in [Dataset::Domains, Dataset::Names] {
-            ledgers.push(planner.tree.load(dataset, snapshot.root().entries(dataset)).await?);
-        }
-        for (source, day) in &policy.retracted {
-            planner.retract(&mut ledgers, source, *day).await?;
-        }
-        planner.note_gaps(&ledgers);
+        let mut planner = Planner::new(store, snapshot, policy);
+        let mut ledgers = [
+            planner.load_live_packs(Dataset::Domains).await?,
+            planner.load_live_packs(Dataset::Names).await?,
+        ];
 
-        let feeds = [(Dataset::Domains, Dataset::Feed), (Dataset::Names, Dataset::NewName)];
-        for ((dataset, feed), packs) in feeds.into_iter().zip(ledgers) {
-            let ledger = planner.fold(dataset, packs).await?;
-            let rows = planner.feed(feed, &ledger).await?;
-            planner.plan.packs.extend([(dataset, ledger), (feed, rows)]);
+        let mut withdrawn = Vec::new();
+        for (source, day) in &policy.retracted {
+            let segments =
+                retraction::retract(&mut planner.tree, &mut ledgers, source, *day).await?;
+            withdrawn.extend(segments);
         }
-        Ok(planner.plan)
+        let gaps = gaps::recompute(snapshot, policy, &ledgers);
+
+        let [domains, names] = ledgers;
+        let domains = merges::plan_ledger(&mut planner, Dataset::Domains, domains).await?;
+        let new_domains = feeds::plan_feed(&mut planner, Dataset::Feed, &domains).await?;
+        let names = merges::plan_ledger(&mut planner, Dataset::Names, names).await?;
+        let new_names = feeds::plan_feed(&mut planner, Dataset::NewName, &names).await?;
+        let packs = BTreeMap::from([
+            (Dataset::Domains, domains),
+            (Dataset::Feed, new_domains),
+            (Dataset::Names, names),
+            (Dataset::NewName, new_names),
+        ]);
+
+        let Planner { steps, waiting, tasks, .. } = planner;
+        Ok(Self { steps, waiting, tasks, packs, gaps, withdrawn })
     }
 
-    /// What is to be built.
+    /// Returns the packs that are to be built, in order.
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
 
-    /// What has data and is not built, and why.
+    /// Returns the units that have data but are not built, each with the reason.
     pub fn waiting(&self) -> &[Waiting] {
         &self.waiting
-    }
-}
-
-impl<S: Store> Planner<'_, S> {
-    async fn retract(
-        &mut self,
-        ledgers: &mut [Vec<Node>],
-        source: &SourceId,
-        day: Day,
-    ) -> Result<()> {
-        let holds_it =
-            |node: &Node| node.days.get(&day).is_some_and(|it| it.sources.contains(source));
-        if !ledgers.iter().flatten().any(holds_it) {
-            let cause = format_args!("the corpus has nothing from {source} on {day}");
-            return Err(Error::new(ErrorKind::NotFound, cause));
-        }
-        for packs in ledgers.iter_mut().filter(|packs| packs.iter().any(holds_it)) {
-            self.tree.unfold(packs, holds_it).await?;
-            for node in packs.extract_if(.., |node| holds_it(node)) {
-                let segment = node.entry().filter(|entry| entry.tier() == Tier::Segment);
-                self.plan.withdrawn.push(segment.ok_or_else(|| tree::sealed(&node))?.manifest());
-            }
-            // It may have no neighbour left. One that is still needed comes back.
-            packs.retain(|node| !node.is_bridge() || node.span != day.span());
-        }
-        Ok(())
-    }
-
-    /// Lists the days that each daily source skips. An ingest cannot see those within a tier pack.
-    fn note_gaps(&mut self, ledgers: &[Vec<Node>]) {
-        let is_daily = |source: &&dpk::source::Source| source.precision() == Precision::Day;
-        for id in self.snapshot.registry().iter().filter(is_daily).map(|source| source.id()) {
-            let own = || ledgers.iter().flatten().filter(|node| node.sources.contains(id));
-            if id.is_bridge() || own().any(|node| node.is_foreign) {
-                continue;
-            }
-            let held = own().flat_map(|node| &node.days).filter(|(_, it)| it.sources.contains(id));
-            let held = BTreeSet::from_iter(held.map(|(&day, _)| day));
-            let gaps = self.plan.gaps.entry(id.clone()).or_default();
-            // A publisher may be known to have skipped a day before its next has come.
-            let was_retracted = self.policy.retracted.iter().any(|(source, _)| source == id);
-            gaps.retain(|day| !was_retracted && held.last() < Some(day));
-            let all = held
-                .first()
-                .zip(held.last())
-                .and_then(|(a, b)| dpk::Span::new(a.start(), b.start()));
-            gaps.extend(
-                all.into_iter().flat_map(dpk::Span::days).filter(|day| !held.contains(day)),
-            );
-        }
-    }
-
-    /// Adds a step that builds `unit` from `inputs`, and gives the pack that it will be.
-    fn schedule(
-        &mut self,
-        unit: Unit,
-        method: Method,
-        inputs: Vec<Node>,
-        stamp: Option<dpk::Sha256>,
-    ) -> Node {
-        let count = inputs.len();
-        let pinned = self.snapshot.root().psl();
-        let node = Node::planned(unit, self.plan.steps.len(), inputs, stamp, pinned);
-        self.plan.steps.push(Step { unit, method, inputs: count, bytes: node.bytes });
-        node
-    }
-
-    fn merge(&mut self, unit: Unit, inputs: Vec<Node>) -> Node {
-        let node = self.schedule(unit, Method::Merge, inputs, None);
-        self.plan.tasks.push(Task::Merge(node.clone()));
-        node
-    }
-
-    fn wait(&mut self, unit: Unit, reason: Reason) {
-        let waiting = Waiting { unit, reason };
-        if self.plan.waiting.last() != Some(&waiting) {
-            self.plan.waiting.push(waiting);
-        }
     }
 }

@@ -1,124 +1,131 @@
+//! A pack as the planner sees it: a node in the tree of what is built from what.
+
+use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Deref;
 
+use dpk::manifest::Manifest;
 use dpk::root::Entry;
-use dpk::source::SourceId;
+use dpk::source::{Registry, SourceId};
 use dpk::store::Store;
-use dpk::{Dataset, Error, ErrorKind, Result, Sha256, Span, Tier};
+use dpk::{Dataset, Error, ErrorKind, Precision, Result, Sha256, Span, Tier};
 use dpk_reader::fetch;
 
-use super::Unit;
-use super::inputs::{DayNote, Days, Inputs, merged};
+use super::inputs::{DayContents, Days, Inputs, combine_days};
+use super::step::Unit;
 
-/// A pack that is stored, or that a plan will build. Clones are cheap.
+/// No unit is longer than a year, but a segment may claim any span, so its days are capped.
+const MAX_DAYS_OF_A_PACK: usize = 366;
+
+/// A pack that is stored, or that a plan will build. Clones share their data.
 #[derive(Clone, Debug)]
-pub(crate) struct Node(Arc<Fields>);
+pub(crate) struct Node(Arc<NodeData>);
 
 #[derive(Debug)]
-pub(crate) struct Fields {
+pub(crate) struct NodeData {
     pub(crate) dataset: Dataset,
     pub(crate) tier: Tier,
     pub(crate) span: Span,
     pub(crate) sources: BTreeSet<SourceId>,
-    /// Those of them that gave a quarantined segment.
+    /// The sources that gave a quarantined segment.
     pub(crate) quarantined: BTreeSet<SourceId>,
+    /// The hash of the suffix list that the pack is built under.
     pub(crate) psl: Sha256,
-    /// For a planned pack, those of its inputs.
+    /// The size of a stored pack, or that of a planned pack's inputs.
     pub(crate) bytes: u64,
     /// The days with data. A bridge has none.
     pub(crate) days: Days,
-    /// Whether another writer built some of it. All its sources are then assumed on all those days.
+    /// Whether another writer built some of it. All its sources are then assumed on all its days.
     pub(crate) is_foreign: bool,
-    pub(crate) origin: Origin,
+    pub(super) origin: Origin,
 }
 
 #[derive(Debug)]
-pub(crate) enum Origin {
-    /// With the packs that it is a merge of, if it is known to be one.
+pub(super) enum Origin {
     Stored {
-        entry: alloc::boxed::Box<Entry>,
-        parts: Vec<Entry>,
+        entry: Box<Entry>,
+        /// The packs that it is a merge of. This is empty unless it is known to be a merge.
+        merged_from: Vec<Entry>,
     },
     Planned {
+        /// The index of the plan's step that builds it.
         step: usize,
         inputs: Vec<Node>,
     },
 }
 
 impl Node {
+    /// Describes the stored pack `entry`. For a tier pack, this reads its manifest and `inputs.json`.
     pub(super) async fn load(store: &impl Store, dataset: Dataset, entry: &Entry) -> Result<Self> {
-        let sources = BTreeSet::from_iter(entry.sources().iter().cloned());
+        let sources: BTreeSet<SourceId> = entry.sources().iter().cloned().collect();
         let mut quarantined =
             if entry.is_quarantined() { sources.clone() } else { BTreeSet::new() };
+
+        let is_tier_pack = entry.tier() != Tier::Segment;
         let mut inputs = None;
-        if entry.tier() != Tier::Segment {
+        if is_tier_pack {
             let manifest = fetch::manifest_of(store, entry).await?;
             let listed = manifest.annotation("quarantined-inputs").unwrap_or_default();
             quarantined.extend(listed.split(' ').flat_map(str::parse));
-            let layer =
-                fetch::layer(store, entry.package(), &manifest, Inputs::TITLE, Inputs::MAX_BYTES);
-            let read = layer.await.and_then(|it| it.map(|bytes| parse(&bytes, entry)).transpose());
+            let read = read_inputs(store, entry, &manifest).await;
             inputs = read.map_err(|error| error.context(entry.tag()))?;
         }
-        let (days, is_foreign, parts) = match inputs {
-            Some(Inputs { dataset: of, days, foreign, packs, .. }) => {
-                (days, foreign, if of == dataset { packs } else { Vec::new() })
+
+        let is_foreign = inputs.as_ref().map_or(is_tier_pack, |inputs| inputs.foreign);
+        let mut merged_from = Vec::new();
+        let days = match inputs {
+            Some(inputs) => {
+                // The inputs of a join are packs of its ledger, which cannot take its place.
+                if inputs.dataset == dataset {
+                    merged_from = inputs.packs;
+                }
+                inputs.days
             }
-            None => (own_days(entry), entry.tier() != Tier::Segment, Vec::new()),
+            None => days_from_entry(entry),
         };
-        let tier = entry.tier();
-        let span = entry.span();
-        let psl = entry.psl();
-        let bytes = entry.bytes();
-        let origin = Origin::Stored { entry: entry.clone().into(), parts };
-        let fields = Fields {
+
+        Ok(Self(Arc::new(NodeData {
             dataset,
-            tier,
-            span,
+            tier: entry.tier(),
+            span: entry.span(),
             sources,
             quarantined,
-            psl,
-            bytes,
+            psl: entry.psl(),
+            bytes: entry.bytes(),
             days,
             is_foreign,
-            origin,
-        };
-        Ok(Self(fields.into()))
+            origin: Origin::Stored { entry: Box::new(entry.clone()), merged_from },
+        })))
     }
 
-    /// What `step` will build: a merge of `inputs`, or with a `stamp`, what is new in them. If they were
-    /// built under different suffix lists, it takes the `pinned` one. So does a join, whose ledger may have
-    /// dropped the names that this list makes suffixes.
-    pub(super) fn planned(
-        Unit { dataset, tier, span }: Unit,
+    /// Describes the pack that `step` will build by merging `inputs`.
+    pub(super) fn merge_of(unit: Unit, step: usize, inputs: Vec<Self>, pinned_psl: Sha256) -> Self {
+        Self(Arc::new(NodeData::planned(unit, step, inputs, pinned_psl)))
+    }
+
+    /// Describes the day or hour of a feed that `step` will build from the new keys of `inputs`.
+    pub(super) fn new_keys_of(
+        unit: Unit,
         step: usize,
         inputs: Vec<Self>,
-        stamp: Option<Sha256>,
-        pinned: Sha256,
+        stamp: Sha256,
+        pinned_psl: Sha256,
     ) -> Self {
-        let lists =
-            BTreeSet::from_iter(inputs.iter().filter(|it| !it.is_bridge()).map(|it| it.psl));
-        let is_join = stamp.is_some() && tier == Tier::Day;
-        let mut fields = Fields {
-            dataset,
-            tier,
-            span,
-            sources: inputs.iter().flat_map(|it| &it.sources).cloned().collect(),
-            quarantined: inputs.iter().flat_map(|it| &it.quarantined).cloned().collect(),
-            psl: lists.first().copied().filter(|_| lists.len() == 1 && !is_join).unwrap_or(pinned),
-            bytes: inputs.iter().map(|it| it.bytes).fold(0, u64::saturating_add),
-            days: merged(inputs.iter().map(|it| &it.days)),
-            is_foreign: stamp.is_none() && inputs.iter().any(|it| it.is_foreign),
-            origin: Origin::Planned { step, inputs },
-        };
-        if let Some(stamp) = stamp {
-            fields.sources.retain(|id| !id.is_bridge());
-            fields.quarantined.clear();
-            fields.days.values_mut().for_each(|note| note.stamp = stamp);
+        let mut data = NodeData::planned(unit, step, inputs, pinned_psl);
+        data.sources.retain(|id| !id.is_bridge());
+        data.quarantined.clear();
+        data.is_foreign = false;
+        for contents in data.days.values_mut() {
+            contents.stamp = stamp;
         }
-        Self(fields.into())
+        // The ledger may have dropped the names that the pinned list makes suffixes. Under an older
+        // list, a day's join would then take them for new.
+        if unit.tier == Tier::Day {
+            data.psl = pinned_psl;
+        }
+        Self(Arc::new(data))
     }
 
     pub(crate) fn unit(&self) -> Unit {
@@ -129,45 +136,97 @@ impl Node {
         self.days.is_empty()
     }
 
+    /// Whether one of its sources dates names to the second.
+    pub(crate) fn has_stream(&self, registry: &Registry) -> bool {
+        let mut sources = self.sources.iter().filter_map(|id| registry.get(id.as_str()));
+        sources.any(|source| source.precision() == Precision::Second)
+    }
+
+    /// The root entry of a stored pack, or `None` for a planned one.
     pub(crate) fn entry(&self) -> Option<&Entry> {
-        if let Origin::Stored { entry, .. } = &self.origin { Some(entry) } else { None }
+        match &self.origin {
+            Origin::Stored { entry, .. } => Some(entry),
+            Origin::Planned { .. } => None,
+        }
     }
 
-    /// The step that builds a planned pack.
-    pub(crate) fn step(&self) -> usize {
-        if let Origin::Planned { step, .. } = self.origin { step } else { usize::MAX }
+    /// The index of the step that builds a planned pack, or `None` for a stored one.
+    pub(crate) fn step(&self) -> Option<usize> {
+        match self.origin {
+            Origin::Stored { .. } => None,
+            Origin::Planned { step, .. } => Some(step),
+        }
     }
 
-    /// What a planned pack is to be built from.
+    /// The packs that a planned pack will be built from. A stored one has none.
     pub(crate) fn inputs(&self) -> &[Self] {
-        if let Origin::Planned { inputs, .. } = &self.origin { inputs } else { &[] }
+        match &self.origin {
+            Origin::Stored { .. } => &[],
+            Origin::Planned { inputs, .. } => inputs,
+        }
     }
 }
 
 impl Deref for Node {
-    type Target = Fields;
+    type Target = NodeData;
 
-    fn deref(&self) -> &Fields {
+    fn deref(&self) -> &NodeData {
         &self.0
     }
 }
 
-/// The inputs of `entry`, which must lie within it.
-fn parse(bytes: &[u8], entry: &Entry) -> Result<Inputs> {
-    let inputs = Inputs::parse(bytes)?;
-    let spans =
-        inputs.packs.iter().map(Entry::span).chain(inputs.days.keys().map(|day| day.span()));
-    if inputs.days.is_empty() || spans.into_iter().any(|span| !entry.span().overlaps(span)) {
-        return Err(Error::new(ErrorKind::Corrupt, "its inputs are not of its span"));
+impl NodeData {
+    fn planned(unit: Unit, step: usize, inputs: Vec<Node>, pinned_psl: Sha256) -> Self {
+        Self {
+            dataset: unit.dataset,
+            tier: unit.tier,
+            span: unit.span,
+            sources: inputs.iter().flat_map(|input| &input.sources).cloned().collect(),
+            quarantined: inputs.iter().flat_map(|input| &input.quarantined).cloned().collect(),
+            psl: common_psl(&inputs).unwrap_or(pinned_psl),
+            bytes: inputs.iter().map(|input| input.bytes).fold(0, u64::saturating_add),
+            days: combine_days(inputs.iter().map(|input| &input.days)),
+            is_foreign: inputs.iter().any(|input| input.is_foreign),
+            origin: Origin::Planned { step, inputs },
+        }
     }
-    Ok(inputs)
 }
 
-/// The days of a pack that lists no inputs.
-fn own_days(entry: &Entry) -> Days {
-    let sources = BTreeSet::from_iter(entry.sources().iter().filter(|id| !id.is_bridge()).cloned());
-    let note = DayNote { sources, stamp: entry.manifest().sha256() };
-    // No unit is longer than a year, but a segment may claim any span.
-    let days = entry.span().days().take(366).take_while(|_| !note.sources.is_empty());
-    days.map(|day| (day, note.clone())).collect()
+/// The suffix list that all of `packs` with data were built under, unless they differ.
+fn common_psl(packs: &[Node]) -> Option<Sha256> {
+    let mut lists = packs.iter().filter(|pack| !pack.is_bridge()).map(|pack| pack.psl);
+    let first = lists.next()?;
+    lists.all(|list| list == first).then_some(first)
+}
+
+/// Reads the `inputs.json` of a tier pack, if it has one, and checks that it is of the pack's time.
+async fn read_inputs(
+    store: &impl Store,
+    entry: &Entry,
+    manifest: &Manifest,
+) -> Result<Option<Inputs>> {
+    let layer =
+        fetch::layer(store, entry.package(), manifest, Inputs::TITLE, Inputs::MAX_BYTES).await?;
+    let Some(bytes) = layer else { return Ok(None) };
+    let inputs = Inputs::parse(&bytes)?;
+
+    let span = entry.span();
+    let fits_the_pack = !inputs.days.is_empty()
+        && inputs.days.keys().all(|day| span.overlaps(day.span()))
+        && inputs.packs.iter().all(|input| span.overlaps(input.span()));
+    if !fits_the_pack {
+        return Err(Error::new(ErrorKind::Corrupt, "its inputs are not of its span"));
+    }
+    Ok(Some(inputs))
+}
+
+/// The days of a pack that lists no inputs. It is taken to have all its sources on each of its days.
+fn days_from_entry(entry: &Entry) -> Days {
+    let sources: BTreeSet<SourceId> =
+        entry.sources().iter().filter(|id| !id.is_bridge()).cloned().collect();
+    if sources.is_empty() {
+        return Days::new();
+    }
+    let contents = DayContents { sources, stamp: entry.manifest().sha256() };
+    entry.span().days().take(MAX_DAYS_OF_A_PACK).map(|day| (day, contents.clone())).collect()
 }

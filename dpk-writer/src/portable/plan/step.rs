@@ -1,4 +1,4 @@
-//! What a plan tells its reader.
+//! The public description of a plan: what it builds, and what waits.
 
 use core::fmt;
 
@@ -9,11 +9,11 @@ use dpk::{Dataset, Span, Tag, Tier, Timestamp};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Unit {
-    /// The dataset.
+    /// The dataset that the unit is of.
     pub dataset: Dataset,
-    /// The tier.
+    /// The tier, which says whether it is an hour, a day, a week, a month or a year.
     pub tier: Tier,
-    /// The time.
+    /// The time that the unit covers.
     pub span: Span,
 }
 
@@ -21,14 +21,15 @@ pub struct Unit {
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Step {
-    /// What it covers.
+    /// The unit that the pack covers.
     #[serde(flatten)]
     pub unit: Unit,
-    /// How it is built.
+    /// How the pack is built.
     pub method: Method,
-    /// From how many packs, beside any ledger.
+    /// The number of packs that it is built from. The earlier packs that a join looks keys up in are not
+    /// counted.
     pub inputs: usize,
-    /// About how large those are.
+    /// The approximate size of those packs, in bytes.
     pub bytes: u64,
 }
 
@@ -36,11 +37,12 @@ dpk::spelled_enum! {
     /// How a pack is built.
     #[non_exhaustive]
     pub enum Method: "a method" {
-        /// From the records of smaller packs.
+        /// The records of smaller packs are merged.
         Merge = "merge",
-        /// From those of a day's records that no earlier day has.
+        /// A day's records are joined with all earlier days, and those that no earlier day has are kept.
         Join = "join",
-        /// From those of an hour's domains that the ledger filter does not know.
+        /// An hour's domains are tested against a filter of earlier ones, and those that it does not
+        /// know are kept.
         Filter = "filter",
     }
 }
@@ -49,40 +51,44 @@ dpk::spelled_enum! {
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Waiting {
-    /// What it would cover.
+    /// The unit that the pack would cover.
     #[serde(flatten)]
     pub unit: Unit,
-    /// Why not.
+    /// Why the pack is not built.
     #[serde(flatten)]
     pub reason: Reason,
 }
 
-/// Why a unit is not built. It prints as the rest of a sentence about that unit, and is serialised as a
-/// code in `reason`, with the `source` and the time `until` which it waits, or nulls.
+/// The reason why a unit is not built.
+///
+/// It prints as the rest of a sentence about that unit. It is serialised as three fields: a code in
+/// `reason`, the `source` that the unit waits for, and the time `until` which it waits. The last two may
+/// be null.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
-    /// It has not ended.
+    /// The unit has not ended.
     Open,
-    /// It is today, and this stream is still writing it.
+    /// The unit is today, and this stream is still writing it.
     Stream(SourceId),
-    /// This publisher has yet to deliver it, and is on time until then.
+    /// This publisher has yet to deliver the unit's data, and is on time until the time given.
     Publisher(SourceId, Timestamp),
-    /// Some of its days are not built.
+    /// Some of the unit's days are not built.
     Days,
-    /// The data ends within it.
+    /// The corpus's data ends before the unit's last day.
     LaterData,
-    /// It starts before the corpus does, and would claim days that no source gave. Only a backfill
-    /// can change that.
+    /// The unit starts before the corpus does, and would claim days that no source gave. Only a
+    /// backfill can change that.
     BeforeCorpus,
-    /// It is a week that crosses the first of a month. Its days go straight into their months.
+    /// The unit is a week that crosses the first of a month. Its days go straight into their months.
     CrossesMonth,
-    /// It is due or outdated, but the packs that it takes are within one that another writer built,
-    /// or were never copied to this mirror.
+    /// The unit is due or outdated, but its inputs cannot be had. They are within a pack that another
+    /// writer built, or were never copied to this mirror.
     InputsGone,
 }
 
 impl Unit {
+    /// The tag of the unit's first build.
     pub(crate) fn tag(&self) -> dpk::Result<Tag> {
         Tag::tier(self.dataset, self.tier, self.span.start())
     }
@@ -117,21 +123,30 @@ impl fmt::Display for Reason {
 impl serde::Serialize for Reason {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(serde::Serialize)]
-        struct Coded<'a> {
+        struct Fields<'a> {
             reason: &'a str,
             source: Option<&'a SourceId>,
             until: Option<Timestamp>,
         }
-        let (reason, source, until) = match self {
-            Self::Open => ("open", None, None),
-            Self::Stream(source) => ("stream", Some(source), None),
-            Self::Publisher(source, due) => ("publisher", Some(source), Some(*due)),
-            Self::Days => ("days", None, None),
-            Self::LaterData => ("later-data", None, None),
-            Self::BeforeCorpus => ("before-corpus", None, None),
-            Self::CrossesMonth => ("crosses-month", None, None),
-            Self::InputsGone => ("inputs-gone", None, None),
+
+        let reason = match self {
+            Self::Open => "open",
+            Self::Stream(_) => "stream",
+            Self::Publisher(..) => "publisher",
+            Self::Days => "days",
+            Self::LaterData => "later-data",
+            Self::BeforeCorpus => "before-corpus",
+            Self::CrossesMonth => "crosses-month",
+            Self::InputsGone => "inputs-gone",
         };
-        Coded { reason, source, until }.serialize(serializer)
+        let source = match self {
+            Self::Stream(source) | Self::Publisher(source, _) => Some(source),
+            _ => None,
+        };
+        let until = match self {
+            Self::Publisher(_, due) => Some(*due),
+            _ => None,
+        };
+        Fields { reason, source, until }.serialize(serializer)
     }
 }

@@ -1,91 +1,101 @@
-//! From tier packs back to the packs that they were built from.
+//! Unfolding: going from tier packs back to the packs that they were merged from.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::mem;
 
 use dpk::root::Entry;
 use dpk::source::SourceId;
 use dpk::store::Store;
 use dpk::{Dataset, Digest, Error, ErrorKind, Result, Span, Tier};
 use dpk_reader::fetch;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use dpk_reader::join::{READS_AT_ONCE, in_order};
 
 use super::node::{Node, Origin};
 
-const READS_AT_ONCE: usize = 64;
-
+/// The packs of a store, as a tree in which each merge has its inputs as children. It is read as it
+/// is needed.
 pub(crate) struct Tree<'a, S> {
     store: &'a S,
-    /// The parts of stored packs, or none if they cannot be had.
-    parts: BTreeMap<Digest, Vec<Node>>,
+    /// The children of the stored packs that have been asked for, by manifest. A pack that cannot be
+    /// unfolded has an empty list.
+    children: BTreeMap<Digest, Vec<Node>>,
 }
 
 impl<'a, S: Store> Tree<'a, S> {
     pub(crate) fn new(store: &'a S) -> Self {
-        Self { store, parts: BTreeMap::new() }
+        Self { store, children: BTreeMap::new() }
     }
 
+    /// Describes the stored packs `entries` of `dataset`, in the same order.
     pub(crate) async fn load(&self, dataset: Dataset, entries: &[Entry]) -> Result<Vec<Node>> {
-        in_order(entries.iter().map(|entry| Node::load(self.store, dataset, entry)).collect()).await
+        let loads = entries.iter().map(|entry| Node::load(self.store, dataset, entry)).collect();
+        in_order(loads, READS_AT_ONCE).await
     }
 
-    /// Puts its parts in the place of each pack that is `in_the_way`, and so on down. One that has no
-    /// parts, or whose parts the store lacks, stays.
+    /// Replaces each of `packs` that `should_unfold` selects by its children, and those by theirs if
+    /// it selects them too. A pack stays if it is no merge, or if the store lacks its children.
     pub(crate) async fn unfold(
         &mut self,
         packs: &mut Vec<Node>,
-        in_the_way: impl Fn(&Node) -> bool,
+        should_unfold: impl Fn(&Node) -> bool,
     ) -> Result<()> {
-        let mut unseen = core::mem::take(packs);
-        while let Some(node) = unseen.pop() {
-            let parts = if in_the_way(&node) { self.parts_of(&node).await? } else { Vec::new() };
-            if parts.is_empty() {
-                packs.push(node);
+        let mut to_visit = mem::take(packs);
+        while let Some(pack) = to_visit.pop() {
+            let children =
+                if should_unfold(&pack) { self.children_of(&pack).await? } else { Vec::new() };
+            if children.is_empty() {
+                packs.push(pack);
+            } else {
+                to_visit.extend(children);
             }
-            unseen.extend(parts);
         }
-        // An order that depends on nothing else lets a later run know the same work again.
+        // The order must not depend on how the packs were grouped before. A later run then lists the
+        // same inputs, and so recognises a pack that an interrupted run has stored.
         packs.sort_by(|a, b| {
             (a.span.start(), a.tier, &a.sources).cmp(&(b.span.start(), b.tier, &b.sources))
         });
         Ok(())
     }
 
-    async fn parts_of(&mut self, node: &Node) -> Result<Vec<Node>> {
-        let (manifest, entries) = match &node.origin {
+    async fn children_of(&mut self, pack: &Node) -> Result<Vec<Node>> {
+        match &pack.origin {
             Origin::Planned { inputs, .. } => {
-                return Ok(inputs
-                    .iter()
-                    .filter(|it| it.dataset == node.dataset)
-                    .cloned()
-                    .collect());
+                // The inputs of a join are packs of its ledger, which cannot take its place.
+                Ok(inputs.iter().filter(|input| input.dataset == pack.dataset).cloned().collect())
             }
-            Origin::Stored { entry, parts } => (entry.manifest(), parts),
-        };
-        if !self.parts.contains_key(&manifest) {
-            let segments = entries.iter().filter(|entry| entry.tier() == Tier::Segment);
-            let are_there =
-                in_order(segments.map(|entry| fetch::manifest_of(self.store, entry)).collect());
-            let parts = match are_there.await {
-                Ok(_) => self.load(node.dataset, entries).await,
-                Err(error) => Err(error),
-            };
-            let or_none = |error: Error| {
-                if error.kind() == ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) }
-            };
-            self.parts.insert(manifest, parts.or_else(or_none)?);
+            Origin::Stored { entry, merged_from } => {
+                if let Some(children) = self.children.get(&entry.manifest()) {
+                    return Ok(children.clone());
+                }
+                let children = match self.load_if_stored(pack.dataset, merged_from).await {
+                    Ok(children) => children,
+                    Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+                    Err(error) => return Err(error),
+                };
+                self.children.insert(entry.manifest(), children.clone());
+                Ok(children)
+            }
         }
-        Ok(self.parts[&manifest].clone())
+    }
+
+    /// Like [`load`](Self::load), but fails with `NotFound` if the store lacks any of the packs.
+    async fn load_if_stored(&self, dataset: Dataset, entries: &[Entry]) -> Result<Vec<Node>> {
+        // Loading a segment reads nothing, so the manifests of segments are asked for here.
+        let manifest_reads = entries
+            .iter()
+            .filter(|entry| entry.tier() == Tier::Segment)
+            .map(|entry| fetch::manifest_of(self.store, entry))
+            .collect();
+        in_order(manifest_reads, READS_AT_ONCE).await?;
+        self.load(dataset, entries).await
     }
 }
 
-/// Runs `reads` side by side, and gives their results in order.
-pub(crate) async fn in_order<T>(reads: Vec<impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
-    stream::iter(reads).buffered(READS_AT_ONCE).try_collect().await
-}
-
-/// `packs`, unfolded until no tier pack holds `source` at one of these times. A root could not have a
-/// new segment of the source beside one.
+/// Makes room among `packs` for new segments of `source` at the `times` given.
+///
+/// A root cannot have such a segment beside a tier pack that holds the same source at the same time. So
+/// this returns `packs` with each of those tier packs unfolded, and fails if one cannot be.
 pub(crate) async fn make_room(
     store: &impl Store,
     dataset: Dataset,
@@ -96,28 +106,29 @@ pub(crate) async fn make_room(
     let is_in_the_way = |entry: &Entry| {
         entry.tier() != Tier::Segment
             && entry.sources().contains(source)
-            && times.iter().any(|&span| span.overlaps(entry.span()))
+            && times.iter().any(|span| span.overlaps(entry.span()))
     };
-    let (in_the_way, mut packs): (Vec<_>, _) = packs.iter().cloned().partition(is_in_the_way);
+    let (in_the_way, mut remaining): (Vec<Entry>, Vec<Entry>) =
+        packs.iter().cloned().partition(is_in_the_way);
+
     let mut tree = Tree::new(store);
-    let mut nodes = tree.load(dataset, &in_the_way).await?;
-    tree.unfold(&mut nodes, |node| node.entry().is_some_and(is_in_the_way)).await?;
-    for node in nodes {
-        packs.push(
-            node.entry()
-                .filter(|entry| !is_in_the_way(entry))
-                .ok_or_else(|| sealed(&node))?
-                .clone(),
-        );
+    let mut unfolded = tree.load(dataset, &in_the_way).await?;
+    tree.unfold(&mut unfolded, |pack| pack.entry().is_some_and(is_in_the_way)).await?;
+    for pack in unfolded {
+        match pack.entry() {
+            Some(entry) if !is_in_the_way(entry) => remaining.push(entry.clone()),
+            _ => return Err(cannot_unfold(&pack)),
+        }
     }
-    Ok(packs)
+    Ok(remaining)
 }
 
-pub(super) fn sealed(node: &Node) -> Error {
+/// The error for a pack that has to be unfolded and cannot be.
+pub(super) fn cannot_unfold(pack: &Node) -> Error {
     let cause = format_args!(
         "{} cannot be taken apart: another writer built it, or this store is a mirror, which lacks \
          the packs that it was built from. New names for those days can go in under another source id",
-        node.unit()
+        pack.unit()
     );
     Error::new(ErrorKind::Unsupported, cause)
 }

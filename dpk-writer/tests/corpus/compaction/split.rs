@@ -46,13 +46,9 @@ fn ranges_make_the_very_root_that_one_process_does() -> Result<()> {
     let whole = corpus()?;
     let (_folder, scratch) = new_folder_store()?;
     let split = run_all(&store, &scratch)?;
-    let matrix: Value = serde_json::from_str(&split.matrix()).unwrap();
     for pack in ["names-w-2026w02", "new-name-d-20260107"] {
-        assert!(
-            matrix["include"].as_array().unwrap().iter().filter(|job| job["pack"] == pack).count()
-                > 2,
-            "{matrix}"
-        );
+        let ranges = split.range_packs().filter(|tag| tag.as_str() == pack).count();
+        assert!(ranges > 2, "{split:?}");
     }
     let before = files(scratch.path());
     compaction().run_range(&store, &split, 0, &scratch)?;

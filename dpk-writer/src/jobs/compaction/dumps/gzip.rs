@@ -1,79 +1,106 @@
-//! Lines into one gzip member, compressed on several threads. Some readers stop after a first member.
+//! Writing lines as a gzip file, compressed on several threads.
+//!
+//! The text is deflated in pieces, which are joined into a single gzip member. A member for each piece
+//! would be simpler, but some readers stop after the first.
 
+use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::mem;
 use std::io::Write;
 
-use dpk::dump::DumpKind;
-use dpk::source::SourceId;
-use dpk::{Hasher, Result};
+use dpk::store::Content;
+use dpk::{Blob, Hasher, Result};
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
 
-use super::File;
-use crate::machinery::pipeline::Pipeline;
 use crate::machinery::workspace::Pieces;
+use crate::portable::threads::Pipeline;
 use crate::{Spool, Workspace};
 
-/// Deflate, no name and no time, the best compression, no particular system.
-const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 2, 255];
-/// A last block with nothing in it.
+/// This header says: deflated, with no name and no time, at the best compression, on no particular system.
+const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 2, 255];
+/// An empty deflate block that is marked as the last.
 const END_OF_STREAM: [u8; 2] = [3, 0];
+/// The text is deflated in pieces of about this size.
 const PIECE_BYTES: usize = 1 << 20;
 
-pub(super) struct GzipLines {
-    text: Vec<u8>,
-    lines: u64,
-    crc: Crc,
-    deflating: Pipeline<Vec<u8>>,
-    hasher: Hasher,
-    out: Pieces,
+/// A finished gzip file of lines.
+#[derive(Clone)]
+pub(super) struct GzipFile {
+    pub(super) lines: u64,
+    pub(super) blob: Blob,
+    pub(super) content: Arc<dyn Content>,
 }
 
-impl GzipLines {
+pub(super) struct GzipWriter {
+    /// The lines that are not being deflated yet.
+    text: Vec<u8>,
+    lines: u64,
+    /// The checksum of the text, for the gzip trailer.
+    crc: Crc,
+    deflating: Pipeline<Vec<u8>>,
+    /// The hash of the compressed file, for its manifest.
+    hasher: Hasher,
+    output: Pieces,
+}
+
+impl GzipWriter {
     pub(super) fn new(workspace: &Workspace) -> Result<Self> {
-        let deflating = Pipeline::new(workspace.thread_count());
-        let out = Pieces::new(workspace.clone());
-        let (text, lines, crc, hasher) = Default::default();
-        let mut file = Self { text, lines, crc, deflating, hasher, out };
-        file.write(&HEADER).map(|()| file)
+        let mut writer = Self {
+            text: Vec::new(),
+            lines: 0,
+            crc: Crc::new(),
+            deflating: Pipeline::new(workspace.thread_count()),
+            hasher: Hasher::default(),
+            output: Pieces::new(workspace.clone()),
+        };
+        writer.write(&GZIP_HEADER)?;
+        Ok(writer)
     }
 
+    /// Adds `line` and a line feed.
     #[inline]
-    pub(super) fn push(&mut self, line: &[u8]) -> Result<()> {
+    pub(super) fn push_line(&mut self, line: &[u8]) -> Result<()> {
         self.text.extend_from_slice(line);
         self.text.push(b'\n');
         self.lines += 1;
-        if self.text.len() >= PIECE_BYTES { self.deflate() } else { Ok(()) }
+        if self.text.len() >= PIECE_BYTES { self.submit_piece() } else { Ok(()) }
     }
 
-    pub(super) fn finish(mut self, kind: DumpKind, source: Option<SourceId>) -> Result<File> {
-        self.deflate()?;
+    pub(super) fn finish(mut self) -> Result<GzipFile> {
+        self.submit_piece()?;
         while let Some(piece) = self.deflating.next()? {
             self.write(&piece)?;
         }
-        self.write(
-            &[&END_OF_STREAM[..], &self.crc.sum().to_le_bytes(), &self.crc.amount().to_le_bytes()]
-                .concat(),
-        )?;
+        self.write(&END_OF_STREAM)?;
+        self.write(&self.crc.sum().to_le_bytes())?;
+        self.write(&self.crc.amount().to_le_bytes())?;
+
         let blob = self.hasher.finish();
-        Ok(File { kind, source, lines: self.lines, blob, content: self.out.seal(blob)? })
+        Ok(GzipFile { lines: self.lines, blob, content: self.output.seal(blob)? })
     }
 
-    fn deflate(&mut self) -> Result<()> {
-        let text = core::mem::take(&mut self.text);
+    /// Starts to deflate the text so far, and writes out an earlier piece if that is done.
+    fn submit_piece(&mut self) -> Result<()> {
+        let text = mem::take(&mut self.text);
         self.crc.update(&text);
-        // A flush ends on a byte, and leaves the stream open for the next piece.
-        let done = self.deflating.submit(move || {
-            let mut encoder = DeflateEncoder::new(Vec::new(), Compression::best());
-            encoder.write_all(&text)?;
-            encoder.flush()?;
-            Ok(core::mem::take(encoder.get_mut()))
-        })?;
-        self.write(&done.unwrap_or_default())
+        if let Some(piece) = self.deflating.submit(move || deflate_piece(&text))? {
+            self.write(&piece)?;
+        }
+        Ok(())
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
         self.hasher.update(bytes);
-        self.out.append(bytes)
+        self.output.append(bytes)
     }
+}
+
+/// Deflates `text` so that another piece can follow it in the same stream.
+fn deflate_piece(text: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::best());
+    encoder.write_all(text)?;
+    // A flush ends on a whole byte and leaves the stream open, where `finish` would close it.
+    encoder.flush()?;
+    Ok(mem::take(encoder.get_mut()))
 }

@@ -1,90 +1,129 @@
-//! The names of one day: all of them, and each source's.
+//! The dumps of one day's names: one of all of them, and one for each source.
 
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use dpk::dump::DumpKind;
-use dpk::record::{KeyFlags, Row};
+use dpk::record::{KeyFlags, Row, SourceBit};
+use dpk::source::SourceId;
 use dpk::store::Store;
 use dpk::{Dataset, Day, KeyRange, Result, Tier};
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{Pack, StoredPack};
 use dpk_reader::{Cache, Corpus, Options};
 
-use super::File;
-use super::gzip::GzipLines;
+use super::file::DumpFile;
+use super::gzip::{GzipFile, GzipWriter};
 use crate::portable::plan::{Node, Tree};
 use crate::{Sorter, Workspace};
 
-/// None if the day is within a larger pack that cannot be unfolded, and none by source if it is in a pack of
-/// several.
-pub(super) fn of_day<S: Store>(
-    corpus: &Corpus<&S>,
-    tree: &mut Tree<'_, S>,
-    (packs, day): (&[Node], Day),
-    workspace: &Workspace,
-) -> Result<Vec<File>> {
-    // A merged record does not say which source saw the wildcard.
-    let holds_it = |node: &Node| node.days.contains_key(&day);
-    let mut packs = Vec::from_iter(packs.iter().filter(|it| holds_it(it)).cloned());
-    wait(
-        tree.unfold(&mut packs, |it| holds_it(it) && (it.tier > Tier::Day || it.sources.len() > 1)),
-    )?;
-    packs.retain(holds_it);
-    if packs.iter().any(|node| node.tier > Tier::Day) {
-        return Ok(Vec::new());
-    }
-
-    let mut lines = Sorter::new(Dataset::Names, workspace);
-    for entry in packs.iter().filter_map(Node::entry) {
-        let pack = wait(Pack::open(
-            StoredPack::of_entry(corpus.store(), entry),
-            Options::new().cache(Cache::new(0)),
-        ))?;
-        let mut line = Vec::new();
-        wait(pack.scan(KeyRange::all()).try_for_each(|row| add_lines(row, &mut line, &mut lines)))?;
-    }
-
-    let ids = BTreeSet::from_iter(packs.iter().flat_map(|node| &node.days[&day].sources));
-    let mut by_source = Vec::new();
-    let are_apart = packs.iter().all(|node| node.sources.len() == 1);
-    for &id in ids.iter().filter(|_| ids.len() > 1 && are_apart) {
-        let bit = corpus.snapshot().registry().get(id.as_str()).and_then(|source| source.bit());
-        by_source.push((id, bit, GzipLines::new(workspace)?));
-    }
-    let mut all = GzipLines::new(workspace)?;
-    lines.try_for_each(|row| {
-        let own = by_source
-            .iter_mut()
-            .filter(|(_, bit, _)| bit.is_some_and(|it| row.sources().contains(it)));
-        own.map(|(.., file)| file).chain([&mut all]).try_for_each(|file| file.push(row.key()))
-    })?;
-
-    let all = all.finish(DumpKind::Names, None)?;
-    let only = ids.first().filter(|_| ids.len() == 1).map(|&id| {
-        Ok(File {
-            kind: DumpKind::NamesBySource,
-            source: Some(id.clone()),
-            content: all.content.clone(),
-            ..all
-        })
-    });
-    let each = by_source
-        .into_iter()
-        .map(|(id, _, file)| file.finish(DumpKind::NamesBySource, Some(id.clone())));
-    each.chain(only).chain([Ok(all)]).collect()
+/// The dump of one source's names, while it is being written.
+struct SourceDump<'a> {
+    id: &'a SourceId,
+    bit: Option<SourceBit>,
+    writer: GzipWriter,
 }
 
-/// Adds rows whose keys are the lines: `name`, `*.name`, or both.
-#[inline]
-fn add_lines(row: Row<'_>, line: &mut Vec<u8>, lines: &mut Sorter) -> Result<()> {
-    line.clear();
-    line.push(b'*');
-    for label in row.key().rsplit(|&byte| byte == b'.') {
-        line.push(b'.');
-        line.extend_from_slice(label);
+/// Writes the dumps of the names that `live_packs` have on `day`.
+///
+/// There are none if the day is within a larger pack that cannot be unfolded. There are none by source if
+/// it is in such a pack of several sources.
+pub(super) fn dump_day<S: Store>(
+    corpus: &Corpus<&S>,
+    tree: &mut Tree<'_, S>,
+    live_packs: &[Node],
+    day: Day,
+    workspace: &Workspace,
+) -> Result<Vec<DumpFile>> {
+    let packs = packs_of_day(tree, live_packs, day)?;
+    if packs.iter().any(|pack| pack.tier > Tier::Day) {
+        return Ok(Vec::new());
     }
-    let forms = [(KeyFlags::EXACT, &line[2..]), (KeyFlags::WILDCARD, &line[..])];
-    let mut seen = forms.into_iter().filter(|(flag, _)| row.flags().contains(*flag));
-    seen.try_for_each(|(flag, text)| lines.push(row.with_key(text, flag)?))
+    let lines = sort_lines(corpus.store(), &packs, workspace)?;
+
+    let sources: BTreeSet<&SourceId> =
+        packs.iter().flat_map(|pack| &pack.days[&day].sources).collect();
+    let sources_are_apart = packs.iter().all(|pack| pack.sources.len() == 1);
+    let mut source_dumps = Vec::new();
+    if sources.len() > 1 && sources_are_apart {
+        for &id in &sources {
+            let bit = corpus.snapshot().registry().get(id.as_str()).and_then(|source| source.bit());
+            source_dumps.push(SourceDump { id, bit, writer: GzipWriter::new(workspace)? });
+        }
+    }
+
+    let mut all_names = GzipWriter::new(workspace)?;
+    lines.try_for_each(|line| {
+        for dump in &mut source_dumps {
+            if dump.bit.is_some_and(|bit| line.sources().contains(bit)) {
+                dump.writer.push_line(line.key())?;
+            }
+        }
+        all_names.push_line(line.key())
+    })?;
+    let all_names = all_names.finish()?;
+
+    let mut files = Vec::new();
+    for dump in source_dumps {
+        files.push(file_of_source(dump.id, dump.writer.finish()?));
+    }
+    // The names of a day's only source are all its names, so both dumps are the same file.
+    if sources.len() == 1
+        && let Some(only_source) = sources.first()
+    {
+        files.push(file_of_source(only_source, all_names.clone()));
+    }
+    files.push(DumpFile { kind: DumpKind::Names, source: None, gzip: all_names });
+    Ok(files)
+}
+
+fn file_of_source(source: &SourceId, gzip: GzipFile) -> DumpFile {
+    DumpFile { kind: DumpKind::NamesBySource, source: Some(source.clone()), gzip }
+}
+
+/// Returns the packs with data on `day`, unfolded as far as possible into packs of that day and one
+/// source each. The sources must be apart because a merged record does not say which saw the wildcard.
+fn packs_of_day(
+    tree: &mut Tree<'_, impl Store>,
+    live_packs: &[Node],
+    day: Day,
+) -> Result<Vec<Node>> {
+    let has_day = |pack: &Node| pack.days.contains_key(&day);
+    let is_mixed = |pack: &Node| pack.tier > Tier::Day || pack.sources.len() > 1;
+    let mut packs: Vec<Node> = live_packs.iter().filter(|pack| has_day(pack)).cloned().collect();
+    wait(tree.unfold(&mut packs, |pack| has_day(pack) && is_mixed(pack)))?;
+    packs.retain(has_day);
+    Ok(packs)
+}
+
+/// Returns a sorter of rows whose keys are the lines of the dump. Each row still has its sources.
+fn sort_lines(store: &impl Store, packs: &[Node], workspace: &Workspace) -> Result<Sorter> {
+    let mut sorter = Sorter::new(Dataset::Names, workspace);
+    let mut buffer = Vec::new();
+    for entry in packs.iter().filter_map(Node::entry) {
+        let options = Options::new().cache(Cache::new(0));
+        let pack = wait(Pack::open(StoredPack::of_entry(store, entry), options))?;
+        let scan = pack.scan(KeyRange::all());
+        wait(scan.try_for_each(|row| push_lines(row, &mut buffer, &mut sorter)))?;
+    }
+    Ok(sorter)
+}
+
+/// Pushes the line `name`, the line `*.name` or both, according to how the name of `row` was seen.
+#[inline]
+fn push_lines(row: Row<'_>, buffer: &mut Vec<u8>, sorter: &mut Sorter) -> Result<()> {
+    buffer.clear();
+    buffer.push(b'*');
+    for label in row.key().rsplit(|&byte| byte == b'.') {
+        buffer.push(b'.');
+        buffer.extend_from_slice(label);
+    }
+    let wildcard = buffer.as_slice();
+    let name = &wildcard["*.".len()..];
+    for (flag, line) in [(KeyFlags::EXACT, name), (KeyFlags::WILDCARD, wildcard)] {
+        if row.flags().contains(flag) {
+            sorter.push(row.with_key(line, flag)?)?;
+        }
+    }
+    Ok(())
 }

@@ -1,20 +1,20 @@
 //! `dpk compact` and `dpk retract`.
 
 mod report;
+mod split;
 
 use std::path::{Path, PathBuf};
 
 use dpk::source::SourceId;
-use dpk::{Day, Error, ErrorKind, Result};
-use dpk_writer::{Compacted, Compaction, Split};
+use dpk::{Day, Result};
+use dpk_writer::{Compacted, Compaction};
 
 use crate::args::{self, WorkArgs};
-use crate::output::{FormatArgs, Stdout};
-use crate::stderr::{self, count};
+use crate::output::FormatArgs;
 use crate::store::{Direct, WriteArgs};
-use crate::{Exit, input};
+use crate::{Exit, stderr};
 
-const MAX_PLAN_BYTES: usize = 1 << 20;
+const DEFAULT_MEMORY: usize = 256 << 20;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
@@ -83,40 +83,39 @@ struct CommonArgs {
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let store = args.common.store.open()?;
     let compaction = args.common.compaction()?;
-    if let Some(path) = &args.split {
-        if path.as_os_str() == "-" {
-            let cause = "--split needs a file, since stdout takes the matrix";
-            return Err(Error::new(ErrorKind::InvalidArgument, cause));
-        }
-        let split = compaction.split(&store, args.range_size).map_err(in_store(&store))?;
-        let json = serde_json::to_vec_pretty(&split).map_err(std::io::Error::from)?;
-        std::fs::write(path, json).map_err(input::at(path))?;
-        stderr::note(format_args!("The plan has {}.", count(split.ranges() as u64, "range")));
-        Stdout::for_report().line(split.matrix())?;
-    } else if let Some(path) = &args.plan {
-        let scratch = args.scratch.as_ref().map(|place| args.common.store.open_beside(place));
-        let split = read_split(path)?;
-        let scratch = scratch.transpose()?.unwrap_or(store.clone());
-        match args.range {
-            Some(range) => {
-                let records = compaction.run_range(&store, &split, range, &scratch)?;
-                stderr::note(format_args!(
-                    "Range {range} is in {scratch}: {}.",
-                    count(records, "record")
-                ));
-            }
-            None => args.common.finish(compaction, |it| {
-                let place = format_args!("assembling from {scratch}");
-                it.assemble(&store, &split, &scratch).map_err(|error| error.context(place))
-            })?,
-        }
+    if let Some(plan_path) = &args.split {
+        split::write_plan(&compaction, &store, args.range_size, plan_path)?;
+    } else if let Some(plan_path) = &args.plan {
+        run_stage_of_split(args, compaction, &store, plan_path)?;
     } else {
         args.common.plan_or_run(compaction, &store)?;
     }
     Ok(Exit::Success)
 }
 
-pub(super) fn retract(RetractArgs { source, date, common }: &RetractArgs) -> Result<Exit> {
+/// Builds the range that `--range` names, or else assembles all ranges.
+fn run_stage_of_split(
+    args: &Args,
+    compaction: Compaction<'_>,
+    store: &Direct,
+    plan_path: &Path,
+) -> Result<()> {
+    let split = split::read_plan(plan_path)?;
+    let scratch = match &args.scratch {
+        Some(location) => args.common.store.open_beside(location)?,
+        None => store.clone(),
+    };
+    match args.range {
+        Some(range) => split::run_range(&compaction, store, &split, range, &scratch),
+        None => args.common.run_and_report(compaction, |compaction| {
+            let assembled = compaction.assemble(store, &split, &scratch);
+            assembled.map_err(|error| error.context(format_args!("assembling from {scratch}")))
+        }),
+    }
+}
+
+pub(super) fn retract(args: &RetractArgs) -> Result<Exit> {
+    let RetractArgs { source, date, common } = args;
     let compaction = common.compaction()?.retract(source.clone(), *date);
     common.plan_or_run(compaction, &common.store.open()?)?;
     if !common.dry_run {
@@ -129,21 +128,23 @@ pub(super) fn retract(RetractArgs { source, date, common }: &RetractArgs) -> Res
 
 impl CommonArgs {
     fn compaction(&self) -> Result<Compaction<'static>> {
-        let options = self.work.write_options(256 << 20)?;
+        let options = self.work.write_options(DEFAULT_MEMORY)?;
         Ok(Compaction::new().options(options).new_names(!self.no_new_names).dumps(!self.no_dumps))
     }
 
+    /// Prints the plan in a dry run, and otherwise carries it out.
     fn plan_or_run(&self, compaction: Compaction<'_>, store: &Direct) -> Result<()> {
         if self.dry_run {
-            return report::of_plan(
-                &compaction.plan(store).map_err(in_store(store))?,
-                self.output.format,
-            );
+            let plan = compaction.plan(store).map_err(|error| error.context(store))?;
+            return report::print_plan(&plan, self.output.format);
         }
-        self.finish(compaction, |it| it.run(store).map_err(in_store(store)))
+        self.run_and_report(compaction, |compaction| {
+            compaction.run(store).map_err(|error| error.context(store))
+        })
     }
 
-    fn finish(
+    /// Gives `compaction` a progress bar, calls `run` with it, and prints the outcome.
+    fn run_and_report(
         &self,
         compaction: Compaction<'_>,
         run: impl FnOnce(Compaction<'_>) -> Result<Compacted>,
@@ -152,17 +153,6 @@ impl CommonArgs {
         stderr::start_stage(&bar, "Planning", None);
         let outcome = run(compaction.on_progress(&stderr::shown_on(&bar)))?;
         bar.finish_and_clear();
-        report::of_outcome(&outcome, self.output.format)
+        report::print_outcome(&outcome, self.output.format)
     }
-}
-
-fn in_store(store: &Direct) -> impl Fn(Error) -> Error {
-    move |error| error.context(store)
-}
-
-fn read_split(path: &Path) -> Result<Split> {
-    serde_json::from_slice(&input::read_file(path, MAX_PLAN_BYTES)?).map_err(|error| {
-        let cause = format_args!("it is no plan from `dpk compact --split`: {error}");
-        Error::new(ErrorKind::InvalidInput, cause).context(input::name_of(path))
-    })
 }

@@ -1,0 +1,202 @@
+//! The settings of a compaction, and the calls that start one.
+
+use core::fmt;
+
+use dpk::source::SourceId;
+use dpk::store::{Store, WritableStore};
+use dpk::{Day, Result, Timestamp};
+use dpk_reader::blocking::wait;
+
+use super::dumps;
+use super::execute::Prebuilt;
+use super::outcome::Compacted;
+use super::run::{compact, live_root};
+use super::split::assemble::BuiltRanges;
+use super::split::{Split, divide, range};
+use crate::machinery::options::write_option_setters;
+use crate::portable::plan::{Plan, Policy};
+use crate::{Progress, Workspace, WriteOptions};
+
+const DEFAULT_MEMORY: usize = 256 << 20;
+
+/// Merges a corpus's packs into hours, days, weeks, months and years, and builds its feeds of what is
+/// new. Whatever late or retracted data has outdated is built again.
+///
+/// Every pack is checked before it is stored, and all become live in one root. After a failure or a
+/// kill the corpus is as it was, and the next run picks up the packs that were stored. Ingests may go
+/// on meanwhile. Nothing is deleted.
+///
+/// ```
+/// use dpk_writer::reader::blocking::Corpus;
+/// use dpk_writer::{Compaction, Ingest, MemoryStore};
+///
+/// let store = MemoryStore::default();
+/// # let now: dpk::Timestamp = "2026-10-28T12:00:00Z".parse()?;
+/// let mut ingest = Ingest::builder("my-scanner".parse()?).now(now).start(&store)?;
+/// ingest.day("2026-10-27".parse()?)?.add("www.example.com")?.unwrap();
+/// ingest.day("2026-10-26".parse()?)?.add("example.com")?.unwrap();
+/// ingest.commit()?;
+///
+/// Compaction::new().now(now).run(&store)?;
+///
+/// let new: Vec<_> = Corpus::open(&store)?.new_domains().rows()?.collect::<Result<_, _>>()?;
+/// assert_eq!((new.len(), new[0].first_seen.to_string()), (1, "2026-10-26".into()));
+/// # Ok::<(), dpk_writer::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Compaction<'a> {
+    /// The time in this policy is a placeholder. The clock is read when a run starts.
+    policy: Policy,
+    writes_dumps: bool,
+    options: WriteOptions,
+    on_progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+impl<'a> Compaction<'a> {
+    /// Returns a compaction of all that is due now. It works in 256 MiB of memory, unless it is given
+    /// another [workspace](Self::workspace) or other [options](Self::options).
+    pub fn new() -> Self {
+        Self {
+            policy: Policy::at(Timestamp::EPOCH),
+            writes_dumps: true,
+            options: WriteOptions::new().workspace(Workspace::new().memory(DEFAULT_MEMORY)),
+            on_progress: &drop,
+        }
+    }
+
+    /// Sets whether to build the feed of new names, as [`Policy::new_names`] does. The default is to
+    /// build it.
+    pub fn new_names(self, new_names: bool) -> Self {
+        Self { policy: self.policy.new_names(new_names), ..self }
+    }
+
+    /// Sets whether to write each compacted day's [dumps](dpk_reader::Corpus::dumps), once the root has
+    /// moved. The default is to write them. Otherwise the existing dumps stay, even if they are outdated.
+    pub fn dumps(self, dumps: bool) -> Self {
+        Self { writes_dumps: dumps, ..self }
+    }
+
+    /// Makes the compaction first take out all that `source` gave for `day`.
+    ///
+    /// Those segments are withdrawn, and stay in the store. A rollback or a new ingest brings the data back.
+    pub fn retract(self, source: SourceId, day: Day) -> Self {
+        Self { policy: self.policy.retract(source, day), ..self }
+    }
+
+    write_option_setters!();
+
+    /// Makes the compaction call `progress` as work on each pack begins.
+    pub fn on_progress(self, progress: &'a (dyn Fn(Progress) + Sync)) -> Self {
+        Self { on_progress: progress, ..self }
+    }
+
+    /// Returns what [`run`](Self::run) would do, and writes nothing.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`NoCorpus`](dpk::ErrorKind::NoCorpus) if the store has no root, and otherwise as
+    /// [`Plan::new`] does.
+    pub fn plan(&self, store: &impl Store) -> Result<Plan> {
+        let root = live_root(store)?;
+        wait(Plan::new(store, &root.snapshot, &self.current_policy()?))
+    }
+
+    /// Builds all that is due, and makes it live.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`plan`](Self::plan) does, with [`Corrupt`](dpk::ErrorKind::Corrupt) or
+    /// [`Pack`](dpk::ErrorKind::Pack) if a pack fails a check, and with
+    /// [`Conflict`](dpk::ErrorKind::Conflict) if other writers keep moving the root.
+    pub fn run(&self, store: &(impl WritableStore + Sync)) -> Result<Compacted> {
+        self.run_with(store, self.current_policy()?, &|_, _| Ok(None))
+    }
+
+    /// Plans the compaction for many machines, and writes nothing.
+    ///
+    /// Each merge or join that reads over `range_bytes` is cut into ranges of keys of about that size. The
+    /// ranges are made larger if there would be over 256. Build each with [`run_range`](Self::run_range),
+    /// and finish with [`assemble`](Self::assemble).
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`plan`](Self::plan) does, and with [`InvalidArgument`](dpk::ErrorKind::InvalidArgument)
+    /// if the compaction [retracts](Self::retract) anything.
+    pub fn split(&self, store: &(impl Store + Sync), range_bytes: u64) -> Result<Split> {
+        let root = live_root(store)?;
+        divide::divide_plan(store, &root, &self.current_policy()?, &self.options, range_bytes)
+    }
+
+    /// Builds and checks the range of `split` with this `number`, and returns how many records it has.
+    ///
+    /// The range is put into `scratch`, which may be `store` itself. If it is there already, and sound, it
+    /// is left as it is.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`InvalidInput`](dpk::ErrorKind::InvalidInput) if `split` has no such range or is not of
+    /// this store, and otherwise as [`run`](Self::run) does.
+    pub fn run_range(
+        &self,
+        store: &(impl Store + Sync),
+        split: &Split,
+        number: usize,
+        scratch: &impl WritableStore,
+    ) -> Result<u64> {
+        range::run_range(store, &self.options, split, number, scratch)
+    }
+
+    /// Does what [`run`](Self::run) does, but takes the rows of the packs in `split` from `scratch`.
+    ///
+    /// The packs come out the same either way. A pack that was too small to cut, or whose inputs have
+    /// changed since the split, is built here.
+    ///
+    /// # Errors
+    ///
+    /// Fails with [`InvalidInput`](dpk::ErrorKind::InvalidInput) if `split` lacks or repeats a range, with
+    /// [`NotFound`](dpk::ErrorKind::NotFound) if a range has not been run, with
+    /// [`Corrupt`](dpk::ErrorKind::Corrupt) if one was altered, and otherwise as `run` does.
+    pub fn assemble<S: WritableStore + Sync>(
+        &self,
+        store: &S,
+        split: &Split,
+        scratch: &impl Store,
+    ) -> Result<Compacted> {
+        let ranges = BuiltRanges::find(split, scratch)?;
+        self.run_with(store, split.policy(), &|context, node| ranges.assemble(context, node))
+    }
+
+    fn run_with<S: WritableStore + Sync>(
+        &self,
+        store: &S,
+        policy: Policy,
+        prebuilt: Prebuilt<'_, S>,
+    ) -> Result<Compacted> {
+        let mut outcome = compact(store, &self.options, policy, prebuilt, self.on_progress)?;
+        if self.writes_dumps {
+            let seq = outcome.root_seq;
+            outcome.dumps =
+                dumps::update(store, outcome.root, &self.options.workspace).map_err(|error| {
+                    error.context(format_args!("root {seq} is live, but not all its dumps"))
+                })?;
+        }
+        Ok(outcome)
+    }
+
+    fn current_policy(&self) -> Result<Policy> {
+        Ok(Policy { now: self.options.time()?, ..self.policy.clone() })
+    }
+}
+
+impl Default for Compaction<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Compaction<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compaction").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,80 @@
+//! Verifying a new tier pack, and storing it under a free tag.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+
+use dpk::root::Entry;
+use dpk::store::{Content, Store, WritableStore};
+use dpk::{Blob, Result};
+use dpk_reader::blocking::wait;
+
+use super::extra_layers::{ExtraLayers, build_extra_layers, inputs_json};
+use super::known_builds::{BuildKey, KnownBuilds};
+use super::manifest::{draft_manifest, package_of, verify};
+use crate::WrittenPack;
+use crate::jobs::compaction::built::{BuiltPack, BuiltPacks};
+use crate::jobs::compaction::context::Context;
+use crate::machinery::publish::{self, Upload, in_memory};
+use crate::portable::plan::Node;
+
+/// Stores `pack` as the next build of the planned pack `node`, with all its extra layers. Nothing is
+/// written unless it passes verification.
+pub(crate) fn store_pack(
+    context: &Context<'_, impl WritableStore>,
+    built: &BuiltPacks,
+    known: &mut KnownBuilds,
+    node: &Node,
+    pack: WrittenPack,
+) -> Result<BuiltPack> {
+    let extra_layers = build_extra_layers(context, built, node, &pack)?;
+    let time_copy = extra_layers.time_copy.as_ref();
+    let mut draft = draft_manifest(node, &pack, &extra_layers, context.registry());
+    let time_copy_source = time_copy.map(WrittenPack::to_source);
+    let report =
+        verify(context, node, &draft.clone().build()?, pack.to_source(), time_copy_source)?;
+    report.ensure_sound()?;
+
+    // The tag is chosen with the right to write in hand, so that in a folder no other writer can take it.
+    let writer = wait(context.store.writer())?;
+    let number = next_free_number(context.store, known, node)?;
+    let tag = node.unit().tag()?.rebuild(number)?;
+    if number > 1 {
+        // Without this, a rebuild could have the very bytes of a manifest that is withdrawn.
+        draft = draft.annotation("attempt", number);
+    }
+    let manifest = draft.build()?;
+    let time_head = time_copy.map(WrittenPack::head);
+    let (_dataset, entry) =
+        Entry::from_manifest(tag.clone(), manifest.as_ref(), pack.head(), time_head)?;
+
+    let upload = Upload::new(package_of(node), tag, manifest, blobs_of(&pack, &extra_layers));
+    wait(publish::put(&writer, upload))?;
+
+    let stored = BuiltPack { unit: node.unit(), entry, was_stored: false };
+    known.set_last_number(node, number)?;
+    known.add_verified(BuildKey::new(node, &inputs_json(built, node)?)?, stored.clone());
+    Ok(stored)
+}
+
+/// The first build number of `node` after the last known one whose tag is free. Another writer may have
+/// taken some since the package was listed.
+fn next_free_number(store: &impl Store, known: &mut KnownBuilds, node: &Node) -> Result<u64> {
+    let first_tag = node.unit().tag()?;
+    let mut number = known.last_number(store, node)? + 1;
+    loop {
+        let tag = first_tag.rebuild(number)?;
+        if wait(store.manifest(package_of(node), &tag.into()))?.is_none() {
+            return Ok(number);
+        }
+        number += 1;
+    }
+}
+
+fn blobs_of(pack: &WrittenPack, extra_layers: &ExtraLayers) -> Vec<(Blob, Arc<dyn Content>)> {
+    let mut blobs: Vec<_> = pack.blobs().collect();
+    if let Some(time_copy) = &extra_layers.time_copy {
+        blobs.extend(time_copy.blobs());
+    }
+    blobs.extend(extra_layers.files.iter().map(|file| in_memory(&file.bytes)));
+    blobs
+}

@@ -1,0 +1,44 @@
+//! Taking one source's day out of the ledgers.
+
+use alloc::vec::Vec;
+
+use dpk::source::SourceId;
+use dpk::store::Store;
+use dpk::{Day, Digest, Error, ErrorKind, Result, Tier};
+
+use super::node::Node;
+use super::tree::{Tree, cannot_unfold};
+
+/// Unfolds the packs of `ledgers` that hold data of `source` on `day`, and removes the segments in
+/// which that data came. Returns the manifests of those segments.
+pub(super) async fn retract(
+    tree: &mut Tree<'_, impl Store>,
+    ledgers: &mut [Vec<Node>],
+    source: &SourceId,
+    day: Day,
+) -> Result<Vec<Digest>> {
+    let has_retracted_data =
+        |pack: &Node| pack.days.get(&day).is_some_and(|contents| contents.sources.contains(source));
+    if !ledgers.iter().flatten().any(has_retracted_data) {
+        let cause = format_args!("the corpus has nothing from {source} on {day}");
+        return Err(Error::new(ErrorKind::NotFound, cause));
+    }
+
+    let mut removed = Vec::new();
+    for packs in ledgers {
+        if !packs.iter().any(has_retracted_data) {
+            continue;
+        }
+        tree.unfold(packs, has_retracted_data).await?;
+        for pack in packs.extract_if(.., |pack| has_retracted_data(pack)) {
+            match pack.entry() {
+                Some(entry) if entry.tier() == Tier::Segment => removed.push(entry.manifest()),
+                _ => return Err(cannot_unfold(&pack)),
+            }
+        }
+        // A bridge on that day may have no data left beside it. If it is still needed, the commit
+        // adds it again.
+        packs.retain(|pack| !(pack.is_bridge() && pack.span == day.span()));
+    }
+    Ok(removed)
+}
