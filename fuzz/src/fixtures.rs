@@ -1,4 +1,4 @@
-//! The test vectors, as seeds and as something to ask.
+//! Access to the test vectors, which give the targets their seeds and a corpus to query.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,11 @@ use dpk_reader::blocking::Corpus;
 use dpk_reader::{FolderStore, Options};
 
 const VECTORS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../vectors");
+/// The synthetic store within the vectors.
 const STORE: &str = "releases/0.1.0/files/corpus";
+
+/// The fuzzer is slow with large inputs, so packs and blocks of this size are not used as seeds.
+pub(crate) const MAX_SEED_BYTES: usize = 8192;
 
 pub(crate) static CORPUS: LazyLock<Corpus<FolderStore>> =
     LazyLock::new(|| Corpus::open_with(store(), Options::new().now(now())).unwrap());
@@ -18,36 +22,43 @@ pub(crate) fn store() -> FolderStore {
     FolderStore::new(Path::new(VECTORS).join(STORE))
 }
 
+/// The fixed time at which all targets run.
 pub(crate) fn now() -> Timestamp {
     "2027-02-10T12:00:00Z".parse().unwrap()
 }
 
-/// Those at or below `place` in the vectors, in order.
-pub(crate) fn paths(place: impl AsRef<Path>) -> Vec<PathBuf> {
-    let path = Path::new(VECTORS).join(place);
+/// The paths of all files at or below `path` in the vectors, in order.
+pub(crate) fn paths(path: impl AsRef<Path>) -> Vec<PathBuf> {
+    let path = Path::new(VECTORS).join(path);
     if path.is_file() {
         return vec![path];
     }
-    let mut entries = Vec::from_iter(fs::read_dir(path).unwrap().map(|it| it.unwrap().path()));
-    entries.sort();
-    entries.into_iter().flat_map(paths).collect()
+    let mut children: Vec<PathBuf> =
+        fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()).collect();
+    children.sort();
+    children.into_iter().flat_map(paths).collect()
 }
 
-pub(crate) fn files(place: &str) -> Vec<Vec<u8>> {
-    paths(place).into_iter().map(|path| fs::read(path).unwrap()).collect()
+/// The paths of the indexes of all packs below `path` in the vectors. Their parts lie beside them.
+pub(crate) fn index_paths(path: &str) -> Vec<PathBuf> {
+    paths(path).into_iter().filter(|path| path.ends_with("idx")).collect()
 }
 
-/// The store's files that start with `start`.
-pub(crate) fn stored(start: &[u8]) -> Vec<Vec<u8>> {
-    files(STORE).into_iter().filter(|file| file.starts_with(start)).collect()
+/// The contents of all files at or below `path` in the vectors.
+pub(crate) fn files(path: &str) -> Vec<Vec<u8>> {
+    paths(path).into_iter().map(|path| fs::read(path).unwrap()).collect()
 }
 
-/// The name of each tag of the store.
-pub(crate) fn tags() -> impl Iterator<Item = Vec<u8>> {
-    let tags = paths(STORE).into_iter().filter(|path| path.parent().unwrap().ends_with("tags"));
-    tags.map(|path| path.file_name().unwrap().as_encoded_bytes().into())
+/// The contents of the store's files that start with `prefix`.
+pub(crate) fn stored_files(prefix: &[u8]) -> Vec<Vec<u8>> {
+    files(STORE).into_iter().filter(|file| file.starts_with(prefix)).collect()
 }
 
-pub(crate) fn lines(text: &str) -> Vec<Vec<u8>> {
-    text.trim().lines().map(|line| line.trim().into()).collect()
+/// The names of all tags in the store.
+pub(crate) fn tags() -> Vec<Vec<u8>> {
+    paths(STORE)
+        .into_iter()
+        .filter(|path| path.parent().unwrap().ends_with("tags"))
+        .map(|path| path.file_name().unwrap().as_encoded_bytes().to_vec())
+        .collect()
 }

@@ -1,81 +1,127 @@
-//! A pack's index and then its parts. The CRCs of the head and the pages are made to fit.
+//! Fuzzes the reader and the verifier of packs. The input is a pack's index, and then its parts.
+//!
+//! The CRCs of the index's head and pages are corrected first, since a mutation would never get past them.
 
 use std::fs;
+use std::ops::Range;
+use std::path::Path;
 
 use dpk::pack::Head;
 use dpk::record::Record;
-use dpk::{KeyRange, Result};
+use dpk::{Error, KeyRange, Result};
 use dpk_reader::Options;
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{LocalPack, Pack};
 use dpk_reader::verify::Verifier;
 
-use crate::fixtures;
+use crate::fixtures::{self, MAX_SEED_BYTES};
+
+/// Where the head has its own CRC.
+const HEAD_CRC: Range<usize> = 60..64;
+/// What a page's entry in the head has beside its key: the key's length, and the page's offset, length
+/// and CRC.
+const PAGE_ENTRY_FIXED_BYTES: usize = 2 + 8 + 4 + 4;
 
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
-    let indexes = fixtures::paths("packs").into_iter().filter(|path| path.ends_with("idx"));
-    let packs = indexes.map(|idx| {
-        let parts = (0..).map_while(|n| fs::read(idx.with_file_name(format!("part.{n:03}"))).ok());
-        Vec::from_iter(fs::read(&idx).into_iter().chain(parts).flatten())
-    });
-    packs.filter(|pack| pack.len() < 8192).collect()
+    let packs = fixtures::index_paths("packs").into_iter().map(|path| index_and_parts(&path));
+    packs.filter(|pack| pack.len() < MAX_SEED_BYTES).collect()
+}
+
+fn index_and_parts(index_path: &Path) -> Vec<u8> {
+    let mut bytes = fs::read(index_path).unwrap();
+    for number in 0.. {
+        let Ok(part) = fs::read(index_path.with_file_name(format!("part.{number:03}"))) else {
+            break;
+        };
+        bytes.extend(part);
+    }
+    bytes
 }
 
 pub(crate) fn check(input: &[u8]) -> bool {
     let mut bytes = input.to_vec();
-    let Some(head) = seal(&mut bytes) else { return false };
-    let mut rest = &bytes[..];
-    let mut take = |len: u64| rest.split_off(..rest.len().min(len as usize)).unwrap().to_vec();
-    let source =
-        LocalPack::from_bytes(take(head.index_size()), Vec::from_iter(head.part_sizes().map(take)));
+    let Some(head) = correct_crcs(&mut bytes) else { return false };
+    let source = split_into_layers(&bytes, &head);
 
     let report = wait(Verifier::new().verify(source.clone(), None));
-    let read = wait(read_each_way(source));
-    let Ok(()) = report.and_then(|report| report.ensure_sound()) else { return false };
-    let [forward, backward, looked_up] = read.expect("a sound pack can be read");
-    assert_eq!(forward.len() as u64, head.records());
-    assert!(forward.iter().eq(backward.iter().rev()) && forward == looked_up);
+    // An unsound pack is read too, because that must not panic either.
+    let records = wait(read_each_way(source));
+    if report.and_then(|report| report.ensure_sound()).is_err() {
+        return false;
+    }
+    let records = records.expect("a sound pack can be read");
+    assert_eq!(records.forward.len() as u64, head.records());
+    assert!(records.forward.iter().eq(records.backward.iter().rev()));
+    assert_eq!(records.forward, records.by_key);
     true
 }
 
-/// Each way is tried, even if another fails.
-async fn read_each_way(source: LocalPack) -> Result<[Vec<Record>; 3]> {
+/// Cuts `bytes` into layers of the sizes that `head` gives, as far as the bytes go.
+fn split_into_layers(mut bytes: &[u8], head: &Head) -> LocalPack {
+    let mut take = |len: u64| {
+        let (layer, rest) = bytes.split_at(bytes.len().min(len as usize));
+        bytes = rest;
+        layer.to_vec()
+    };
+    let index = take(head.index_size());
+    let parts: Vec<Vec<u8>> = head.part_sizes().map(take).collect();
+    LocalPack::from_bytes(index, parts)
+}
+
+/// The records of one pack, as each way of reading gives them.
+struct Records {
+    forward: Vec<Record>,
+    backward: Vec<Record>,
+    by_key: Vec<Record>,
+}
+
+/// Reads the pack in all three ways. Each is tried even if an earlier one has failed.
+async fn read_each_way(source: LocalPack) -> Result<Records> {
     let pack = Pack::open(source, Options::new()).await?;
+
     let mut forward = Vec::new();
-    let mut backward = Vec::new();
-    let scanned = pack.scan(KeyRange::all()).try_for_each(|row| {
+    let forward_scan = pack.scan(KeyRange::all()).try_for_each(|row| {
         forward.push(row.to_record());
-        Result::Ok(())
+        Ok::<_, Error>(())
     });
-    let scanned: Result<()> = scanned.await;
-    let keys = Vec::from_iter(forward.iter().map(|it| it.row().key()).chain([&b"m"[..]]));
-    let looked_up = pack.get_many(&keys).await;
-    let mut scan = pack.scan_back(KeyRange::all());
-    while let Some(row) = scan.next().await? {
+    let forward_result = forward_scan.await;
+
+    // The extra key makes sure that there is a lookup even if the scan found nothing.
+    let mut keys: Vec<&[u8]> = forward.iter().map(|record| record.row().key()).collect();
+    keys.push(b"m");
+    let lookup_result = pack.get_many(&keys).await;
+
+    let mut backward = Vec::new();
+    let mut backward_scan = pack.scan_back(KeyRange::all());
+    while let Some(row) = backward_scan.next().await? {
         backward.push(row.to_record());
     }
-    let looked_up = scanned.and(looked_up)?.into_iter().take(forward.len()).flatten().collect();
-    Ok([forward, backward, looked_up])
+
+    forward_result?;
+    let by_key = lookup_result?.into_iter().take(forward.len()).flatten().collect();
+    Ok(Records { forward, backward, by_key })
 }
 
-fn seal(bytes: &mut [u8]) -> Option<Head> {
+/// Corrects the CRCs of the head and the pages at the start of `bytes`, and returns that head.
+fn correct_crcs(bytes: &mut [u8]) -> Option<Head> {
     let head_len = Head::len_from(bytes).ok()? as usize;
-    let head = seal_head(bytes.get_mut(..head_len)?)?;
-    // The top level ends the head, and a page's CRC ends its entry.
-    let mut end = head_len;
-    let keys = Vec::from_iter(head.page_keys());
-    for (number, key) in keys.iter().enumerate().rev() {
+    let head = correct_head_crc(bytes.get_mut(..head_len)?)?;
+
+    // The head ends with an entry for each page, and each entry ends with that page's CRC.
+    let mut entry_end = head_len;
+    let page_keys: Vec<_> = head.page_keys().collect();
+    for (number, key) in page_keys.iter().enumerate().rev() {
         let page = head.page_bytes(number as u32)?;
         let crc = crc32fast::hash(bytes.get(page.start as usize..page.end as usize)?);
-        bytes[end - 4..end].copy_from_slice(&crc.to_le_bytes());
-        end -= 2 + key.len() + 8 + 4 + 4;
+        bytes[entry_end - 4..entry_end].copy_from_slice(&crc.to_le_bytes());
+        entry_end -= key.len() + PAGE_ENTRY_FIXED_BYTES;
     }
-    seal_head(&mut bytes[..head_len])
+    correct_head_crc(&mut bytes[..head_len])
 }
 
-fn seal_head(head: &mut [u8]) -> Option<Head> {
-    head.get_mut(60..64)?.fill(0);
+fn correct_head_crc(head: &mut [u8]) -> Option<Head> {
+    head.get_mut(HEAD_CRC)?.fill(0);
     let crc = crc32fast::hash(head);
-    head[60..64].copy_from_slice(&crc.to_le_bytes());
+    head[HEAD_CRC].copy_from_slice(&crc.to_le_bytes());
     Head::parse(head).ok()
 }

@@ -1,4 +1,5 @@
-//! The Kafka parsers are private to `dpk-sources`, so they are compiled here, in a module like their own.
+//! The Kafka parsers, which are private to `dpk-sources`. Their files are compiled again here, in a module
+//! that offers them the same names as their own parent does.
 
 #![allow(dead_code, reason = "the rest of the client is left out")]
 
@@ -15,14 +16,23 @@ fn unusable(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::InvalidInput, cause)
 }
 
-/// The offset and the value of each record of a batch.
-pub(crate) fn records(mut bytes: Bytes) -> Option<Vec<(i64, Vec<u8>)>> {
+/// Parses a batch, checks that its records lie within its offsets, and returns their values.
+pub(crate) fn records(mut bytes: Bytes) -> Option<Vec<Vec<u8>>> {
     let batch = batch::Batch::split_from(&mut bytes).ok()??;
-    assert!(batch.records.iter().all(|it| batch.offsets.contains(&it.offset)));
-    Some(batch.records.iter().map(|it| (it.offset, batch.value(it).into())).collect())
+    let mut values = Vec::new();
+    for record in &batch.records {
+        assert!(batch.offsets.contains(&record.offset));
+        values.push(batch.value(record).to_vec());
+    }
+    Some(values)
 }
 
+/// Whether `bytes` have the shape of any response that the client asks for. Every shape is tried.
 pub(crate) fn is_response(bytes: &[u8]) -> bool {
-    let shapes = [shape::METADATA_V0, shape::LIST_OFFSETS_V1, shape::FETCH_V4];
-    shapes.map(|fields| shape::skip(fields, &mut &*bytes)).contains(&Some(()))
+    let mut has_a_shape = false;
+    for fields in [shape::METADATA_V0, shape::LIST_OFFSETS_V1, shape::FETCH_V4] {
+        let mut rest = bytes;
+        has_a_shape |= shape::skip(fields, &mut rest).is_some();
+    }
+    has_a_shape
 }

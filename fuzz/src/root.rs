@@ -1,4 +1,4 @@
-//! `root.json` and the source registry.
+//! Fuzzes the parsers of `root.json` and of the source registry.
 
 use dpk::root::{Mode, Root};
 use dpk::source::Registry;
@@ -6,24 +6,25 @@ use dpk::source::Registry;
 use crate::fixtures;
 
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
-    let mut seeds = ["valid", "reader-only", "sources"]
-        .map(|it| fixtures::files(&format!("roots/{it}")))
-        .concat();
+    let mut seeds = Vec::new();
+    for folder in ["roots/valid", "roots/reader-only", "roots/sources"] {
+        seeds.extend(fixtures::files(folder));
+    }
     seeds.push(fixtures::CORPUS.snapshot().root().to_bytes().into());
     seeds
 }
 
 pub(crate) fn check(input: &[u8]) -> bool {
-    for registry in
-        [Registry::parse_file(input), Registry::parse_layer(input)].into_iter().flatten()
-    {
+    let registries = [Registry::parse_file(input), Registry::parse_layer(input)];
+    for registry in registries.into_iter().flatten() {
         let layer = registry.to_layer();
         assert_eq!(Registry::parse_layer(&layer).unwrap().to_layer(), layer);
     }
-    let [reader, writer] = [Mode::Reader, Mode::Writer].map(|mode| Root::parse(input, mode));
-    if let Ok(root) = writer {
-        assert!(reader.is_ok(), "a writer is the stricter");
+
+    let reader_accepts = Root::parse(input, Mode::Reader).is_ok();
+    if let Ok(root) = Root::parse(input, Mode::Writer) {
+        assert!(reader_accepts, "a reader accepts whatever a writer does");
         assert_eq!(Root::parse(&root.to_bytes(), Mode::Writer).unwrap(), root);
     }
-    reader.is_ok()
+    reader_accepts
 }

@@ -1,4 +1,5 @@
-//! Tags, and the other short texts: times, digests, source ids, networks and registries.
+//! Fuzzes the parsers of tags and of other short texts: times, digests, source ids, networks and the
+//! addresses of registries.
 
 use std::fmt::{Debug, Display};
 use std::hint::black_box;
@@ -10,31 +11,46 @@ use dpk_reader::WhichRoot;
 
 use crate::fixtures;
 
+/// Texts of the kinds that a user types.
+const TYPED_TEXTS: [&str; 11] = [
+    "2026-10-26",
+    "2026/1/4",
+    "2026-10",
+    "2026-10-26T01:02:03Z",
+    "2026-10-26 01:02+05:30",
+    "7d",
+    "yesterday",
+    "192.0.2.0/24",
+    "2001:db8::/32",
+    "nrd-2026.01.14T10.txt.gz",
+    "oci://registry.example:5000/a/b",
+];
+
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
-    let typed = "2026-10-26\n2026/1/4\n2026-10\n2026-10-26T01:02:03Z\n2026-10-26 01:02+05:30\n7d\nyesterday\n\
-        192.0.2.0/24\n2001:db8::/32\nnrd-2026.01.14T10.txt.gz\noci://registry.example:5000/a/b";
-    let digest = fixtures::CORPUS.digest().to_string().into();
-    fixtures::tags().chain(fixtures::lines(typed)).chain([digest]).collect()
+    let mut seeds = fixtures::tags();
+    seeds.extend(TYPED_TEXTS.map(Vec::from));
+    seeds.push(fixtures::CORPUS.digest().to_string().into());
+    seeds
 }
 
 pub(crate) fn check(input: &[u8]) -> bool {
-    let (Ok(text), now) = (str::from_utf8(input), fixtures::now()) else { return false };
-    black_box((Timestamp::parse_typed(text, now).ok(), WhichRoot::parse_typed(text, now).ok()));
-    black_box((
-        Day::parse_typed(text, now).map(Day::span).ok(),
-        Month::parse_typed(text).map(Month::span).ok(),
-    ));
+    let Ok(text) = str::from_utf8(input) else { return false };
+    let now = fixtures::now();
+    black_box(Timestamp::parse_typed(text, now).ok());
+    black_box(WhichRoot::parse_typed(text, now).ok());
+    black_box(Day::parse_typed(text, now).map(Day::span).ok());
+    black_box(Month::parse_typed(text).map(Month::span).ok());
     black_box(dpk_sources::list::day_in_name(text.as_ref()).ok());
-    black_box((
-        read::<Timestamp>(text),
-        read::<Day>(text),
-        read::<Month>(text),
-        read::<Digest>(text),
-    ));
-    black_box((read::<SourceId>(text), read::<Network>(text).map(Network::keys)));
-    black_box(read::<ghcr_client::Address>(text));
 
-    let Some(tag) = read::<Tag>(text) else { return false };
+    parse_and_round_trip::<Timestamp>(text);
+    parse_and_round_trip::<Day>(text);
+    parse_and_round_trip::<Month>(text);
+    parse_and_round_trip::<Digest>(text);
+    parse_and_round_trip::<SourceId>(text);
+    parse_and_round_trip::<ghcr_client::Address>(text);
+    black_box(parse_and_round_trip::<Network>(text).map(Network::keys));
+
+    let Some(tag) = parse_and_round_trip::<Tag>(text) else { return false };
     if let Some(build) = tag.tier_build() {
         let first = Tag::tier(build.dataset(), build.tier(), build.span().start()).unwrap();
         assert_eq!(first.tier_build().unwrap().span(), build.span());
@@ -46,9 +62,12 @@ pub(crate) fn check(input: &[u8]) -> bool {
     true
 }
 
-/// What is read must be read the same from its own text.
-fn read<T: FromStr<Err: Debug> + Display + Debug + PartialEq>(text: &str) -> Option<T> {
-    text.parse()
-        .ok()
-        .inspect(|value: &T| assert_eq!(value.to_string().parse::<T>().unwrap(), *value))
+/// Parses `text`, and checks that the value is the same after it has been printed and parsed again.
+fn parse_and_round_trip<T>(text: &str) -> Option<T>
+where
+    T: FromStr<Err: Debug> + Display + Debug + PartialEq,
+{
+    let value: T = text.parse().ok()?;
+    assert_eq!(value.to_string().parse::<T>().unwrap(), value);
+    Some(value)
 }
