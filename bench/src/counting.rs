@@ -6,31 +6,33 @@ use std::sync::Mutex;
 use dpk::store::{Package, Reference, Store, WritableStore};
 use dpk::{Blob, Bytes, Result};
 
-pub struct Counting<'a, S> {
+/// Passes every call on to `store`, and counts the bytes that are read from `blob`.
+pub struct CountingStore<'a, S> {
     store: &'a S,
     blob: Blob,
-    bytes: Mutex<u64>,
+    bytes_read: Mutex<u64>,
 }
 
-impl<'a, S> Counting<'a, S> {
+impl<'a, S> CountingStore<'a, S> {
     pub fn new(store: &'a S, blob: Blob) -> Self {
-        Self { store, blob, bytes: Mutex::new(0) }
+        Self { store, blob, bytes_read: Mutex::new(0) }
     }
 
-    /// The share of the blob that has been read since the last call.
-    pub fn take_share(&self) -> f64 {
-        std::mem::take(&mut *self.bytes.lock().unwrap()) as f64 / self.blob.size() as f64
+    /// Returns the percentage of the blob that has been read since the last call.
+    pub fn take_percent_read(&self) -> f64 {
+        let bytes_read = std::mem::take(&mut *self.bytes_read.lock().unwrap());
+        bytes_read as f64 / self.blob.size() as f64 * 100.0
     }
 }
 
-impl<S: Store> Store for Counting<'_, S> {
+impl<S: Store> Store for CountingStore<'_, S> {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
         self.store.manifest(package, reference).await
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
         if blob == self.blob {
-            *self.bytes.lock().unwrap() += range.end - range.start;
+            *self.bytes_read.lock().unwrap() += range.end - range.start;
         }
         self.store.read(package, blob, range).await
     }
@@ -40,7 +42,7 @@ impl<S: Store> Store for Counting<'_, S> {
     }
 }
 
-impl<S: WritableStore> WritableStore for Counting<'_, S> {
+impl<S: WritableStore> WritableStore for CountingStore<'_, S> {
     type Writer = S::Writer;
 
     async fn writer(&self) -> Result<S::Writer> {

@@ -1,4 +1,4 @@
-//! A week of new domains, with and without a thousand rules.
+//! Times the listing of a week of new domains, with and without a thousand rules.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -7,60 +7,75 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::Args;
-use crate::measure::{self, process, race, table};
+use crate::args::Args;
+use crate::measure::{MILLISECONDS, Runs, race};
+use crate::process::{dpk_command, time_process};
+use crate::subjects;
+use crate::table::print_table;
 
+const RULES: usize = 1000;
+
+/// `days` is a folder of lists of new domains, each with its day in its name.
 pub fn run(args: &Args, days: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let [store, rules] = ["corpus", "rules.txt"].map(|name| folder.path().join(name));
-    let dpk = |flags: &str| {
-        let mut command = measure::dpk(args, folder.path());
-        command.args(flags.split(' ')).arg("--store").arg(&store).current_dir(&folder);
+    let store = folder.path().join("corpus");
+    let dpk = |words: &str| {
+        let mut command = dpk_command(args, folder.path());
+        command.args(words.split(' ')).arg("--store").arg(&store).current_dir(&folder);
         command
     };
-    let lists = fs::read_dir(days.canonicalize()?)?
-        .map(|file| Ok(file?.path()))
-        .collect::<Result<Vec<_>>>()?;
-    process(dpk("ingest --source whoisds --date from-name").args(lists))?;
-    process(&mut dpk("compact --no-dumps"))?;
 
-    // The first label of a popular site is a brand, so take those of the list's domains.
-    let suffixes = dpk_writer::bundled_suffix_list();
-    let domains =
-        crate::subjects::names(&args.list)?.into_iter().filter_map(|name| suffixes.domain(&name));
-    let brands = BTreeSet::from_iter(
-        domains.filter_map(|it| Some(it.as_str().split_once('.')?.0.to_owned())),
-    );
-    let brands = Vec::from_iter(
-        brands
-            .into_iter()
-            .filter(|it| it.len() >= 4 && it.bytes().all(|it| it.is_ascii_lowercase())),
-    );
-    ensure!(brands.len() >= 1000, "the list has under 1,000 domains");
-    fs::write(
-        rules,
-        Vec::from_iter(brands.iter().step_by(brands.len() / 1000).take(1000).map(String::as_str))
-            .join("\n"),
-    )?;
+    let mut ingest = dpk("ingest --source whoisds --date from-name");
+    for list in fs::read_dir(days.canonicalize()?)? {
+        ingest.arg(list?.path());
+    }
+    time_process(&ingest)?;
+    time_process(&dpk("compact --no-dumps"))?;
+    fs::write(folder.path().join("rules.txt"), brands(&args.list)?.join("\n"))?;
 
-    let flags = ["", " --match-file rules.txt", " --like-file rules.txt"];
-    let mut commands = flags.map(|flags| dpk(&format!("new --since 2026-01-01{flags}")));
-    let [all, matching, like] = &mut commands;
-    let runs = race(
-        args.rounds.max(15),
-        [&mut || process(all), &mut || process(matching), &mut || process(like)],
-    )?;
-    let rows = |command: &mut Command| -> Result<usize> {
-        Ok(command.output()?.stdout.iter().filter(|&&it| it == b'\n').count())
+    let mut unfiltered = dpk("new --since 2026-01-01");
+    let mut by_keyword = dpk("new --since 2026-01-01 --match-file rules.txt");
+    let mut by_brand = dpk("new --since 2026-01-01 --like-file rules.txt");
+    let mut list_all = || time_process(&unfiltered);
+    let mut match_keywords = || time_process(&by_keyword);
+    let mut match_brands = || time_process(&by_brand);
+    let [unfiltered_runs, keyword_runs, brand_runs] =
+        race(args.rounds.max(15), [&mut list_all, &mut match_keywords, &mut match_brands])?;
+
+    let row = |name: &str, lines: usize, runs: &Runs| {
+        [name.into(), lines.to_string(), runs.spread(MILLISECONDS), runs.ratio_to(&unfiltered_runs)]
     };
-    let names =
-        ["Unfiltered", "1,000 keywords", "1,000 brands"].into_iter().zip(&mut commands).zip(&runs);
-    let row = |((name, command), own): ((&str, &mut Command), &measure::Runs)| {
-        Ok([name.into(), rows(command)?.to_string(), own.spread(1e3, "ms"), own.times(&runs[0])])
-    };
-    table(
+    print_table(
         ["`dpk new`", "Rows", "Time", "Against the first"],
-        names.map(row).collect::<Result<Vec<_>>>()?,
+        [
+            row("Unfiltered", count_lines(&mut unfiltered)?, &unfiltered_runs),
+            row("1,000 keywords", count_lines(&mut by_keyword)?, &keyword_runs),
+            row("1,000 brands", count_lines(&mut by_brand)?, &brand_runs),
+        ],
     );
     Ok(())
+}
+
+/// Picks a thousand brands, evenly spread over the alphabet. The first label of a popular site's domain is
+/// a brand, so they are taken from the domains of `list`.
+fn brands(list: &Path) -> Result<Vec<String>> {
+    let suffix_list = dpk_writer::bundled_suffix_list();
+    let mut brands = BTreeSet::new();
+    for name in subjects::names(list)? {
+        if let Some(domain) = suffix_list.domain(&name)
+            && let Some((label, _)) = domain.as_str().split_once('.')
+            && label.len() >= 4
+            && label.bytes().all(|byte| byte.is_ascii_lowercase())
+        {
+            brands.insert(label.to_owned());
+        }
+    }
+    ensure!(brands.len() >= RULES, "the list has under 1,000 domains");
+    let step = brands.len() / RULES;
+    Ok(brands.into_iter().step_by(step).take(RULES).collect())
+}
+
+fn count_lines(command: &mut Command) -> Result<usize> {
+    let output = command.output()?;
+    Ok(output.stdout.iter().filter(|&&byte| byte == b'\n').count())
 }

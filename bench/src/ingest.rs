@@ -1,4 +1,4 @@
-//! From a gzipped list to something sorted on disk, as whole processes.
+//! Times the way from a gzipped list to something sorted on disk, as whole processes.
 
 use std::fs;
 use std::path::Path;
@@ -6,11 +6,13 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::Args;
-use crate::chart::Race;
-use crate::measure::{self, Cost, Runs, process, race, table};
+use crate::args::Args;
+use crate::chart::Panel;
+use crate::measure::{Cost, Runs, SECONDS, race};
+use crate::process::{dpk_command, time_process};
+use crate::table::print_table;
 
-/// Reverses the labels, drops repeats and sorts. It checks no name and verifies nothing.
+/// This reverses the labels, drops repeats and sorts. It checks no name and verifies nothing.
 const DUCKDB_QUERY: &str = "COPY (
     SELECT DISTINCT array_to_string(list_reverse(string_split(lower(name), '.')), '.') AS key
     FROM read_csv(getenv('LIST'), columns = {'name': 'VARCHAR'}, header = false, delim = '\t',
@@ -20,32 +22,31 @@ const DUCKDB_QUERY: &str = "COPY (
 
 const SORT_SCRIPT: &str = r#"gzip -dc "$LIST" | LC_ALL=C sort -u | gzip > names.gz"#;
 
-pub fn run(args: &Args) -> Result<Race> {
+pub fn run(args: &Args) -> Result<Panel> {
     let folder = tempfile::tempdir()?;
     let list = args.list.canonicalize()?;
-    let peer = |program: &str, script: &str| {
-        process(Command::new(program).args(["-c", script]).env("LIST", &list).current_dir(&folder))
-    };
     let store = folder.path().join("corpus");
-    let [dpk, duckdb, sort] = race(
-        args.rounds,
-        [&mut || dpk(args, &store, &list, &[]), &mut || peer("duckdb", DUCKDB_QUERY), &mut || {
-            peer("sh", SORT_SCRIPT)
-        }],
-    )?;
+    let time_peer = |program: &str, script: &str| {
+        let mut command = Command::new(program);
+        command.args(["-c", script]).env("LIST", &list).current_dir(&folder);
+        time_process(&command)
+    };
+
+    let mut with_dpk = || time_ingest(args, &store, &list, &[]);
+    let mut with_duckdb = || time_peer("duckdb", DUCKDB_QUERY);
+    let mut with_sort = || time_peer("sh", SORT_SCRIPT);
+    let [dpk, duckdb, sort] = race(args.rounds, [&mut with_dpk, &mut with_duckdb, &mut with_sort])?;
 
     let row = |name: &str, runs: &Runs| {
-        let cpu = runs.median().cpu_seconds;
-        let peak = runs.peak_mib();
         [
             name.into(),
-            runs.spread(1.0, "s"),
-            runs.times(&dpk),
-            format!("{cpu:.2} s"),
-            format!("{peak:.0} MiB"),
+            runs.spread(SECONDS),
+            runs.ratio_to(&dpk),
+            runs.cpu_time(),
+            runs.peak_memory(),
         ]
     };
-    table(
+    print_table(
         ["Ingest", "Time", "Against dpk", "CPU time", "Peak memory"],
         [
             row("`dpk ingest`", &dpk),
@@ -53,21 +54,20 @@ pub fn run(args: &Args) -> Result<Race> {
             row("`gzip -dc`, `sort -u`, `gzip`", &sort),
         ],
     );
-    println!(
-        "\nThe Parquet file has {} bytes.",
-        folder.path().join("names.parquet").metadata()?.len()
-    );
-    let times = [("dpk", dpk), ("DuckDB", duckdb), ("gzip and sort", sort)];
-    let times = times.map(|(name, runs)| (name, runs.time(1.0))).into();
-    Ok(Race { title: "From a gzipped list to sorted on disk", unit: "s", times })
+    let parquet_bytes = folder.path().join("names.parquet").metadata()?.len();
+    println!("\nThe Parquet file has {parquet_bytes} bytes.");
+
+    let contenders = [("dpk", &dpk), ("DuckDB", &duckdb), ("gzip and sort", &sort)];
+    Ok(Panel::new("From a gzipped list to sorted on disk", SECONDS, &contenders))
 }
 
-/// Ingests `list` into a new store, under a publisher's id, so that the raw file is stored too.
-pub fn dpk(args: &Args, store: &Path, list: &Path, flags: &[&str]) -> Result<Cost> {
+/// Ingests `list` into a new `store`. It uses a publisher's id, so that the raw file is stored too.
+pub fn time_ingest(args: &Args, store: &Path, list: &Path, flags: &[&str]) -> Result<Cost> {
     if store.exists() {
         fs::remove_dir_all(store)?;
     }
-    let mut command = measure::dpk(args, &store.with_extension("home"));
+    let mut command = dpk_command(args, &store.with_extension("home"));
     command.args(["ingest", "--source", "thc-ct", "--date", "2026-10-26"]).args(flags);
-    process(command.arg("--store").arg(store).arg(list))
+    command.arg("--store").arg(store).arg(list);
+    time_process(&command)
 }

@@ -1,5 +1,7 @@
-//! dpk beside its peers on one list of names. It prints Markdown tables; `scripts/bench` runs it.
+//! Benchmarks of dpk beside its peers, on one list of names. They print Markdown tables, and
+//! `scripts/bench` runs them.
 
+mod args;
 mod chart;
 mod counting;
 mod directory;
@@ -10,99 +12,64 @@ mod measure;
 mod merge;
 mod network;
 mod pairs;
+mod process;
 mod published;
 mod read;
 mod scale;
 mod serve;
 mod stream;
 mod subjects;
+mod table;
 mod worker;
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 
-#[derive(Parser)]
-struct Args {
-    /// The dpk binary to time
-    #[arg(long)]
-    dpk: PathBuf,
-    /// How often each contender runs, in turn with the others
-    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u8).range(1..))]
-    rounds: u8,
-    /// For hunt: a folder of lists of new domains, each with its day in its name
-    #[arg(long)]
-    days: Option<PathBuf>,
-    /// Draw the races of ingest, read and merge into this SVG file
-    #[arg(long)]
-    chart: Option<PathBuf>,
-    /// A gzipped list with one name a line
-    list: PathBuf,
-    /// The benchmarks to run [default: all]
-    only: Vec<Benchmark>,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Benchmark {
-    Ingest,
-    Scale,
-    Read,
-    Network,
-    Merge,
-    Feed,
-    Pairs,
-    Hunt,
-    Serve,
-    Worker,
-    Stream,
-    Directory,
-}
+use crate::args::{Args, Benchmark};
 
 fn main() -> Result<()> {
-    if let Some(command) = measure::launched_command() {
-        return measure::report_on(command);
+    if let Some(command) = process::command_to_launch() {
+        return process::launch(command);
     }
     let args = Args::parse();
-    let wanted = |benchmark| args.only.is_empty() || args.only.contains(&benchmark);
-    let mut races = Vec::new();
-    if wanted(Benchmark::Ingest) {
-        races.push(ingest::run(&args)?);
+    let mut panels = Vec::new();
+    if args.wants(Benchmark::Ingest) {
+        panels.push(ingest::run(&args)?);
     }
-    if wanted(Benchmark::Scale) {
+    if args.wants(Benchmark::Scale) {
         scale::run(&args)?;
     }
-    if wanted(Benchmark::Read) {
-        races.extend(read::run(&args)?);
+    if args.wants(Benchmark::Read) {
+        panels.extend(read::run(&args)?);
     }
-    if wanted(Benchmark::Network) {
+    if args.wants(Benchmark::Network) {
         network::run(&args)?;
     }
-    if wanted(Benchmark::Merge) {
-        races.push(merge::run(&args)?);
+    if args.wants(Benchmark::Merge) {
+        panels.push(merge::run(&args)?);
     }
     if let Some(file) = &args.chart {
-        std::fs::write(file, chart::draw(&races))?;
+        std::fs::write(file, chart::draw(&panels))?;
     }
-    if wanted(Benchmark::Feed) {
+    if args.wants(Benchmark::Feed) {
         feed::run(&args)?;
     }
-    if wanted(Benchmark::Pairs) {
+    if args.wants(Benchmark::Pairs) {
         pairs::run(&args)?;
     }
-    if wanted(Benchmark::Hunt) {
+    if args.wants(Benchmark::Hunt) {
         hunt::run(&args, args.days.as_deref().context("hunt needs --days")?)?;
     }
-    if wanted(Benchmark::Serve) {
+    if args.wants(Benchmark::Serve) {
         serve::run(&args)?;
     }
-    if wanted(Benchmark::Worker) {
+    if args.wants(Benchmark::Worker) {
         worker::run(&args)?;
     }
-    if wanted(Benchmark::Stream) {
+    if args.wants(Benchmark::Stream) {
         stream::run(&args)?;
     }
-    if wanted(Benchmark::Directory) {
+    if args.wants(Benchmark::Directory) {
         directory::run(&args)?;
     }
     Ok(())

@@ -1,24 +1,46 @@
-//! Taking turns, timing, and printing tables.
+//! Timing contenders by turns, and summing up their runs.
 
-use std::env;
-use std::path::Path;
-use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use wait4::Wait4;
-
-const LAUNCH: &str = "--launch";
 
 /// What one run cost.
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub seconds: f64,
-    /// Known for whole processes alone, like the next.
+    /// This is known only for a whole process.
     pub cpu_seconds: f64,
+    /// This is known only for a whole process.
     pub peak_mib: f64,
 }
 
+impl Cost {
+    pub fn from_seconds(seconds: f64) -> Self {
+        Self { seconds, ..Self::default() }
+    }
+}
+
+/// A unit in which times are printed.
+#[derive(Clone, Copy)]
+pub struct TimeUnit {
+    pub name: &'static str,
+    /// What a run's seconds are multiplied by.
+    scale: f64,
+}
+
+pub const SECONDS: TimeUnit = TimeUnit { name: "s", scale: 1.0 };
+pub const MILLISECONDS: TimeUnit = TimeUnit { name: "ms", scale: 1e3 };
+pub const MICROSECONDS: TimeUnit = TimeUnit { name: "µs", scale: 1e6 };
+pub const NANOSECONDS: TimeUnit = TimeUnit { name: "ns", scale: 1e9 };
+
+impl TimeUnit {
+    /// The same unit, for the time of one item in a run that handles so many `items`.
+    pub fn per_item(self, items: f64) -> Self {
+        Self { scale: self.scale / items, ..self }
+    }
+}
+
+/// Does one run, and returns what it cost.
 pub type Contender<'a> = &'a mut dyn FnMut() -> Result<Cost>;
 
 /// All runs of one contender, fastest first.
@@ -29,89 +51,56 @@ impl Runs {
         self.0[self.0.len() / 2]
     }
 
-    pub fn peak_mib(&self) -> f64 {
-        self.0.iter().map(|cost| cost.peak_mib).fold(0.0, f64::max)
+    /// The median time in `unit`.
+    pub fn median_in(&self, unit: TimeUnit) -> f64 {
+        self.median().seconds * unit.scale
     }
 
-    /// `median (least to most)`, in units of which a second has `scale`.
-    pub fn spread(&self, scale: f64, unit: &str) -> String {
-        let [least, median, most] =
-            [self.0[0], self.median(), self.0[self.0.len() - 1]].map(|cost| cost.seconds * scale);
+    /// The times as `median (fastest to slowest)`.
+    pub fn spread(&self, unit: TimeUnit) -> String {
+        let median = self.median_in(unit);
+        let fastest = self.0[0].seconds * unit.scale;
+        let slowest = self.0[self.0.len() - 1].seconds * unit.scale;
         let digits = if median < 10.0 { 2 } else { 1 };
-        format!("{median:.digits$} {unit} ({least:.digits$} to {most:.digits$})")
+        format!("{median:.digits$} {} ({fastest:.digits$} to {slowest:.digits$})", unit.name)
     }
 
-    /// The median, in units of which a second has `scale`.
-    pub fn time(&self, scale: f64) -> f64 {
-        self.median().seconds * scale
-    }
-
-    /// How many times as long as `other` these took.
-    pub fn times(&self, other: &Self) -> String {
+    /// How many times as long as `other` these runs took, by their medians.
+    pub fn ratio_to(&self, other: &Self) -> String {
         format!("{:.2}×", self.median().seconds / other.median().seconds)
     }
+
+    /// The CPU time of the median run.
+    pub fn cpu_time(&self) -> String {
+        format!("{:.2} s", self.median().cpu_seconds)
+    }
+
+    /// The most memory that any run took.
+    pub fn peak_memory(&self) -> String {
+        let peak = self.0.iter().map(|cost| cost.peak_mib).fold(0.0, f64::max);
+        format!("{peak:.0} MiB")
+    }
 }
 
-/// Runs the contenders in turn, so that a busy moment of the machine falls on all alike.
+/// Runs the contenders by turns, so that a busy moment of the machine falls on all alike.
 pub fn race<const N: usize>(rounds: u8, mut contenders: [Contender<'_>; N]) -> Result<[Runs; N]> {
-    let mut runs = [(); N].map(|()| Runs(Vec::new()));
+    let mut costs: [Vec<Cost>; N] = std::array::from_fn(|_| Vec::new());
     for _ in 0..rounds {
-        for (contender, runs) in contenders.iter_mut().zip(&mut runs) {
-            runs.0.push(contender()?);
+        for (contender, own_costs) in contenders.iter_mut().zip(&mut costs) {
+            own_costs.push(contender()?);
         }
     }
-    runs.iter_mut().for_each(|runs| runs.0.sort_by(|a, b| a.seconds.total_cmp(&b.seconds)));
-    Ok(runs)
+    Ok(costs.map(|mut own_costs| {
+        own_costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        Runs(own_costs)
+    }))
 }
 
-/// Times `work`, which must give `expected`: proof that it was all done.
-pub fn call(expected: usize, work: impl FnOnce() -> Result<usize>) -> Result<Cost> {
+/// Times `work`. It must return the `expected` count, which proves that it did all of the work.
+pub fn time_call(expected: usize, work: impl FnOnce() -> Result<usize>) -> Result<Cost> {
     let start = Instant::now();
-    let got = work()?;
+    let count = work()?;
     let seconds = start.elapsed().as_secs_f64();
-    ensure!(got == expected, "a contender gave {got}, not {expected}");
-    Ok(Cost { seconds, ..Cost::default() })
-}
-
-/// Times a whole process, and discards what it prints.
-///
-/// A child's peak memory starts from its parent's, so a fresh copy of this program starts it.
-pub fn process(command: &mut Command) -> Result<Cost> {
-    let mut launcher = Command::new(env::current_exe()?);
-    launcher.arg(LAUNCH).arg(command.get_program()).args(command.get_args());
-    launcher.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    launcher.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
-    let output = launcher.stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "{command:?} failed");
-    let [seconds, cpu_seconds, peak_mib] = serde_json::from_slice(&output.stdout)?;
-    Ok(Cost { seconds, cpu_seconds, peak_mib })
-}
-
-/// What this copy of the program is to start for [`process`], if anything.
-pub fn launched_command() -> Option<Command> {
-    let mut args = env::args_os().skip(1);
-    let mut command = Command::new(args.next().filter(|it| it == LAUNCH).and(args.next())?);
-    command.args(args);
-    Some(command)
-}
-
-pub fn report_on(mut command: Command) -> Result<()> {
-    let start = Instant::now();
-    let wait4::ResUse { status, rusage } = command.stdout(Stdio::null()).spawn()?.wait4()?;
-    ensure!(status.success(), "{status}");
-    let [seconds, cpu] = [start.elapsed(), rusage.utime + rusage.stime].map(|it| it.as_secs_f64());
-    println!("{:?}", [seconds, cpu, rusage.maxrss as f64 / f64::from(1 << 20)]);
-    Ok(())
-}
-
-/// The `dpk` under test, which keeps its cache and its memory of roots in `home`.
-pub fn dpk(args: &crate::Args, home: &Path) -> Command {
-    let mut command = Command::new(&args.dpk);
-    command.arg("--quiet").env("XDG_CACHE_HOME", home).env("XDG_STATE_HOME", home);
-    command
-}
-
-pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
-    println!("\n| {} |\n|{}", headings.join(" | "), " --- |".repeat(N));
-    rows.into_iter().for_each(|row| println!("| {} |", row.join(" | ")));
+    ensure!(count == expected, "a contender gave {count}, not {expected}");
+    Ok(Cost::from_seconds(seconds))
 }

@@ -1,4 +1,4 @@
-//! From a month of reverse DNS to something sorted on disk, as whole processes in 1 GiB.
+//! Times the way from a month of reverse DNS to something sorted on disk, as whole processes in 1 GiB.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -16,82 +16,94 @@ use dpk_reader::blocking::Corpus;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::measure::{self, Cost, Runs, process, race, table};
-use crate::{Args, subjects};
+use crate::args::Args;
+use crate::measure::{Cost, Runs, SECONDS, race};
+use crate::process::{dpk_command, time_process};
+use crate::subjects;
+use crate::table::print_table;
 
-/// The same order as dpk's, but for IPv6, which it sorts as text.
-const LIKE_FOR_LIKE: &str = "SELECT DISTINCT
+/// This gives the same order as dpk does, except that it sorts IPv6 addresses as text.
+const SAME_ORDER: &str = "SELECT DISTINCT
         CASE WHEN ip NOT LIKE '%:%' THEN (split_part(ip, '.', 1)::UINTEGER << 24) + (split_part(ip, '.', 2)::UINTEGER << 16)
             + (split_part(ip, '.', 3)::UINTEGER << 8) + split_part(ip, '.', 4)::UINTEGER END AS v4,
         CASE WHEN ip LIKE '%:%' THEN ip END AS v6,
         array_to_string(list_reverse(string_split(lower(name), '.')), '.') AS key
     FROM pairs ORDER BY ALL";
-/// The least that could be called sorted: it keeps repeats, and no block of addresses is one range.
+/// This is the least that could be called sorted. It keeps repeats, and a block of addresses is not one
+/// range in it.
 const AS_TEXT: &str = "FROM pairs ORDER BY ALL";
+
+/// The hosted names of one run of addresses come from so many neighbours in the list.
+const HOSTED_NAMES_A_RUN: usize = 8000;
+
+/// A command, and the most disk space that any of its runs has taken.
+struct DiskUser {
+    command: Command,
+    peak_bytes: u64,
+}
 
 pub fn run(args: &Args) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let names = subjects::names(&args.list)?;
-    let [list, work] = ["rdns.csv.gz", "work"].map(|name| folder.path().join(name));
+    let list = folder.path().join("rdns.csv.gz");
+    let work = folder.path().join("work");
+
     let mut rows = Vec::new();
-    let mut first = None::<f64>;
-    for (count, rounds) in [(5_000_000, args.rounds), (50_000_000, args.rounds.min(3))] {
-        write_month(&list, &names, count)?;
-        let mut disks = [0; 3];
-        let mut pack = (0, 0);
-        let [dpk_disk, same_disk, text_disk] = &mut disks;
+    let mut seconds_of_first_size = None;
+    for (row_count, rounds) in [(5_000_000, args.rounds), (50_000_000, args.rounds.min(3))] {
+        write_synthetic_month(&list, &names, row_count)?;
+        let mut dpk = DiskUser::new(ingest_command(args, &list, &work));
+        let mut same_order = DiskUser::new(duckdb_command(SAME_ORDER, &list));
+        let mut as_text = DiskUser::new(duckdb_command(AS_TEXT, &list));
+
+        let mut pair_count = 0;
+        let mut pack_bytes = 0;
         let mut ingest = || {
-            let mut command = measure::dpk(args, &work);
-            command
-                .args(["ingest", "--source", "thc-rdns", "--month", "2026-09", "--memory", "1GiB"]);
-            let cost = watched(
-                command.args(["--temp-dir", ".", "--store", "corpus"]).arg(&list),
-                &work,
-                dpk_disk,
-            )?;
+            let cost = dpk.run_in(&work)?;
             let corpus = Corpus::open(FolderStore::new(work.join("corpus")))?;
             let entry = &corpus.snapshot().root().entries(Dataset::RevPairs)[0];
-            pack = (entry.count(), entry.bytes());
+            pair_count = entry.count();
+            pack_bytes = entry.bytes();
             Ok(cost)
         };
-        let runs = race(
-            rounds,
+        let mut sort_in_same_order = || same_order.run_in(&work);
+        let mut sort_as_text = || as_text.run_in(&work);
+        let [dpk_runs, same_order_runs, as_text_runs] =
+            race(rounds, [&mut ingest, &mut sort_in_same_order, &mut sort_as_text])?;
+
+        let row = |name: &str, runs: &Runs, contender: &DiskUser| {
             [
-                &mut ingest,
-                &mut || watched(&mut duckdb(LIKE_FOR_LIKE, &list), &work, same_disk),
-                &mut || watched(&mut duckdb(AS_TEXT, &list), &work, text_disk),
-            ],
-        )?;
-        let row = |(name, (own, disk)): (&str, (&Runs, u64))| {
-            let name = format!("{name}, {} million", count / 1_000_000);
-            [
-                name,
-                own.spread(1.0, "s"),
-                own.times(&runs[0]),
-                format!("{:.0} MiB", own.peak_mib()),
-                format!("{} MB", disk / 1_000_000),
+                format!("{name}, {} million", row_count / 1_000_000),
+                runs.spread(SECONDS),
+                runs.ratio_to(&dpk_runs),
+                runs.peak_memory(),
+                format!("{} MB", contender.peak_bytes / 1_000_000),
             ]
         };
-        rows.extend(
-            ["`dpk ingest`", "DuckDB, the same order", "DuckDB, as text"]
-                .into_iter()
-                .zip(runs.iter().zip(disks))
-                .map(row),
-        );
-        let seconds = runs[0].median().seconds;
-        let gzip = list.metadata()?.len();
+        rows.push(row("`dpk ingest`", &dpk_runs, &dpk));
+        rows.push(row("DuckDB, the same order", &same_order_runs, &same_order));
+        rows.push(row("DuckDB, as text", &as_text_runs, &as_text));
+
+        let seconds = dpk_runs.median().seconds;
+        let ratio = seconds / *seconds_of_first_size.get_or_insert(seconds);
+        let gzip_bytes = list.metadata()?.len();
         println!(
-            "\n{count} rows in {gzip} bytes of gzip gave {} pairs in {} bytes, in {:.2}× the first's time.",
-            pack.0,
-            pack.1,
-            seconds / *first.get_or_insert(seconds)
+            "\n{row_count} rows in {gzip_bytes} bytes of gzip gave {pair_count} pairs in {pack_bytes} \
+             bytes, in {ratio:.2}× the first's time."
         );
     }
-    table(["Rows", "Time", "Against dpk", "Peak memory", "Peak disk"], rows);
+    print_table(["Rows", "Time", "Against dpk", "Peak memory", "Peak disk"], rows);
     Ok(())
 }
 
-fn duckdb(query: &str, list: &Path) -> Command {
+fn ingest_command(args: &Args, list: &Path, home: &Path) -> Command {
+    let mut command = dpk_command(args, home);
+    command.args(["ingest", "--source", "thc-rdns", "--month", "2026-09", "--memory", "1GiB"]);
+    command.args(["--temp-dir", ".", "--store", "corpus"]).arg(list);
+    command
+}
+
+fn duckdb_command(query: &str, list: &Path) -> Command {
     let script = format!(
         "SET memory_limit = '1GiB'; SET temp_directory = 'spill'; SET preserve_insertion_order = false;
         CREATE VIEW pairs AS FROM read_csv(getenv('LIST'), columns = {{'ip': 'VARCHAR', 'name': 'VARCHAR'}},
@@ -103,59 +115,75 @@ fn duckdb(query: &str, list: &Path) -> Command {
     command
 }
 
-/// Runs `command` in an empty `folder`, and raises `peak` to the most that the disk's free space fell.
-fn watched(command: &mut Command, folder: &Path, peak: &mut u64) -> Result<Cost> {
-    if folder.exists() {
-        fs::remove_dir_all(folder)?;
+impl DiskUser {
+    fn new(command: Command) -> Self {
+        Self { command, peak_bytes: 0 }
     }
-    fs::create_dir(folder)?;
-    rustix::fs::sync();
-    let free = || rustix::fs::statvfs(folder).map_or(0, |disk| disk.f_bfree * disk.f_frsize);
-    let before = free();
-    let is_over = AtomicBool::new(false);
-    thread::scope(|scope| {
-        scope.spawn(|| {
-            while !is_over.load(Ordering::Relaxed) {
-                *peak = before.saturating_sub(free()).max(*peak);
-                thread::sleep(Duration::from_millis(20));
-            }
-        });
-        let cost = process(command.current_dir(folder));
-        is_over.store(true, Ordering::Relaxed);
-        cost
-    })
+
+    /// Empties `folder` and runs the command in it. Its use of the disk is measured by the fall in free
+    /// space, which also counts temporary files that have no name.
+    fn run_in(&mut self, folder: &Path) -> Result<Cost> {
+        if folder.exists() {
+            fs::remove_dir_all(folder)?;
+        }
+        fs::create_dir(folder)?;
+        rustix::fs::sync();
+
+        let free_at_start = free_bytes(folder);
+        let has_ended = AtomicBool::new(false);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !has_ended.load(Ordering::Relaxed) {
+                    let used = free_at_start.saturating_sub(free_bytes(folder));
+                    self.peak_bytes = self.peak_bytes.max(used);
+                    thread::sleep(Duration::from_millis(20));
+                }
+            });
+            let cost = time_process(self.command.current_dir(folder));
+            has_ended.store(true, Ordering::Relaxed);
+            cost
+        })
+    }
 }
 
-/// Synthetic rows in the manner of THC's: runs of nearby addresses in no order, two thirds with the names
-/// that providers generate and the rest with hosted ones, and one in 250 of IPv6.
-fn write_month(path: &Path, names: &[Name], count: usize) -> Result<()> {
+fn free_bytes(folder: &Path) -> u64 {
+    rustix::fs::statvfs(folder).map_or(0, |disk| disk.f_bfree * disk.f_frsize)
+}
+
+/// Writes synthetic rows in the manner of THC's, which come in runs of nearby addresses in no order.
+///
+/// Two thirds of the runs have names that a provider generated from the address, and the rest have hosted
+/// names. One run in 250 is of IPv6.
+fn write_synthetic_month(path: &Path, names: &[Name], row_count: usize) -> Result<()> {
     let mut out = BufWriter::new(GzEncoder::new(File::create(path)?, Compression::new(4)));
     let mut random = fastrand::Rng::with_seed(1);
-    let mut left = count;
-    while left > 0 {
-        let run = random.usize(1..=2000).min(left);
-        let block = random.u32(1 << 24..224 << 24) & !0xfff;
+    let mut rows_left = row_count;
+    while rows_left > 0 {
+        let run_length = random.usize(1..=2000).min(rows_left);
+        // The run's addresses lie in one /20, between 1.0.0.0 and the start of multicast.
+        let network = random.u32((1 << 24)..(224 << 24)) & !0xfff;
         let kind = random.u8(..250);
-        let provider = block >> 18;
-        let hosted = random.usize(..names.len() - 8000);
-        for _ in 0..run {
-            let address = Ipv4Addr::from_bits(block | random.u32(..0x1000));
+        let provider = network >> 18;
+        let first_hosted_name = random.usize(..names.len() - HOSTED_NAMES_A_RUN);
+
+        for _ in 0..run_length {
+            let address = Ipv4Addr::from_bits(network | random.u32(..0x1000));
             let [a, b, c, d] = address.octets();
-            let name = &names[hosted + random.usize(..8000)];
+            let hosted_name = &names[first_hosted_name + random.usize(..HOSTED_NAMES_A_RUN)];
             match kind {
-                0 => writeln!(
-                    out,
-                    "{},{name}",
-                    Ipv6Addr::from_bits(0x2a00 << 112 | u128::from(address.to_bits()) << 64 | 1)
-                ),
-                1..83 => writeln!(out, "{a}.{b}.{}.{},{name}", c & 0xf0, d % 32),
-                83..166 => {
-                    writeln!(out, "{address},{a:03}-{b:03}-{c:03}-{d:03}.res.isp{provider}.com")
+                0 => {
+                    let bits = (0x2a00 << 112) | (u128::from(address.to_bits()) << 64) | 1;
+                    writeln!(out, "{},{hosted_name}", Ipv6Addr::from_bits(bits))?;
                 }
-                _ => writeln!(out, "{address},host-{d}.{c}.{b}.{a}.dyn.net{provider}.net"),
-            }?;
+                // Hosted names crowd onto a few addresses of their network.
+                1..83 => writeln!(out, "{a}.{b}.{}.{},{hosted_name}", c & 0xf0, d % 32)?,
+                83..166 => {
+                    writeln!(out, "{address},{a:03}-{b:03}-{c:03}-{d:03}.res.isp{provider}.com")?;
+                }
+                _ => writeln!(out, "{address},host-{d}.{c}.{b}.{a}.dyn.net{provider}.net")?,
+            }
         }
-        left -= run;
+        rows_left -= run_length;
     }
     out.into_inner().map_err(|error| error.into_error())?.finish()?;
     Ok(())

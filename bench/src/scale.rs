@@ -1,76 +1,82 @@
-//! Ten times the names, in the same memory.
+//! Times an ingest of ten times the names in the same memory, and queries of the result.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use dpk::Dataset;
 use dpk_reader::FolderStore;
 use dpk_reader::blocking::Corpus;
 use flate2::Compression;
-use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use crate::measure::{self, Runs, process, race, table};
-use crate::subjects::ENDINGS;
-use crate::{Args, ingest};
+use crate::args::Args;
+use crate::ingest::time_ingest;
+use crate::measure::{MILLISECONDS, Runs, SECONDS, race};
+use crate::process::{dpk_command, time_process};
+use crate::subjects::{self, ENDINGS};
+use crate::table::print_table;
 
-const CAP: &[&str] = &["--memory", "512MiB"];
+const MEMORY_CAP: &[&str] = &["--memory", "512MiB"];
 
 pub fn run(args: &Args) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let [large_list, small, large] =
-        ["list.gz", "small", "large"].map(|name| folder.path().join(name));
-    multiply(&args.list, &large_list)?;
-    let [once, tenfold] = race(
-        args.rounds.min(5),
-        [&mut || ingest::dpk(args, &small, &args.list, CAP), &mut || {
-            ingest::dpk(args, &large, &large_list, CAP)
-        }],
-    )?;
-    let row = |store: &Path, runs: &Runs| -> Result<_> {
-        let corpus = Corpus::open(FolderStore::new(store))?;
-        let names = corpus.snapshot().root().counts(Dataset::Names).records();
-        Ok([
-            names.to_string(),
-            runs.spread(1.0, "s"),
-            runs.times(&once),
-            format!("{:.0} MiB", runs.peak_mib()),
-        ])
+    let large_list = folder.path().join("list.gz");
+    write_tenfold(&args.list, &large_list)?;
+
+    let small_store = folder.path().join("small");
+    let large_store = folder.path().join("large");
+    let mut ingest_small = || time_ingest(args, &small_store, &args.list, MEMORY_CAP);
+    let mut ingest_large = || time_ingest(args, &large_store, &large_list, MEMORY_CAP);
+    let [small, large] = race(args.rounds.min(5), [&mut ingest_small, &mut ingest_large])?;
+    let row = |names: u64, runs: &Runs| {
+        [names.to_string(), runs.spread(SECONDS), runs.ratio_to(&small), runs.peak_memory()]
     };
-    table(
+    print_table(
         ["Names, with `--memory 512MiB`", "Time", "Against the first", "Peak memory"],
-        [row(&small, &once)?, row(&large, &tenfold)?],
+        [
+            row(subjects::stored_names(&small_store)?, &small),
+            row(subjects::stored_names(&large_store)?, &large),
+        ],
     );
 
-    let query = |under: &str| -> Result<_> {
-        let corpus = Corpus::open(FolderStore::new(&large))?;
-        let mut rows = corpus.names_under(&under.parse()?).rows()?;
-        let rows = rows.try_fold(0, |count: u64, row| row.map(|_| count + 1))?;
-        let mut command = measure::dpk(args, &folder.path().join("home"));
-        command.args(["names", "--under", under, "--store"]).arg(&large);
-        let [runs] = race(args.rounds, [&mut || process(&mut command)])?;
-        Ok([
-            format!("`{under}`"),
-            rows.to_string(),
-            runs.spread(1e3, "ms"),
-            format!("{:.0} MiB", runs.peak_mib()),
-        ])
-    };
-    table(
-        ["`dpk names --under`", "Rows", "Time", "Peak memory"],
-        [query("eff.org")?, query("org")?, query("com")?],
-    );
+    let home = folder.path().join("home");
+    let mut rows = Vec::new();
+    for parent in ["eff.org", "org", "com"] {
+        rows.push(query_row(args, &home, &large_store, parent)?);
+    }
+    print_table(["`dpk names --under`", "Rows", "Time", "Peak memory"], rows);
     Ok(())
 }
 
-fn multiply(list: &Path, to: &Path) -> Result<()> {
-    let mut out = BufWriter::new(GzEncoder::new(File::create(to)?, Compression::default()));
+/// Times a listing of the names under `parent`, and returns its row of the table.
+fn query_row(args: &Args, home: &Path, store: &Path, parent: &str) -> Result<[String; 4]> {
+    let corpus = Corpus::open(FolderStore::new(store))?;
+    let mut row_count = 0_u64;
+    for row in corpus.names_under(&parent.parse()?).rows()? {
+        row?;
+        row_count += 1;
+    }
+
+    let mut command = dpk_command(args, home);
+    command.args(["names", "--under", parent, "--store"]).arg(store);
+    let [runs] = race(args.rounds, [&mut || time_process(&command)])?;
+    Ok([
+        format!("`{parent}`"),
+        row_count.to_string(),
+        runs.spread(MILLISECONDS),
+        runs.peak_memory(),
+    ])
+}
+
+/// Writes each line of `list` once with each of the ten endings.
+fn write_tenfold(list: &Path, destination: &Path) -> Result<()> {
+    let mut out =
+        BufWriter::new(GzEncoder::new(File::create(destination)?, Compression::default()));
     for pass in 0..ENDINGS.len() {
-        let lines = BufReader::new(MultiGzDecoder::new(File::open(list)?)).split(b'\n');
         // Every pass has every ending, so that no stretch of the file is nearly sorted.
-        for (line, ending) in lines.zip(ENDINGS.iter().cycle().skip(pass)) {
+        let endings = ENDINGS.iter().cycle().skip(pass);
+        for (line, ending) in subjects::lines(list)?.zip(endings) {
             out.write_all(&line?)?;
             writeln!(out, "{ending}")?;
         }

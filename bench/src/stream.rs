@@ -1,103 +1,143 @@
-//! Ten minutes of `oi-cs`, from a broker on loopback to verified segments in a root.
+//! Times the way of ten minutes of `oi-cs`, from a broker on loopback to verified segments in a root.
 
 use std::hint::black_box;
 
 use anyhow::{Result, ensure};
-use dpk_reader::FolderStore;
-use dpk_reader::blocking::Corpus;
+use dpk::Name;
 use dpk_testkit::kafka::{self, Codec, StandInBroker};
 use serde_json::{Value, json};
 
-use crate::measure::{Cost, call, dpk, process, race, table};
-use crate::{Args, subjects};
+use crate::args::Args;
+use crate::measure::{Cost, Runs, SECONDS, race, time_call};
+use crate::process::{dpk_command, time_process};
+use crate::subjects;
+use crate::table::print_table;
 
-const MESSAGES: usize = 600_000;
-/// As in the one batch that has been recorded.
-const BATCH: usize = 214;
 const TOPIC: &str = "certstream_domains";
+const MESSAGES: usize = 600_000;
+/// The messages are spread over this many seconds.
+const WINDOW_SECONDS: usize = 600;
+/// The one real batch that has been recorded has this many messages.
+const BATCH_MESSAGES: usize = 214;
 
+/// A message's time in Unix seconds, and its JSON. This is the form that [`kafka::batch`] takes.
+type Message = (i64, String);
+
+/// The two fields of a message that dpk uses.
 #[derive(serde::Deserialize)]
-struct Needed<'a> {
+struct UsedFields<'a> {
     #[serde(borrow)]
     domain_list: Vec<&'a str>,
     seen: f64,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut names = subjects::names(&args.list)?;
-    let mut random = fastrand::Rng::with_seed(1);
-    random.shuffle(&mut names);
     let start = dpk_testkit::unix("2026-10-26T08:00:00Z");
-    let message = |(number, name): (usize, &dpk::Name)| {
-        let time = start + (number * 600 / MESSAGES) as i64;
-        let fingerprint =
-            Vec::from_iter((0..20).map(|_| format!("{:02X}", random.u8(..)))).join(":");
-        // The real stream has 1.23 distinct names a message.
-        let twin = format!("{}.{name}", if number % 4 == 0 { "www" } else { "*" });
-        let message = json!({
-            "certIndex": 319_907_597 + number, "domain_list": [twin, name.as_str()], "fingerprint": fingerprint,
-            "seen": time, "sld_list": [name.as_str()], "source": "DigiCert Sphinx2027h1",
-            "submission_timestamp": time as f64 - f64::from(random.u16(..9000)) / 1000.0, "updateType": "PrecertLogEntry",
-        });
-        (time, message.to_string())
-    };
-    let messages = Vec::from_iter(names.iter().take(MESSAGES).enumerate().map(message));
+    let messages = synthetic_messages(subjects::names(&args.list)?, start);
 
     let broker = StandInBroker::start();
-    let mut blocks = Vec::new();
-    for batch in messages.chunks(BATCH) {
+    for batch in messages.chunks(BATCH_MESSAGES) {
         broker.produce(TOPIC, kafka::batch(batch, Codec::Snappy));
-        for third in batch.chunks(BATCH.div_ceil(3)) {
-            let lines = Vec::from_iter(third.iter().map(|it| &*it.1)).join("\n");
-            blocks.push(snap::raw::Encoder::new().compress_vec(lines.as_bytes())?);
+    }
+    // A message from after the ten minutes shows that they are complete.
+    let end = start + WINDOW_SECONDS as i64;
+    broker.produce(TOPIC, kafka::batch(&[(end, "{}")], Codec::None));
+    let blocks = snappy_blocks(&messages)?;
+
+    let mut with_dpk = || time_fetch(args, &broker);
+    let mut borrowing = || time_parsing(&blocks, parse_used_fields);
+    let mut into_value = || time_parsing(&blocks, parse_into_value);
+    let [fetch, borrowing, into_value] =
+        race(args.rounds, [&mut with_dpk, &mut borrowing, &mut into_value])?;
+
+    let json_bytes: usize = messages.iter().map(|(_, json)| json.len()).sum();
+    let title = format!("{MESSAGES} messages, {} MB of JSON", json_bytes / 1_000_000);
+    let row = |work: &str, runs: &Runs| [work.into(), runs.spread(SECONDS), fetch.ratio_to(runs)];
+    print_table(
+        [&title, "CPU time", "`dpk fetch` takes"],
+        [
+            row(&format!("`dpk fetch`, in {}", fetch.peak_memory()), &fetch),
+            row("Snappy and serde_json alone, borrowing the two fields that are used", &borrowing),
+            row("The same into a `Value`", &into_value),
+        ],
+    );
+    Ok(())
+}
+
+/// Makes messages in the shape of the real stream's, each for one of `names` in a random order.
+fn synthetic_messages(mut names: Vec<Name>, start: i64) -> Vec<Message> {
+    let mut random = fastrand::Rng::with_seed(1);
+    random.shuffle(&mut names);
+    let mut messages = Vec::new();
+    for (number, name) in names.iter().take(MESSAGES).enumerate() {
+        let time = start + (number * WINDOW_SECONDS / MESSAGES) as i64;
+        let fingerprint: Vec<String> = (0..20).map(|_| format!("{:02X}", random.u8(..))).collect();
+        let submitted = time as f64 - f64::from(random.u16(..9000)) / 1000.0;
+        // The real stream has 1.23 distinct names a message, and a wildcard is not a distinct name.
+        let first_label = if number % 4 == 0 { "www" } else { "*" };
+        let message = json!({
+            "certIndex": 319_907_597 + number,
+            "domain_list": [format!("{first_label}.{name}"), name.as_str()],
+            "fingerprint": fingerprint.join(":"),
+            "seen": time,
+            "sld_list": [name.as_str()],
+            "source": "DigiCert Sphinx2027h1",
+            "submission_timestamp": submitted,
+            "updateType": "PrecertLogEntry",
+        });
+        messages.push((time, message.to_string()));
+    }
+    messages
+}
+
+/// Compresses `messages` as lines, in three blocks for each batch, for the contenders that only parse.
+fn snappy_blocks(messages: &[Message]) -> Result<Vec<Vec<u8>>> {
+    let mut blocks = Vec::new();
+    for batch in messages.chunks(BATCH_MESSAGES) {
+        for third in batch.chunks(BATCH_MESSAGES.div_ceil(3)) {
+            let lines: Vec<&str> = third.iter().map(|(_, json)| json.as_str()).collect();
+            blocks.push(snap::raw::Encoder::new().compress_vec(lines.join("\n").as_bytes())?);
         }
     }
-    broker.produce(TOPIC, kafka::batch(&[(start + 600, "{}")], Codec::None));
+    Ok(blocks)
+}
 
-    let alone = |parse: &dyn Fn(&str) -> Result<()>| {
-        let cost = call(MESSAGES, || {
-            let block = |block: &Vec<u8>| {
-                let lines = String::from_utf8(snap::raw::Decoder::new().decompress_vec(block)?)?;
-                lines.lines().map(|line| parse(line).map(|()| 1)).sum::<Result<usize>>()
-            };
-            blocks.iter().map(block).sum()
-        })?;
-        Ok(Cost { cpu_seconds: cost.seconds, ..cost })
-    };
-    let needed = |line: &str| {
-        Ok(serde_json::from_str(line)
-            .map(|Needed { domain_list, seen }| drop(black_box((domain_list, seen))))?)
-    };
-    let whole = |line: &str| Ok(serde_json::from_str(line).map(|it: Value| drop(black_box(it)))?);
-    let mut fetch = || {
-        let folder = tempfile::tempdir()?;
-        let url = broker.address();
-        let mut command = dpk(args, folder.path());
-        let store = folder.path().join("corpus");
-        command
-            .env("DPK_NOW", "2026-10-26T08:11:00Z")
-            .args(["fetch", "--source", "oi-cs", "--url", &url, "--store"]);
-        let cost = process(command.arg(&store))?;
-        let records = Corpus::open(FolderStore::new(store))?
-            .snapshot()
-            .root()
-            .counts(dpk::Dataset::Names)
-            .records();
-        ensure!(records > MESSAGES as u64, "only {records} names were stored");
-        Ok(Cost { seconds: cost.cpu_seconds, ..cost })
-    };
-    let [fetch, needed, whole] =
-        race(args.rounds, [&mut fetch, &mut || alone(&needed), &mut || alone(&whole)])?;
-    let json_bytes = messages.iter().map(|it| it.1.len()).sum::<usize>();
-    let heading = format!("{MESSAGES} messages, {} MB of JSON", json_bytes / 1_000_000);
-    let rows = [
-        (format!("`dpk fetch`, in {:.0} MiB", fetch.peak_mib()), &fetch),
-        ("Snappy and serde_json alone, borrowing the two fields that are used".into(), &needed),
-        ("The same into a `Value`".into(), &whole),
-    ];
-    table(
-        [&heading, "CPU time", "`dpk fetch` takes"],
-        rows.map(|(work, runs)| [work, runs.spread(1.0, "s"), fetch.times(runs)]),
-    );
+/// Fetches the stream into a new store. Its CPU time is reported as its time.
+fn time_fetch(args: &Args, broker: &StandInBroker) -> Result<Cost> {
+    let folder = tempfile::tempdir()?;
+    let store = folder.path().join("corpus");
+    let mut command = dpk_command(args, folder.path());
+    command.env("DPK_NOW", "2026-10-26T08:11:00Z");
+    command.args(["fetch", "--source", "oi-cs", "--url", &broker.address(), "--store"]).arg(&store);
+    let cost = time_process(&command)?;
+
+    let records = subjects::stored_names(&store)?;
+    ensure!(records > MESSAGES as u64, "only {records} names were stored");
+    Ok(Cost { seconds: cost.cpu_seconds, ..cost })
+}
+
+/// Decompresses `blocks` and parses each line. That takes one thread, so its time is its CPU time.
+fn time_parsing(blocks: &[Vec<u8>], parse: fn(&str) -> Result<()>) -> Result<Cost> {
+    time_call(MESSAGES, || {
+        let mut count = 0;
+        for block in blocks {
+            let text = String::from_utf8(snap::raw::Decoder::new().decompress_vec(block)?)?;
+            for line in text.lines() {
+                parse(line)?;
+                count += 1;
+            }
+        }
+        Ok(count)
+    })
+}
+
+fn parse_used_fields(line: &str) -> Result<()> {
+    let UsedFields { domain_list, seen } = serde_json::from_str(line)?;
+    black_box((domain_list, seen));
+    Ok(())
+}
+
+fn parse_into_value(line: &str) -> Result<()> {
+    black_box(serde_json::from_str::<Value>(line)?);
     Ok(())
 }

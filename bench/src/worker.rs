@@ -1,127 +1,160 @@
-//! The Worker in workerd. Its times are the CPU time of all workerd, HTTP and the caches included.
+//! Measures the Worker in workerd. The times are the CPU time of all workerd, including its HTTP server
+//! and its caches.
 
 use std::fs;
-use std::io::Write;
+use std::io::{BufReader, Write};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use dpk::Name;
 use dpk_testkit::{E2E, Workerd};
 use dpk_writer::Compression;
 use flate2::write::GzEncoder;
 use serde_json::Value;
 
-use crate::measure::{Cost, race, table};
-use crate::published::{self, Published};
-use crate::serve::mib;
-use crate::{Args, subjects};
+use crate::args::Args;
+use crate::measure::{Cost, MILLISECONDS, race};
+use crate::process::{peak_resident_mib, resident_mib};
+use crate::published::{Published, overlapping_days};
+use crate::subjects;
+use crate::table::print_table;
+
+/// No name is that recent, so all names under `com` are decoded and none is sent.
+const SCAN_PATH: &str = "/v1/names?under=com&since=2026-06-01";
+const INDEX_PATH: &str = "/v1/index/latest";
 
 pub fn run(args: &Args) -> Result<()> {
+    print_bundle_size()?;
+    let names = subjects::names(&args.list)?;
+    measure_cpu_time(args.rounds, &names)?;
+    measure_memory(&names)
+}
+
+fn print_bundle_size() -> Result<()> {
     let mut bundle = GzEncoder::new(Vec::new(), flate2::Compression::default());
     for file in ["index.js", "index_bg.wasm"] {
         bundle.write_all(&fs::read(format!("{E2E}/../frontends/worker/build/{file}"))?)?;
     }
-    table(["Bundle, gzipped"], [[format!("{} KiB", bundle.finish()?.len() >> 10)]]);
-
-    let names = subjects::names(&args.list)?;
-    let under_com =
-        Vec::from_iter(names.iter().filter(|it| it.as_str().ends_with(".com")).map(dpk::Name::key));
-    let blocks = tempfile::tempdir()?;
-    for (number, block) in
-        subjects::blocks(&subjects::pack(&under_com, Compression::default())?)?.iter().enumerate()
-    {
-        fs::write(blocks.path().join(number.to_string()), &block.compressed)?;
-    }
-    let thousands = under_com.len() as f64 / 1000.0;
-
-    let one = Published::new([names.iter().map(dpk::Name::as_str)])?;
-    let worker = start(&one, &[]);
-    let cost = |path: &str, times: u32, rows: usize| {
-        let before = cpu_seconds(&worker)?;
-        for _ in 0..times {
-            let page = get(&worker, path)?;
-            ensure!(
-                page["data"].as_array().map_or(0, Vec::len) == rows
-                    && page["meta"]["partial"] != true,
-                "{path}"
-            );
-        }
-        Ok(Cost { seconds: (cpu_seconds(&worker)? - before) / f64::from(times), ..Cost::default() })
-    };
-    // No name is that recent, so all are decoded and none is sent.
-    let mut scan = || cost("/v1/names?under=com&since=2026-06-01", 1, 0);
-    let mut page = || cost("/v1/subdomains/eff.org", 50, 1000);
-    // This fills the Cache API, and lets V8 optimise.
-    race(3, [&mut scan, &mut page])?;
-    let [scan, inflate, page, health] = race(
-        args.rounds,
-        [
-            &mut scan,
-            &mut || {
-                let output = Command::new("node")
-                    .current_dir(E2E)
-                    .arg("inflate.js")
-                    .arg(blocks.path())
-                    .output()?;
-                Ok(Cost { seconds: serde_json::from_slice(&output.stdout)?, ..Cost::default() })
-            },
-            &mut page,
-            &mut || cost("/v1/index/latest", 50, 0),
-        ],
-    )?;
-    let rows = [
-        ("Read, inflate, check and decode 1,000 names", scan.spread(1e3 / thousands, "ms")),
-        (
-            "Node's `DecompressionStream` inflating them, and nothing else",
-            inflate.spread(1e3 / thousands, "ms"),
-        ),
-        ("A page of 1,000 rows from one pack", page.spread(1e3, "ms")),
-        ("`/v1/index/latest`", health.spread(1e3, "ms")),
-    ];
-    table(["In workerd", "CPU time"], rows.map(|(work, time)| [work.into(), time]));
-
-    let sixty = Published::new(published::days(&names, 60))?;
-    // The stand-ins for the caches would keep their bytes in the same process.
-    let worker = start(&sixty, &["CACHE=off", "R2=off"]);
-    let mut rows = Vec::new();
-    get(&worker, "/v1/index/latest")?;
-    let idle = mib(workerd_id(&worker)?, "VmRSS")?;
-    for path in ["/v1/subdomains/eff.org?limit=10000", "/v1/names?under=com&since=2026-06-01"] {
-        let packs = get(&worker, path)?["meta"]["tiers_read"].as_array().map(Vec::len);
-        ensure!(packs == Some(60), "{path} read {packs:?} packs");
-        let wasm = get(&worker, "/probe/")?["wasmBytes"].as_u64().context("no size")? >> 20;
-        let growth = mib(workerd_id(&worker)?, "VmHWM")? - idle;
-        rows.push([format!("`{path}`"), format!("{wasm} MiB"), format!("{growth} MiB")]);
-    }
-    table(["Over 60 packs", "WebAssembly's memory", "Growth of all workerd, at its peak"], rows);
+    let kib = bundle.finish()?.len() >> 10;
+    print_table(["Bundle, gzipped"], [[format!("{kib} KiB")]]);
     Ok(())
 }
 
-fn start(published: &Published, variables: &[&str]) -> Workerd {
+fn measure_cpu_time(rounds: u8, names: &[Name]) -> Result<()> {
+    let keys_under_com: Vec<Vec<u8>> =
+        names.iter().filter(|name| name.as_str().ends_with(".com")).map(Name::key).collect();
+    let blocks_folder = tempfile::tempdir()?;
+    write_blocks(&keys_under_com, blocks_folder.path())?;
+
+    let published = Published::new([names.iter().map(Name::as_str)])?;
+    let worker = start_worker(&published, &[]);
+    let mut scan = || time_requests(&worker, SCAN_PATH, 1, 0);
+    let mut inflate = || time_inflating_in_node(blocks_folder.path());
+    let mut page = || time_requests(&worker, "/v1/subdomains/eff.org", 50, 1000);
+    let mut index = || time_requests(&worker, INDEX_PATH, 50, 0);
+    // These first rounds fill the Cache API, and let V8 optimise.
+    race(3, [&mut scan, &mut page])?;
+    let [scan, inflate, page, index] =
+        race(rounds, [&mut scan, &mut inflate, &mut page, &mut index])?;
+
+    let per_thousand = MILLISECONDS.per_item(keys_under_com.len() as f64 / 1000.0);
+    let row = |work: &str, time: String| [work.into(), time];
+    print_table(
+        ["In workerd", "CPU time"],
+        [
+            row("Read, inflate, check and decode 1,000 names", scan.spread(per_thousand)),
+            row(
+                "Node's `DecompressionStream` inflating them, and nothing else",
+                inflate.spread(per_thousand),
+            ),
+            row("A page of 1,000 rows from one pack", page.spread(MILLISECONDS)),
+            row("`/v1/index/latest`", index.spread(MILLISECONDS)),
+        ],
+    );
+    Ok(())
+}
+
+/// Writes each compressed block of a pack of `keys` as a file in `folder`.
+fn write_blocks(keys: &[Vec<u8>], folder: &Path) -> Result<()> {
+    let pack = subjects::pack(keys, Compression::default())?;
+    for (number, block) in subjects::blocks(&pack)?.iter().enumerate() {
+        fs::write(folder.join(number.to_string()), &block.compressed)?;
+    }
+    Ok(())
+}
+
+fn time_inflating_in_node(blocks_folder: &Path) -> Result<Cost> {
+    let output =
+        Command::new("node").current_dir(E2E).arg("inflate.js").arg(blocks_folder).output()?;
+    Ok(Cost::from_seconds(serde_json::from_slice(&output.stdout)?))
+}
+
+/// Asks for `path` so many times, and returns the CPU time of one request. Each answer must be complete
+/// and have the `expected_rows`.
+fn time_requests(worker: &Workerd, path: &str, repeats: u32, expected_rows: usize) -> Result<Cost> {
+    let before = cpu_seconds(worker)?;
+    for _ in 0..repeats {
+        let page = get_json(worker, path)?;
+        let rows = page["data"].as_array().map_or(0, Vec::len);
+        ensure!(rows == expected_rows && page["meta"]["partial"] != true, "{path}");
+    }
+    let seconds = cpu_seconds(worker)? - before;
+    Ok(Cost::from_seconds(seconds / f64::from(repeats)))
+}
+
+fn measure_memory(names: &[Name]) -> Result<()> {
+    const PACKS: usize = 60;
+    let published = Published::new(overlapping_days(names, PACKS))?;
+    // The stand-ins for the caches would keep their bytes in the same process, so they are off.
+    let worker = start_worker(&published, &["CACHE=off", "R2=off"]);
+    get_json(&worker, INDEX_PATH)?;
+    let idle_mib = resident_mib(workerd_id(&worker)?)?;
+
+    let mut rows = Vec::new();
+    for path in ["/v1/subdomains/eff.org?limit=10000", SCAN_PATH] {
+        let packs_read = get_json(&worker, path)?["meta"]["tiers_read"].as_array().map(Vec::len);
+        ensure!(packs_read == Some(PACKS), "{path} read {packs_read:?} packs");
+        let wasm_bytes = get_json(&worker, "/probe/")?["wasmBytes"].as_u64().context("no size")?;
+        let wasm_mib = wasm_bytes >> 20;
+        let growth_mib = peak_resident_mib(workerd_id(&worker)?)? - idle_mib;
+        rows.push([format!("`{path}`"), format!("{wasm_mib} MiB"), format!("{growth_mib} MiB")]);
+    }
+    print_table(
+        ["Over 60 packs", "WebAssembly's memory", "Growth of all workerd, at its peak"],
+        rows,
+    );
+    Ok(())
+}
+
+fn start_worker(published: &Published, extra_variables: &[&str]) -> Workerd {
     published.registry.behave(Duration::ZERO);
-    Workerd::start(
-        &published.registry.address(),
-        &[variables, &["DPK_NOW=2026-12-01T00:00:00Z"]].concat(),
-    )
+    let mut variables = extra_variables.to_vec();
+    variables.push("DPK_NOW=2026-12-01T00:00:00Z");
+    Workerd::start(&published.registry.address(), &variables)
 }
 
-fn get(worker: &Workerd, path: &str) -> Result<Value> {
-    let response =
-        ureq::get(format!("{}{path}", worker.origin())).config().proxy(None).build().call()?;
-    Ok(serde_json::from_reader(std::io::BufReader::new(response.into_body().into_reader()))?)
+fn get_json(worker: &Workerd, path: &str) -> Result<Value> {
+    let url = format!("{}{path}", worker.origin());
+    let response = ureq::get(url).config().proxy(None).build().call()?;
+    Ok(serde_json::from_reader(BufReader::new(response.into_body().into_reader()))?)
 }
 
+/// The process id of workerd, which is the only child of the Node process that starts it.
 fn workerd_id(worker: &Workerd) -> Result<u32> {
-    Ok(fs::read_to_string(format!("/proc/{0}/task/{0}/children", worker.node_id()))?
-        .trim()
-        .parse()?)
+    let node = worker.node_id();
+    let children = fs::read_to_string(format!("/proc/{node}/task/{node}/children"))?;
+    Ok(children.trim().parse()?)
 }
 
+/// The CPU time that all threads of workerd have taken so far.
 fn cpu_seconds(worker: &Workerd) -> Result<f64> {
     let mut nanoseconds = 0.0;
     for thread in fs::read_dir(format!("/proc/{}/task", workerd_id(worker)?))? {
         let times = fs::read_to_string(thread?.path().join("schedstat"))?;
-        nanoseconds += times.split(' ').next().unwrap_or_default().parse::<f64>()?;
+        let time_on_cpu = times.split(' ').next().unwrap_or_default();
+        nanoseconds += time_on_cpu.parse::<f64>()?;
     }
     Ok(nanoseconds / 1e9)
 }
