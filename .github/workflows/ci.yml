@@ -1,4 +1,4 @@
-# Every check but the tests on real data.
+# Runs every check except the tests on real data.
 name: CI
 
 on:

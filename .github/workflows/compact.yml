@@ -1,4 +1,5 @@
-# Builds all that is due, from hours to years. Only large packs get ranges.
+# Builds every pack that is due, from hours to years. A large pack is split into ranges of keys, which
+# separate jobs build.
 name: Compact
 
 on:

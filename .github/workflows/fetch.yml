@@ -1,4 +1,5 @@
-# Lanes that only propose, and one writer that advances. Start it by hand to fetch past days.
+# Each lane fetches its sources and proposes what it got. One job then advances the root with all the
+# proposals. Start this workflow by hand to fetch past days.
 name: Fetch
 
 on:

@@ -1,5 +1,5 @@
 # GitHub delays and drops scheduled runs, so each run starts the next, which waits for it in the group.
-# The schedule only mends a broken chain.
+# The schedule only restarts that chain when it has broken.
 name: Live sources
 
 on:

@@ -1,4 +1,5 @@
-# The two pinned lists, and the two daily checks of what has been compacted.
+# Refreshes the Public Suffix List and the list of CT logs, and runs the daily RDAP and coverage checks
+# on what has been compacted.
 name: References and checks
 
 on:
