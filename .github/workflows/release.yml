@@ -36,14 +36,14 @@ jobs:
         with: { persist-credentials: false }
       - name: Build
         run: |
-          export DPK_COMMIT=$GITHUB_SHA CARGO_PROFILE_RELEASE_STRIP=true
-          cargo build --locked --release --package dpk-cli --package dpk-directory
-          target/release/dpk --version
+          export DPK_COMMIT=$GITHUB_SHA CARGO_PROFILE_DIST_STRIP=true
+          cargo build --locked --profile dist --package dpk-cli --package dpk-directory
+          target/dist/dpk --version
       - name: Pack, with the licences of what is linked in
         run: |
           name=dpk-$GITHUB_REF_NAME-$(rustc --print host-tuple)
           mkdir -p "$name/licences/public-suffix-list"
-          cp target/release/{dpk,dpk-directory} frontends/cli/README.md LICENSE "$name"
+          cp target/dist/{dpk,dpk-directory} frontends/cli/README.md LICENSE "$name"
           cp dpk-writer/data/{README.md,LICENSE-MPL-2.0} "$name/licences/public-suffix-list"
           cargo vendor --quiet --locked target/vendor
           find target/vendor -type f -regextype egrep -iregex '.*/(licen[cs]e|copying|notice)[^/]*' -printf '%P\n' |

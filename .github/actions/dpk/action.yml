@@ -10,4 +10,4 @@ runs:
         key: dpk-${{ runner.arch }}-${{ github.sha }}
     - if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: cargo install --locked --path frontends/cli
+      run: cargo install --locked --profile dist --path frontends/cli
