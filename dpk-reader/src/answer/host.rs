@@ -129,11 +129,12 @@ pub struct HostDetails {
     pub site: Option<Name>,
 }
 
-/// A borrowed [`Host`], to be written as a row of a list of subdomains. That row has too little to
-/// make a host from, so it cannot be deserialised.
+/// A borrowed [`Host`], to be written as a row of a list of subdomains. Its JSON is read back
+/// as a [`SubdomainRow`].
 #[derive(Clone, Copy, Debug)]
 pub struct Subdomain<'a>(pub(super) &'a Host);
 
+/// The fields of a [`SubdomainRow`], borrowed so that writing a row copies no name.
 #[derive(Serialize)]
 struct SubdomainJson<'a> {
     subdomain: &'a Name,
@@ -162,4 +163,40 @@ impl Serialize for Subdomain<'_> {
         };
         json.serialize(serializer)
     }
+}
+
+/// A row of a list of subdomains, as `dpk subdomains` and `/v1/subdomains` give it in JSON. It has
+/// days where a [`Host`] has each source's times.
+///
+/// ```
+/// use dpk_reader::answer::SubdomainRow;
+///
+/// let line = r#"{"subdomain":"www.example.com","last_seen_on":"2026-10-27",
+///     "first_seen_on":"2026-10-26","sources":["my-scanner"]}"#;
+/// let row: SubdomainRow = serde_json::from_str(line)?;
+/// assert_eq!(row.name, "www.example.com");
+/// assert!(!row.wild);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SubdomainRow {
+    /// The name, without any `*.`.
+    #[serde(rename = "subdomain")]
+    pub name: Name,
+    /// The day of the last sighting by any source.
+    pub last_seen_on: Day,
+    /// The day of the first sighting by any source.
+    pub first_seen_on: Day,
+    /// The sources that saw it, in order of id.
+    pub sources: Vec<SourceId>,
+    /// Whether it was seen as `*.name`.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub wild: bool,
+    /// Whether it was first seen so early in the corpus that it may well be older.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub censored: bool,
+    /// The rules of the query's hunt that it met.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub matched: Vec<Hit>,
 }

@@ -6,7 +6,8 @@ use dpk::record::SourceSet;
 use dpk::root::{Entry, Root, Snapshot};
 use dpk::source::{Freshness, Registry, Source, SourceId};
 use dpk::{Dataset, Day, Digest, Error, ErrorKind, Month, Name, Tag, Timestamp};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value;
 
 use super::FeedWindow;
 use crate::Cursor;
@@ -97,7 +98,7 @@ pub struct Meta {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub month: Option<Month>,
     /// In an answer from a feed, what could mislead in its window.
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "window_if_present")]
     pub window: Option<FeedWindow>,
 }
 
@@ -132,6 +133,17 @@ fn to_message<S: Serializer>(error: &Error, serializer: S) -> Result<S::Ok, S::E
 
 fn from_message<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Error, D::Error> {
     Ok(Error::new(ErrorKind::Io, String::deserialize(deserializer)?))
+}
+
+/// Serde alone would take a window with a bad field for no window, and so lose its warnings.
+fn window_if_present<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<FeedWindow>, D::Error> {
+    let fields = Value::deserialize(deserializer)?;
+    if fields.get("window").is_none() {
+        return Ok(None);
+    }
+    FeedWindow::deserialize(fields).map(Some).map_err(de::Error::custom)
 }
 
 impl FailedSource {

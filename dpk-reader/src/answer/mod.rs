@@ -33,7 +33,7 @@ pub use counts::DayCount;
 pub(crate) use domain::REGISTRY_BASES;
 pub use domain::{Domain, DomainEvidence, NameSummary, Registration};
 pub use hit::{Hit, HitKind};
-pub use host::{Host, HostDetails, Subdomain};
+pub use host::{Host, HostDetails, Subdomain, SubdomainRow};
 pub(crate) use meta::as_of;
 pub use meta::{FailedSource, Maturity, Meta, MissingPack};
 pub use pair::{Alias, Resolution};

@@ -32,8 +32,11 @@ impl<C, Q: Search> QueryBuilder<C, Q> {
 
     /// Keeps only the rows for which `keep` returns true. After a second call, a row must pass both.
     ///
-    /// `keep` sees a row after the search's own filters, and pages and counts hold only the rows that
-    /// it keeps. A function is no part of the [`search`](Self::search), so a cursor cannot check it:
+    /// Pages and counts hold only the rows that `keep` keeps. Its verdict must depend on the row alone,
+    /// because it may also be asked about rows that are left out for another reason, and
+    /// `added_since` asks it about the rows of the earlier root.
+    ///
+    /// A function is no part of the [`search`](Self::search), so a cursor cannot check it:
     /// give every page the same one.
     ///
     /// ```

@@ -36,6 +36,7 @@ pub struct FeedSearch {
     ///
     /// A suffix that is neither in the ICANN section of the Public Suffix List nor that of any row of
     /// the feed is taken for a mistake: reading fails as [`UnknownSuffix`](dpk::ErrorKind::UnknownSuffix).
+    /// For host names, a domain or a name below one is always accepted.
     pub suffixes: Vec<Name>,
     /// Unless it is empty, keeps these parents and all that is below them.
     pub under: Vec<Name>,

@@ -7,7 +7,7 @@ use dpk::record::{Basis, Confidence};
 use dpk_fixtures::corpus::compaction::{Sighting, compact, stream};
 use dpk_fixtures::corpus::pairs::{fill, september};
 use dpk_fixtures::corpus::{at, ingest, name, open};
-use dpk_reader::answer::{Host, MissingPack};
+use dpk_reader::answer::{Host, Meta, MissingPack, SubdomainRow};
 use dpk_reader::{MemoryStore, Paging};
 use dpk_writer::Observation;
 use serde::Serialize;
@@ -99,4 +99,25 @@ fn a_missing_pack_keeps_its_message() {
     let json = r#"{"pack":"names:names-d-20260102","error":"the disk is gone"}"#;
     let missing: MissingPack = serde_json::from_str(json).unwrap();
     assert_eq!(serde_json::to_string(&missing).unwrap(), json);
+}
+
+#[test]
+fn the_rows_of_a_list_of_subdomains_are_read_back_whole() -> Result<()> {
+    let hosts = open(varied_store()?)?.subdomains(&name("one.com")).page(Paging::limit(10))?.data;
+    assert_eq!(hosts.len(), 3);
+    for host in hosts {
+        let json = serde_json::to_string(&host.as_subdomain()).unwrap();
+        let row: SubdomainRow = serde_json::from_str(&json).unwrap();
+        assert_eq!(serde_json::to_string(&row).unwrap(), json);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_damaged_window_is_an_error_and_does_not_vanish() -> Result<()> {
+    let meta = open(varied_store()?)?.new_domains().rows()?.meta();
+    let mut json = serde_json::to_value(meta).unwrap();
+    json["unbuilt_days"] = "soon".into();
+    assert!(serde_json::from_value::<Meta>(json).is_err());
+    Ok(())
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use dpk::record::FeedFlags;
-use dpk::{ErrorKind, Result};
+use dpk::{Blob, ErrorKind, Result};
 use dpk_fixtures::corpus::compaction::{compact, compact_at, names, seen, stream};
 use dpk_fixtures::corpus::pairs::{fill, september};
-use dpk_fixtures::corpus::{assert_fails, at, hosts, ingest, name, open};
+use dpk_fixtures::corpus::remote::{Fault, Remote};
+use dpk_fixtures::corpus::{assert_fails, at, hosts, ingest, name, open, suffix_list};
 use dpk_reader::answer::{Alias, Resolution};
 use dpk_reader::blocking::Corpus;
 use dpk_reader::search::{FeedSearch, NameSearch, PairSearch, Search};
@@ -245,6 +246,8 @@ fn a_suffix_must_be_in_the_suffix_list_or_in_the_feed() -> Result<()> {
     assert!(names(&domains_of("internal").since(at(5, 0)))?.is_empty());
     let hosts = corpus.new_names().suffix(&name("example.com"));
     assert_eq!(names(&hosts)?, ["www.example.com"]);
+    assert!(names(&corpus.new_names().suffix(&name("pages.org")))?.is_empty());
+    assert_fails(names(&corpus.new_names().suffix(&name("cmo"))), ErrorKind::UnknownSuffix, "cmo");
 
     for unknown in ["cmo", "example.com"] {
         let query = domains_of("internal").suffix(&name(unknown));
@@ -255,6 +258,21 @@ fn a_suffix_must_be_in_the_suffix_list_or_in_the_feed() -> Result<()> {
         assert_fails(query.count_by_day(), ErrorKind::UnknownSuffix, &says);
         assert_fails(query.added_since(root), ErrorKind::UnknownSuffix, &says);
     }
+    Ok(())
+}
+
+#[test]
+fn a_corpus_that_allows_missing_packs_does_without_the_suffix_list() -> Result<()> {
+    let store = MemoryStore::default();
+    ingest(&store, "local", 1, &["example.com"])?;
+    compact(&store)?;
+    let remote = Remote::new(&store, Fault::None);
+    remote.break_blob(Blob::of(suffix_list("").file()), 0);
+
+    let corpus = open(remote)?;
+    assert_fails(names(&corpus.new_domains().suffix(&name("com"))), ErrorKind::Io, "synthetic");
+    let lenient = corpus.allow_missing_packs().new_domains().suffix(&name("com"));
+    assert_eq!(names(&lenient)?, ["example.com"]);
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use dpk::pack::PackLayers;
 use dpk::record::{Basis, Confidence, Evidence, Sighting, SourceBit, SourceSet};
 use dpk::root::Counts;
 use dpk::source::{Band, Registry};
-use dpk::{Blob, Day, Moment, Result, Span, Tick, Timestamp};
+use dpk::{Blob, Day, Moment, Result, Span, Tick};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -50,10 +50,11 @@ fn values_out_of_range_are_refused() {
     assert_refused::<Band>(r#"{"metric":"count","min":2,"max":4,"relative":true}"#, "not a band");
 }
 
+#[cfg(feature = "std")]
 #[test]
 fn today_is_the_day_of_the_system_clock() {
-    let before = Timestamp::now().unwrap().day();
+    let before = dpk::Timestamp::now().unwrap().day();
     let today = Day::today();
-    let after = Timestamp::now().unwrap().day();
+    let after = dpk::Timestamp::now().unwrap().day();
     assert!((before..=after).contains(&today));
 }

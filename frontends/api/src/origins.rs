@@ -39,7 +39,7 @@ struct Bits {
     root: AtomicU8,
 }
 
-/// A store whose every answer counts for [`Origin::Store`].
+/// Wraps a store, and notes each of its answers in some [`Origins`] as coming from [`Origin::Store`].
 #[derive(Clone, Debug)]
 pub struct Noted<S> {
     store: S,

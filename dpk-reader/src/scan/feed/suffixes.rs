@@ -14,9 +14,18 @@ pub(crate) async fn check_suffixes<S: Store>(
     corpus: &Corpus<S>,
     search: &FeedSearch,
 ) -> Result<()> {
+    if search.suffixes.is_empty() {
+        return Ok(());
+    }
+    // A caller that would rather have some rows than an error does without the check too.
+    let Ok(list) = corpus.tolerance().tolerate(corpus.suffix_list().await)? else { return Ok(()) };
+
     for suffix in &search.suffixes {
-        let is_listed = corpus.suffix_list().await?.lists(suffix);
-        if !is_listed && !may_be_in_feed(corpus, search.kind, suffix).await? {
+        // Host names are kept below any parent, so a domain such as `github.io` is a fine suffix for
+        // them, even before the feed has a name below it.
+        let is_parent_of_names = search.kind == FeedKind::Names && list.domain(suffix).is_some();
+        let is_known = list.lists(suffix) || is_parent_of_names;
+        if !is_known && !may_be_in_feed(corpus, search.kind, suffix).await? {
             let cause = format_args!(
                 "{suffix} is no suffix of the ICANN section of the Public Suffix List, nor of any \
                  row of the feed; `under` takes any name"
