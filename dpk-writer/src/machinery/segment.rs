@@ -25,6 +25,7 @@ use super::live_root::{StoredRoot, registry_of};
 use super::options::WriteOptions;
 use super::publish::{Upload, in_memory};
 use super::recorder::InputFile;
+use super::transaction::Attempt;
 use crate::{NextRoot, PackOptions, PackWriter, WrittenPack};
 
 /// The datasets that have segments of a source's own, in the order in which they are written.
@@ -82,6 +83,8 @@ pub(crate) struct Stager<'a, S> {
     pub(crate) live: Option<&'a Root>,
     pub(crate) now: Timestamp,
     pub(crate) progress: &'a (dyn Fn(Progress) + Sync),
+    /// Within a transaction, the manifests that its earlier attempts have uploaded.
+    pub(crate) uploaded: Option<&'a BTreeSet<Digest>>,
 }
 
 impl<'a, S: Store> Stager<'a, S> {
@@ -100,7 +103,19 @@ impl<'a, S: Store> Stager<'a, S> {
             live: live.map(StoredRoot::root),
             now,
             progress: &drop,
+            uploaded: None,
         }
+    }
+
+    /// A stager for one attempt of a transaction. It does not read back what an earlier attempt has
+    /// verified and uploaded, since that would give other writers time to win again.
+    pub(crate) fn for_attempt(
+        attempt: &Attempt<'a, S>,
+        suffix_list: &'a SuffixList,
+        options: &WriteOptions,
+    ) -> Self {
+        let stager = Self::new(attempt.store, attempt.live, suffix_list, options, attempt.now);
+        Self { uploaded: Some(attempt.uploaded), ..stager }
     }
 
     /// Returns the segment's entry for a root, and adds what the store lacks of it to `uploads`.
@@ -123,7 +138,7 @@ impl<'a, S: Store> Stager<'a, S> {
             };
             if manifest.is_present_as(&stored, self.live)
                 && draft.has_same_content_as(&stored)
-                && let Some(entry) = self.entry_if_sound(tag, &stored)?
+                && let Some(entry) = self.entry_if_sound(tag, &stored, draft.pack)?
             {
                 return Ok(entry);
             }
@@ -169,8 +184,23 @@ impl<'a, S: Store> Stager<'a, S> {
     }
 
     /// The entry of the segment that is stored under `tag`, unless that fails verification.
-    fn entry_if_sound(&self, tag: Tag, manifest: &Manifest) -> Result<Option<Entry>> {
-        let source = StoredPack::new(&tag, self.store, Package::Obs, manifest.pack_layers()?);
+    ///
+    /// If this transaction has itself uploaded it, from the pack `own`, it is verified already.
+    fn entry_if_sound(
+        &self,
+        tag: Tag,
+        manifest: &Manifest,
+        own: &WrittenPack,
+    ) -> Result<Option<Entry>> {
+        let layers = manifest.pack_layers()?;
+        let was_uploaded =
+            self.uploaded.is_some_and(|digests| digests.contains(&manifest.digest()));
+        if was_uploaded && layers == *own.layers() {
+            let (_, entry) = Entry::from_manifest(tag, manifest.as_ref(), own.head(), None)?;
+            return Ok(Some(entry));
+        }
+
+        let source = StoredPack::new(&tag, self.store, Package::Obs, layers);
         if self.verify(manifest, source.clone())?.ensure_sound().is_err() {
             return Ok(None);
         }

@@ -11,6 +11,7 @@
 //! A registry has no conditional write either. A writer whose whole commit falls between another's last
 //! read of `latest` and its write is overwritten, and neither of them notices.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use dpk::root::{Entry, Root, Snapshot};
@@ -59,6 +60,8 @@ pub(crate) struct Attempt<'a, S> {
     /// The live root, or `None` if no corpus has begun.
     pub(crate) live: Option<&'a StoredRoot>,
     pub(crate) now: Timestamp,
+    /// The digests of the manifests that earlier attempts of this transaction have sent to the store.
+    pub(crate) uploaded: &'a BTreeSet<Digest>,
 }
 
 /// What a change makes of the live root.
@@ -126,16 +129,21 @@ pub(crate) fn commit_if_any<S: WritableStore>(
     change: &mut impl RootChange<S>,
 ) -> Result<Option<Committed>> {
     let mut last_conflict = None;
+    let mut uploaded = BTreeSet::new();
     for _ in 0..MAX_ATTEMPTS {
         let prepared_on = change.prepare(store)?;
         let writer = wait(store.writer())?;
         let live = read_live_root(store, prepared_on)?;
-        let attempt = Attempt { store, live: live.as_ref(), now: options.time()? };
+        let now = options.time()?;
+        let attempt = Attempt { store, live: live.as_ref(), now, uploaded: &uploaded };
         let Some(update) = change.apply(&attempt)? else { continue };
+        let manifests: Vec<Digest> =
+            update.uploads.iter().map(|upload| upload.manifest().digest()).collect();
 
         let written = match write(&attempt, &writer, change, update) {
             Err(error) if error.kind() == ErrorKind::Conflict => {
                 last_conflict = Some(error);
+                uploaded.extend(manifests);
                 continue;
             }
             written => written?,

@@ -75,13 +75,12 @@ impl<S: WritableStore, B: FnMut() -> Result<FinishedPlan>> RootChange<S> for Rep
     }
 
     fn apply(&mut self, attempt: &Attempt<'_, S>) -> Result<Option<Update>> {
-        let Attempt { store, live, now } = *attempt;
         let Some(Prepared { finished, suffix_list }) = &self.prepared else { return Ok(None) };
-        if live.is_none_or(|live| live.digest != finished.planned_on.digest) {
+        if attempt.live.is_none_or(|live| live.digest != finished.planned_on.digest) {
             return Ok(None);
         }
 
-        let mut stager = Stager::new(store, live, suffix_list, self.options, now);
+        let mut stager = Stager::for_attempt(attempt, suffix_list, self.options);
         let mut uploads = Vec::new();
         let mut next = attempt.next_root(suffix_list.sha256()).gaps(finished.plan.gaps.clone());
         for (&dataset, nodes) in &finished.plan.packs {

@@ -82,13 +82,13 @@ impl<S: WritableStore> RootChange<S> for AddSegments<'_> {
     }
 
     fn apply(&mut self, attempt: &Attempt<'_, S>) -> Result<Option<Update>> {
-        let Attempt { store, live, now } = *attempt;
+        let Attempt { store, now, .. } = *attempt;
         let settings = self.settings;
         let id = settings.source.id();
         let list = &settings.suffix_list;
         let unpinned = self.list_to_unpin(attempt.live_root())?;
 
-        let mut stager = Stager::new(store, live, list, &settings.options, now);
+        let mut stager = Stager::for_attempt(attempt, list, &settings.options);
         stager.progress = self.progress;
         let is_new_source = stager.registry.get(id.as_str()).is_none();
         let source = stager.registry.register(id)?.clone();

@@ -50,7 +50,7 @@ impl<'a, S: Store> Promotion<'a, S> {
         Self {
             attempt,
             options,
-            stager: Stager::new(attempt.store, attempt.live, suffix_list, options, attempt.now),
+            stager: Stager::for_attempt(attempt, suffix_list, options),
             next: attempt.next_root(psl).psl(psl),
             packs: packs.into(),
             gaps: attempt.live_root().map(|root| root.gaps().clone()).unwrap_or_default(),

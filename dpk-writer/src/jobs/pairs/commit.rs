@@ -83,7 +83,7 @@ impl<S: WritableStore> RootChange<S> for UpdateMonth<'_, S> {
     }
 
     fn apply(&mut self, attempt: &Attempt<'_, S>) -> Result<Option<Update>> {
-        let Attempt { store, live, now } = *attempt;
+        let Attempt { store, live, now, .. } = *attempt;
         if self.drafts.iter().any(|draft| self.is_behind(draft, live)) {
             return Ok(None);
         }

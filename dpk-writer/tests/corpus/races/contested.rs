@@ -29,6 +29,8 @@ pub(super) struct Contested {
     rival: Arc<Rival>,
     /// How often the moment has come.
     moments: Arc<AtomicUsize>,
+    /// How often a blob of a segment has been read, by anyone but the rival.
+    segment_reads: Arc<AtomicUsize>,
 }
 
 impl Contested {
@@ -38,7 +40,13 @@ impl Contested {
         moment: Moment,
         rival: impl Fn(&MemoryStore, usize) + Send + Sync + 'static,
     ) -> Self {
-        Self { inner: store.clone(), moment, rival: Arc::new(rival), moments: Arc::default() }
+        Self {
+            inner: store.clone(),
+            moment,
+            rival: Arc::new(rival),
+            moments: Arc::default(),
+            segment_reads: Arc::default(),
+        }
     }
 
     /// The rival gets in the first time that `moment` comes.
@@ -58,6 +66,10 @@ impl Contested {
         self.moments.load(SeqCst)
     }
 
+    pub(super) fn segment_reads(&self) -> usize {
+        self.segment_reads.load(SeqCst)
+    }
+
     fn reach(&self, moment: Moment) {
         if moment == self.moment {
             (self.rival)(&self.inner, self.moments.fetch_add(1, SeqCst));
@@ -71,6 +83,9 @@ impl Store for Contested {
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
+        if package == Package::Obs {
+            self.segment_reads.fetch_add(1, SeqCst);
+        }
         self.inner.read(package, blob, range).await
     }
 

@@ -89,6 +89,20 @@ fn an_ingest_that_loses_a_race_is_added_to_the_winners_root() -> Result<()> {
 }
 
 #[test]
+fn an_ingest_that_loses_a_race_does_not_read_its_own_segments_back() -> Result<()> {
+    for moment in LOSING_MOMENTS {
+        let store = corpus()?;
+        let contested =
+            Contested::once(&store, moment, |store| ingest(store, "local", 2, &["b.com"]));
+        let ours = prepare(builder("local"), &contested, 3, &["c.com"])?;
+        let reads_before = contested.segment_reads();
+        assert_eq!(ours.commit()?.root_seq, 3);
+        assert_eq!(contested.segment_reads(), reads_before, "{moment:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn two_ingests_of_one_source_and_day_are_merged() -> Result<()> {
     // Day 1 has a segment before the race, and day 2 has none.
     for (day, rivals_records) in [(1, 2), (2, 1)] {
