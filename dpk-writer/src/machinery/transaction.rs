@@ -49,7 +49,7 @@ pub(crate) trait RootChange<S: WritableStore> {
     }
 
     /// Is called once, when `root` has become live and the right to write is still held.
-    fn after_root(&mut self, _store: &S, _writer: &S::Writer, _root: &Root) -> Result<()> {
+    fn after_root(&mut self, _store: &S, _writer: &S::Writer, _root: &WrittenRoot) -> Result<()> {
         Ok(())
     }
 }
@@ -71,6 +71,13 @@ pub(crate) struct Update {
     pub(crate) root: Option<Snapshot>,
     /// What the store lacks of the objects that the next root names.
     pub(crate) uploads: Vec<Upload>,
+}
+
+/// A root that a transaction has written and made live.
+pub(crate) struct WrittenRoot {
+    pub(crate) stored: StoredRoot,
+    /// Whether another writer was found to have built a later root on it already.
+    pub(crate) is_superseded: bool,
 }
 
 /// The root that has a committed change.
@@ -151,8 +158,8 @@ pub(crate) fn commit_if_any<S: WritableStore>(
         let Some(written) = written else {
             return Ok(live.map(|live| Committed::to(&live, false)));
         };
-        change.after_root(store, &writer, written.root())?;
-        return Ok(Some(Committed::to(&written, true)));
+        change.after_root(store, &writer, &written)?;
+        return Ok(Some(Committed::to(&written.stored, true)));
     }
     let advice = "other writers keep moving the root; run this again";
     Err(match last_conflict {
@@ -183,7 +190,7 @@ fn write<S: WritableStore>(
     writer: &S::Writer,
     change: &mut impl RootChange<S>,
     update: Update,
-) -> Result<Option<StoredRoot>> {
+) -> Result<Option<WrittenRoot>> {
     wait(publish::put_all(writer, update.uploads))?;
     change.before_root(attempt, writer)?;
     let Some(snapshot) = update.root else { return Ok(None) };
@@ -195,12 +202,15 @@ fn write<S: WritableStore>(
     wait(publish::put(writer, Upload::new(Package::Root, tag, manifest, layers)))?;
 
     let from = attempt.live.map(|live| live.digest);
-    match move_latest(attempt.store, writer, from, next.digest) {
+    let is_superseded = match move_latest(attempt.store, writer, from, next.digest) {
+        Ok(()) => false,
         // Another writer has been quick to build on this root, so the change is in the corpus.
-        Err(error) if error.kind() == ErrorKind::Conflict && was_live(attempt.store, &next)? => {}
-        moved => moved?,
-    }
-    Ok(Some(next))
+        Err(error) if error.kind() == ErrorKind::Conflict && was_live(attempt.store, &next)? => {
+            true
+        }
+        Err(error) => return Err(error),
+    };
+    Ok(Some(WrittenRoot { stored: next, is_superseded }))
 }
 
 /// Whether the live root is `root` or descends from it.

@@ -2,20 +2,20 @@
 
 use alloc::vec::Vec;
 
-use dpk::root::{Entry, Root, holes};
+use dpk::root::{Entry, holes};
 use dpk::store::{Store, WritableStore};
 use dpk::{Dataset, Result, SuffixList};
 use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
 use super::built::BuiltPacks;
-use super::feed::ledger_filter::NewDelta;
+use super::feed::ledger_filter::{NewDelta, make_delta_current};
 use super::outcome::Compacted;
 use crate::machinery::live_root::StoredRoot;
 use crate::machinery::options::WriteOptions;
 use crate::machinery::publish::Upload;
 use crate::machinery::segment::Stager;
-use crate::machinery::transaction::{self, Attempt, RootChange, Update};
+use crate::machinery::transaction::{self, Attempt, RootChange, Update, WrittenRoot};
 use crate::portable::plan::Plan;
 
 /// A plan whose packs have all been built and stored.
@@ -100,11 +100,15 @@ impl<S: WritableStore, B: FnMut() -> Result<FinishedPlan>> RootChange<S> for Rep
     }
 
     /// Other writers go on from the delta, so it may be stored only once its hours are live.
-    fn after_root(&mut self, store: &S, writer: &S::Writer, root: &Root) -> Result<()> {
-        match self.prepared.as_mut().and_then(|prepared| prepared.finished.delta.take()) {
-            Some(delta) => delta.publish(store, writer, root.created()),
-            None => Ok(()),
+    fn after_root(&mut self, store: &S, writer: &S::Writer, root: &WrittenRoot) -> Result<()> {
+        let delta = self.prepared.as_mut().and_then(|prepared| prepared.finished.delta.take());
+        let Some(delta) = delta else { return Ok(()) };
+        let digest = delta.put(writer, root.stored.root().created())?;
+        // The writer of a later root may have stored a newer delta, which must remain the current one.
+        if root.is_superseded {
+            return Ok(());
         }
+        make_delta_current(store, writer, digest)
     }
 }
 

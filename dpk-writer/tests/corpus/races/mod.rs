@@ -3,12 +3,14 @@
 mod contested;
 
 use dpk::source::SourceId;
-use dpk::store::{Package, WritableStore};
-use dpk::{ErrorKind, Result};
+use dpk::store::{Package, Store, WritableStore};
+use dpk::{ErrorKind, Result, Tag};
+use dpk_fixtures::corpus::compaction::{seen, stream};
 use dpk_fixtures::corpus::{
-    assert_fails, audit, builder, day, ingest, names_under, now, open, prepare, suffix_list,
+    assert_fails, at, audit, builder, day, ingest, names_under, now, open, prepare, suffix_list,
 };
 use dpk_reader::WhichRoot::Number;
+use dpk_reader::blocking::wait;
 use dpk_writer::live::{Adapter, Fetch, Run, State};
 use dpk_writer::{
     Change, Compacted, Compaction, Ingested, MemoryStore, Mirror, PairIngest, roll_back,
@@ -229,6 +231,25 @@ fn a_compaction_that_loses_a_race_plans_again() -> Result<()> {
         assert!(!compact(&store)?.changed);
         audit(&store)?;
     }
+    Ok(())
+}
+
+#[test]
+fn a_compaction_leaves_the_newer_delta_of_a_rival_that_builds_on_its_root() -> Result<()> {
+    let hour = |number: i64| at(299, number * 3600);
+    let store = MemoryStore::default();
+    ingest(&store, "local", 298, &["old.com"])?;
+    stream(&store, "oi-nrd", hour(0)..hour(1), &[seen("new.com", hour(0))])?;
+    let contested = Contested::once(&store, Moment::AfterMove, move |store| {
+        stream(store, "oi-nrd", hour(1)..hour(2), &[seen("newer.com", hour(1))])?;
+        Compaction::new().now(hour(2)).dumps(false).run(store)
+    });
+    assert!(Compaction::new().now(hour(1)).dumps(false).run(&contested)?.changed);
+
+    let delta_of = |date| wait(store.manifest(Package::State, &Tag::ledger_delta(date).into()));
+    let rivals_date = open(&store)?.snapshot().root().created();
+    let rivals_delta = delta_of(Some(rivals_date))?.expect("the rival has stored a delta");
+    assert_eq!(delta_of(None)?, Some(rivals_delta));
     Ok(())
 }
 

@@ -120,13 +120,8 @@ fn build(
 }
 
 impl NewDelta {
-    /// Stores the delta for other writers, which go on from it. Its hours must be live first.
-    pub(crate) fn publish(
-        &self,
-        store: &impl Store,
-        writer: &impl StoreWriter,
-        created: Timestamp,
-    ) -> Result<()> {
+    /// Stores the delta under a dated tag, and returns its manifest's digest. Its hours must be live first.
+    pub(crate) fn put(&self, writer: &impl StoreWriter, created: Timestamp) -> Result<Digest> {
         let dated_tag = Tag::ledger_delta(Some(created));
         let manifest =
             Manifest::builder(Kind::State, created).annotation("filter", &self.filter_tag);
@@ -134,10 +129,18 @@ impl NewDelta {
         let upload = Upload::of_file(Package::State, dated_tag, manifest, Delta::TITLE, &bytes)?;
         let digest = upload.manifest().digest();
         wait(publish::put(writer, upload))?;
-
-        let moving_tag = Tag::ledger_delta(None);
-        let previous = wait(store.manifest(Package::State, &moving_tag.clone().into()))?;
-        let previous_digest = previous.map(|manifest| Digest::of(&manifest));
-        wait(writer.move_tag(Package::State, &moving_tag, previous_digest, digest))
+        Ok(digest)
     }
+}
+
+/// Makes the stored delta with this `digest` the one from which other writers go on.
+pub(crate) fn make_delta_current(
+    store: &impl Store,
+    writer: &impl StoreWriter,
+    digest: Digest,
+) -> Result<()> {
+    let moving_tag = Tag::ledger_delta(None);
+    let previous = wait(store.manifest(Package::State, &moving_tag.clone().into()))?;
+    let previous_digest = previous.map(|manifest| Digest::of(&manifest));
+    wait(writer.move_tag(Package::State, &moving_tag, previous_digest, digest))
 }
