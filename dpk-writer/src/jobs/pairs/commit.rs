@@ -26,6 +26,8 @@ struct UpdateMonth<'a, S> {
     /// The pairs that have not been written into a draft yet.
     unwritten: Vec<(Dataset, NewPairs<'a>)>,
     drafts: Vec<Draft>,
+    /// The entry that an earlier attempt gave to each dataset's draft.
+    staged: BTreeMap<Dataset, Entry>,
     /// For an ingest that replaces the month, the pack that the first attempt found in each dataset.
     to_replace: BTreeMap<Dataset, Option<Digest>>,
     /// What the last attempt found.
@@ -52,6 +54,7 @@ pub(super) fn run<'a, S: WritableStore>(
         raw_files,
         unwritten: pairs,
         drafts: Vec::new(),
+        staged: BTreeMap::new(),
         to_replace: BTreeMap::new(),
         findings: Findings::default(),
     };
@@ -113,7 +116,11 @@ impl<S: WritableStore> RootChange<S> for UpdateMonth<'_, S> {
                 }
             }
 
-            let entry = self.stage(draft, &mut uploads)?;
+            let entry = match self.staged.get(&dataset) {
+                Some(entry) if can_be_reused(attempt, entry)? => entry.clone(),
+                _ => self.stage(draft, &mut uploads)?,
+            };
+            self.staged.insert(dataset, entry.clone());
             let change = match &draft.merged {
                 Some(merged) => Change::Merged(merged.count()),
                 None => Change::Added,
@@ -184,7 +191,7 @@ impl<S: WritableStore> UpdateMonth<'_, S> {
     }
 
     /// Merges `draft` with what another ingest has added to the month since it was written, if anything.
-    fn catch_up(&self, draft: Draft, live: Option<&StoredRoot>) -> Result<Draft> {
+    fn catch_up(&mut self, draft: Draft, live: Option<&StoredRoot>) -> Result<Draft> {
         if !self.is_behind(&draft, live) {
             return Ok(draft);
         }
@@ -195,6 +202,7 @@ impl<S: WritableStore> UpdateMonth<'_, S> {
             let cause = "the month was taken back meanwhile; run this again";
             return Err(Error::new(ErrorKind::Conflict, cause));
         }
+        self.staged.remove(&draft.dataset());
         let stored = self.writer.stored(&draft.pack)?;
         let pairs = NewPairs::Stored(Box::new(|visit| month::read_rows(stored, visit)));
         self.draft(draft.dataset(), pairs, live)
@@ -215,6 +223,16 @@ impl<S: WritableStore> UpdateMonth<'_, S> {
         uploads.push(Upload::new(Package::Rev, tag, manifest, Vec::new()));
         Ok(entry)
     }
+}
+
+/// Whether the `entry` of an earlier attempt can go into the next root. Another writer may have taken its
+/// tag first, or withdrawn it since.
+fn can_be_reused(attempt: &Attempt<'_, impl Store>, entry: &Entry) -> Result<bool> {
+    if attempt.live_root().is_some_and(|root| root.is_withdrawn(entry.manifest())) {
+        return Ok(false);
+    }
+    let stored = wait(fetch::manifest(attempt.store, Package::Rev, entry.tag().clone().into()))?;
+    Ok(stored.is_some_and(|manifest| manifest.digest() == entry.manifest()))
 }
 
 /// Whether the live pack `old` has all that `draft` has.

@@ -205,6 +205,20 @@ fn pairs_that_lose_a_race_are_merged_with_the_winners() -> Result<()> {
 }
 
 #[test]
+fn pairs_that_lose_a_race_over_other_data_keep_their_one_tag() -> Result<()> {
+    for moment in LOSING_MOMENTS {
+        let store = corpus()?;
+        let contested =
+            Contested::once(&store, moment, |store| ingest(store, "local", 2, &["b.com"]));
+        assert_eq!(add_pair(&contested, "c.com", false)?.root_seq, 3);
+        assert_eq!(wait(store.tags(Package::Rev))?, ["rev-pairs-m-202609"], "{moment:?}");
+        assert_eq!(names_with_address(&store)?, ["c.com"]);
+        audit(&store)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn pairs_replace_a_month_after_a_race_unless_the_rival_added_to_it() -> Result<()> {
     let store = corpus()?;
     add_pair(&store, "a.com", false)?;
