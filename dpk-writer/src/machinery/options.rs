@@ -31,11 +31,14 @@ use super::workspace::Workspace;
 pub struct WriteOptions {
     pub(crate) compression: Compression,
     pub(crate) workspace: Workspace,
+    /// Whether the caller chose the workspace. If not, a job may have a default of its own.
+    is_workspace_chosen: bool,
     fixed_time: Option<Timestamp>,
 }
 
 impl WriteOptions {
-    /// The default compression, the [default workspace](Workspace::new) and the system's clock.
+    /// Returns options with the default compression and the system's clock. Until a workspace is set,
+    /// each job uses its own default: [`Workspace::new`], which a compaction limits to 256 MiB.
     pub fn new() -> Self {
         Self::default()
     }
@@ -47,12 +50,20 @@ impl WriteOptions {
 
     /// Sets the memory, the threads and the temporary folder that a job may use.
     pub fn workspace(self, workspace: Workspace) -> Self {
-        Self { workspace, ..self }
+        Self { workspace, is_workspace_chosen: true, ..self }
     }
 
     /// Fixes the clock at `now`, for replays and tests.
     pub fn now(self, now: Timestamp) -> Self {
         Self { fixed_time: Some(now), ..self }
+    }
+
+    /// These options with `bytes` of memory, unless the caller has chosen a workspace.
+    pub(crate) fn with_default_memory(&self, bytes: usize) -> Self {
+        if self.is_workspace_chosen {
+            return self.clone();
+        }
+        Self { workspace: self.workspace.clone().memory(bytes), ..self.clone() }
     }
 
     /// The time that the caller fixed, or else the system's.

@@ -15,7 +15,7 @@ use super::split::assemble::BuiltRanges;
 use super::split::{Split, divide, range};
 use crate::machinery::options::write_option_setters;
 use crate::portable::plan::{Plan, Policy};
-use crate::{Progress, Workspace, WriteOptions};
+use crate::{Progress, WriteOptions};
 
 const DEFAULT_MEMORY: usize = 256 << 20;
 
@@ -55,12 +55,12 @@ pub struct Compaction<'a> {
 
 impl<'a> Compaction<'a> {
     /// Returns a compaction of all that is due now. It works in 256 MiB of memory, unless it is given
-    /// another [workspace](Self::workspace) or other [options](Self::options).
+    /// a [workspace](Self::workspace), or [options](Self::options) that have one.
     pub fn new() -> Self {
         Self {
             policy: Policy::at(Timestamp::EPOCH),
             writes_dumps: true,
-            options: WriteOptions::new().workspace(Workspace::new().memory(DEFAULT_MEMORY)),
+            options: WriteOptions::new(),
             on_progress: &drop,
         }
     }
@@ -125,7 +125,13 @@ impl<'a> Compaction<'a> {
     /// if the compaction [retracts](Self::retract) anything.
     pub fn split(&self, store: &(impl Store + Sync), range_bytes: u64) -> Result<Split> {
         let root = live_root(store)?;
-        divide::divide_plan(store, &root, &self.current_policy()?, &self.options, range_bytes)
+        divide::divide_plan(
+            store,
+            &root,
+            &self.current_policy()?,
+            &self.effective_options(),
+            range_bytes,
+        )
     }
 
     /// Builds and checks the range of `split` with this `number`, and returns how many records it has.
@@ -144,7 +150,7 @@ impl<'a> Compaction<'a> {
         number: usize,
         scratch: &impl WritableStore,
     ) -> Result<u64> {
-        range::run_range(store, &self.options, split, number, scratch)
+        range::run_range(store, &self.effective_options(), split, number, scratch)
     }
 
     /// Does what [`run`](Self::run) does, but takes the rows of the packs in `split` from `scratch`.
@@ -173,15 +179,20 @@ impl<'a> Compaction<'a> {
         policy: Policy,
         prebuilt: Prebuilt<'_, S>,
     ) -> Result<Compacted> {
-        let mut outcome = compact(store, &self.options, policy, prebuilt, self.on_progress)?;
+        let options = self.effective_options();
+        let mut outcome = compact(store, &options, policy, prebuilt, self.on_progress)?;
         if self.writes_dumps {
             let seq = outcome.root_seq;
             outcome.dumps =
-                dumps::update(store, outcome.root, &self.options.workspace).map_err(|error| {
+                dumps::update(store, outcome.root, &options.workspace).map_err(|error| {
                     error.context(format_args!("root {seq} is live, but not all its dumps"))
                 })?;
         }
         Ok(outcome)
+    }
+
+    fn effective_options(&self) -> WriteOptions {
+        self.options.with_default_memory(DEFAULT_MEMORY)
     }
 
     fn current_policy(&self) -> Result<Policy> {
@@ -197,6 +208,8 @@ impl Default for Compaction<'_> {
 
 impl fmt::Debug for Compaction<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Compaction").field("options", &self.options).finish_non_exhaustive()
+        f.debug_struct("Compaction")
+            .field("options", &self.effective_options())
+            .finish_non_exhaustive()
     }
 }

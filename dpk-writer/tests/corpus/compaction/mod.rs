@@ -5,6 +5,7 @@ mod failures;
 mod hours;
 mod late;
 mod model;
+mod options;
 mod split;
 mod verdicts;
 mod years;
