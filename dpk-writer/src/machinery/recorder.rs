@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use dpk::store::Content;
 use dpk::{Blob, Hasher, Result};
 
-use super::workspace::{Pieces, Workspace};
+use super::workspace::{Workspace, WorkspaceSpool};
 use crate::Spool;
 
 /// The most that a segment's `raw` layer may hold.
@@ -17,7 +17,7 @@ pub(crate) struct Recorder<R> {
     file: R,
     hasher: Hasher,
     bytes_read: u64,
-    copy: Option<Pieces>,
+    copy: Option<WorkspaceSpool>,
 }
 
 /// A file that has been read to its end.
@@ -30,7 +30,12 @@ pub(crate) struct InputFile {
 
 impl<R: Read> Recorder<R> {
     pub(crate) fn new(file: R, copy_into: Option<Workspace>) -> Self {
-        Self { file, hasher: Hasher::default(), bytes_read: 0, copy: copy_into.map(Pieces::new) }
+        Self {
+            file,
+            hasher: Hasher::default(),
+            bytes_read: 0,
+            copy: copy_into.map(WorkspaceSpool::new),
+        }
     }
 
     /// Reads whatever is left of the file.

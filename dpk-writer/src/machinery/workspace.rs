@@ -42,15 +42,15 @@ pub struct Workspace {
 /// What the clones of a workspace have in common.
 #[derive(Debug, Default)]
 struct Shared {
-    /// How many bytes are stashed in memory.
+    /// How many bytes are held in memory.
     held: AtomicUsize,
-    /// The file for stashes that do not fit. It has no name, so a killed process leaves nothing behind.
+    /// The file for bytes that do not fit in memory. It has no name, so a killed process leaves nothing behind.
     overflow: Mutex<Option<File>>,
 }
 
-/// Bytes put aside by [`Workspace::stash`].
+/// Bytes that [`Workspace::hold`] keeps for later, in memory or in the temporary file.
 #[derive(Debug)]
-pub(crate) struct Stash {
+pub(crate) struct HeldBytes {
     location: Location,
     shared: Arc<Shared>,
 }
@@ -93,11 +93,11 @@ impl Workspace {
 
     /// A [`Spool`] that keeps within this workspace.
     pub fn spool(&self) -> impl Spool + use<> {
-        Pieces::new(self.clone())
+        WorkspaceSpool::new(self.clone())
     }
 
     /// A workspace with the same settings, but an allowance and a temporary file of its own. That file is
-    /// deleted when the new workspace and its stashes are dropped.
+    /// deleted when the new workspace and the bytes that it holds are dropped.
     pub(crate) fn fresh(&self) -> Self {
         Self { shared: Arc::default(), ..self.clone() }
     }
@@ -122,13 +122,13 @@ impl Workspace {
     }
 
     /// What is put aside gets the other three eighths.
-    fn stash_bytes(&self) -> usize {
+    fn max_held_bytes(&self) -> usize {
         self.memory / 8 * 3
     }
 
-    /// Whether `len` more bytes would be stashed in memory.
+    /// Whether `len` more bytes would be held in memory.
     pub(crate) fn has_room_for(&self, len: usize) -> bool {
-        self.shared.held.load(Ordering::Relaxed) + len <= self.stash_bytes()
+        self.shared.held.load(Ordering::Relaxed) + len <= self.max_held_bytes()
     }
 
     /// Creates a nameless file in the temporary folder, for the caller alone.
@@ -142,18 +142,19 @@ impl Workspace {
     }
 
     /// Puts `bytes` aside: in memory while that lasts, then in the file.
-    pub(crate) fn stash(&self, bytes: Bytes) -> Result<Stash> {
+    pub(crate) fn hold(&self, bytes: Bytes) -> Result<HeldBytes> {
         let location = if self.reserve(bytes.len()) {
             Location::Memory(bytes)
         } else {
             self.append_to_overflow(&bytes).map_err(|error| self.blame(error))?
         };
-        Ok(Stash { location, shared: self.shared.clone() })
+        Ok(HeldBytes { location, shared: self.shared.clone() })
     }
 
-    /// Takes `len` bytes from the allowance for stashes, and returns whether it had that many left.
+    /// Takes `len` bytes from the allowance for held bytes, and returns whether it had that many left.
     fn reserve(&self, len: usize) -> bool {
-        let add = |held: usize| held.checked_add(len).filter(|&total| total <= self.stash_bytes());
+        let add =
+            |held: usize| held.checked_add(len).filter(|&total| total <= self.max_held_bytes());
         self.shared.held.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok()
     }
 
@@ -184,7 +185,7 @@ impl Default for Workspace {
     }
 }
 
-impl Stash {
+impl HeldBytes {
     pub(crate) fn len(&self) -> usize {
         match &self.location {
             Location::Memory(bytes) => bytes.len(),
@@ -205,7 +206,7 @@ impl Stash {
     }
 }
 
-impl Drop for Stash {
+impl Drop for HeldBytes {
     fn drop(&mut self) {
         if let Location::Memory(bytes) = &self.location {
             self.shared.held.fetch_sub(bytes.len(), Ordering::Relaxed);
@@ -213,27 +214,27 @@ impl Drop for Stash {
     }
 }
 
-/// A spool that stashes its bytes in pieces, all of one size but the last.
+/// A spool whose bytes a workspace holds in pieces, all of one size but the last.
 #[derive(Debug)]
-pub(crate) struct Pieces {
+pub(crate) struct WorkspaceSpool {
     workspace: Workspace,
-    full: Vec<Stash>,
+    full: Vec<HeldBytes>,
     open: Vec<u8>,
 }
 
-impl Pieces {
+impl WorkspaceSpool {
     pub(crate) fn new(workspace: Workspace) -> Self {
         Self { workspace, full: Vec::new(), open: Vec::new() }
     }
 
     fn close_piece(&mut self) -> Result<()> {
         let piece = core::mem::take(&mut self.open).into_boxed_slice();
-        self.full.push(self.workspace.stash(piece.into())?);
+        self.full.push(self.workspace.hold(piece.into())?);
         Ok(())
     }
 }
 
-impl Spool for Pieces {
+impl Spool for WorkspaceSpool {
     fn append(&mut self, mut bytes: &[u8]) -> Result<()> {
         while !bytes.is_empty() {
             let room = SPOOL_PIECE_BYTES - self.open.len();
@@ -250,17 +251,17 @@ impl Spool for Pieces {
 
     fn seal(&mut self, _: Blob) -> Result<Arc<dyn Content>> {
         self.close_piece()?;
-        Ok(Arc::new(Sealed { pieces: core::mem::take(&mut self.full) }))
+        Ok(Arc::new(SpooledBlob { pieces: core::mem::take(&mut self.full) }))
     }
 }
 
 /// The pieces of a finished blob.
 #[derive(Debug)]
-struct Sealed {
-    pieces: Vec<Stash>,
+struct SpooledBlob {
+    pieces: Vec<HeldBytes>,
 }
 
-impl Content for Sealed {
+impl Content for SpooledBlob {
     fn read_range(&self, range: Range<u64>) -> Result<Bytes> {
         const PIECE_BYTES: u64 = SPOOL_PIECE_BYTES as u64;
         let mut slices = Vec::new();

@@ -1,7 +1,9 @@
-//! The bottom layer: what can be worked out without a store, a disk or a clock.
+//! The bottom layer: the work that changes no store and reads no clock.
 //!
 //! It writes a pack, plans a compaction and derives one root from another. It needs only `alloc`, so
-//! it also runs in WebAssembly, and it imports nothing from the layers above it.
+//! it also runs in WebAssembly, and it imports nothing from the layers above it. The planner reads
+//! manifests through the `Store` that it is given. The feature `std` adds threads, and saving a pack
+//! as files.
 
 pub(crate) mod next_root;
 pub(crate) mod pack;

@@ -23,9 +23,9 @@ pub(super) struct Position {
     pub(super) flags: u8,
     pub(super) body_start: usize,
     pub(super) body_end: usize,
-    /// How many records have been read, this one included. The next field adds up their keys'
-    /// lengths.
+    /// How many records have been read, this one included.
     pub(super) records: usize,
+    /// The total length of the keys of those records.
     pub(super) key_bytes: u64,
 }
 

@@ -24,14 +24,15 @@ pub struct Registry {
     rows: Vec<Row>,
     /// The index of each id in `rows`.
     positions: BTreeMap<String, usize>,
-    /// The row that has each bit.
-    holders: [Holder; 64],
+    /// The row that each of the 64 source bits belongs to.
+    bit_owners: [BitOwner; 64],
 }
 
-/// Which row has a bit.
+/// Which row of a registry a source bit belongs to.
 #[derive(Clone, Copy, PartialEq)]
-enum Holder {
+enum BitOwner {
     Nobody,
+    /// The bit belongs to the row with this index.
     Row(usize),
     /// More than one row claims the bit, so records with it cannot be attributed.
     Several,
@@ -39,7 +40,7 @@ enum Holder {
 
 impl Default for Registry {
     fn default() -> Self {
-        Self { rows: Vec::new(), positions: BTreeMap::new(), holders: [Holder::Nobody; 64] }
+        Self { rows: Vec::new(), positions: BTreeMap::new(), bit_owners: [BitOwner::Nobody; 64] }
     }
 }
 
@@ -115,9 +116,9 @@ impl Registry {
     /// Returns the source that `bit` stands for, in constant time. A bit that two rows claim has
     /// none.
     pub fn by_bit(&self, bit: SourceBit) -> Option<&Source> {
-        match self.holders[usize::from(bit.get())] {
-            Holder::Row(at) => self.rows[at].source(),
-            Holder::Nobody | Holder::Several => None,
+        match self.bit_owners[usize::from(bit.get())] {
+            BitOwner::Row(at) => self.rows[at].source(),
+            BitOwner::Nobody | BitOwner::Several => None,
         }
     }
 
@@ -137,7 +138,7 @@ impl Registry {
         };
         let row = &self.rows[at];
         if let Some(bit) = row.stored().bit
-            && self.holders[usize::from(bit.get())] == Holder::Several
+            && self.bit_owners[usize::from(bit.get())] == BitOwner::Several
         {
             return Err(fault(format_args!("{id} shares bit {bit} with another source")));
         }
@@ -186,7 +187,7 @@ impl Registry {
         let fixed =
             if id.is_bridge() { Some(&known::BRIDGE) } else { known::publisher(id.as_str()) };
         let Some(&fixed) = fixed else {
-            let is_free = |bit: &u8| self.holders[usize::from(*bit)] == Holder::Nobody;
+            let is_free = |bit: &u8| self.bit_owners[usize::from(*bit)] == BitOwner::Nobody;
             let bit = known::USER_BITS.into_iter().find(is_free).ok_or_else(|| {
                 let advice = "bits 22 to 62 are all taken; use an id that the corpus already has";
                 Error::new(ErrorKind::Limit, format_args!("cannot add the source {id}: {advice}"))
@@ -195,9 +196,9 @@ impl Registry {
         };
         let Some(bit) = fixed.bit else { return Ok(fixed) };
         match self.rows.iter().map(Row::stored).find(|row| row.bit == SourceBit::new(bit)) {
-            Some(holder) => Err(fault(format_args!(
+            Some(owner) => Err(fault(format_args!(
                 "cannot add the source {id}: its bit, {bit}, belongs to {} in this corpus",
-                Quoted(&holder.id),
+                Quoted(&owner.id),
             ))),
             None => Ok(fixed),
         }
@@ -211,12 +212,12 @@ impl Registry {
     }
 
     fn rebuild_lookups(&mut self) {
-        self.holders.fill(Holder::Nobody);
+        self.bit_owners.fill(BitOwner::Nobody);
         for (at, row) in self.rows.iter().enumerate() {
             self.positions.insert(row.stored().id.clone(), at);
             let Some(bit) = row.stored().bit else { continue };
-            let holder = &mut self.holders[usize::from(bit.get())];
-            *holder = if *holder == Holder::Nobody { Holder::Row(at) } else { Holder::Several };
+            let owner = &mut self.bit_owners[usize::from(bit.get())];
+            *owner = if *owner == BitOwner::Nobody { BitOwner::Row(at) } else { BitOwner::Several };
         }
     }
 }

@@ -16,7 +16,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Spool;
 use crate::machinery::publish::{Upload, in_memory};
-use crate::machinery::workspace::{Pieces, Workspace};
+use crate::machinery::workspace::{Workspace, WorkspaceSpool};
 
 /// The layer with the members' bytes, one after another.
 const BYTES_TITLE: &str = "raw.000";
@@ -30,7 +30,7 @@ const MAX_INDEX_BYTES: u64 = 64 << 20;
 /// publisher has let it go.
 #[derive(Debug)]
 pub struct RawLane {
-    copy: Pieces,
+    copy: WorkspaceSpool,
     hasher: Hasher,
     len: u64,
     /// The items of the index.
@@ -60,7 +60,7 @@ pub struct RawMember {
 impl RawLane {
     pub(super) fn new(workspace: Workspace) -> Self {
         Self {
-            copy: Pieces::new(workspace),
+            copy: WorkspaceSpool::new(workspace),
             hasher: Hasher::default(),
             len: 0,
             members: Vec::new(),

@@ -10,7 +10,7 @@ use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
 use super::PairIngest;
-use super::month::MonthWriter;
+use super::month::{MonthSettings, MonthWriter};
 use super::ranges::{self, AddressRange};
 use crate::machinery::ingested::Ingested;
 use crate::machinery::live_root::{StoredRoot, registry_of};
@@ -22,15 +22,15 @@ use crate::machinery::suffix_list;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct PairIngestBuilder {
-    pub(super) source: SourceId,
-    pub(super) month: Month,
-    pub(super) suffix_list: Option<SuffixList>,
-    pub(super) keep_raw: bool,
-    pub(super) replace: bool,
+    source: SourceId,
+    month: Month,
+    suffix_list: Option<SuffixList>,
+    keep_raw: bool,
+    replace: bool,
     allow_extension: bool,
-    pub(super) range: Option<AddressRange>,
-    pub(super) part_bytes: u64,
-    pub(super) options: WriteOptions,
+    range: Option<AddressRange>,
+    part_bytes: u64,
+    options: WriteOptions,
 }
 
 impl PairIngestBuilder {
@@ -101,6 +101,7 @@ impl PairIngestBuilder {
         Ok(PairIngest {
             addresses: Sorter::overlapping(Dataset::RevPairs, workspace),
             aliases: Sorter::overlapping(Dataset::CnamePairs, workspace),
+            range: self.range,
             writer: self.into_writer(store)?,
             key: Vec::new(),
             raw_files: Vec::new(),
@@ -124,7 +125,7 @@ impl PairIngestBuilder {
         ranges::assemble(&self.into_writer(store)?, count, scratch)
     }
 
-    fn into_writer<S: Store>(mut self, store: &S) -> Result<MonthWriter<'_, S>> {
+    fn into_writer<S: Store>(self, store: &S) -> Result<MonthWriter<'_, S>> {
         self.check_month()?;
         let live = StoredRoot::live(store)?;
         let mut registry = registry_of(live.as_ref());
@@ -136,7 +137,7 @@ impl PairIngestBuilder {
                 format_args!("{id} gives no DNS records; use thc-rdns, or a source id of your own");
             return Err(Error::new(ErrorKind::InvalidArgument, cause));
         }
-        self.keep_raw |= source.is_publisher();
+        let keep_raw = self.keep_raw || source.is_publisher();
 
         if let Some(live) = &live
             && !self.allow_extension
@@ -147,7 +148,16 @@ impl PairIngestBuilder {
             Some(list) => list.clone(),
             None => suffix_list::pinned_or_bundled(store, live.as_ref())?,
         };
-        Ok(MonthWriter { store, settings: self, suffix_list })
+        let settings = MonthSettings {
+            source: self.source,
+            month: self.month,
+            pins_suffix_list: self.suffix_list.is_some(),
+            keep_raw,
+            replace: self.replace,
+            part_bytes: self.part_bytes,
+            options: self.options,
+        };
+        Ok(MonthWriter { store, settings, suffix_list })
     }
 
     fn check_month(&self) -> Result<()> {

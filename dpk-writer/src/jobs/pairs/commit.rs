@@ -137,7 +137,7 @@ impl<S: WritableStore> RootChange<S> for UpdateMonth<'_, S> {
         }
 
         let mut unpinned = None;
-        if settings.suffix_list.is_some() {
+        if settings.pins_suffix_list {
             next = next.psl(list.sha256());
             unpinned = live.map(|live| live.root().psl()).filter(|&psl| psl != list.sha256());
         }

@@ -21,6 +21,7 @@ use dpk::{Dataset, Error, ErrorKind, Hasher, Month, Normalizer, Refusal, Result}
 
 pub use self::builder::PairIngestBuilder;
 use self::month::{MonthWriter, NewPairs};
+use self::ranges::AddressRange;
 use self::raw::ChunkRecorder;
 use self::upload::Destination;
 use crate::machinery::ingested::Ingested;
@@ -52,6 +53,8 @@ const DATASETS: [Dataset; 2] = [Dataset::RevPairs, Dataset::CnamePairs];
 /// ```
 pub struct PairIngest<'a, S> {
     writer: MonthWriter<'a, S>,
+    /// The only addresses that are kept, if the month is split among machines.
+    range: Option<AddressRange>,
     addresses: Sorter,
     aliases: Sorter,
     /// The buffer in which each pair's key is put together.
@@ -85,7 +88,7 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
             Ok(name) => name,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        if self.writer.settings.range.is_none_or(|range| range.contains(address)) {
+        if self.range.is_none_or(|range| range.contains(address)) {
             Pair::Address { address, name }.write_key(&mut self.key);
             self.addresses.push(Row::new(Dataset::RevPairs, &self.key, flags, &[])?)?;
         }
@@ -113,7 +116,7 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
             Ok(target) => target,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        if self.writer.settings.range.is_none_or(|range| range.has(Dataset::CnamePairs)) {
+        if self.range.is_none_or(|range| range.has(Dataset::CnamePairs)) {
             Pair::Alias { target, name }.write_key(&mut self.key);
             self.aliases.push(Row::new(Dataset::CnamePairs, &self.key, flags, &[])?)?;
         }
@@ -134,7 +137,7 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
         let store = self.writer.store;
         let settings = &self.writer.settings;
         // Every range reads the same files, and one copy is enough.
-        let is_kept = settings.keep_raw && settings.range.is_none_or(|range| range.number == 0);
+        let is_kept = settings.keep_raw && self.range.is_none_or(|range| range.number == 0);
         let destination = Destination::new(store, Package::Obs);
         let spool = is_kept.then(|| destination.spool(&settings.options.workspace));
         let mut recorder = ChunkRecorder::new(file, spool, settings.part_bytes);
@@ -162,7 +165,7 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
     ///   ingest [replaces](PairIngestBuilder::replace) it.
     /// - The store's errors.
     pub fn commit(self) -> Result<Ingested> {
-        if self.writer.settings.range.is_some() {
+        if self.range.is_some() {
             return Err(Error::new(ErrorKind::InvalidArgument, "a range is stored, not committed"));
         }
         let mut pairs = Vec::new();
@@ -181,8 +184,8 @@ impl<'a, S: WritableStore + Sync> PairIngest<'a, S> {
     ///
     /// [`InvalidArgument`](ErrorKind::InvalidArgument) if no range was chosen, and the store's errors.
     pub fn store_range(self, scratch: &impl WritableStore) -> Result<u64> {
-        let Self { writer, addresses, aliases, raw_files, input, .. } = self;
-        let Some(range) = writer.settings.range else {
+        let Self { writer, range, addresses, aliases, raw_files, input, .. } = self;
+        let Some(range) = range else {
             return Err(Error::new(ErrorKind::InvalidArgument, "no range was chosen"));
         };
         let input = input.finish().digest().sha256();
@@ -201,6 +204,7 @@ impl<S> fmt::Debug for PairIngest<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PairIngest")
             .field("settings", &self.writer.settings)
+            .field("range", &self.range)
             .finish_non_exhaustive()
     }
 }

@@ -11,14 +11,14 @@ use dpk::record::Row;
 use dpk::root::Entry;
 use dpk::source::{Registry, SourceId};
 use dpk::store::{Package, Store, WritableStore};
-use dpk::{Dataset, KeyRange, Normalizer, Result, SuffixList, Tag, Tier};
+use dpk::{Dataset, KeyRange, Month, Normalizer, Result, SuffixList, Tag, Tier};
 use dpk_reader::blocking::wait;
 use dpk_reader::pack::{MergedScan, Pack, PackSource, StoredPack};
 use dpk_reader::verify::Verifier;
 use dpk_reader::{Cache, Options, fetch};
 
-use super::PairIngestBuilder;
 use super::upload::{Destination, UploadingSpool};
+use crate::machinery::options::WriteOptions;
 use crate::machinery::publish::in_memory;
 use crate::machinery::sort::Sorter;
 use crate::{PackOptions, PackWriter, WrittenPack};
@@ -33,10 +33,23 @@ pub(super) enum NewPairs<'a> {
     Stored(Box<dyn FnOnce(Visitor<'_>) -> Result<()> + 'a>),
 }
 
+/// Which month is written for which source, and how.
+#[derive(Debug)]
+pub(super) struct MonthSettings {
+    pub(super) source: SourceId,
+    pub(super) month: Month,
+    /// Whether the caller chose the suffix list, which the store is then to pin.
+    pub(super) pins_suffix_list: bool,
+    pub(super) keep_raw: bool,
+    pub(super) replace: bool,
+    pub(super) part_bytes: u64,
+    pub(super) options: WriteOptions,
+}
+
 /// Writes the packs of one source's month.
 pub(super) struct MonthWriter<'a, S> {
     pub(super) store: &'a S,
-    pub(super) settings: PairIngestBuilder,
+    pub(super) settings: MonthSettings,
     pub(super) suffix_list: SuffixList,
 }
 

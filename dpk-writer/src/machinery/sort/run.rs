@@ -15,7 +15,7 @@ use dpk::record::{Record, Row};
 use dpk::{Bytes, Dataset, Error, ErrorKind, Result};
 
 use crate::Workspace;
-use crate::machinery::workspace::Stash;
+use crate::machinery::workspace::HeldBytes;
 
 /// A block ends after this many bytes of keys and bodies. It is small because a merge holds one block of
 /// every run.
@@ -29,8 +29,8 @@ pub(super) struct Run {
 
 #[derive(Debug)]
 enum RunBlock {
-    Raw(Stash),
-    Deflated { stash: Stash, raw_len: usize },
+    Raw(HeldBytes),
+    Deflated { held: HeldBytes, raw_len: usize },
 }
 
 impl Run {
@@ -47,9 +47,9 @@ impl Run {
     fn take_block(&mut self) -> Result<BlockCursor> {
         let raw = match self.blocks.pop_front() {
             None => Bytes::new(),
-            Some(RunBlock::Raw(stash)) => stash.read(0..stash.len())?,
-            Some(RunBlock::Deflated { stash, raw_len }) => {
-                let deflated = stash.read(0..stash.len())?;
+            Some(RunBlock::Raw(held)) => held.read(0..held.len())?,
+            Some(RunBlock::Deflated { held, raw_len }) => {
+                let deflated = held.read(0..held.len())?;
                 let Some(raw) = Codec::Deflate.inflate(&deflated, raw_len) else {
                     return Err(Error::new(ErrorKind::Io, "the temporary file is damaged"));
                 };
@@ -81,7 +81,7 @@ impl<'a> RunWriter<'a> {
     pub(super) fn push(&mut self, row: Row<'_>) -> Result<()> {
         self.block_bytes += row.key().len() + row.body().len();
         match self.builder.push(row)? {
-            Some(full_block) => self.stash(full_block),
+            Some(full_block) => self.add_block(full_block),
             None if self.block_bytes >= BLOCK_BYTES => self.end_block(),
             None => Ok(()),
         }
@@ -94,24 +94,24 @@ impl<'a> RunWriter<'a> {
 
     fn end_block(&mut self) -> Result<()> {
         match self.builder.take() {
-            Some(block) => self.stash(block),
+            Some(block) => self.add_block(block),
             None => Ok(()),
         }
     }
 
-    fn stash(&mut self, block: RawBlock) -> Result<()> {
+    fn add_block(&mut self, block: RawBlock) -> Result<()> {
         self.block_bytes = 0;
         let raw_len = block.bytes().len();
-        let stashed = if self.run.dataset.is_pairs() && !self.workspace.has_room_for(raw_len) {
+        let held_block = if self.run.dataset.is_pairs() && !self.workspace.has_room_for(raw_len) {
             let compressor = self
                 .compressor
                 .get_or_insert_with(|| Compressor::new(Codec::Deflate, Compression::Fast));
             let deflated = Bytes::copy_from_slice(compressor.compress(block)?.bytes());
-            RunBlock::Deflated { stash: self.workspace.stash(deflated)?, raw_len }
+            RunBlock::Deflated { held: self.workspace.hold(deflated)?, raw_len }
         } else {
-            RunBlock::Raw(self.workspace.stash(block.bytes().clone())?)
+            RunBlock::Raw(self.workspace.hold(block.bytes().clone())?)
         };
-        self.run.blocks.push_back(stashed);
+        self.run.blocks.push_back(held_block);
         Ok(())
     }
 }

@@ -106,6 +106,9 @@ impl Node {
     }
 
     /// Describes the day or hour of a feed that `step` will build from the new keys of `inputs`.
+    ///
+    /// `stamp` is a hash of all that its rows depend on. It is stored with the pack, so that a later plan
+    /// can tell whether late or retracted data has outdated it.
     pub(super) fn new_keys_of(
         unit: Unit,
         step: usize,
@@ -221,6 +224,8 @@ async fn read_inputs(
 }
 
 /// The days of a pack that lists no inputs. It is taken to have all its sources on each of its days.
+///
+/// Each day's stamp, the hash that changes whenever the day's data does, is the pack's manifest digest.
 fn days_from_entry(entry: &Entry) -> Days {
     let sources: BTreeSet<SourceId> =
         entry.sources().iter().filter(|id| !id.is_bridge()).cloned().collect();

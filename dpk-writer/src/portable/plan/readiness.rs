@@ -105,7 +105,8 @@ fn wait_for_source_of_hour(unfinished: &[UnfinishedSource<'_>], inputs: &[Node])
     None
 }
 
-/// Today waits for a stream that has a segment in it or is on time.
+/// A day that has not ended is not merged while a stream may add to it. A stream is a source that dates
+/// names to the second, and it counts if it has a segment in that day or is on time.
 fn wait_for_stream(unfinished: &[UnfinishedSource<'_>], inputs: &[Node]) -> Option<Reason> {
     for &UnfinishedSource { source, on_time_until } in unfinished {
         let is_stream = source.precision() == Precision::Second;

@@ -15,7 +15,7 @@ const RETRY_DAYS: i32 = 7;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Cursor {
+pub(super) struct DailyCursor {
     /// The first day that has not been tried.
     next: Option<Day>,
     /// The earlier days whose files may still come.
@@ -26,7 +26,7 @@ pub(super) struct Cursor {
     recent: Vec<String>,
 }
 
-impl Cursor {
+impl DailyCursor {
     /// Moves past `day`, which stays open for later runs unless it is settled.
     fn pass(&mut self, day: Day, is_settled: bool) {
         if is_settled {
@@ -53,7 +53,7 @@ pub(super) struct Schedule {
 /// `read` stores one day, and returns whether the publisher has it. It may also update the
 /// fingerprints of recent files.
 pub(super) fn follow<S: WritableStore>(
-    mut cursor: Cursor,
+    mut cursor: DailyCursor,
     schedule: &Schedule,
     run: &mut Run<'_, S>,
     mut read: impl FnMut(Day, &mut Vec<String>, &mut Run<'_, S>) -> Result<bool>,

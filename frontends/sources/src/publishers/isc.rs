@@ -29,7 +29,7 @@ pub(super) struct Isc<'a> {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Cursor {
+pub(super) struct IscCursor {
     /// The first day whose last version has not been read.
     next: Option<Day>,
     /// The version that was last read of each day that may still be rewritten.
@@ -52,7 +52,7 @@ struct Row {
 }
 
 impl Adapter for Isc<'_> {
-    type Cursor = Cursor;
+    type Cursor = IscCursor;
 
     fn source(&self) -> Result<SourceId> {
         Publisher::IscNew.id()
@@ -60,7 +60,7 @@ impl Adapter for Isc<'_> {
 
     fn fetch(
         &self,
-        mut cursor: Cursor,
+        mut cursor: IscCursor,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         let now = run.now();

@@ -36,7 +36,7 @@ pub(super) struct Snapshots<'a> {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Cursor {
+pub(super) struct SnapshotCursor {
     /// The blob of an [`Index`], which is too large for the cursor itself.
     index: Option<Blob>,
     /// For a zone's publisher, the last day on which all its files were read.
@@ -80,7 +80,7 @@ struct Comparison {
 }
 
 impl Adapter for Snapshots<'_> {
-    type Cursor = Cursor;
+    type Cursor = SnapshotCursor;
 
     fn source(&self) -> Result<SourceId> {
         self.publisher.id()
@@ -88,7 +88,7 @@ impl Adapter for Snapshots<'_> {
 
     fn fetch(
         &self,
-        mut cursor: Cursor,
+        mut cursor: SnapshotCursor,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         let today = run.now().day();
@@ -336,7 +336,7 @@ fn parse_date_line(line: &str) -> Option<Day> {
     Day::new(date.year(), date.month(), date.day())
 }
 
-fn load_index(cursor: &Cursor, run: &Run<'_, impl WritableStore>) -> Result<Index> {
+fn load_index(cursor: &SnapshotCursor, run: &Run<'_, impl WritableStore>) -> Result<Index> {
     let Some(blob) = cursor.index else { return Ok(Index::new()) };
     let Some(json) = run.kept(blob)? else { return Ok(Index::new()) };
     serde_json::from_slice(&json).map_err(corrupt_index)

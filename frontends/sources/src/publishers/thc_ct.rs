@@ -34,7 +34,7 @@ enum Host {
 type Listing = OnceCell<Result<Vec<File>>>;
 
 impl Adapter for ThcCt<'_> {
-    type Cursor = daily::Cursor;
+    type Cursor = daily::DailyCursor;
 
     fn source(&self) -> Result<SourceId> {
         Publisher::ThcCt.id()
@@ -42,7 +42,7 @@ impl Adapter for ThcCt<'_> {
 
     fn fetch(
         &self,
-        cursor: daily::Cursor,
+        cursor: daily::DailyCursor,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         let listing = Listing::new();

@@ -37,7 +37,7 @@ struct DayList {
 }
 
 impl Adapter for Whoisds<'_> {
-    type Cursor = daily::Cursor;
+    type Cursor = daily::DailyCursor;
 
     fn source(&self) -> Result<SourceId> {
         Publisher::Whoisds.id()
@@ -45,7 +45,7 @@ impl Adapter for Whoisds<'_> {
 
     fn fetch(
         &self,
-        cursor: daily::Cursor,
+        cursor: daily::DailyCursor,
         run: &mut Run<'_, impl WritableStore + Sync>,
     ) -> Result<()> {
         daily::follow(cursor, &SCHEDULE, run, |day, recent, run| self.read(day, recent, run))

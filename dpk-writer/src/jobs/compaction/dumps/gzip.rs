@@ -13,7 +13,7 @@ use dpk::{Blob, Hasher, Result};
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
 
-use crate::machinery::workspace::Pieces;
+use crate::machinery::workspace::WorkspaceSpool;
 use crate::portable::threads::Pipeline;
 use crate::{Spool, Workspace};
 
@@ -41,7 +41,7 @@ pub(super) struct GzipWriter {
     deflating: Pipeline<Vec<u8>>,
     /// The hash of the compressed file, for its manifest.
     hasher: Hasher,
-    output: Pieces,
+    output: WorkspaceSpool,
 }
 
 impl GzipWriter {
@@ -52,7 +52,7 @@ impl GzipWriter {
             crc: Crc::new(),
             deflating: Pipeline::new(workspace.thread_count()),
             hasher: Hasher::default(),
-            output: Pieces::new(workspace.clone()),
+            output: WorkspaceSpool::new(workspace.clone()),
         };
         writer.write(&GZIP_HEADER)?;
         Ok(writer)

@@ -39,20 +39,24 @@ pub(super) struct Tiles<'a> {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Cursor {
+pub(super) struct TilesCursor {
     logs: BTreeMap<String, Position>,
     /// The end of the latest window that has been stored.
     through: Option<Timestamp>,
 }
 
 impl Adapter for Tiles<'_> {
-    type Cursor = Cursor;
+    type Cursor = TilesCursor;
 
     fn source(&self) -> Result<SourceId> {
         self.publisher.id()
     }
 
-    fn fetch(&self, cursor: Cursor, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
+    fn fetch(
+        &self,
+        cursor: TilesCursor,
+        run: &mut Run<'_, impl WritableStore + Sync>,
+    ) -> Result<()> {
         let an_hour_ago = windows::mark_before(run.now().saturating_add(-FIRST_RUN_SECONDS));
         let through = cursor.through.or(run.through()).unwrap_or(an_hour_ago.max(Timestamp::EPOCH));
         for failure in self.follow(&cursor.logs, through, None, run)? {
@@ -202,7 +206,7 @@ fn failures_of(logs: &[Log<'_>]) -> Vec<Error> {
     logs.iter().filter_map(Log::failure).cloned().collect()
 }
 
-fn cursor_of(logs: &[Log<'_>], through: Timestamp) -> Cursor {
+fn cursor_of(logs: &[Log<'_>], through: Timestamp) -> TilesCursor {
     let positions = logs.iter().map(|log| (log.name(), log.position())).collect();
-    Cursor { logs: positions, through: Some(through) }
+    TilesCursor { logs: positions, through: Some(through) }
 }

@@ -48,7 +48,7 @@ pub(super) struct Zonestream {
 /// Where each topic's next window begins.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Cursor {
+pub(super) struct ZonestreamCursor {
     /// The start time of that window, by topic.
     through: BTreeMap<String, Timestamp>,
     /// The first offset of that window, by topic and partition.
@@ -69,7 +69,7 @@ struct OpenWindow {
 }
 
 impl Adapter for Zonestream {
-    type Cursor = Cursor;
+    type Cursor = ZonestreamCursor;
 
     fn source(&self) -> Result<SourceId> {
         self.publisher.id()
@@ -80,7 +80,11 @@ impl Adapter for Zonestream {
         (self.publisher != Publisher::OiCs).then_some("oi-nrd")
     }
 
-    fn fetch(&self, cursor: Cursor, run: &mut Run<'_, impl WritableStore + Sync>) -> Result<()> {
+    fn fetch(
+        &self,
+        cursor: ZonestreamCursor,
+        run: &mut Run<'_, impl WritableStore + Sync>,
+    ) -> Result<()> {
         let mut records = self.connect()?;
         let through = cursor.through.get(self.topic()).copied().or(run.through());
         let since = through.unwrap_or_else(|| self.first_run_start(run.now()));
@@ -108,7 +112,7 @@ impl Adapter for Zonestream {
         if let Some(gone) = Span::new(days.start(), start) {
             run.warn(format_args!("the broker has nothing of {gone}"));
         }
-        self.follow(records, Cursor::default(), start..days.end(), run)
+        self.follow(records, ZonestreamCursor::default(), start..days.end(), run)
     }
 
     fn reread(&self, raw: &RawWindow, names: &mut WindowBatch<'_>) -> Result<()> {
@@ -173,7 +177,7 @@ impl Zonestream {
     fn follow(
         &self,
         mut records: Records,
-        mut cursor: Cursor,
+        mut cursor: ZonestreamCursor,
         period: Range<Timestamp>,
         run: &mut Run<'_, impl WritableStore>,
     ) -> Result<()> {
