@@ -18,6 +18,7 @@ mod real_registry;
 mod recipes;
 mod registry;
 mod serve;
+mod source_style;
 
 use dpk_testkit::{PASSWORD, USER};
 
