@@ -40,7 +40,8 @@ pub struct RolledBack {
 /// ```
 /// use dpk_writer::{Ingest, MemoryStore, roll_back};
 ///
-/// let (store, now) = (MemoryStore::default(), "2026-10-27T12:00:00Z".parse::<dpk::Timestamp>()?);
+/// let store = MemoryStore::default();
+/// let now: dpk::Timestamp = "2026-10-27T12:00:00Z".parse()?;
 /// let ingest = |name: &str| {
 ///     let mut ingest = Ingest::builder("my-scanner".parse()?).now(now).start(&store)?;
 ///     ingest.day(now.day())?.add(name)?.expect("it is a name");

@@ -21,7 +21,8 @@ const MAX_LEN: usize = 128;
 /// ```
 /// use dpk::{Dataset, Sha256, Tag};
 ///
-/// let (source, day) = ("thc-ct".parse()?, "2026-10-26".parse()?);
+/// let source = "thc-ct".parse()?;
+/// let day = "2026-10-26".parse()?;
 /// let tag = Tag::file_segment(&source, day, Sha256::of(b"{}"), Dataset::Domains);
 /// assert_eq!(tag.as_str(), "thc-ct.20261026.44136fa355b3-d");
 /// assert!("Latest".parse::<Tag>().is_err());

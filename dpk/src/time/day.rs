@@ -110,7 +110,22 @@ impl FromStr for Day {
 
 impl fmt::Display for Day {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.date())
+        // A list as JSON or CSV has two days in every row, so the digits are written by hand.
+        let date = self.date();
+        let mut text = *b"0000-00-00";
+        write_digits(&mut text[..4], date.year().unsigned_abs());
+        write_digits(&mut text[5..7], date.month().unsigned_abs().into());
+        write_digits(&mut text[8..], date.day().unsigned_abs().into());
+        f.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
+    }
+}
+
+/// Fills `digits` with the last decimal digits of `number`.
+#[inline]
+fn write_digits(digits: &mut [u8], mut number: u16) {
+    for digit in digits.iter_mut().rev() {
+        *digit = b'0' + (number % 10) as u8;
+        number /= 10;
     }
 }
 

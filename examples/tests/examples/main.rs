@@ -11,6 +11,7 @@ mod no_std;
 mod poll_feed;
 mod programs;
 mod readmes;
+mod send;
 mod service;
 mod worker;
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use dpk::store::{Package, Reference, Store};
+use dpk::store::{BoxedStore, Package, Reference, Store};
 use dpk::{Blob, Bytes, Result};
 use http::{HeaderName, Response};
 
@@ -126,3 +126,5 @@ impl<S: Store> Store for Noted<S> {
         self.store.distrust(package, blob);
     }
 }
+
+dpk::impl_send_store!(Noted<BoxedStore>);

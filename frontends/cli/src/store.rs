@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use dpk::store::Store;
+use dpk::store::{BoxedStore, Store};
 use dpk::{Error, ErrorKind, Result};
 use dpk_reader::blocking::Corpus;
 use dpk_reader::client::{Address, AnyStore, CachedStore, Credentials, DiskCache, ForwardOnly};
@@ -16,7 +16,9 @@ use crate::stderr;
 
 /// A store that is read without the disk cache.
 pub(crate) type Direct = ForwardOnly<AnyStore>;
-pub(crate) type Cached = CachedStore<Direct, Option<DiskCache>>;
+/// A store that is read through the disk cache. It is boxed so that the commands and the server read
+/// one type of store, and the queries are compiled only once for them all.
+pub(crate) type Cached = BoxedStore;
 
 /// How the credentials for a registry are found.
 pub(crate) type Login = fn(&Address) -> Result<Credentials>;
@@ -124,7 +126,8 @@ impl WriteArgs {
 impl ReadArgs {
     /// The corpus as the store has it now, past any cache.
     pub(crate) fn corpus(&self, login: Login) -> Result<Corpus<Direct>> {
-        self.pin(self.open(login)?)
+        let store = self.open(login)?;
+        self.pin(&store.to_string(), store)
     }
 
     fn open(&self, login: Login) -> Result<Direct> {
@@ -137,8 +140,8 @@ impl ReadArgs {
         }
     }
 
-    fn pin<S: Store + ToString>(&self, store: S) -> Result<Corpus<S>> {
-        let name = store.to_string();
+    /// Opens the corpus at the root of `--root`. Errors call the store `name`.
+    fn pin<S: Store>(&self, name: &str, store: S) -> Result<Corpus<S>> {
         let root = self.root.clone().unwrap_or_default();
         let options = Options::new().now(now()?).concurrency(self.access.concurrency.into());
         Corpus::open_at(store, root, options).map_err(|error| error.context(name))
@@ -147,20 +150,26 @@ impl ReadArgs {
 
 impl CachedArgs {
     pub(crate) fn corpus(&self) -> Result<Corpus<Cached>> {
-        self.read.pin(self.open()?)
+        let store = self.open()?;
+        self.read.pin(&store.to_string(), BoxedStore::new(store))
     }
 
     /// The corpus at the latest root, for a command that follows it.
     pub(crate) fn latest(&self) -> Result<Corpus<Cached>> {
-        self.read.pin(self.open_latest()?)
+        self.refuse_root()?;
+        self.corpus()
     }
 
     /// The store, for a command that follows its latest root.
     pub(crate) fn open_latest(&self) -> Result<Cached> {
-        if self.read.root.is_some() {
-            Err(usage("this follows the latest root, and takes no --root"))
-        } else {
-            self.open()
+        self.refuse_root()?;
+        self.open().map(BoxedStore::new)
+    }
+
+    fn refuse_root(&self) -> Result<()> {
+        match self.read.root {
+            Some(_) => Err(usage("this follows the latest root, and takes no --root")),
+            None => Ok(()),
         }
     }
 
@@ -168,7 +177,7 @@ impl CachedArgs {
         self.read.store.as_ref().is_none_or(|location| location.to_string_lossy().contains("://"))
     }
 
-    fn open(&self) -> Result<Cached> {
+    fn open(&self) -> Result<CachedStore<Direct, Option<DiskCache>>> {
         let cache =
             DiskCache::new(user_folders()?.cache_dir().join("dpk")).capacity(self.cache_size);
         let cache = (!self.no_cache && self.is_registry()).then_some(cache);

@@ -30,7 +30,8 @@
 //! }
 //!
 //! # let now: dpk::Timestamp = "2026-10-27T12:00:00Z".parse()?;
-//! let (store, fetch) = (MemoryStore::default(), Fetch::new().now(now));
+//! let store = MemoryStore::default();
+//! let fetch = Fetch::new().now(now);
 //! assert!(fetch.advance(&store, &[fetch.propose(&Scanner, &store)?])?.changed);
 //! assert!(!fetch.advance(&store, &[fetch.propose(&Scanner, &store)?])?.changed);
 //! # Ok::<(), dpk_writer::Error>(())

@@ -29,7 +29,8 @@ use crate::machinery::transaction;
 /// use dpk_writer::{FolderStore, MemoryStore, Mirror};
 ///
 /// # let folder = "tests/fixtures/corpus";
-/// let (corpus, copy) = (Corpus::open(FolderStore::new(folder))?, MemoryStore::default());
+/// let corpus = Corpus::open(FolderStore::new(folder))?;
+/// let copy = MemoryStore::default();
 /// assert_eq!(Mirror::new().copy(corpus.as_async(), &copy)?.packs_copied, 4);
 /// assert_eq!(Mirror::new().copy(corpus.as_async(), &copy)?.packs_copied, 0);
 /// assert_eq!(Corpus::open(copy)?.digest(), corpus.digest());

@@ -17,7 +17,8 @@ use super::{PackWriter, Spool, WrittenPack};
 ///
 /// # pollster::block_on(async {
 /// let writer = || PackWriter::new(PackOptions::new(Dataset::Names), Vec::new());
-/// # let (monday, tuesday) = (writer().finish()?, writer().finish()?);
+/// # let monday = writer().finish()?;
+/// # let tuesday = writer().finish()?;
 /// let monday = Pack::open(monday.to_source(), Options::new()).await?;
 /// let tuesday = Pack::open(tuesday.to_source(), Options::new()).await?;
 /// let both = dpk_writer::merge([monday, tuesday], writer()).await?;

@@ -20,7 +20,8 @@ const FORMAT: &str = "domains.split.v1";
 /// use dpk_writer::{Compaction, MemoryStore};
 ///
 /// # use dpk_writer::{FolderStore, Mirror, reader::blocking::Corpus};
-/// # let (store, folder) = (MemoryStore::default(), "tests/fixtures/corpus");
+/// # let store = MemoryStore::default();
+/// # let folder = "tests/fixtures/corpus";
 /// # Mirror::new().copy(Corpus::open(FolderStore::new(folder))?.as_async(), &store)?;
 /// # let now: dpk::Timestamp = "2026-10-28T06:00:00Z".parse()?;
 /// let compaction = Compaction::new().now(now);

@@ -1,7 +1,6 @@
 //! Between one client's socket and the API.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use dpk::Bytes;
@@ -23,7 +22,7 @@ use crate::store::Cached;
 /// How long a client may take to send a request, or leave an answer unread.
 const CLIENT_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub(super) fn spawn(socket: TcpStream, api: Api, store: Arc<Cached>, all: &GracefulShutdown) {
+pub(super) fn spawn(socket: TcpStream, api: Api, store: Cached, all: &GracefulShutdown) {
     socket.set_nodelay(true).ok();
     let mut socket = TimeoutStream::new(socket);
     socket.set_write_timeout(Some(CLIENT_TIMEOUT));
@@ -38,7 +37,7 @@ pub(super) fn spawn(socket: TcpStream, api: Api, store: Arc<Cached>, all: &Grace
 
 async fn answer(
     api: Api,
-    store: Arc<Cached>,
+    store: Cached,
     request: Request<Incoming>,
 ) -> Result<
     Response<impl Body<Data = Bytes, Error: Into<Box<dyn std::error::Error + Send + Sync>>>>,
@@ -55,7 +54,8 @@ async fn answer(
     } else {
         tokio::time::timeout(CLIENT_TIMEOUT, read_body(body)).await.unwrap_or_default()
     };
-    let response = api.handle(origins.watch(store), Request::from_parts(head, body)).await;
+    let store = Cached::new(origins.watch(store));
+    let response = api.handle(store, Request::from_parts(head, body)).await;
 
     let status = response.status().as_u16();
     let path = uri.path();

@@ -3,7 +3,6 @@
 mod connection;
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use dpk::{Error, Result};
@@ -46,7 +45,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    let store = Arc::new(args.store.open_latest()?);
+    let store = args.store.open_latest()?;
     let usual = Duration::from_secs(if args.store.is_registry() { 30 } else { 1 });
     let interval = args.interval.unwrap_or(usual);
     if interval.is_zero() {
@@ -97,7 +96,7 @@ fn start_log() -> Result<()> {
 }
 
 /// Looks for a new root at each interval, and logs what has changed.
-async fn follow(api: Api, store: Arc<Cached>, interval: Duration) {
+async fn follow(api: Api, store: Cached, interval: Duration) {
     let mut last = None;
     loop {
         let found = api.refresh(store.clone()).await;
@@ -115,7 +114,7 @@ async fn follow(api: Api, store: Arc<Cached>, interval: Duration) {
 async fn serve(
     listener: TcpListener,
     api: Api,
-    store: Arc<Cached>,
+    store: Cached,
     stop: impl Future<Output = ()>,
     grace: Duration,
 ) -> Result<()> {
