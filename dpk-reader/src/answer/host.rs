@@ -86,15 +86,19 @@ impl Host {
             censored: false,
             matched: Vec::new(),
         };
-        host.set_flags(row, censored_until);
+        host.set_flags(row.flags());
+        host.set_censored(censored_until);
         Ok(host)
     }
 
-    /// Sets the flags from `row`, whose sightings must already be in `seen`.
     #[inline]
-    pub(crate) fn set_flags(&mut self, row: Row<'_>, censored_until: Option<Day>) {
-        self.exact = row.flags().contains(KeyFlags::EXACT);
-        self.wild = row.flags().contains(KeyFlags::WILDCARD);
+    pub(crate) fn set_flags(&mut self, flags: KeyFlags) {
+        self.exact = flags.contains(KeyFlags::EXACT);
+        self.wild = flags.contains(KeyFlags::WILDCARD);
+    }
+
+    /// Sets `censored` from the first sighting, which must already be in `seen`.
+    pub(crate) fn set_censored(&mut self, censored_until: Option<Day>) {
         self.censored = censored_until.is_some_and(|until| self.seen.first.day() < until);
     }
 

@@ -203,6 +203,7 @@ impl HostDecoder {
         if !row.body().iter().eq(&sightings.encoded) {
             let buffer = mem::take(&mut host.seen.sources);
             host.seen = Seen::read(row, registry, buffer)?;
+            host.set_censored(self.censored_until);
             row.body().clone_into(&mut sightings.encoded);
             sightings.sources = row.sources();
             sightings.are_kept = self.filter.keeps_sightings(&host.seen, sightings.sources);
@@ -212,7 +213,7 @@ impl HostDecoder {
         }
 
         row.name_into(&mut host.name)?;
-        host.set_flags(row, self.censored_until);
+        host.set_flags(row.flags());
         if !self.filter.keeps_host(host) {
             return Ok(false);
         }

@@ -13,6 +13,7 @@ use core::str::FromStr;
 pub use normalize::Refusal;
 pub(crate) use normalize::{KeyScratch, MAX_NAME_LEN};
 pub use normalizer::Normalizer;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Error, ErrorKind, Quoted, Result};
 
@@ -135,4 +136,14 @@ impl fmt::Debug for Name {
     }
 }
 
-serde_as_text!(Name);
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::text::deserialize(deserializer)
+    }
+}

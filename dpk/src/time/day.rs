@@ -5,6 +5,7 @@ use core::str::FromStr;
 
 use jiff::SignedDuration;
 use jiff::civil::Date;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{SECONDS_PER_DAY, Span, Timestamp, has_shape};
 use crate::{Error, Result};
@@ -108,15 +109,22 @@ impl FromStr for Day {
     }
 }
 
-impl fmt::Display for Day {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A list as JSON or CSV has two days in every row, so the digits are written by hand.
+impl Day {
+    /// Calls `take` with the day as `YYYY-MM-DD`. A list as JSON or CSV has several days in every
+    /// row, so the digits are written without the formatting machinery.
+    fn with_text<T>(self, take: impl FnOnce(&str) -> T) -> T {
         let date = self.date();
         let mut text = *b"0000-00-00";
         write_digits(&mut text[..4], date.year().unsigned_abs());
         write_digits(&mut text[5..7], date.month().unsigned_abs().into());
         write_digits(&mut text[8..], date.day().unsigned_abs().into());
-        f.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
+        take(str::from_utf8(&text).expect("digits and hyphens are ASCII"))
+    }
+}
+
+impl fmt::Display for Day {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.with_text(|text| f.write_str(text))
     }
 }
 
@@ -135,4 +143,14 @@ impl fmt::Debug for Day {
     }
 }
 
-serde_as_text!(Day);
+impl Serialize for Day {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.with_text(|text| serializer.serialize_str(text))
+    }
+}
+
+impl<'de> Deserialize<'de> for Day {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::text::deserialize(deserializer)
+    }
+}
