@@ -3,6 +3,7 @@
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::pin::pin;
 
 use dpk::feed::SuffixCount;
 use dpk::store::Store;
@@ -98,7 +99,8 @@ impl<S: Store, R: QueryRow> Rows<S, R> {
 
     /// The next row, lent from a buffer that the one after reuses. This is faster than iterating.
     pub fn next_ref(&mut self) -> Result<Option<&R>> {
-        wait(self.0.next())
+        // The future is large. It is pinned where it is made, or it would be copied for every row.
+        wait(pin!(self.0.next()))
     }
 
     /// What the rows so far rest on, with a cursor for the rest.

@@ -114,10 +114,12 @@ impl<S: Store> Scan<S> {
             Scanner::AddedNames(scanner) => scanner.advance(context).await,
             Scanner::AddedFeed(scanner) => scanner.advance(context).await,
         };
-        if advance.as_ref().is_err_and(|error| !is_budget(error)) {
-            self.give_up();
-        }
-        advance
+        let advance = advance.inspect_err(|error| {
+            if !is_budget(error) {
+                self.give_up();
+            }
+        })?;
+        Ok(advance)
     }
 
     /// Ends the scan at a position from which a cursor tries the failed row again.

@@ -144,7 +144,20 @@ impl FromStr for Moment {
     }
 }
 
-serde_as_text!(Moment);
+impl serde::Serialize for Moment {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Second(time) => serde::Serialize::serialize(time, serializer),
+            Self::Day(day) => serde::Serialize::serialize(day, serializer),
+        }
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Moment {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::text::deserialize(deserializer)
+    }
+}
 
 impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
