@@ -67,6 +67,31 @@ pub enum ErrorKind {
     Io,
 }
 
+impl ErrorKind {
+    /// Returns a name that programs in other languages can act on, such as `no-corpus`. It leaves out
+    /// which dataset or which fault.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::InvalidArgument => "invalid-argument",
+            Self::InvalidInput => "invalid-input",
+            Self::NoCorpus => "no-corpus",
+            Self::NotFound => "not-found",
+            Self::Collected => "collected",
+            Self::MissingDataset(_) => "missing-dataset",
+            Self::UnknownSuffix => "unknown-suffix",
+            Self::Pack(_) => "pack",
+            Self::Root(_) => "root",
+            Self::Corrupt => "corrupt",
+            Self::Unsupported => "unsupported",
+            Self::Limit => "limit",
+            Self::Budget => "budget",
+            Self::Conflict => "conflict",
+            Self::Denied => "denied",
+            Self::Io => "io",
+        }
+    }
+}
+
 spelled_enum! {
     /// The rule of DPK1 that a pack breaks. The spellings are those of the test vectors.
     #[non_exhaustive]

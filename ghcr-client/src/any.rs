@@ -1,4 +1,4 @@
-//! A store that is forward a folder or a registry.
+//! A store that is either a folder or a registry.
 
 use std::ffi::OsStr;
 use std::fmt;

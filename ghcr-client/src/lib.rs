@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `RegistryStore` | in GHCR or any other OCI registry, read by range |
 //! | `FolderStore` | on disk, as OCI image layouts that `oras` can read and add to |
+//! | [`FolderReader`] | in such a folder of any [`FileSystem`], only to read |
 //! | [`MemoryStore`] | in memory, for tests and short-lived work |
 //! | `AnyStore` | in a folder or a registry, as a user chooses |
 //!
@@ -60,6 +61,7 @@ mod counter;
 mod folder;
 #[cfg(any(unix, windows))]
 mod forward_only;
+mod layout;
 mod memory;
 #[cfg(any(unix, windows))]
 mod newest_root;
@@ -72,6 +74,7 @@ pub mod web;
 #[cfg(all(feature = "reqwest", any(unix, windows)))]
 pub use crate::any::{AnyStore, AnyWriter};
 pub use crate::cache::{ByteCache, CacheKey, CachedStore};
+pub use crate::layout::{FileSystem, FolderReader, OpenFile};
 pub use crate::memory::{MemoryStore, MemoryWriter};
 #[cfg(feature = "registry")]
 pub use crate::registry::{

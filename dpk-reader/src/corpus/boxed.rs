@@ -1,4 +1,6 @@
-//! Erasing the type of a corpus's store.
+//! The same corpus through another store.
+
+use alloc::sync::Arc;
 
 use dpk::store::{BoxedStore, SendStore};
 
@@ -40,9 +42,36 @@ impl<S: SendStore + 'static> Corpus<S> {
     /// ```
     #[must_use]
     pub fn boxed(&self) -> Corpus<BoxedStore> {
-        let others = self.others.as_ref().map(|others| others.map(Self::boxed).into());
+        self.map_shared_stores(&BoxedStore::new)
+    }
+}
+
+impl<S> Corpus<S> {
+    /// Returns the same corpus, read through what `replace` makes of each of its stores. The two share all
+    /// that has been read, and any request budget.
+    ///
+    /// A Worker's requests may not wait for each other's I/O, so each gives the corpus a store of its own.
+    ///
+    /// ```
+    /// # use ghcr_client::FolderStore;
+    /// use dpk_reader::Corpus;
+    ///
+    /// # pollster::block_on(async {
+    /// let shared = Corpus::open(FolderStore::new("tests/fixtures/corpus")).await?;
+    /// let own = shared.map_stores(|store| FolderStore::new(store.path()));
+    /// assert!(own.name(&"www.example.com".parse()?).await?.data.is_some());
+    /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+    /// ```
+    #[must_use]
+    pub fn map_stores<T>(&self, replace: impl Fn(&S) -> T) -> Corpus<T> {
+        self.map_shared_stores(&|store| replace(&store))
+    }
+
+    fn map_shared_stores<T>(&self, replace: &dyn Fn(Arc<S>) -> T) -> Corpus<T> {
+        let map_member = |member: &Self| member.map_shared_stores(replace);
+        let others = self.others.as_ref().map(|others| others.map(map_member).into());
         let handle = Handle {
-            store: self.handle.store.map_store(BoxedStore::new),
+            store: self.handle.store.map_store(replace),
             options: self.handle.options.clone(),
             tolerance: self.handle.tolerance,
         };

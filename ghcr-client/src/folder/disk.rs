@@ -8,6 +8,24 @@ use std::path::Path;
 
 use dpk::{Error, ErrorKind, Result};
 
+use crate::{FileSystem, OpenFile};
+
+/// The system's own files.
+#[derive(Debug)]
+pub(super) struct Disk;
+
+impl FileSystem for Disk {
+    fn open(&self, path: &Path) -> Result<Option<OpenFile>> {
+        let Some(file) = File::open(path).if_exists(path)? else { return Ok(None) };
+        let size = file.metadata().at(path)?.len();
+        Ok(Some(OpenFile::new(file, size)))
+    }
+
+    fn list(&self, folder: &Path) -> Result<Vec<String>> {
+        Ok(list(folder)?.into_iter().filter_map(|name| name.into_string().ok()).collect())
+    }
+}
+
 /// Turns an I/O result into one that says where it failed.
 pub(super) trait AtPath<T>: Sized {
     /// Names `path` in the error.
@@ -41,27 +59,9 @@ impl<T> AtPath<T> for io::Result<T> {
     }
 }
 
-/// Makes the error for a file that holds something it should not.
-pub(super) fn corrupt(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Corrupt, cause).context(path.display())
-}
-
 /// Returns whether `path` exists. Unlike with [`Path::exists`], a failure to find out is an error.
 pub(super) fn exists(path: &Path) -> Result<bool> {
     path.try_exists().at(path)
-}
-
-/// Reads a whole file of at most `limit` bytes, or returns `None` if there is no such file.
-pub(super) fn read(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
-    let Some(file) = File::open(path).if_exists(path)? else { return Ok(None) };
-    let bytes = dpk::io::read_at_most(file, limit).at(path)?;
-    bytes.map(Some).ok_or_else(|| too_large(path, limit))
-}
-
-/// Makes the error for a file that is, or would be, larger than [`read`] accepts.
-pub(super) fn too_large(path: &Path, limit: u64) -> Error {
-    Error::new(ErrorKind::Limit, format_args!("over the limit of {limit} bytes"))
-        .context(path.display())
 }
 
 /// Lists the names in a folder, except hidden ones. A folder that does not exist has none.

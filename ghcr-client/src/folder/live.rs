@@ -7,8 +7,7 @@ use dpk::store::Package;
 use dpk::{Blob, Digest, ErrorKind, Result, Tag};
 
 use super::FolderStore;
-use super::index::{Descriptor, Index};
-use super::layout::Layout;
+use crate::layout::{Descriptor, Index, Layout};
 
 /// The tags that some roots refer to, in the order in which they do.
 #[derive(Debug)]

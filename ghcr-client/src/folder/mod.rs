@@ -1,27 +1,25 @@
 //! A corpus in a folder. `spec/store.md` describes the layout and the order of writes.
 
 mod disk;
-mod index;
-mod layout;
 mod live;
 mod removal;
 mod staging;
 mod sweep;
 mod writer;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use dpk::store::{Package, Reference, Store, WritableStore};
 use dpk::{Blob, Bytes, Result};
 
-use self::layout::Layout;
+use self::disk::Disk;
 pub use self::removal::{Removal, Removed};
 use self::sweep::Sweep;
 pub use self::writer::FolderWriter;
+use crate::FolderReader;
+use crate::layout::Layout;
 
 /// A corpus in a folder, with one OCI image layout for each package.
 ///
@@ -43,23 +41,17 @@ pub use self::writer::FolderWriter;
 /// # Ok::<(), dpk::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct FolderStore {
-    path: Arc<Path>,
-    layouts: Arc<HashMap<Package, Layout>>,
-}
+pub struct FolderStore(FolderReader);
 
 impl FolderStore {
     /// Makes the store in the folder `path`. Nothing is read or created until it is used.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        let path = path.into();
-        let layout = |&package: &Package| (package, Layout::new(path.join(package.as_str())));
-        let layouts = Package::ALL.iter().map(layout).collect();
-        Self { path: path.into(), layouts: Arc::new(layouts) }
+        Self(FolderReader::new(Disk, path))
     }
 
     /// Returns the folder, as it was given.
     pub fn path(&self) -> &Path {
-        &self.path
+        self.0.path()
     }
 
     /// Returns what [`FolderWriter::remove`] would delete, and changes nothing.
@@ -72,36 +64,33 @@ impl FolderStore {
     }
 
     fn layout(&self, package: Package) -> &Layout {
-        &self.layouts[&package]
+        self.0.layout(package)
     }
 }
 
 impl fmt::Debug for FolderStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("FolderStore").field(&self.path).finish()
+        f.debug_tuple("FolderStore").field(&self.path()).finish()
     }
 }
 
 impl fmt::Display for FolderStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.path.display().fmt(f)
+        self.0.fmt(f)
     }
 }
 
 impl Store for FolderStore {
     async fn manifest(&self, package: Package, reference: &Reference) -> Result<Option<Bytes>> {
-        match reference {
-            Reference::Tag(tag) => self.layout(package).tagged_manifest(tag),
-            Reference::Digest(digest) => self.layout(package).manifest(*digest),
-        }
+        self.0.manifest(package, reference).await
     }
 
     async fn read(&self, package: Package, blob: Blob, range: Range<u64>) -> Result<Bytes> {
-        self.layout(package).read(blob, range)
+        self.0.read(package, blob, range).await
     }
 
     async fn tags(&self, package: Package) -> Result<Vec<String>> {
-        self.layout(package).tags()
+        self.0.tags(package).await
     }
 }
 

@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use dpk::{Digest, Result, Sha256, Tag};
 use serde::Deserialize;
 
-use super::disk::{self, AtPath, corrupt};
-use super::index::Descriptor;
-use super::layout::Layout;
+use super::disk::{self, AtPath};
 use super::removal::{Removal, Removed};
+use crate::layout::{Descriptor, Layout, corrupt};
 
 /// Every manifest that `oras` or this library writes starts with these bytes.
 const MANIFEST_START: &[u8] = br#"{"schemaVersion""#;

@@ -11,13 +11,12 @@ use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Quoted, Result, Tag};
 
 use super::FolderStore;
 use super::disk;
-use super::index::Index;
-use super::layout::{Layout, MAX_INDEX_SIZE};
 use super::live::LiveTags;
 use super::removal::{Removal, Removed};
 use super::staging::{LOCK_FILE, Staging};
 use super::sweep::{Sweep, delete_all};
 use crate::contract;
+use crate::layout::{Index, Layout, MAX_INDEX_SIZE, too_large};
 
 const LAYOUT_MARKER: &[u8] = br#"{"imageLayoutVersion":"1.0.0"}"#;
 
@@ -113,7 +112,7 @@ impl FolderWriter {
     fn write_index(&self, layout: &Layout, index: &Index) -> Result<()> {
         let json = index.to_json();
         if json.len() as u64 > MAX_INDEX_SIZE {
-            return Err(disk::too_large(&layout.index_path(), MAX_INDEX_SIZE));
+            return Err(too_large(&layout.index_path(), MAX_INDEX_SIZE));
         }
         self.staging.write(&layout.index_path(), &json)
     }

@@ -11,18 +11,18 @@ const TAG_ANNOTATION: &str = "org.opencontainers.image.ref.name";
 
 /// An OCI image index. Fields that are of no use here are written back as they were read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Index {
+pub(crate) struct Index {
     #[serde(flatten)]
     other: Map<String, Value>,
     #[serde(deserialize_with = "null_as_empty")]
-    pub(super) manifests: Vec<Descriptor>,
+    pub(crate) manifests: Vec<Descriptor>,
 }
 
 /// One listed manifest, tagged or not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Descriptor {
+pub(crate) struct Descriptor {
     /// The digest is kept as text, since another tool may use another algorithm.
-    pub(super) digest: String,
+    pub(crate) digest: String,
     #[serde(flatten)]
     other: Map<String, Value>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -32,21 +32,21 @@ pub(super) struct Descriptor {
 impl Index {
     /// Returns the descriptor of `tag`. If there are several, the last counts, as it does for
     /// `oras`.
-    pub(super) fn get(&self, tag: &Tag) -> Option<&Descriptor> {
+    pub(crate) fn get(&self, tag: &Tag) -> Option<&Descriptor> {
         self.manifests.iter().rfind(|descriptor| descriptor.tag() == Some(tag.as_str()))
     }
 
     /// Makes `tag` hold `manifest` and nothing else.
-    pub(super) fn set(&mut self, tag: &Tag, manifest: Blob) {
+    pub(crate) fn set(&mut self, tag: &Tag, manifest: Blob) {
         self.remove(tag);
         self.manifests.push(Descriptor::new(tag, manifest));
     }
 
-    pub(super) fn remove(&mut self, tag: &Tag) {
+    pub(crate) fn remove(&mut self, tag: &Tag) {
         self.manifests.retain(|descriptor| descriptor.tag() != Some(tag.as_str()));
     }
 
-    pub(super) fn to_json(&self) -> Vec<u8> {
+    pub(crate) fn to_json(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("every key is a string")
     }
 }
@@ -60,7 +60,7 @@ impl Default for Index {
 }
 
 impl Descriptor {
-    pub(super) fn new(tag: &Tag, manifest: Blob) -> Self {
+    pub(crate) fn new(tag: &Tag, manifest: Blob) -> Self {
         let other = [
             ("mediaType".into(), manifest::MEDIA_TYPE.into()),
             ("size".into(), manifest.size().into()),
@@ -72,7 +72,7 @@ impl Descriptor {
         }
     }
 
-    pub(super) fn tag(&self) -> Option<&str> {
+    pub(crate) fn tag(&self) -> Option<&str> {
         self.annotations.get(TAG_ANNOTATION).map(String::as_str)
     }
 }
