@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use dpk::manifest::Manifest;
 use dpk::store::{Content, Package, Reference, Store, StoreWriter, WritableStore};
-use dpk::{Blob, Bytes, Digest, Error, ErrorKind, Result, Tag};
+use dpk::{Blob, Bytes, Digest, Result, Tag};
 use futures_util::FutureExt;
 
 use crate::transport::Reqwest;
-use crate::{FolderStore, FolderWriter, RegistryBuilder, RegistryStore, RegistryWriter};
+use crate::{Address, FolderStore, FolderWriter, RegistryBuilder, RegistryStore, RegistryWriter};
 
 /// A folder or a registry, as a user chooses at run time.
 ///
@@ -54,29 +54,21 @@ macro_rules! forward {
 }
 
 impl AnyStore {
-    /// Opens the registry at `location` if that is an [`Address`](crate::Address), and otherwise
+    /// Opens the registry at `location` if that is an [`Address`], and otherwise
     /// the folder. `configure` sets up the registry. Nothing is read yet.
     ///
     /// # Errors
     ///
-    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for a malformed address.
+    /// [`InvalidArgument`](dpk::ErrorKind::InvalidArgument) for a malformed address.
     pub fn open(
         location: impl AsRef<OsStr>,
         configure: impl FnOnce(RegistryBuilder) -> RegistryBuilder,
     ) -> Result<Self> {
         let path = Path::new(&location);
-        let text = location.as_ref().to_string_lossy();
-        if text.contains("://") {
-            let builder = RegistryStore::builder(text.parse()?);
-            return Ok(Self::Registry(configure(builder).build()));
-        }
-        if starts_with_host(&text) && !path.exists() {
-            // The text is not repeated: it may hold a password.
-            let advice = "the store looks like a registry without its scheme; write oci:// before \
-                it, http:// for one without TLS, or ./ for a folder";
-            return Err(Error::new(ErrorKind::InvalidArgument, advice));
-        }
-        Ok(Self::Folder(FolderStore::new(path)))
+        Ok(match Address::from_location(&path.to_string_lossy(), || path.exists())? {
+            Some(address) => Self::Registry(configure(RegistryStore::builder(address)).build()),
+            None => Self::Folder(FolderStore::new(path)),
+        })
     }
 
     /// Returns a name for the store that does not depend on the current folder.
@@ -90,14 +82,6 @@ impl AnyStore {
             Self::Registry(store) => store.to_string(),
         }
     }
-}
-
-/// Whether `text` starts with a port or a well-known registry. Any other name with a dot is just as
-/// likely to be a folder.
-fn starts_with_host(text: &str) -> bool {
-    let first = text.split(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
-    let is_drive = first.len() == 2 && first.ends_with(':');
-    (first.contains(':') && !is_drive) || ["ghcr.io", "docker.io", "localhost"].contains(&&*first)
 }
 
 /// A registry's futures nest deeply. They are boxed as trait objects here, so that proving a query

@@ -20,4 +20,4 @@ mod hunt;
 mod search;
 
 pub use crate::arguments::{Arguments, Case};
-pub use crate::search::{AnySearch, dump_filter, name};
+pub use crate::search::{AnySearch, dump_filter, name, names};

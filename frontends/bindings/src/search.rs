@@ -39,10 +39,10 @@ impl AnySearch {
         let target = || parent(text_of(&subject)?);
         let given = &mut filters;
         let search = match query {
-            "subdomains" => names(NameKind::Hosts, NameScope::Below(parents()?), given),
-            "names_under" => names(NameKind::Hosts, NameScope::Under(parents()?), given),
-            "all_names" => names(NameKind::Hosts, scope_of(given)?, given),
-            "all_domains" => names(NameKind::Domains, scope_of(given)?, given),
+            "subdomains" => hosts(NameKind::Hosts, NameScope::Below(parents()?), given),
+            "names_under" => hosts(NameKind::Hosts, NameScope::Under(parents()?), given),
+            "all_names" => hosts(NameKind::Hosts, scope_of(given)?, given),
+            "all_domains" => hosts(NameKind::Domains, scope_of(given)?, given),
             "new_domains" => feed(FeedKind::Domains, given),
             "new_sites" => feed(FeedKind::Sites, given),
             "new_names" => feed(FeedKind::Names, given),
@@ -83,7 +83,7 @@ fn scope_of(given: &mut Arguments) -> Result<NameScope> {
     given.list("under", parent).map(NameScope::under_or_all)
 }
 
-fn names(kind: NameKind, scope: NameScope, given: &mut Arguments) -> Result<AnySearch> {
+fn hosts(kind: NameKind, scope: NameScope, given: &mut Arguments) -> Result<AnySearch> {
     let mut search = NameSearch::of(kind);
     search.scope = scope;
     search.since = given.time("since")?;
@@ -144,6 +144,15 @@ pub fn name(text: &str) -> Result<Name> {
         return Err(invalid("a name has no / or @; of a URL, give the host alone"));
     }
     text.trim().parse()
+}
+
+/// Parses one [`name`] or a list of them.
+///
+/// # Errors
+///
+/// As [`name`].
+pub fn names(value: &Value) -> Result<Vec<Name>> {
+    texts_of(value)?.into_iter().map(name).collect()
 }
 
 fn order(text: &str) -> Result<Order> {

@@ -53,7 +53,7 @@ impl DiskCache {
     }
 
     fn read(&self, key: &CacheKey) -> io::Result<Option<Bytes>> {
-        let file = File::open(self.path(key))?;
+        let file = open_entry(&self.path(key))?;
         let len = file.metadata()?.len();
         let max_len = match &key.range {
             Some(range) => range.end.saturating_sub(range.start),
@@ -144,6 +144,23 @@ impl ByteCache for DiskCache {
     fn evict(&self, object: Sha256) {
         fs::remove_dir_all(self.path(object)).ok();
     }
+}
+
+/// Opens an entry for reading, and if possible for setting the time of its last use.
+fn open_entry(path: &Path) -> io::Result<File> {
+    // Windows lets a handle set a file's times only if it was opened with that right.
+    #[cfg(windows)]
+    {
+        use std::os::windows::fs::OpenOptionsExt;
+
+        const GENERIC_READ: u32 = 0x8000_0000;
+        const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
+        match File::options().access_mode(GENERIC_READ | FILE_WRITE_ATTRIBUTES).open(path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {}
+            opened => return opened,
+        }
+    }
+    File::open(path)
 }
 
 /// The checksum covers the key too, so that a file under the wrong name counts as damaged.

@@ -36,6 +36,26 @@ impl Address {
         "oci://ghcr.io/pkgforge-dev/domains.pkgforge.dev".parse().expect("it is well formed")
     }
 
+    /// Reads the location of a store as a user gives it, and returns `None` if it is a folder's path.
+    /// `exists` says whether there is anything at that path.
+    ///
+    /// # Errors
+    ///
+    /// [`InvalidArgument`](ErrorKind::InvalidArgument) for an address that is malformed or lacks its
+    /// scheme.
+    pub fn from_location(location: &str, exists: impl FnOnce() -> bool) -> Result<Option<Self>> {
+        if location.contains("://") {
+            return location.parse().map(Some);
+        }
+        if starts_with_host(location) && !exists() {
+            // The text is not repeated: it may hold a password.
+            let advice = "the store looks like a registry without its scheme; write oci:// before \
+                it, http:// for one without TLS, or ./ for a folder";
+            return Err(Error::new(ErrorKind::InvalidArgument, advice));
+        }
+        Ok(None)
+    }
+
     /// Returns the host, with the port unless that is the scheme's default.
     pub fn host(&self) -> &str {
         self.origin.authority()
@@ -104,6 +124,14 @@ impl Address {
         }
         realm.scheme() == "https" || (!self.is_secure() && realm.host() == self.origin.host())
     }
+}
+
+/// Whether `text` starts with a port or a well-known registry. Any other name with a dot is just as
+/// likely to be a folder.
+fn starts_with_host(text: &str) -> bool {
+    let first = text.split(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
+    let is_drive = first.len() == 2 && first.ends_with(':');
+    (first.contains(':') && !is_drive) || ["ghcr.io", "docker.io", "localhost"].contains(&&*first)
 }
 
 fn has_user(url: &Url) -> bool {
