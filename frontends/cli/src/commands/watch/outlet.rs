@@ -145,8 +145,9 @@ fn append(path: &Path, format: Format, spool: &mut Spool) -> io::Result<()> {
     }
     let mut text = spool.read(len > 0 && format == Format::Csv)?;
     if let Err(error) = io::copy(&mut text, &mut file).and_then(|_| file.sync_data()) {
-        // Half a row would spoil the first of the next attempt.
-        file.set_len(len).ok();
+        // Half a row would spoil the first of the next attempt. The file is opened again, because
+        // Windows does not let a handle that appends shorten it.
+        OpenOptions::new().write(true).open(path).and_then(|file| file.set_len(len)).ok();
         return Err(error);
     }
     // A new file is only as safe as its folder's entry for it.
@@ -167,9 +168,26 @@ fn end_last_line(file: &mut File) -> io::Result<()> {
     if last == *b"\n" { Ok(()) } else { file.write_all(b"\n") }
 }
 
+#[cfg(not(windows))]
+fn in_shell(line: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", line]);
+    shell
+}
+
+#[cfg(windows)]
+fn in_shell(line: &str) -> Command {
+    use std::os::windows::process::CommandExt;
+
+    // An ordinary argument has its quotes escaped in a way that cmd does not understand. With /S, cmd
+    // removes the outer pair of quotes and takes the rest as it was typed.
+    let mut shell = Command::new("cmd");
+    shell.raw_arg(format!("/D /S /C \"{line}\""));
+    shell
+}
+
 fn execute(line: &str, spool: &mut Spool) -> Result<()> {
-    let [shell, flag] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
-    let mut child = Command::new(shell).args([flag, line]).stdin(Stdio::piped()).spawn()?;
+    let mut child = in_shell(line).stdin(Stdio::piped()).spawn()?;
     let fed = match child.stdin.take() {
         Some(mut stdin) => spool.read(false).and_then(|mut text| io::copy(&mut text, &mut stdin)),
         None => Ok(0),

@@ -54,8 +54,20 @@ fn wait_for_stdout() -> io::Result<()> {
     Ok(())
 }
 
-/// Other systems do not tell a writer how much of a pipe is unread.
-#[cfg(not(unix))]
+/// Windows has no call that tells a writer how much of a pipe is unread, but flushing a handle waits
+/// until a pipe is empty, just as it waits until a file is on disk.
+#[cfg(windows)]
 fn wait_for_stdout() -> io::Result<()> {
-    Ok(())
+    use std::fs::File;
+    use std::os::windows::io::AsHandle;
+
+    /// A console or the null device has nothing to flush, and says so in one of these ways.
+    const ERROR_INVALID_FUNCTION: i32 = 1;
+    const ERROR_INVALID_HANDLE: i32 = 6;
+
+    let stdout = File::from(io::stdout().as_handle().try_clone_to_owned()?);
+    stdout.sync_data().or_else(|error| match error.raw_os_error() {
+        Some(ERROR_INVALID_FUNCTION | ERROR_INVALID_HANDLE) => Ok(()),
+        _ => Err(error),
+    })
 }

@@ -231,7 +231,10 @@ fn check_error_code(code: i16) -> Result<()> {
 
 fn connection_error(error: io::Error) -> Error {
     match error.kind() {
-        io::ErrorKind::WouldBlock => Error::new(ErrorKind::Io, "the broker fell silent"),
+        // A socket's timeout is the first of these on Unix, and the second on Windows.
+        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => {
+            Error::new(ErrorKind::Io, "the broker fell silent")
+        }
         io::ErrorKind::UnexpectedEof => {
             Error::new(ErrorKind::Io, "the broker closed the connection")
         }
