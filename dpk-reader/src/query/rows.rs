@@ -125,6 +125,17 @@ impl<S: Store, R: QueryRow> Rows<S, R> {
         Ok(if has_row { self.current() } else { None })
     }
 
+    /// The next row, if it is in a block that has been read. `None` says only that [`next`](Self::next) has
+    /// to be asked. A loop that tries this first makes no future for most host names.
+    ///
+    /// # Errors
+    ///
+    /// As `next`.
+    #[inline]
+    pub fn next_at_hand(&mut self) -> Result<Option<&R>> {
+        Ok(if self.advance_at_once()? { self.current() } else { None })
+    }
+
     /// The remaining rows as a stream of owned values.
     pub fn into_stream(self) -> impl Stream<Item = Result<R>> {
         stream::try_unfold(self, |mut rows| async move {

@@ -60,6 +60,7 @@ impl Name {
     /// # Errors
     ///
     /// As `from_key`; the name is then left as it was.
+    #[inline]
     pub(crate) fn set_key(&mut self, key: &[u8]) -> Result<(), Refusal> {
         let mut scratch = KeyScratch::new();
         let name = core::str::from_utf8(scratch.name_of(key)?).map_err(|_| Refusal::Charset)?;
