@@ -61,13 +61,14 @@ fn wait_for_stdout() -> io::Result<()> {
     use std::fs::File;
     use std::os::windows::io::AsHandle;
 
-    /// A console or the null device has nothing to flush, and says so in one of these ways.
+    // A console or a device has nothing to flush, and says so in one of these ways.
     const ERROR_INVALID_FUNCTION: i32 = 1;
     const ERROR_INVALID_HANDLE: i32 = 6;
+    const ERROR_INVALID_PARAMETER: i32 = 87;
 
     let stdout = File::from(io::stdout().as_handle().try_clone_to_owned()?);
     stdout.sync_data().or_else(|error| match error.raw_os_error() {
-        Some(ERROR_INVALID_FUNCTION | ERROR_INVALID_HANDLE) => Ok(()),
+        Some(ERROR_INVALID_FUNCTION | ERROR_INVALID_HANDLE | ERROR_INVALID_PARAMETER) => Ok(()),
         _ => Err(error),
     })
 }
