@@ -1,4 +1,5 @@
-# Publishes the crates and the commands of a version tag. docs/releasing.md has the steps.
+# Publishes the crates of a version tag, and drafts a release with the commands and the packages for
+# Python and JavaScript. docs/releasing.md has the steps.
 name: Release
 
 on:
@@ -13,57 +14,98 @@ jobs:
   check:
     if: ${{ !github.event.repository.fork }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 150
     permissions: { contents: read }
     steps:
       - uses: actions/checkout@v4
         with: { persist-credentials: false }
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/check-release --tag "$GITHUB_REF_NAME"
+      - run: rm -r target && scripts/check-platforms
       - run: rm -r target && scripts/test
 
   binaries:
     needs: check
     strategy:
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+        # These are older systems than the runners', so that no glibc newer than 2.28 is needed.
+        include:
+          - { runner: ubuntu-24.04, container: quay.io/pypa/manylinux_2_28_x86_64 }
+          - { runner: ubuntu-24.04-arm, container: quay.io/pypa/manylinux_2_28_aarch64 }
     runs-on: ${{ matrix.runner }}
-    # An older system than the runner's, so that the commands need no glibc newer than 2.35.
-    container: ubuntu:22.04
+    container: ${{ matrix.container }}
     defaults: { run: { shell: bash } }
-    timeout-minutes: 60
+    timeout-minutes: 120
     permissions: { contents: read }
     steps:
-      - name: Install a toolchain
+      - name: Install a toolchain in the container
+        if: ${{ matrix.container }}
         run: |
-          apt-get update && apt-get install --yes build-essential ca-certificates curl git
           curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --profile minimal
-          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
+          printf '%s\n' "$HOME/.cargo/bin" /opt/python/cp313-cp313/bin >> "$GITHUB_PATH"
+      - uses: actions/setup-python@v5
+        if: ${{ !matrix.container }}
+        with: { python-version: '3.13' }
       - uses: actions/checkout@v4
         with: { persist-credentials: false }
-      - name: Build
-        run: |
-          export DPK_COMMIT=$GITHUB_SHA CARGO_PROFILE_DIST_STRIP=true
-          cargo build --locked --profile dist --package dpk-cli --package dpk-directory
-          target/dist/dpk --version
-      - name: Pack, with the licences of what is linked in
-        run: |
-          name=dpk-$GITHUB_REF_NAME-$(rustc --print host-tuple)
-          mkdir -p "$name/licences/public-suffix-list"
-          cp target/dist/{dpk,dpk-directory} frontends/cli/README.md LICENSE "$name"
-          cp dpk-writer/data/{README.md,LICENSE-MPL-2.0} "$name/licences/public-suffix-list"
-          cargo vendor --quiet --locked target/vendor
-          find target/vendor -type f -regextype egrep -iregex '.*/(licen[cs]e|copying|notice)[^/]*' -printf '%P\n' |
-            tar --create --directory target/vendor --files-from - | tar --extract --directory "$name/licences"
-          tar --create --gzip --file "$name.tar.gz" "$name"
+      - run: python -m pip install --requirement packaging/requirements.txt
+      - run: python packaging/pack.py --out dist command python
+        env:
+          DPK_COMMIT: ${{ github.sha }}
+          CARGO_PROFILE_DIST_STRIP: 'true'
+          # Otherwise the command would need the Visual C++ runtime, which Windows does not come with.
+          CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
-          path: dpk-*.tar.gz
+          path: dist/*
           if-no-files-found: error
 
+  npm:
+    needs: check
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions: { contents: read }
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      - uses: mamba-org/setup-micromamba@v2
+      # `npm pack` fetches the tools that it lacks.
+      - run: python3 packaging/pack.py --out dist npm
+      - uses: actions/upload-artifact@v4
+        with:
+          name: npm
+          path: dist/*
+          if-no-files-found: error
+
+  # The files are tried on fresh machines, where nothing that a build left behind can help them.
+  try-out:
+    needs: [check, binaries, npm]
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 20
+    permissions: { contents: read }
+    steps:
+      - uses: actions/checkout@v4
+        with: { persist-credentials: false }
+      # This Python is not the one that built the wheels, and this Node.js is the oldest that is supported.
+      - uses: actions/setup-python@v5
+        with: { python-version: '3.12' }
+      - uses: actions/setup-node@v4
+        with: { node-version: 20 }
+      - uses: actions/download-artifact@v4
+        with: { name: '${{ matrix.runner }}', path: dist }
+      - uses: actions/download-artifact@v4
+        with: { name: npm, path: dist }
+      - run: python -m pip install --requirement packaging/requirements.txt
+      - run: python packaging/try_out.py --files dist archive pipx python npm
+
   crates:
-    needs: [check, binaries]
+    needs: [check, try-out]
     runs-on: ubuntu-24.04
     timeout-minutes: 75
     environment: crates-io
@@ -90,17 +132,19 @@ jobs:
           CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
 
   release:
-    needs: [check, binaries]
+    needs: [check, try-out]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions: { contents: write }
     steps:
       - uses: actions/download-artifact@v4
-        with: { merge-multiple: true }
-      - name: Attach the commands to a draft
+        with: { merge-multiple: true, path: dist }
+      - name: Attach the files to a draft
+        working-directory: dist
         run: |
-          sha256sum dpk-*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dpk-*.tar.gz SHA256SUMS
+          files=(*)
+          sha256sum "${files[@]}" > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes "${files[@]}" SHA256SUMS
         env:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}
