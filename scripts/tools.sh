@@ -91,6 +91,26 @@ need_target() {
     export "$variable=--sysroot=$sysroot"
 }
 
+# need_rust_source: puts a toolchain first on PATH that has the source of its standard library.
+need_rust_source() {
+    local copy
+    [[ -d $(rustc --print sysroot)/lib/rustlib/src ]] && return
+
+    copy=$tools/toolchain-$(rustc --version | cksum | cut -d ' ' -f 1)
+    if [[ ! -f $copy/installed ]]; then
+        echo "Installing the source of the standard library"
+        if RUSTUP_MAX_RETRIES=0 RUSTUP_DOWNLOAD_TIMEOUT=20 rustup component add rust-src &>/dev/null; then
+            return
+        fi
+        has micromamba || fail "\`rustup component add rust-src\` failed, and there is no micromamba"
+        # Cargo looks for the source inside the toolchain. That is not ours to change, so a copy is used.
+        conda_install "$copy" --no-deps "rust-src=$(rustc --version | cut -d ' ' -f 2)"
+        cp -R "$(rustc --print sysroot)"/{bin,lib} "$copy"
+        touch "$copy/installed"
+    fi
+    PATH=$copy/bin:$PATH
+}
+
 # need_crate_program NAME CRATE@VERSION [OPTION...]: puts exactly that version first on PATH.
 need_crate_program() {
     local name=$1

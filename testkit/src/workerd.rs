@@ -1,6 +1,7 @@
 //! The Worker in workerd, which a Node.js script runs.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::Value;
@@ -8,7 +9,7 @@ use serde_json::Value;
 /// The folder of the scripts that Node.js runs.
 pub const E2E: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../e2e");
 
-/// The Worker as `scripts/test` last built it. It runs in workerd until this is dropped.
+/// A Worker, which runs in workerd until this is dropped.
 #[derive(Debug)]
 pub struct Workerd {
     node: Child,
@@ -17,16 +18,22 @@ pub struct Workerd {
 }
 
 impl Workerd {
-    /// Starts the Worker on `store`, with an empty bucket. Each of `variables` is a further
-    /// setting, as `NAME=VALUE`.
+    /// Starts the Worker that `scripts/test` last built on `store`, with an empty bucket. Each of
+    /// `variables` is a further setting, as `NAME=VALUE`.
     pub fn start(store: &str, variables: &[&str]) -> Self {
         let mut command = Command::new("node");
-        command
-            .current_dir(E2E)
-            .arg("workerd.js")
-            .arg(format!("DPK_STORE={store}"))
-            .args(variables);
+        command.arg("workerd.js").arg(format!("DPK_STORE={store}")).args(variables);
+        Self::spawn(&mut command)
+    }
+
+    /// Starts a Worker in JavaScript, which is first bundled with the packages that it imports.
+    pub fn start_script(script: &Path) -> Self {
+        Self::spawn(Command::new("node").arg("package-worker.js").arg(script))
+    }
+
+    fn spawn(command: &mut Command) -> Self {
         let mut node = command
+            .current_dir(E2E)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

@@ -12,6 +12,7 @@ mod loose_files;
 #[cfg(unix)]
 mod manual;
 mod mirror;
+mod packages;
 mod pull;
 mod races;
 mod ranges;

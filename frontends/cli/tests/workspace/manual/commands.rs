@@ -19,8 +19,9 @@ curl() { command curl --silent --show-error --fail "$@"; }
 /// stop a watch.
 fn as_typed(line: &str) -> String {
     let line = line.split(" # ").next().unwrap_or(line).trim_end();
+    let builders = ["cargo ", "npm ", "pip install ", "scripts/"];
     let is_build_command =
-        line.starts_with("cargo ") || line.contains("=1 cargo ") || line.starts_with("scripts/");
+        builders.iter().any(|start| line.starts_with(start)) || line.contains("=1 cargo ");
     if line.starts_with("dpk serve") {
         format!("{line} --listen 127.0.0.1:8080 &\nawait 8080")
     } else if line.ends_with(" &") {
@@ -72,6 +73,8 @@ fn script_of(path: &Path, block: &Block) -> Option<String> {
     let lines: Vec<_> = match block.language.as_str() {
         "sh" => block.text.lines().map(as_typed).collect(),
         "crontab" => block.text.lines().map(from_crontab).collect(),
+        // The tests of the packages run their blocks.
+        "js" | "python" => return None,
         "json" | "rust" | "rust,no_run" | "text" | "toml" | "yaml" => return None,
         language => panic!("{}: no test knows the language {language:?}", path.display()),
     };

@@ -6,19 +6,19 @@ use serde_json::Value;
 use ureq::http::{HeaderMap, Request};
 
 #[derive(Debug)]
-pub(super) struct Reply {
-    pub(super) status: u16,
-    pub(super) headers: HeaderMap,
-    pub(super) body: Vec<u8>,
+pub(crate) struct Reply {
+    pub(crate) status: u16,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Vec<u8>,
     /// Whether the body ended as HTTP says that a whole one does.
-    pub(super) is_whole: bool,
+    pub(crate) is_whole: bool,
 }
 
-pub(super) fn get(origin: &str, path: &str) -> Reply {
+pub(crate) fn get(origin: &str, path: &str) -> Reply {
     send(origin, "GET", path, &[], "")
 }
 
-pub(super) fn start(
+pub(crate) fn start(
     origin: &str,
     method: &str,
     path: &str,
@@ -42,7 +42,7 @@ pub(super) fn start(
     sent.expect(path)
 }
 
-pub(super) fn send(
+pub(crate) fn send(
     origin: &str,
     method: &str,
     path: &str,
@@ -62,21 +62,21 @@ impl From<ureq::http::Response<ureq::Body>> for Reply {
 }
 
 impl Reply {
-    pub(super) fn header(&self, name: &str) -> Option<&str> {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name).map(|value| value.to_str().unwrap())
     }
 
-    pub(super) fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into()
     }
 
     #[track_caller]
-    pub(super) fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_slice(&self.body).unwrap_or_else(|_| panic!("{}", self.text()))
     }
 
     /// Returns the status and the reason of a problem.
-    pub(super) fn problem(&self) -> String {
+    pub(crate) fn problem(&self) -> String {
         format!("{} {}", self.status, self.json()["reason"].as_str().unwrap_or_default())
     }
 }

@@ -1,6 +1,6 @@
 //! The HTTP API, from `dpk serve` and from the Worker.
 
-mod client;
+pub(crate) mod client;
 mod documents;
 mod limits;
 mod running;
@@ -12,7 +12,7 @@ use dpk_testkit::{Served, StandIn};
 use crate::fixture::{Sandbox, hosts};
 
 /// Builds a compacted corpus with every dataset in `store`. `big.test` has 30,000 names.
-fn fill(store: &str) -> Sandbox {
+pub(crate) fn fill(store: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let ingest = |flags: &str, text: &str| {
         sandbox.write("input", text);
