@@ -20,7 +20,7 @@ fn the_npm_package_passes_its_tests() {
     let public = StandIn::start();
     let private = StandIn::start();
     for registry in [&public, &private] {
-        sandbox.logged_in(&format!("mirror --history --store corpus {}", registry.address())).ok();
+        sandbox.logged_in(&format!("mirror --full --store corpus {}", registry.address())).ok();
     }
     private.make_private();
 

@@ -46,12 +46,18 @@ impl Job {
         Self { stores: stores.iter().map(|&store| store.into()).collect(), questions, expected }
     }
 
-    fn check_python_and_node(&self, sandbox: &Sandbox) {
+    fn check_node(&self, sandbox: &Sandbox) {
+        self.check_script("Node", sandbox, node(sandbox).arg(in_app("parity-node.js")));
+    }
+
+    fn check_python(&self, sandbox: &Sandbox) {
+        self.check_script("Python", sandbox, python(sandbox).arg(format!("{E2E}/parity.py")));
+    }
+
+    fn check_script(&self, front_end: &str, sandbox: &Sandbox, script: &mut Command) {
         let job = json!({ "stores": self.stores, "now": NOW, "questions": self.questions });
         sandbox.write("job.json", job.to_string());
-        let answers_of = |command: &mut Command| run(command.arg("job.json")).ok().json();
-        self.check("Node", &answers_of(node(sandbox).arg(in_app("parity-node.js"))));
-        self.check("Python", &answers_of(python(sandbox).arg(format!("{E2E}/parity.py"))));
+        self.check(front_end, &run(script.arg("job.json")).ok().json());
     }
 
     /// Asks all questions at once, each in a request of its own, and some in requests that end early.
@@ -144,42 +150,51 @@ fn spell(value: &Value) -> String {
     }
 }
 
-/// Has about every fifth request fail, each time in another way.
-fn misbehave(registry: &StandIn) {
+/// Runs `work` while some of the registry's next requests fail, each in another way.
+fn with_faults(registry: &StandIn, work: impl FnOnce()) {
+    const LAST_FAULT: usize = 50;
     let requests = AtomicUsize::new(0);
+    registry.take_log();
     registry.script(move |exchange| {
         thread::sleep(Duration::from_millis(2));
         let is_blob = exchange.request.route() == Route::SignedUrl;
-        match requests.fetch_add(1, Ordering::SeqCst) % 30 {
-            4 => Response::new(503),
-            9 => exchange.usual().delivery(Delivery::Lost),
-            14 | 19 if is_blob => {
+        match requests.fetch_add(1, Ordering::SeqCst) {
+            1 | 20 => Response::new(503),
+            10 | 25 => exchange.usual().delivery(Delivery::Lost),
+            15 => Response::error(429, "TOOMANYREQUESTS").header("retry-after", 0),
+            30..LAST_FAULT
+                if is_blob && exchange.request.range().is_some_and(|it| it.start == 0) =>
+            {
                 let response = exchange.usual();
                 let half = response.body.len() / 2;
                 response.delivery(Delivery::CutAfter(half))
             }
-            24 => Response::error(429, "TOOMANYREQUESTS").header("retry-after", 0),
-            29 => {
+            LAST_FAULT => {
                 exchange.expire_all();
                 exchange.usual()
             }
             _ => exchange.usual(),
         }
     });
+    work();
+    assert!(registry.take_log().len() > LAST_FAULT, "some faults were never met");
 }
 
 #[test]
 #[ignore = "needs the installed packages"]
 fn python_and_node_answer_as_the_command_does_from_a_folder() {
     let sandbox = fill("corpus");
-    Job::new(&sandbox, &["corpus"]).check_python_and_node(&sandbox);
-
     sandbox.write("more.txt", "www.example.com\nextra.example.com\nexample-parcel.net\n");
     sandbox
         .dpk("ingest --store second --psl short.dat --source own --date 2026-10-30 more.txt")
         .ok();
     sandbox.dpk("compact --store second").ok();
-    Job::new(&sandbox, &["corpus", "second"]).check_python_and_node(&sandbox);
+
+    for stores in [&["corpus"][..], &["corpus", "second"]] {
+        let job = Job::new(&sandbox, stores);
+        job.check_node(&sandbox);
+        job.check_python(&sandbox);
+    }
 }
 
 #[test]
@@ -188,7 +203,7 @@ fn python_node_and_workerd_answer_as_the_command_does_from_a_faulty_registry() {
     let registry = StandIn::start();
     let sandbox = fill(&registry.address());
     let job = Job::new(&sandbox, &[&registry.address()]);
-    misbehave(&registry);
-    job.check_python_and_node(&sandbox);
-    job.check_workerd();
+    with_faults(&registry, || job.check_node(&sandbox));
+    with_faults(&registry, || job.check_python(&sandbox));
+    with_faults(&registry, || job.check_workerd());
 }
