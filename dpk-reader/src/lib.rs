@@ -127,6 +127,8 @@ pub use crate::cache::Cache;
 pub use crate::corpus::{Audit, Corpus, Download, DumpFilter, Follower, PackReport, WhichRoot};
 pub use crate::options::Options;
 pub use crate::progress::{Progress, Stage};
+#[cfg(feature = "std")]
+pub use crate::query::HostBatch;
 pub use crate::query::{Cursor, FeedQuery, Paging, PairQuery, Query, QueryRow, Rows};
 pub use crate::search::builder::QueryBuilder;
 pub use crate::search::common::Inclusion;

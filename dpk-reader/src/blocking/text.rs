@@ -78,7 +78,7 @@ impl<S: Store> Rows<S> {
     ) -> Result<()> {
         loop {
             let mut batch = empty.try_recv().unwrap_or_default();
-            let has_more = wait(pin!(self.0.scan_mut().fill(&mut batch, BATCH_LEN)));
+            let has_more = wait(pin!(self.0.scan_mut().fill(BATCH_LEN, |row| batch.push(row))));
             // The speller hangs up only with an error, which it reports itself.
             let is_wanted = to_spell.send(batch).is_ok();
             if !has_more? || !is_wanted {

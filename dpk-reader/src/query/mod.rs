@@ -2,6 +2,8 @@
 
 mod counts;
 mod cursor;
+#[cfg(feature = "std")]
+mod host_batch;
 mod name_counts;
 mod paging;
 mod rows;
@@ -14,6 +16,8 @@ use dpk::{Digest, Month, Name, Network, Result};
 
 pub use self::cursor::Cursor;
 use self::cursor::Times;
+#[cfg(feature = "std")]
+pub use self::host_batch::HostBatch;
 pub use self::paging::Paging;
 pub use self::rows::{QueryRow, Rows};
 use crate::answer::{Alias, Answer, Arrival, Host, Resolution, Seen};

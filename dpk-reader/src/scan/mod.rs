@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 use core::num::NonZeroUsize;
 
 #[cfg(feature = "std")]
-use dpk::record::NameBatch;
+use dpk::record::Row;
 use dpk::store::Store;
 use dpk::{Digest, Result, Span};
 
@@ -26,6 +26,8 @@ use self::names::NameScanner;
 use self::pairs::PairScanner;
 pub(crate) use self::pairs::{DecodePair, months};
 use crate::Corpus;
+#[cfg(feature = "std")]
+use crate::HostBatch;
 use crate::answer::{Alias, Arrival, Host, Meta, Resolution};
 use crate::pack::{Advance, is_budget};
 use crate::search::{QueryBuilder, Search};
@@ -151,11 +153,26 @@ impl<S: Store> Scan<S> {
             && matches!(&self.scanner, Scanner::Names(scanner) if scanner.can_fill_batches())
     }
 
-    /// Adds names to `batch` until it has `len`, and returns false if none is left.
+    /// Gives the records of the next `len` names to `push`, and returns false if none is left.
     #[cfg(feature = "std")]
-    pub(crate) async fn fill(&mut self, batch: &mut NameBatch, len: usize) -> Result<bool> {
+    pub(crate) async fn fill(&mut self, len: usize, push: impl FnMut(Row<'_>)) -> Result<bool> {
         let Scanner::Names(scanner) = &mut self.scanner else { return Ok(false) };
-        scanner.fill(batch, len, &mut self.context).await
+        if self.has_failed {
+            return Ok(false);
+        }
+        scanner.fill(len, &mut self.context, push).await.inspect_err(|error| {
+            if !is_budget(error) {
+                self.give_up();
+            }
+        })
+    }
+
+    /// An empty batch for this scan's records, if it [can fill](Self::can_fill_batches) one.
+    #[cfg(feature = "std")]
+    pub(crate) fn host_batch(&self) -> Option<HostBatch> {
+        let Context { corpus, meta, .. } = &self.context;
+        let batch = || HostBatch::new(corpus.registry().clone(), meta.censored_until);
+        self.can_fill_batches().then(batch)
     }
 
     /// Ends the scan at a position from which a cursor tries the failed row again.

@@ -6,8 +6,6 @@ use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec::Vec;
 use core::mem;
 
-#[cfg(feature = "std")]
-use dpk::record::NameBatch;
 use dpk::record::{Row, SourceSet};
 use dpk::root::Entry;
 use dpk::source::Registry;
@@ -95,15 +93,15 @@ impl<S: Store> NameScanner<S> {
         self.decoder.filter.judges_keys_only()
     }
 
-    /// Adds rows to `batch` until it has `len`, and builds no host. Returns false if none is left.
+    /// Gives the next `len` rows to `push`, and builds no host. Returns false if none is left.
     #[cfg(feature = "std")]
     pub(super) async fn fill(
         &mut self,
-        batch: &mut NameBatch,
-        len: usize,
+        mut len: usize,
         context: &mut Context<S>,
+        mut push: impl FnMut(Row<'_>),
     ) -> Result<bool> {
-        while batch.len() < len {
+        while len > 0 {
             if !self.advance(context).await?.has_row()? {
                 return Ok(false);
             }
@@ -112,9 +110,10 @@ impl<S: Store> NameScanner<S> {
             while let Some(row) = merge.row() {
                 if filter.keeps_flags(row.flags()) && filter.keeps_key(row.key()) {
                     *sources_used = sources_used.union(row.sources());
-                    batch.push(row);
+                    push(row);
+                    len -= 1;
                 }
-                if batch.len() == len || !merge.advance_at_once()? {
+                if len == 0 || !merge.advance_at_once()? {
                     break;
                 }
             }

@@ -160,3 +160,29 @@ fn a_scan_yields_between_blocks_only_if_it_is_told_to() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn hosts_in_batches_are_those_of_the_rows() -> Result<()> {
+    let store = MemoryStore::default();
+    ingest(&store, "local", 1, &hosts(9000))?;
+    ingest(&store, "scan", 2, &hosts(5000))?;
+    let corpus = open(&store)?;
+    let query = corpus.as_async().all_names();
+
+    let mut rows = query.rows()?;
+    let mut batch = rows.empty_batch().unwrap();
+    let mut found = Vec::new();
+    let mut has_more = true;
+    while has_more {
+        has_more = pollster::block_on(rows.fill_batch(&mut batch, 1000))?;
+        batch.for_each(|host| found.push(host.clone()))?;
+    }
+    assert!(found == corpus.all_names().rows()?.collect::<Result<Vec<_>>>()?);
+    assert_eq!(rows.meta().sources_used.len(), 2);
+
+    let mut filtered = query.sources(["scan".parse()?]).rows()?;
+    assert!(filtered.empty_batch().is_none());
+    let refused = pollster::block_on(filtered.fill_batch(&mut batch, 1));
+    assert_fails(refused, ErrorKind::InvalidArgument, "no batches");
+    Ok(())
+}
