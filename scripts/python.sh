@@ -75,3 +75,10 @@ test_python() {
     PYTHONDONTWRITEBYTECODE=1 "$DPK_PYTHON" -m pytest -p no:cacheprovider --quiet \
         $python_package/tests "$@"
 }
+
+# build_python_release: does what build_python does with an optimised wheel, for the benchmarks.
+build_python_release() {
+    DPK_PYTHON=$(python_with maturin==1.17.3 polars==2.2.0) || fail "polars could not be installed"
+    export DPK_PYTHON
+    install_wheel "$DPK_PYTHON" release
+}

@@ -1,6 +1,6 @@
 //! Reading the rows of one query, as Python objects or as Arrow batches.
 //!
-//! No row is read ahead of the caller, so the cursor in the meta is always that of the next row.
+//! Objects are never made ahead of the caller, so the cursor in the meta is that of the next one.
 
 use std::collections::HashSet;
 use std::pin::pin;
@@ -8,7 +8,6 @@ use std::process;
 use std::task::{Context, Poll, Waker};
 
 use arrow_array::RecordBatch;
-use arrow_schema::ArrowError;
 use dpk::store::BoxedStore;
 use dpk::{Error, Result};
 use dpk_reader::answer::Meta;
@@ -17,7 +16,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use pyo3::prelude::*;
 
-use crate::arrow::{Table, Tabled};
+use crate::arrow::{Batcher, Table, Tabled};
 use crate::error::{Outcome, invalid};
 use crate::objects::{Object, RowObject};
 use crate::wait::wait;
@@ -31,14 +30,12 @@ pub(crate) trait AnyReading: Send {
     /// Reads all the rows that are left, and returns their number.
     fn count(&mut self) -> BoxFuture<'_, Result<u64>>;
 
-    /// Adds `len` rows to the next batch, or as many as are left. `len` must not be 0.
-    fn fill_batch(&mut self, len: usize) -> BoxFuture<'_, Result<()>>;
-
-    /// Takes the rows that have been added to the batch.
-    fn take_batch(&mut self) -> Result<RecordBatch, ArrowError>;
+    /// The next `len` rows, or as many as are left. It may read more than those, so after it the rows must
+    /// be read in no other way.
+    fn next_batch(&mut self, len: usize) -> BoxFuture<'_, Result<RecordBatch>>;
 
     /// A batch without rows, which shows the columns.
-    fn empty_batch(&self) -> Result<RecordBatch, ArrowError>;
+    fn empty_batch(&self) -> Result<RecordBatch>;
 
     fn meta(&self) -> Meta;
 
@@ -58,10 +55,10 @@ pub(crate) struct Reading<R: Tabled + RowObject> {
     has_waited: bool,
     warnings: HashSet<String>,
     objects: R::Cache,
-    table: R::Table,
+    batcher: R::Batcher,
 }
 
-impl<R: QueryRow + Tabled + RowObject> Reading<R> {
+impl<R: Tabled + RowObject> Reading<R> {
     pub(crate) fn new(rows: Rows<BoxedStore, R>) -> Self {
         Self {
             rows,
@@ -71,7 +68,7 @@ impl<R: QueryRow + Tabled + RowObject> Reading<R> {
             has_waited: false,
             warnings: HashSet::new(),
             objects: R::Cache::default(),
-            table: R::Table::default(),
+            batcher: R::Batcher::default(),
         }
     }
 
@@ -79,24 +76,13 @@ impl<R: QueryRow + Tabled + RowObject> Reading<R> {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
-    /// Gives rows to `take` until it returns false, or none is left.
-    async fn read_while(&mut self, mut take: impl FnMut(&mut R::Table, &R) -> bool) -> Result<()> {
+    fn check_usable(&self) -> Result<()> {
         self.check_failure()?;
-        check_process(self.process)?;
-        loop {
-            let row = match self.rows.next_at_hand() {
-                Ok(None) => self.rows.next().await,
-                at_hand => at_hand,
-            };
-            let row = row.inspect_err(|error| self.failure = Some(error.clone()))?;
-            if !row.is_some_and(|row| take(&mut self.table, row)) {
-                return Ok(());
-            }
-        }
+        check_process(self.process)
     }
 }
 
-impl<R: QueryRow + Tabled + RowObject> AnyReading for Reading<R> {
+impl<R: Tabled + RowObject> AnyReading for Reading<R> {
     fn next_object<'py>(&mut self, py: Python<'py>) -> Outcome<Option<Object<'py>>> {
         self.check_failure()?;
         // This comes before the row is read, or a warning that is raised as an error would lose it.
@@ -132,32 +118,25 @@ impl<R: QueryRow + Tabled + RowObject> AnyReading for Reading<R> {
 
     fn count(&mut self) -> BoxFuture<'_, Result<u64>> {
         async {
+            self.check_usable()?;
             let mut count = 0;
-            let count_one = |_: &mut R::Table, _: &R| {
-                count += 1;
-                true
-            };
-            self.read_while(count_one).await?;
+            let visited = visit_rows(&mut self.rows, usize::MAX, |_| count += 1).await;
+            visited.inspect_err(|error| self.failure = Some(error.clone()))?;
             Ok(count)
         }
         .boxed()
     }
 
-    fn fill_batch(&mut self, len: usize) -> BoxFuture<'_, Result<()>> {
-        let mut room = len;
-        let add = move |table: &mut R::Table, row: &R| {
-            table.push(row);
-            room -= 1;
-            room > 0
-        };
-        self.read_while(add).boxed()
+    fn next_batch(&mut self, len: usize) -> BoxFuture<'_, Result<RecordBatch>> {
+        async move {
+            self.check_usable()?;
+            let batch = self.batcher.next_batch(&mut self.rows, len).await;
+            batch.inspect_err(|error| self.failure = Some(error.clone()))
+        }
+        .boxed()
     }
 
-    fn take_batch(&mut self) -> Result<RecordBatch, ArrowError> {
-        self.table.take_batch()
-    }
-
-    fn empty_batch(&self) -> Result<RecordBatch, ArrowError> {
+    fn empty_batch(&self) -> Result<RecordBatch> {
         R::Table::default().take_batch()
     }
 
@@ -170,6 +149,23 @@ impl<R: QueryRow + Tabled + RowObject> AnyReading for Reading<R> {
         all.retain(|warning| self.warnings.insert(warning.clone()));
         all
     }
+}
+
+/// Lends the next `len` rows to `visit`, or as many as are left.
+pub(crate) async fn visit_rows<R: QueryRow>(
+    rows: &mut Rows<BoxedStore, R>,
+    len: usize,
+    mut visit: impl FnMut(&R),
+) -> Result<()> {
+    for _ in 0..len {
+        let row = match rows.next_at_hand()? {
+            None => rows.next().await?,
+            at_hand => at_hand,
+        };
+        let Some(row) = row else { break };
+        visit(row);
+    }
+    Ok(())
 }
 
 pub(crate) fn check_process(owner: u32) -> Result<()> {

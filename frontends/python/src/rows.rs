@@ -7,7 +7,6 @@ use std::{process, thread};
 
 use dpk::store::BoxedStore;
 use dpk::{Error, ErrorKind};
-use dpk_reader::QueryRow;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -67,7 +66,7 @@ impl Rows {
 }
 
 impl Rows {
-    pub(crate) fn new<R: QueryRow + Tabled + RowObject>(
+    pub(crate) fn new<R: Tabled + RowObject>(
         py: Python<'_>,
         rows: dpk_reader::Rows<BoxedStore, R>,
     ) -> Outcome<Self> {

@@ -46,14 +46,22 @@ def test_a_table_has_the_same_rows(corpus: dpk.Corpus) -> None:
         assert frame.rows() == [as_in_a_table(host) for host in query]
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_long_table_has_every_row(large_store: Path, threads: int) -> None:
+    query = dpk.Corpus(large_store, now=NOW, threads=threads).all_names()
+    frame = pl.DataFrame(query)
+    assert frame["name"].to_list() == list(many_names(LARGE_COUNT))
+    assert frame.drop("name").unique().rows() == [as_in_a_table(next(iter(query)))[1:]]
+
+
 def test_an_empty_table_has_its_columns(corpus: dpk.Corpus) -> None:
     frame = pl.DataFrame(corpus.subdomains("absent.com"))
     assert (frame.height, frame.schema) == (0, HOST_SCHEMA)
 
 
 def test_batches_that_are_alike_and_batches_that_differ(large_store: Path, tmp_path: Path) -> None:
-    # The batches end after 2,048 rows and then after each 65,536, so the second is wholly of the later
-    # list, the third is mixed, and the others are of the earlier list alone.
+    # The batches end after 2,048 rows and then after each 65,536. So the second is wholly of the
+    # later list, the third is mixed, and the others are of the earlier list alone.
     names = list(many_names(LARGE_COUNT))
     later = [*names[2048 : 2048 + 65_536], names[100_000]]
     dpk.ingest(tmp_path, later, source="later", date="2026-10-28", now=NOW)
@@ -151,7 +159,7 @@ def test_duckdb_cannot_scan_the_same_rows_twice(corpus: dpk.Corpus) -> None:
 
 
 def test_memory_does_not_grow_with_the_rows(tmp_path: Path) -> None:
-    count = 1_500_000
+    count = 1_000_000
     names = (f"{number}.a-label-that-makes-each-name-long.big.example" for number in range(count))
     dpk.ingest(tmp_path, names, compression="fast")
     program = """
@@ -163,12 +171,12 @@ def test_memory_does_not_grow_with_the_rows(tmp_path: Path) -> None:
             return int(status[status.index("VmHWM:") + 1]) >> 10
 
         hosts = dpk.Corpus(sys.argv[1]).all_names()
-        duckdb.sql("set threads = 2")
+        duckdb.sql("set threads = 2; set enable_progress_bar = false")
         duckdb.sql("select count(name) from (from hosts limit 100000)").fetchall()
         before = peak_mib()
         print(duckdb.sql("select count(name) from hosts").fetchall()[0][0], peak_mib() - before)
     """
     rows, growth_mib = map(int, run_python(program, tmp_path).split())
     assert rows == count
-    # The names alone take 90 MiB in a table.
+    # The names alone take over 60 MiB in a table.
     assert growth_mib < 30

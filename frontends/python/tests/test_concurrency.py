@@ -13,7 +13,7 @@ from support import LARGE_COUNT, NOW, Registry, many_names, run_python
 def test_threads_share_a_query(large: dpk.Corpus) -> None:
     query = large.all_names(match="h0001")
     with ThreadPoolExecutor(4) as pool:
-        lists = list(pool.map(list, [query] * 4))
+        lists: list[list[dpk.Host]] = list(pool.map(list, [query] * 4))
         frames = list(pool.map(pl.DataFrame, [query] * 2))
     assert [len(rows) for rows in lists] == [10_000] * 4
     assert [frame.height for frame in frames] == [10_000] * 2
@@ -22,7 +22,7 @@ def test_threads_share_a_query(large: dpk.Corpus) -> None:
 def test_threads_that_share_an_iterator_get_each_row_once(large: dpk.Corpus) -> None:
     rows = large.all_names().rows()
     with ThreadPoolExecutor(3) as pool:
-        shares = list(pool.map(list, [rows] * 3))
+        shares: list[list[dpk.Host]] = list(pool.map(list, [rows] * 3))
     assert sorted(host.name for share in shares for host in share) == list(many_names(LARGE_COUNT))
 
 
@@ -61,7 +61,8 @@ def test_a_forked_process_can_use_its_parent_s_corpus(registry: Registry) -> Non
             try:
                 if how == "begun":
                     return len(list(begun))
-                return (corpus if how == "inherited" else dpk.Corpus(sys.argv[1])).all_names().count()
+                own = corpus if how == "inherited" else dpk.Corpus(sys.argv[1])
+                return own.all_names().count()
             except dpk.InvalidArgumentError as error:
                 return "fork" in str(error)
 

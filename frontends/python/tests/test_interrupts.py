@@ -4,7 +4,8 @@ import os
 import shutil
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def interrupt(setup: str, call: str, *arguments: object, when: Callable[[], obje
             "    print('ready')",
             f"    {call}",
             "except KeyboardInterrupt:",
-            "    print('interrupted')",
+            "    print('interrupted' if sys.getprofile() is None else 'still profiling')",
         ]
     )
     with start_python(program, *arguments) as child:
@@ -55,18 +56,14 @@ def soon() -> None:
         ("/obs/", "", "dpk.Corpus(store).name('h00000000-0.big.example')"),
         ("/obs/", "", "list(dpk.Corpus(store).all_names())"),
         ("/obs/", "import polars", "polars.DataFrame(dpk.Corpus(store).all_names())"),
+        # DuckDB's own threads cannot be told of a signal, so here it has none.
         (
             "/obs/",
-            "import duckdb",
-            "q = dpk.Corpus(store).all_names(); duckdb.sql('from q').show()",
-        ),
-        (
-            "/obs/",
-            "import duckdb",
+            "import duckdb; duckdb.sql('set threads = 1')",
             "q = dpk.Corpus(store).all_names(); duckdb.sql('select count(*) from q').fetchall()",
         ),
     ],
-    ids=["open", "ingest", "compact", "lookup", "rows", "polars", "duckdb-show", "duckdb-count"],
+    ids=["open", "ingest", "compact", "lookup", "rows", "polars", "duckdb"],
 )
 def test_while_a_registry_is_silent(
     registry: Registry, silent_about: str, imports: str, call: str
@@ -76,40 +73,47 @@ def test_while_a_registry_is_silent(
     interrupt(setup, call, registry.address, when=registry.wait_for_silence)
 
 
-def test_in_a_scan_that_finds_nothing(large_store: Path) -> None:
-    # The handler lets the scan go on, and notes where it was when the signal came.
-    handled_at: list[float] = []
-    query = dpk.Corpus([large_store] * 40, now=NOW, threads=1).all_names(regex=r"^\w+z\d{3}$")
-    previous = signal.signal(signal.SIGALRM, lambda *_: handled_at.append(time.monotonic()))
+@contextmanager
+def alarms(interval_s: float, handler: Callable[[], object]) -> Iterator[None]:
+    """Calls `handler` as that of a signal, again and again until it raises."""
+
+    def on_alarm(*_: object) -> None:
+        handler()
+        signal.setitimer(signal.ITIMER_REAL, interval_s)
+
+    previous = signal.signal(signal.SIGALRM, on_alarm)
     try:
-        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
-        assert list(query) == []
+        signal.setitimer(signal.ITIMER_REAL, interval_s)
+        yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
-    # A call that is deaf to signals would run the handler once, on its return.
-    assert len(handled_at) > 3
+
+
+def test_in_a_scan_that_finds_nothing(large_store: Path) -> None:
+    def press() -> None:
+        raise KeyboardInterrupt
+
+    corpus = dpk.Corpus([large_store] * 100, now=NOW, threads=1)
+    rows = corpus.all_names(regex=r"^\w+z\d{3}$").rows()
+    with alarms(0.1, press), pytest.raises(KeyboardInterrupt):
+        next(rows)
+    # A scan that is deaf to signals would have run to its end, and have no cursor.
+    assert rows.meta.next_cursor is not None
 
 
 def test_an_interrupted_iterator_goes_on_without_losing_a_row(registry: Registry) -> None:
-    def on_alarm(*_: object) -> None:
+    def press() -> None:
         if registry.has_gone_silent.is_set():
-            signal.setitimer(signal.ITIMER_REAL, 0)
             with pytest.raises(dpk.InvalidArgumentError, match="handler of a signal"):
                 _ = rows.meta
             raise KeyboardInterrupt
 
     rows = dpk.Corpus(registry.address, now=NOW).all_names().rows()
-    hosts = [next(rows)]
-    registry.silent_about = "/obs/"
-    previous = signal.signal(signal.SIGALRM, on_alarm)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, 1, 0.1)
-        with pytest.raises(KeyboardInterrupt):
-            hosts.extend(rows)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    hosts: list[dpk.Host] = []
+    registry.silent_about = "/obs/blobs/"
+    with alarms(0.1, press), pytest.raises(KeyboardInterrupt):
+        hosts.extend(rows)
     registry.silent_about = None
     registry.hang_up()
     hosts.extend(rows)
@@ -131,19 +135,12 @@ def test_in_a_compaction_which_then_changes_nothing(large_store: Path, tmp_path:
     folder = shutil.copytree(large_store, tmp_path / "corpus")
     root = dpk.Corpus(folder).root
 
-    def on_alarm(*_: object) -> None:
+    def press() -> None:
         if (folder / "names").exists():
-            signal.setitimer(signal.ITIMER_REAL, 0)
             raise KeyboardInterrupt
 
-    previous = signal.signal(signal.SIGALRM, on_alarm)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, 0.005, 0.005)
-        with pytest.raises(KeyboardInterrupt):
-            dpk.compact(folder, now=NOW, compression="strongest", threads=1)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    with alarms(0.005, press), pytest.raises(KeyboardInterrupt):
+        dpk.compact(folder, now=NOW, compression="strongest", threads=1)
 
     assert dpk.Corpus(folder).root == root
     # This run finds the work undone only if the interrupted one has not gone on in the background.

@@ -3,6 +3,7 @@
 import importlib.metadata
 import re
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import pytest
@@ -42,7 +43,7 @@ def test_the_readme_s_example(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -
 
 
 def test_the_readme_lists_the_columns(corpus: dpk.Corpus) -> None:
-    queries = {
+    queries: dict[str, dpk.Query[Any]] = {
         "Host": corpus.all_names(),
         "Arrival": corpus.new_domains(),
         "Resolution": corpus.ip("192.0.2.1"),

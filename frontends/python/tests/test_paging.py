@@ -4,6 +4,7 @@ import itertools
 import warnings
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -12,7 +13,11 @@ from support import LARGE_COUNT, NOW, STREAMED_STORE, many_names
 
 
 def test_pages_add_up_to_the_rows(corpus: dpk.Corpus) -> None:
-    queries = [corpus.all_names(), corpus.new_names(), corpus.ip("192.0.2.0/24")]
+    queries: list[dpk.Query[Any]] = [
+        corpus.all_names(),
+        corpus.new_names(),
+        corpus.ip("192.0.2.0/24"),
+    ]
     for query in queries:
         page = query.page(1)
         rows: list[object] = [*page.data]

@@ -1,6 +1,7 @@
 """The exceptions and the warnings."""
 
 import inspect
+import sys
 import warnings
 from typing import ClassVar
 
@@ -126,6 +127,11 @@ _CLASSES_BY_KIND = {cls.kind: cls for cls in _with_subclasses(Error)}
 def error_of(kind: str, message: str) -> Error:
     """Makes the exception for an error of the native module."""
     return _CLASSES_BY_KIND.get(kind, Error)(message)
+
+
+def stop_profiling(*_: object) -> None:
+    """A profile function that removes itself. Its call lets Python raise a pending interrupt."""
+    sys.setprofile(None)
 
 
 def warn_incomplete(message: str) -> None:

@@ -7,12 +7,14 @@ use arrow_schema::ArrowError;
 use dpk_reader::answer::Host;
 
 use super::columns::{Flags, HitLists, Moments, TextLists, Texts};
+use super::pipeline::Pipeline;
 use super::{Table, Tabled};
 
 type Columns = Vec<(&'static str, ArrayRef)>;
 
 impl Tabled for Host {
     type Table = Hosts;
+    type Batcher = Pipeline;
 }
 
 /// The names of one list all have the same sightings, and those take more memory than the names do. So

@@ -9,7 +9,6 @@ use dpk_reader::blocking;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
-use super::unsupported;
 use crate::error::{Failure, Outcome};
 use crate::rows::SharedReading;
 use crate::wait::wait;
@@ -43,11 +42,10 @@ impl Stream {
         }
 
         let mut reading = self.rows.lock(py)?;
-        match py {
-            Some(py) => wait(py, reading.fill_batch(len))??,
-            None => blocking::wait(reading.fill_batch(len))?,
-        }
-        let batch = reading.take_batch().map_err(unsupported)?;
+        let batch = match py {
+            Some(py) => wait(py, reading.next_batch(len))??,
+            None => blocking::wait(reading.next_batch(len))?,
+        };
         let warnings = reading.new_warnings();
         drop(reading);
 
@@ -89,8 +87,10 @@ fn message_of(failure: Failure) -> String {
         Failure::Library(error) => format!("dpk ({}): {error}", error.kind().as_str()),
         Failure::Python(error) => Python::attach(|py| {
             let message = format!("dpk: {error}");
-            if error.is_instance_of::<PyKeyboardInterrupt>(py) {
-                interrupt_again(py);
+            if error.is_instance_of::<PyKeyboardInterrupt>(py)
+                && let Err(error) = interrupt_again(py)
+            {
+                error.write_unraisable(py, None);
             }
             message
         }),
@@ -99,9 +99,15 @@ fn message_of(failure: Failure) -> String {
 }
 
 /// The consumer will raise an error of its own, which `except Exception` would swallow. This has Python
-/// raise `KeyboardInterrupt` as soon as the consumer returns.
-fn interrupt_again(py: Python<'_>) {
-    if let Err(error) = py.import("_thread").and_then(|it| it.call_method0("interrupt_main")) {
-        error.write_unraisable(py, None);
+/// raise `KeyboardInterrupt` in its place.
+///
+/// Python looks at signals only when it runs code, and would not until that error has been caught. But it
+/// calls a profile function for each frame that an exception leaves, so one is set for a single call.
+fn interrupt_again(py: Python<'_>) -> PyResult<()> {
+    let sys = py.import("sys")?;
+    let interrupt = py.import("_thread")?.getattr("interrupt_main")?;
+    if sys.call_method0("getprofile")?.is_none() {
+        sys.call_method1("setprofile", (py.import("dpk._errors")?.getattr("stop_profiling")?,))?;
     }
+    interrupt.call0().map(drop)
 }

@@ -15,14 +15,17 @@ use crate::objects::stated;
 
 impl Tabled for Arrival {
     type Table = Arrivals;
+    type Batcher = Arrivals;
 }
 
 impl Tabled for Resolution {
     type Table = Resolutions;
+    type Batcher = Resolutions;
 }
 
 impl Tabled for Alias {
     type Table = Aliases;
+    type Batcher = Aliases;
 }
 
 #[derive(Default)]
