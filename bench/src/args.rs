@@ -42,6 +42,8 @@ pub enum Benchmark {
     Worker,
     Stream,
     Directory,
+    Python,
+    Js,
 }
 
 impl Args {

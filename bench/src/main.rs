@@ -8,6 +8,7 @@ mod directory;
 mod feed;
 mod hunt;
 mod ingest;
+mod js;
 mod line;
 mod look_alikes;
 mod measure;
@@ -17,6 +18,7 @@ mod pairs;
 mod process;
 mod public_shape;
 mod published;
+mod python;
 mod read;
 mod scale;
 mod search;
@@ -89,6 +91,12 @@ fn main() -> Result<()> {
     }
     if args.wants(Benchmark::Directory) {
         directory::run(&args)?;
+    }
+    if args.wants(Benchmark::Python) {
+        python::run(&args)?;
+    }
+    if args.wants(Benchmark::Js) {
+        js::run(&args)?;
     }
     Ok(())
 }
