@@ -1,13 +1,12 @@
 //! The page, and the documents that are made from the table of routes.
 
 mod openapi;
+mod page;
 mod stable;
 mod text;
 
 use std::sync::LazyLock;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use dpk::Sha256;
 use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_SECURITY_POLICY, VARY};
 use http::{HeaderMap, HeaderValue, Response};
@@ -17,18 +16,6 @@ use crate::body::Rest;
 use crate::reply::{self, JSON, TEXT};
 use crate::table::Document;
 
-const HTML: &str = include_str!("../../page/page.html");
-const STYLE: &str = include_str!("../../page/page.css");
-const SCRIPT: &str = include_str!("../../page/page.js");
-
-static PAGE: LazyLock<String> =
-    LazyLock::new(|| HTML.replace("/* style */", STYLE).replace("/* script */", SCRIPT));
-static POLICY: LazyLock<String> = LazyLock::new(|| {
-    let hash = STANDARD.encode(Sha256::of(SCRIPT.as_bytes()).as_bytes());
-    format!(
-        "default-src 'none'; script-src 'sha256-{hash}'; style-src 'unsafe-inline'; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'"
-    )
-});
 static LLMS: LazyLock<String> = LazyLock::new(text::llms);
 static LLMS_FULL: LazyLock<String> = LazyLock::new(text::llms_full);
 static SKILL: LazyLock<String> = LazyLock::new(text::skill);
@@ -44,7 +31,7 @@ pub(crate) fn serve<S>(document: Document, request: &HeaderMap) -> Response<Body
     let accept = request.get(ACCEPT).and_then(|accept| accept.to_str().ok());
     let wants_html = accept.is_some_and(|accept| accept.contains("text/html"));
     let (text, media_type): (&'static String, _) = match document {
-        Document::Home if wants_html => (&PAGE, "text/html; charset=utf-8"),
+        Document::Home if wants_html => (&page::PAGE, "text/html; charset=utf-8"),
         Document::Home | Document::Llms => (&LLMS, TEXT),
         Document::LlmsFull => (&LLMS_FULL, TEXT),
         Document::OpenApi => (&OPENAPI, JSON),
@@ -56,7 +43,7 @@ pub(crate) fn serve<S>(document: Document, request: &HeaderMap) -> Response<Body
     headers.insert(CACHE_CONTROL, HeaderValue::from_static("public, max-age=300"));
     if matches!(document, Document::Home) {
         headers.insert(VARY, ACCEPT.into());
-        reply::set(headers, CONTENT_SECURITY_POLICY, &*POLICY);
+        reply::set(headers, CONTENT_SECURITY_POLICY, &*page::POLICY);
     }
     response
 }

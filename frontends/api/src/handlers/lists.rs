@@ -5,6 +5,7 @@ use dpk_reader::answer::{Alias, Arrival, Host};
 use dpk_reader::encode::{Addresses, Domains, Format, Subdomains, Whole};
 use dpk_reader::search::NameSearch;
 use dpk_reader::{FeedQuery, Paging};
+use serde_json::json;
 
 use super::Outcome;
 use crate::call::Call;
@@ -39,6 +40,21 @@ async fn list_names<S: Store>(
     let rows = call.rows(&query).await?;
     let options = options.titled(query.search().kind.title()).hunted(query.search().hunt.as_ref());
     list::respond(call, options, rows, view).await
+}
+
+pub(super) async fn count<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
+    let rows = call.rows(&call.corpus.query(names::names(call)?)).await?;
+    let mut rows = rows.with_block_budget(call.settings.blocks);
+    let first_cursor = rows.meta().next_cursor;
+    let mut count = 0_u64;
+    let counted = async {
+        while rows.next().await?.is_some() {
+            count += 1;
+        }
+        Ok(())
+    };
+    let meta = list::partial_if_cut_short(&counted.await, rows.meta(), first_cursor.as_ref())?;
+    Ok(list::cached_if_pinned(reply::answer(&json!({ "count": count }), &meta), call, &meta))
 }
 
 pub(super) async fn ip<S: Store>(call: &Call<'_, S>) -> Outcome<S> {

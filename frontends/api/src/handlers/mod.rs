@@ -33,6 +33,7 @@ pub(crate) async fn run<S: Store>(endpoint: Data, call: &Call<'_, S>, body: &[u8
         Data::Domain => Box::pin(lookups::domain(call)).await,
         Data::Lookup => Box::pin(lookups::lookup(call, body)).await,
         Data::Names => Box::pin(lists::names(call)).await,
+        Data::Count => Box::pin(lists::count(call)).await,
         Data::Domains => Box::pin(lists::domains(call)).await,
         Data::Subdomains => Box::pin(lists::subdomains(call)).await,
         Data::Ip => Box::pin(lists::ip(call)).await,

@@ -5,10 +5,10 @@ mod lister;
 
 use dpk::ErrorKind;
 use dpk::store::Store;
-use dpk_reader::Rows;
 use dpk_reader::answer::Meta;
 use dpk_reader::encode::Format;
 use dpk_reader::hunt::Hunt;
+use dpk_reader::{Cursor, Rows};
 use http::Response;
 use http::header::CACHE_CONTROL;
 use serde::Serialize;
@@ -82,14 +82,7 @@ pub(crate) async fn respond<S: Store, V: ListView>(
     let mut lister = Lister::new(rows, view, &options);
 
     let written = lister.write_rows(if is_page { limit } else { lister::PIECE_ROWS }).await;
-    let mut meta = lister.meta();
-    if let Err(error) = &written {
-        let has_advanced = meta.next_cursor != first_cursor;
-        if error.kind() != ErrorKind::Budget || !has_advanced {
-            return Err(error.clone().into());
-        }
-        meta.partial = true;
-    }
+    let meta = partial_if_cut_short(&written, lister.meta(), first_cursor.as_ref())?;
 
     let response = if is_page || lister.is_at_end() {
         let body = lister.finish(&ListMeta { meta: &meta, fields_absent: V::FIELDS_ABSENT })?;
@@ -103,6 +96,23 @@ pub(crate) async fn respond<S: Store, V: ListView>(
         response
     };
     Ok(cached_if_pinned(response, call, &meta))
+}
+
+/// The meta of rows whose reading from `first_cursor` on has ended in `outcome`. To run out of budget is no
+/// failure if the client has a new cursor to go on from.
+pub(crate) fn partial_if_cut_short(
+    outcome: &dpk::Result<()>,
+    mut meta: Meta,
+    first_cursor: Option<&Cursor>,
+) -> Result<Meta, Problem> {
+    if let Err(error) = outcome {
+        let has_advanced = meta.next_cursor.as_ref() != first_cursor;
+        if error.kind() != ErrorKind::Budget || !has_advanced {
+            return Err(error.clone().into());
+        }
+        meta.partial = true;
+    }
+    Ok(meta)
 }
 
 /// Lets caches keep a page that a cursor asked for. The cursor names its root, so it never changes.

@@ -1,4 +1,4 @@
-//! The parameters of `/v1/subdomains`, `/v1/names` and `/v1/domains`.
+//! The parameters of `/v1/subdomains`, `/v1/names`, `/v1/count` and `/v1/domains`.
 
 use dpk_reader::search::{NameKind, NameScope, NameSearch};
 use dpk_reader::{Inclusion, TimeBasis};
@@ -51,43 +51,21 @@ pub(crate) static OF_SUBDOMAINS: &[&Param] = &[
     &CURSOR,
     &FORMAT,
 ];
-pub(crate) static OF_NAMES: &[&Param] = &[
-    &UNDER,
-    &SINCE,
-    &UNTIL,
-    &BASIS,
-    &SOURCE,
-    &NOT_SOURCE,
-    &GONE_SINCE,
-    &MAX_DEPTH,
-    &WILDCARDS,
-    &MATCH,
-    &LIKE,
-    &LURE,
-    &MIN_SCORE,
-    &EXCLUDE,
-    &LIMIT,
-    &CURSOR,
-    &FORMAT,
-];
-pub(crate) static OF_DOMAINS: &[&Param] = &[
-    &UNDER,
-    &SINCE,
-    &UNTIL,
-    &BASIS,
-    &SOURCE,
-    &NOT_SOURCE,
-    &GONE_SINCE,
-    &MAX_DEPTH,
-    &MATCH,
-    &LIKE,
-    &LURE,
-    &MIN_SCORE,
-    &EXCLUDE,
-    &LIMIT,
-    &CURSOR,
-    &FORMAT,
-];
+
+/// The filters of a search of the whole corpus, with the given parameters before those of a hunt and
+/// after them.
+macro_rules! filters_with {
+    ([$($before:ident),*], [$($after:ident),*]) => {
+        &[
+            &UNDER, &SINCE, &UNTIL, &BASIS, &SOURCE, &NOT_SOURCE, &GONE_SINCE, &MAX_DEPTH, $(&$before,)*
+            &MATCH, &LIKE, &LURE, &MIN_SCORE, &EXCLUDE, $(&$after,)*
+        ]
+    };
+}
+
+pub(crate) static OF_NAMES: &[&Param] = filters_with!([WILDCARDS], [LIMIT, CURSOR, FORMAT]);
+pub(crate) static OF_COUNT: &[&Param] = filters_with!([WILDCARDS], [CURSOR]);
+pub(crate) static OF_DOMAINS: &[&Param] = filters_with!([], [LIMIT, CURSOR, FORMAT]);
 
 /// The search of `/v1/subdomains/{domain}`.
 pub(crate) fn subdomains<S>(call: &Call<'_, S>) -> Result<NameSearch, Problem> {

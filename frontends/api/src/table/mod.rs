@@ -36,6 +36,7 @@ pub(crate) enum Endpoint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Data {
     Cnames,
+    Count,
     Coverage,
     Days,
     Domain,
@@ -94,7 +95,8 @@ impl Route {
         use Data::*;
 
         let is_list = matches!(self.answer, Answer::List(..));
-        is_list || matches!(self.endpoint, Endpoint::Data(Days | Domain | Lookup | Suffixes))
+        is_list
+            || matches!(self.endpoint, Endpoint::Data(Count | Days | Domain | Lookup | Suffixes))
     }
 
     /// Whether any query is fine, as the first implementation of these routes has it.

@@ -83,6 +83,18 @@ pub(crate) static ROUTES: &[Route] = &[
         )
     },
     Route {
+        in_query: names::OF_COUNT,
+        reasons: &[BadCursor, BadWindow, UnsupportedBySource],
+        example: "/v1/count?under=example.com",
+        ..data(
+            Data::Count,
+            "countNames",
+            "/v1/count",
+            "How many rows /v1/names has; if partial, add what its cursor counts",
+            Answer::Data("Count"),
+        )
+    },
+    Route {
         in_query: names::OF_DOMAINS,
         reasons: &[BadCursor, BadWindow, UnsupportedBySource],
         example: "/v1/domains?like=example",

@@ -3,6 +3,7 @@
 pub(crate) mod client;
 mod documents;
 mod limits;
+mod page;
 mod running;
 mod suite;
 mod worker;
