@@ -6,13 +6,14 @@
 use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 use core::mem;
 
 use dpk::record::{Record, Row};
 use dpk::root::Entry;
 use dpk::source::Registry;
 use dpk::store::Store;
-use dpk::{Dataset, Digest, Result, Sha256};
+use dpk::{Dataset, Digest, KeyRange, Result, Sha256};
 
 use super::feed::{ArrivalDecoder, FeedScanner, UnionScanner, added_hosted_sites, check_suffixes};
 use super::names::NameScanner;
@@ -320,8 +321,54 @@ impl<S: Store> ChangedPacks<S> {
     }
 }
 
+/// Shows `visit` each key of `range` whose row differs between the packs of `dataset` that only `now` has
+/// and those that only `before` has. It gets the row of each side, in that order.
+pub(super) async fn visit_differences<S: Store>(
+    dataset: Dataset,
+    now: &Corpus<S>,
+    before: &Corpus<S>,
+    range: &KeyRange,
+    meta: &mut Meta,
+    mut visit: impl FnMut(Option<Row<'_>>, Option<Row<'_>>),
+) -> Result<()> {
+    let gained = open_unshared_packs(dataset, now, before, meta).await?;
+    let lost = open_unshared_packs(dataset, before, now, meta).await?;
+    let mut gained = MergedScan::new(gained, range.clone());
+    let mut lost = MergedScan::new(lost, range.clone());
+
+    gained.next().await?;
+    lost.next().await?;
+    while let Some(order) = compare_keys(&gained, &lost) {
+        let gained_row = gained.row().filter(|_| order.is_le());
+        let lost_row = lost.row().filter(|_| order.is_ge());
+        if gained_row != lost_row {
+            visit(gained_row, lost_row);
+        }
+        if order.is_le() {
+            gained.next().await?;
+        }
+        if order.is_ge() {
+            lost.next().await?;
+        }
+    }
+    Ok(())
+}
+
+/// Which of two scans has the lesser key, unless both are over.
+fn compare_keys<S: Store>(
+    a: &MergedScan<LiveSource<S>>,
+    b: &MergedScan<LiveSource<S>>,
+) -> Option<Ordering> {
+    match (a.row(), b.row()) {
+        (Some(a), Some(b)) => Some(a.key().cmp(b.key())),
+        (Some(_), None) => Some(Ordering::Less),
+        (None, Some(_)) => Some(Ordering::Greater),
+        (None, None) => None,
+    }
+}
+
 /// Opens the packs of `dataset` that `own` has and `other` has not.
-pub(super) async fn open_unshared_packs<S: Store>(
+async fn open_unshared_packs<S: Store>(
     dataset: Dataset,
     own: &Corpus<S>,
     other: &Corpus<S>,

@@ -55,3 +55,43 @@ fn a_watch_prints_what_no_store_had() {
     assert_eq!(watch().ok().stdout, "");
     sandbox.dpk("watch --once --state place --store ours").fails(2, "a new --state");
 }
+
+#[test]
+fn a_watch_prints_what_another_store_no_longer_hides() {
+    let kinds = [
+        ("registrable", ["b.com", "pages.org"]),
+        ("site", ["b.com", "me.pages.org"]),
+        ("fqdn", ["www.b.com", "www.me.pages.org"]),
+    ];
+    let removals = ["retract --source ours --date 2026-10-25", "rollback 2"];
+    for (removal, is_compacted) in [(removals[0], true), (removals[0], false), (removals[1], true)]
+    {
+        let sandbox = Sandbox::new();
+        add(&sandbox, "ours", "20", "old.com");
+        add(&sandbox, "theirs", "21", "given.com");
+        sandbox.write("wrong.txt", "www.b.com\nwww.me.pages.org\nold.com\ngiven.com\ngone.com\n");
+        sandbox.dpk("ingest --store ours --source ours --date 2026-10-25 wrong.txt").ok();
+        if is_compacted {
+            sandbox.dpk("compact --store ours").ok();
+        }
+        add(&sandbox, "theirs", "30", "www.b.com www.me.pages.org old.com");
+        let watch_all = "watch --once --store ours --store theirs";
+        let watch = |kind: &str| {
+            sandbox.dpk(&format!("{watch_all} --source theirs --kind {kind} --state {kind}"))
+        };
+        let watch_any_source = || sandbox.dpk(&format!("{watch_all} --state any"));
+        watch_any_source().ok();
+        for (kind, _) in kinds {
+            watch(kind).ok();
+        }
+
+        sandbox.dpk(&format!("{removal} --store ours")).ok();
+        for (kind, uncovered) in kinds {
+            assert_eq!(watch(kind).ok().lines(), uncovered, "{kind}, {removal}");
+            assert_eq!(watch(kind).ok().stdout, "");
+        }
+        // A name that the first store's feed has given already is not repeated.
+        let expected: &[&str] = if is_compacted { &[] } else { &["b.com", "pages.org"] };
+        assert_eq!(watch_any_source().ok().lines(), expected, "{removal}");
+    }
+}

@@ -2,7 +2,6 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use core::cmp::Ordering;
 use core::ops::ControlFlow;
 
 use dpk::record::{Record, Row};
@@ -14,9 +13,7 @@ use super::hosted::{FirstNames, day_of, to_site_row};
 use super::ledger;
 use crate::Corpus;
 use crate::answer::Meta;
-use crate::corpus::LiveSource;
-use crate::pack::MergedScan;
-use crate::scan::added::{Wanted, open_unshared_packs};
+use crate::scan::added::{Wanted, visit_differences};
 use crate::scan::feed::ArrivalDecoder;
 
 /// Returns the rows of those hosted sites that may be added since `before`, in key order. These are
@@ -58,11 +55,6 @@ async fn changed_sites<S: Store>(
     meta: &mut Meta,
 ) -> Result<BTreeMap<Vec<u8>, Day>> {
     let range = decoder.filter().key_range();
-    let gained = open_unshared_packs(Dataset::NewName, now, before, meta).await?;
-    let lost = open_unshared_packs(Dataset::NewName, before, now, meta).await?;
-    let mut gained = MergedScan::new(gained, range.clone());
-    let mut lost = MergedScan::new(lost, range);
-
     let mut finder = DomainFinder::new(now.suffix_list().await?);
     let mut changed = BTreeMap::new();
     let mut note = |row: Row<'_>| {
@@ -71,35 +63,16 @@ async fn changed_sites<S: Store>(
             *day = day_of(row).min(*day);
         }
     };
-    gained.next().await?;
-    lost.next().await?;
-    while let Some(order) = compare_keys(&gained, &lost) {
-        let gained_row = gained.row().filter(|_| order.is_le());
-        let lost_row = lost.row().filter(|_| order.is_ge());
-        if gained_row != lost_row {
-            gained_row.into_iter().chain(lost_row).for_each(&mut note);
+    let note_both = |gained: Option<Row<'_>>, lost: Option<Row<'_>>| {
+        if let Some(row) = gained {
+            note(row);
         }
-        if order.is_le() {
-            gained.next().await?;
+        if let Some(row) = lost {
+            note(row);
         }
-        if order.is_ge() {
-            lost.next().await?;
-        }
-    }
+    };
+    visit_differences(Dataset::NewName, now, before, &range, meta, note_both).await?;
     Ok(changed)
-}
-
-/// Which of two scans has the lesser key, unless both are over.
-fn compare_keys<S: Store>(
-    a: &MergedScan<LiveSource<S>>,
-    b: &MergedScan<LiveSource<S>>,
-) -> Option<Ordering> {
-    match (a.row(), b.row()) {
-        (Some(a), Some(b)) => Some(a.key().cmp(b.key())),
-        (Some(_), None) => Some(Ordering::Less),
-        (None, Some(_)) => Some(Ordering::Greater),
-        (None, None) => None,
-    }
 }
 
 /// The rows that `corpus` has for the sites with these sorted `keys`, of whatever day.

@@ -58,11 +58,16 @@ pub(in crate::scan::feed) fn has_sighting_before(
     day: Day,
     registry: &Registry,
 ) -> bool {
-    row.sightings().any(|seen| {
-        let source = registry.by_bit(seen.source());
-        let first = source.and_then(|source| seen.first().resolve(source.precision()));
-        first.is_some_and(|first| first.day() < day)
-    })
+    first_day_of(row, registry).is_some_and(|first| first < day)
+}
+
+/// The day of the earliest sighting in a row of a ledger.
+pub(in crate::scan::feed) fn first_day_of(row: Row<'_>, registry: &Registry) -> Option<Day> {
+    let days = row.sightings().filter_map(|seen| {
+        let source = registry.by_bit(seen.source())?;
+        Some(seen.first().resolve(source.precision())?.day())
+    });
+    days.min()
 }
 
 /// Gives each hosted site of `page` the sightings of all the names at and below it.

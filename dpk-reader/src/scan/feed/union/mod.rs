@@ -6,9 +6,10 @@
 
 mod candidates;
 mod settling;
+mod uncovered;
 
 use alloc::borrow::ToOwned;
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeSet, VecDeque};
 use alloc::vec::Vec;
 
 use dpk::record::Record;
@@ -18,6 +19,7 @@ use dpk::{Dataset, Result};
 
 use self::candidates::Candidates;
 use self::settling::Settler;
+use self::uncovered::uncovered_keys;
 use super::sites::precedes;
 use super::{ArrivalDecoder, check_suffixes, meta_of};
 use crate::answer::Meta;
@@ -38,6 +40,8 @@ pub(crate) struct UnionScanner<S> {
     settler: Settler<S>,
     /// In a scan of what was added, the union as it was, and a decoder that tells what it gave.
     earlier: Option<(Settler<S>, ArrivalDecoder)>,
+    /// In a scan of what was added, the rows that a corpus no longer hides, in key order.
+    uncovered: VecDeque<Record>,
     decoder: ArrivalDecoder,
     is_started: bool,
     order: Order,
@@ -75,7 +79,7 @@ impl<S: Store> UnionScanner<S> {
         query: &FeedQuery<S>,
         before: &Corpus<S>,
     ) -> Result<(Self, Context<S>)> {
-        let (mut scanner, context) = Self::without_inputs(query, Order::OldestFirst)?;
+        let (mut scanner, mut context) = Self::without_inputs(query, Order::OldestFirst)?;
         for candidates in Candidates::added_since(query, before).await? {
             scanner.inputs.push(Input { candidates, settled: VecDeque::new() });
         }
@@ -86,7 +90,33 @@ impl<S: Store> UnionScanner<S> {
         }
         let settler = Settler { members, ..Settler::new(query, &context.meta) };
         scanner.earlier = Some((settler, decoder_for(query, before).await?));
+        scanner.find_uncovered(query, before, &mut context.meta).await?;
         Ok((scanner, context))
+    }
+
+    /// Finds the rows that the union did not give at the roots of `before` for a sighting that is now gone.
+    async fn find_uncovered(
+        &mut self,
+        query: &FeedQuery<S>,
+        before: &Corpus<S>,
+        meta: &mut Meta,
+    ) -> Result<()> {
+        let Some((earlier, decoder)) = &mut self.earlier else { return Ok(()) };
+        let range = decoder.filter().key_range();
+        let keys = uncovered_keys(query, before, &range, meta).await?;
+        let keys = Vec::from_iter(keys.iter().map(Vec::as_slice));
+        for batch in keys.chunks(MAX_BATCH) {
+            let mut given = BTreeSet::new();
+            for record in earlier.rows_of(batch, meta).await? {
+                if decoder.accept_of_any_time(record.row(), query.corpus.registry())? {
+                    given.insert(record.row().key().to_vec());
+                }
+            }
+            let mut rows = self.settler.rows_of(batch, meta).await?;
+            rows.retain(|record| !given.contains(record.row().key()));
+            self.uncovered.extend(rows);
+        }
+        Ok(())
     }
 
     fn without_inputs(query: &FeedQuery<S>, order: Order) -> Result<(Self, Context<S>)> {
@@ -97,6 +127,7 @@ impl<S: Store> UnionScanner<S> {
             inputs: Vec::new(),
             settler: Settler::new(query, &meta),
             earlier: None,
+            uncovered: VecDeque::new(),
             decoder: ArrivalDecoder::new(filter),
             is_started: false,
             order,
@@ -180,6 +211,7 @@ impl<S: Store> UnionScanner<S> {
         let order = self.order;
         let queues = self.inputs.iter_mut().map(|input| &mut input.settled);
         let first = queues
+            .chain([&mut self.uncovered])
             .filter(|queue| !queue.is_empty())
             .reduce(|a, b| if precedes(order, b[0].row().key(), a[0].row().key()) { b } else { a });
         first?.pop_front()
@@ -188,7 +220,8 @@ impl<S: Store> UnionScanner<S> {
     /// The time key after which the rest of the rows come, unless there are none.
     pub(crate) fn position(&self) -> Option<&[u8]> {
         let has_more = |input: &Input<S>| !input.settled.is_empty() || input.needs_rows();
-        self.inputs.iter().any(has_more).then_some(&self.last_key)
+        let has_more = self.inputs.iter().any(has_more) || !self.uncovered.is_empty();
+        has_more.then_some(&self.last_key)
     }
 
     pub(crate) fn report(&self, meta: &mut Meta, registry: &Registry) {

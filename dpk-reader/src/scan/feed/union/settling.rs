@@ -90,6 +90,17 @@ impl<S: Store> Settler<S> {
         Ok(rows.into_iter().flatten().collect())
     }
 
+    /// The union's rows for these sorted `keys`, in that order. A key may have a row from each corpus.
+    pub(super) async fn rows_of(&self, keys: &[&[u8]], meta: &mut Meta) -> Result<Vec<Record>> {
+        let mut rows = Vec::new();
+        for (number, member) in self.members.iter().enumerate() {
+            let found = self.feed_rows(member, keys, meta).await?;
+            rows.extend(self.settle(number, &found, meta).await?.into_iter().flatten());
+        }
+        rows.sort_by(|a, b| a.row().key().cmp(b.row().key()));
+        Ok(rows)
+    }
+
     fn others(&self, own: usize) -> Vec<&Member<S>> {
         self.members[..own].iter().chain(&self.members[own + 1..]).collect()
     }
