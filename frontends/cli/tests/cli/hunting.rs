@@ -59,8 +59,10 @@ fn json_rows_say_which_rules_matched() {
 #[test]
 fn files_are_read_as_people_save_them() {
     let sandbox = corpus();
-    sandbox
-        .write("rules.csv", "\u{feff}# ours\r\n\r\n  Bank ,,\r\n\"paypal\" # and theirs\r\n,,\r\n");
+    sandbox.write(
+        "rules.csv",
+        "\u{feff}# ours\r\nKeyword\r\n\r\n  Bank ,,\r\n\"paypal\" # and theirs\r\n,,\r\n",
+    );
     sandbox.write("allowed.hosts", "0.0.0.0 BANK.com\n");
     let found = sandbox.query("new --match-file rules.csv --exclude-file allowed.hosts");
     assert_eq!(found.ok().lines(), ["paypal-login.com", "mybank.com"]);
@@ -114,6 +116,21 @@ fn a_heading_is_no_brand() {
     sandbox.write("words.txt", "name\nbrand\n");
     let found = sandbox.query("names --under com --match-file words.txt");
     assert_eq!(found.ok().lines(), ["brand-new.com", "name-x.com"]);
+}
+
+#[test]
+fn a_table_with_an_unknown_heading_is_refused() {
+    let sandbox = corpus();
+    for table in ["Bank\npaypal\n", "# ours\nBank;Owner\npaypal;me\n", "Marke (DE)\npaypal\n"] {
+        sandbox.write("rules.csv", table);
+        for flag in ["--like-file", "--match-file"] {
+            let names = sandbox.query(&format!("names {flag} rules.csv"));
+            names.fails(1, "may be a heading or a term");
+        }
+    }
+    sandbox.write("rules.csv", "paypal.com,\n");
+    let found = sandbox.query("names --under com --like-file rules.csv");
+    assert_eq!(found.ok().lines(), ["paypal-login.com"]);
 }
 
 #[test]

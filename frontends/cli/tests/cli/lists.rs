@@ -88,3 +88,17 @@ fn a_cursor_serves_only_its_own_query() {
     sandbox.query(&format!("subdomains pages.org --cursor {}", cursor(&first))).fails(2, "cursor");
     sandbox.query("subdomains example.com --cursor nonsense").fails(2, "cursor");
 }
+
+#[test]
+fn the_name_of_a_file_is_no_host_in_a_list_with_any_adblock_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.write("few.txt", "banner.png\na.com\nb.com\n||c.com^\nads.js \n");
+    sandbox.ingest("few.txt").ok().says("2 skipped");
+    assert_eq!(sandbox.query("names").ok().lines(), ["a.com", "b.com", "c.com"]);
+
+    let names = crate::fixture::hosts(2000);
+    sandbox.write("after.txt", format!("{names}||c.com^\nbanner.png\n"));
+    sandbox.ingest("after.txt").ok().says("1 skipped");
+    sandbox.write("before.txt", format!("banner.png\n{names}||c.com^\n"));
+    sandbox.ingest("before.txt").fails(1, "line 1 may be a name or a rule for a file");
+}

@@ -61,7 +61,7 @@ use self::lines::{Head, Splitter};
 pub use self::pairs::Value;
 pub use self::refused::{Reason, RefusedLine};
 use self::sink::Sink;
-use self::syntax::csv::terms::Header;
+use self::syntax::csv::terms::{self, Header};
 pub use self::tally::Tally;
 
 /// A reader of one list of names, with its options.
@@ -132,7 +132,8 @@ impl List {
     }
 
     /// Reads search terms such as brands, which need not be names. A table's column is then found by a
-    /// heading such as `brand` or `keyword`, and without one each line is a term.
+    /// heading such as `brand` or `keyword`, and without one each line is a term. A CSV file fails if its
+    /// first line could be either an unknown heading or a term.
     pub fn of_terms(mut self) -> Self {
         self.holds_terms = true;
         self
@@ -186,14 +187,14 @@ impl List {
         let stated = self.stated_format(&rest);
         let lines = head.followed_by(rest);
 
-        let header = self.holds_terms.then(|| Header::find(&head, stated == Some(Format::Csv)));
+        let header = self.header_of_terms(&head, stated == Some(Format::Csv))?;
         let format = stated.or_else(|| format_of_whole_file(&head));
         // Terms are not told from other cells by their looks, so a table without a header is lines.
         let format = format.filter(|&format| !(self.holds_terms && format == Format::Csv));
         self.check_column(format)?;
         sink.skips_addresses = !format.is_some_and(Format::has_columns) && has_urls(&head);
 
-        let read = match (header.flatten(), format) {
+        let read = match (header, format) {
             (Some(header), None) => header.read(lines, &mut sink),
             (_, None) => syntax::read_mixed(&head, lines, &mut sink),
             (_, Some(format)) => {
@@ -209,6 +210,17 @@ impl List {
             false => "",
         };
         sink.finish().map_err(|fault| add_advice(fault, stated, &head, column_advice))
+    }
+
+    fn header_of_terms(&self, head: &Head, is_table: bool) -> Result<Option<Header>, Fault> {
+        if !self.holds_terms {
+            return Ok(None);
+        }
+        let header = Header::find(head, is_table);
+        if is_table && header.is_none() {
+            terms::check_has_no_header(head)?;
+        }
+        Ok(header)
     }
 
     /// Returns the format that the caller or the file's name states. `.txt` states none, since lists of

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use dpk::{Error, ErrorKind, Name};
 
+pub(super) use self::rule::has_file_ending;
 use self::rule::{HostRule, Rule, is_header};
 use crate::list::fault::Fault;
 use crate::list::lines::{Head, Line, Lines};

@@ -100,8 +100,11 @@ impl<'a> Rule<'a> {
         let name = pattern.strip_suffix(b"^").unwrap_or(pattern);
         // Patterns such as `-ads.js` and `banner.` are meant to match within a longer URL.
         let is_fragment = matches!(name, [b'-' | b'_', ..] | [.., b'.' | b'-' | b'_']);
-        let is_file = FILE_ENDINGS.iter().any(|ending| name.ends_with(ending.as_bytes()));
-        if allows_bare_names && !is_fragment && !is_file && clean::is_plausible_name(name) {
+        if allows_bare_names
+            && !is_fragment
+            && !has_file_ending(name)
+            && clean::is_plausible_name(name)
+        {
             Self::for_host(name, options)
         } else {
             Self::Other
@@ -121,6 +124,12 @@ impl<'a> Rule<'a> {
         }
         Self::Host(rule)
     }
+}
+
+/// Returns whether `text` ends like the name of a file, as `banner.png` does.
+#[inline]
+pub(in crate::list) fn has_file_ending(text: &[u8]) -> bool {
+    FILE_ENDINGS.iter().any(|ending| text.ends_with(ending.as_bytes()))
 }
 
 fn split_options(text: &[u8]) -> (&[u8], &[u8]) {

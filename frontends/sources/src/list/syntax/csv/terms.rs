@@ -88,6 +88,33 @@ impl Header {
     }
 }
 
+/// Fails if the first cell of a table with no known heading could be a heading as well as a term. To guess
+/// would either hunt for a heading or drop a term.
+pub(in crate::list) fn check_has_no_header(head: &Head) -> Result<(), Fault> {
+    for separator in SEPARATORS {
+        let mut rows = Rows::new(head.lines(), separator);
+        while let Ok(Some(row)) = rows.next() {
+            if row.is_blank() || row.is_comment() {
+                continue;
+            }
+            let mut cells = row.cells.iter().map(clean::trim);
+            if cells.find(|cell| !cell.is_empty()).is_some_and(may_be_heading) {
+                return Err(Fault::Doubtful(format!(
+                    "line {} may be a heading or a term; head the column brand or keyword",
+                    row.line.number
+                )));
+            }
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether `cell` is neither a domain nor a glob, which no heading looks like.
+fn may_be_heading(cell: &[u8]) -> bool {
+    cell.contains(&b' ') || !cell.iter().any(|byte| b".*?".contains(byte))
+}
+
 /// Returns whether `cell` is only words, unlike a pattern such as `*brand*`.
 fn is_words(cell: &str) -> bool {
     cell.bytes().all(|byte| byte.is_ascii_alphabetic() || matches!(byte, b' ' | b'_'))
