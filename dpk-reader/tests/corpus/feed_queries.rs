@@ -169,6 +169,18 @@ fn a_young_corpus_is_warming_and_its_new_names_are_censored() -> Result<()> {
 }
 
 #[test]
+fn only_rows_from_certificates_may_be_renewals() -> Result<()> {
+    for (source, has_caveat) in [("thc-ct", true), ("amass", false)] {
+        let store = MemoryStore::default();
+        ingest(&store, source, 10, &["www.a.com"])?;
+        compact(&store)?;
+        let caveats = open(&store)?.new_names().page(Paging::limit(1))?.meta.caveats();
+        assert_eq!(caveats.contains(&Caveat::Censored(day(210))), has_caveat, "{source}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_window_that_reaches_past_the_corpus_has_caveats() -> Result<()> {
     let store = MemoryStore::default();
     ingest(&store, "local", 10, &["a.com"])?;
@@ -188,8 +200,8 @@ fn a_window_that_reaches_past_the_corpus_has_caveats() -> Result<()> {
         let query = corpus.new_domains().since(at(since, 0)).until(at(until, 0));
         assert_eq!(query.rows()?.meta().caveats(), [caveats, &[Caveat::Warming(first)]].concat());
     }
-    let of_names = corpus.new_names().since(at(11, 0)).until(end).rows()?.meta().caveats();
-    assert_eq!(of_names, [Caveat::Warming(first), Caveat::Censored(day(210))]);
+    let endless = corpus.new_domains().since(at(11, 0));
+    assert_eq!(endless.rows()?.meta().caveats(), [Caveat::Warming(first)]);
     assert_eq!(corpus.name(&name("a.com"))?.meta.caveats(), []);
     Ok(())
 }

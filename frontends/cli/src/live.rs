@@ -53,7 +53,8 @@ fn report_source(report: &Report, outcome: &str) {
         stderr::note(format_args!("{source}: {note}"));
     }
     for warning in &report.warnings {
-        stderr::warn(format_args!("{source}: {warning}"));
+        let say = if report.losses.contains(warning) { stderr::warn } else { stderr::caution };
+        say(format!("{source}: {warning}"));
     }
     for failure in &report.failures {
         stderr::error(format_args!("{source}: {failure}"));

@@ -31,7 +31,7 @@ use crate::commands::Command;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Print no progress, counts or warnings; errors still go to stderr
+    /// Print only errors on stderr, and warnings that an answer may be wrong or data is lost
     #[arg(short, long, global = true, display_order = 100)]
     quiet: bool,
 }

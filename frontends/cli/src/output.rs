@@ -90,7 +90,7 @@ impl<V: View, W: Destination> Table<V, W> {
         if let Some(reason) = self.encoder.write(row).map_err(Self::failed)?.left_out() {
             self.left_out += 1;
             if self.left_out <= LEFT_OUT_SHOWN {
-                stderr::warn_always(format_args!("left out: {reason}"));
+                stderr::warn(format_args!("left out: {reason}"));
             }
         }
         Ok(())
@@ -105,7 +105,7 @@ impl<V: View, W: Destination> Table<V, W> {
     /// Ends the table. JSON shows `meta` as what the rows rest on.
     pub(crate) fn finish(mut self, meta: &impl Serialize) -> Result<()> {
         if self.left_out > LEFT_OUT_SHOWN {
-            stderr::warn_always(format_args!("left out {} in all", count(self.left_out, "name")));
+            stderr::warn(format_args!("left out {} in all", count(self.left_out, "name")));
         }
         self.encoder.finish(meta).map_err(Self::failed)?;
         self.warn_of_still_blocked();
@@ -115,14 +115,14 @@ impl<V: View, W: Destination> Table<V, W> {
     fn warn_of_still_blocked(&mut self) {
         let names = self.encoder.take_still_blocked();
         for name in names.iter().take(LEFT_OUT_SHOWN as usize) {
-            stderr::warn_always(format_args!(
+            stderr::warn(format_args!(
                 "{name} is excluded, but this format has no exception for it, so a listed parent \
                  still blocks it"
             ));
         }
         if names.len() as u64 > LEFT_OUT_SHOWN {
             let exclusions = count(names.len() as u64, "exclusion");
-            stderr::warn_always(format_args!("{exclusions} are still blocked in all"));
+            stderr::warn(format_args!("{exclusions} are still blocked in all"));
         }
     }
 }

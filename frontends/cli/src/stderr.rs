@@ -27,8 +27,17 @@ pub(crate) fn error(message: impl Display) {
     print(format_args!("error: {}", with_flags(message)));
 }
 
+/// Warns that an answer may be wrong or that data is lost. Plain text would not show that, so `--quiet`
+/// does not hide it.
 pub(crate) fn warn(message: impl Display) {
-    note(format_args!("warning: {}", with_flags(message)));
+    print(format_args!("warning: {}", with_flags(message)));
+}
+
+/// Warns of something that leaves the answer and the data whole, unless `--quiet` was given.
+pub(crate) fn caution(message: impl Display) {
+    if !is_quiet() {
+        warn(message);
+    }
 }
 
 pub(crate) fn note(message: impl Display) {
@@ -41,11 +50,6 @@ pub(crate) fn note(message: impl Display) {
 fn print(message: impl Display) {
     let line = format!("{message}\n");
     BARS.suspend(|| io::stderr().write_all(line.as_bytes())).ok();
-}
-
-/// Warns even with `--quiet`. It is for an answer that is short, which plain text would not show.
-pub(crate) fn warn_always(message: impl Display) {
-    print(format_args!("warning: {message}"));
 }
 
 /// Whether a person is watching stderr.

@@ -117,7 +117,7 @@ impl AccessArgs {
                 .max_requests(self.concurrency.into())
                 .timeout(self.timeout)
                 .retry_for(self.retry_for)
-                .on_notice(|notice| stderr::warn(notice))
+                .on_notice(|notice| stderr::caution(notice))
         })?;
         let store = match user_folder("XDG_STATE_HOME", ".local/state") {
             Some(folder) => ForwardOnly::new(store.clone(), folder, store.full_name()),

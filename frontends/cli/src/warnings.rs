@@ -5,12 +5,12 @@ use dpk_reader::answer::{Caveat, Meta};
 use dpk_reader::blocking::Corpus;
 use dpk_writer::Compaction;
 
-use crate::stderr::{count, note, warn, warn_always};
+use crate::stderr::{caution, count, note, warn};
 use crate::store::Cached;
 use crate::text::runs;
 
 pub(crate) fn failed_sources(meta: &Meta) {
-    for failed in &meta.sources_failed {
+    for failed in meta.failures_that_matter() {
         warn(format_args!(
             "{} is {}: its data ends at {}",
             failed.source, failed.status, failed.since
@@ -20,7 +20,7 @@ pub(crate) fn failed_sources(meta: &Meta) {
 
 pub(crate) fn missing_packs(meta: &Meta) {
     for missing in &meta.packs_missing {
-        warn_always(format_args!("the answer may lack rows: {}", missing.error));
+        warn(format_args!("the answer may lack rows: {}", missing.error));
     }
 }
 
@@ -30,8 +30,11 @@ pub(crate) fn all_of_feed(meta: &Meta, corpus: &Corpus<Cached>, is_registry: boo
     missing_packs(meta);
     let Some(window) = &meta.window else { return };
     for caveat in meta.caveats() {
-        let advice = if matches!(caveat, Caveat::AfterCorpus(_)) { "; give --since" } else { "" };
-        warn(format_args!("{caveat}{advice}"));
+        match caveat {
+            Caveat::AfterCorpus(_) => warn(format_args!("{caveat}; give --since")),
+            _ if caveat.leaves_rows_out() => warn(caveat),
+            _ => caution(caveat),
+        }
     }
     unbuilt_days(meta, corpus, is_registry);
     days_without_sites(meta);

@@ -1,7 +1,7 @@
 //! Telling the caller that an answer may lack rows.
 
-use dpk::{Day, Timestamp};
-use dpk_reader::answer::{Answer, Caveat, Meta};
+use dpk::Day;
+use dpk_reader::answer::{Answer, Meta};
 use pyo3::prelude::*;
 
 use crate::objects::{Object, ToPython};
@@ -15,13 +15,12 @@ pub(crate) fn of(meta: &Meta) -> Vec<String> {
     for missing in &meta.packs_missing {
         warnings.push(format!("the answer may lack rows: {}", missing.error));
     }
-    for failed in &meta.sources_failed {
+    for failed in meta.failures_that_matter() {
         let source = &failed.source;
         warnings.push(format!("{source} is {}: its data ends at {}", failed.status, failed.since));
     }
-    for caveat in caveats(meta) {
-        if matches!(caveat, Caveat::AfterCorpus(_) | Caveat::EndsEarly(_) | Caveat::BeforeCorpus(_))
-        {
+    for caveat in meta.caveats() {
+        if caveat.leaves_rows_out() {
             warnings.push(caveat.to_string());
         }
     }
@@ -44,14 +43,6 @@ pub(crate) fn of(meta: &Meta) -> Vec<String> {
         warnings.push(format!("{source} has no data from {end} on"));
     }
     warnings
-}
-
-/// The caveats of a feed. Every corpus ends before a window without an end does, which is no news.
-pub(crate) fn caveats(meta: &Meta) -> Vec<Caveat> {
-    let is_open = meta.window.as_ref().is_some_and(|window| window.span.end() == Timestamp::MAX);
-    let mut caveats = meta.caveats();
-    caveats.retain(|caveat| !(is_open && matches!(caveat, Caveat::EndsEarly(_))));
-    caveats
 }
 
 fn describe(days: &[Day]) -> Option<String> {

@@ -1,5 +1,6 @@
 //! From an adapter's days and windows to stored segments.
 
+use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
@@ -57,11 +58,13 @@ impl<S: WritableStore> Run<'_, S> {
         if assessment.volume != Some(Volume::Within)
             && let Some(bounds) = assessment.bounds
         {
-            let verdict = if quarantined { "is quarantined" } else { "sets a new normal" };
             let (floor, ceiling) = bounds.into_inner();
-            self.warn(format_args!(
-                "{day} {verdict}: {metric} {count}, where {floor:.0} to {ceiling:.0} was expected"
-            ));
+            let cause = format!("{metric} {count}, where {floor:.0} to {ceiling:.0} was expected");
+            if quarantined {
+                self.warn_of_loss(format_args!("{day} is quarantined: {cause}"));
+            } else {
+                self.warn(format_args!("{day} sets a new normal: {cause}"));
+            }
         }
         Ok(outcome)
     }

@@ -51,6 +51,9 @@ pub struct Report {
     pub notes: Vec<String>,
     /// Messages about what an operator should look into.
     pub warnings: Vec<String>,
+    /// Those of the warnings that tell of data that the corpus lacks, and that no later run brings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<String>,
     /// Messages about what went wrong. The source's cursor is not past any of it.
     pub failures: Vec<String>,
 }
@@ -63,6 +66,7 @@ impl Report {
             records: 0,
             notes: Vec::new(),
             warnings: Vec::new(),
+            losses: Vec::new(),
             failures: Vec::new(),
         }
     }
@@ -75,6 +79,7 @@ impl Report {
     pub(super) fn copy_messages_of(&mut self, other: &Self) {
         self.notes.extend_from_slice(&other.notes);
         self.warnings.extend_from_slice(&other.warnings);
+        self.losses.extend_from_slice(&other.losses);
         self.failures.extend_from_slice(&other.failures);
     }
 }

@@ -129,6 +129,12 @@ impl<'a, S: WritableStore> Run<'a, S> {
         self.proposal.report.warnings.push(message.to_string());
     }
 
+    /// Warns the operator of data that the corpus lacks, and that no later run brings.
+    pub fn warn_of_loss(&mut self, message: impl Display) {
+        self.warn(&message);
+        self.proposal.report.losses.push(message.to_string());
+    }
+
     /// Marks the run as failed, without ending it.
     pub fn fail(&mut self, error: impl Display) {
         self.proposal.report.failures.push(error.to_string());

@@ -92,10 +92,10 @@ fn explain_recovery(taken_out: &TakenOut) {
         (Recovery::NextFetch, _) => stderr::note(format_args!(
             "{lost}. The next fetch reads it again, except for days that were fetched with --from."
         )),
-        (_, Some(_)) => stderr::note(format_args!(
+        (_, Some(_)) => stderr::warn(format_args!(
             "{lost}. To have it again, run `dpk fetch --source {source} --from DAY --to DAY`."
         )),
-        (_, None) => stderr::note(format_args!(
+        (_, None) => stderr::warn(format_args!(
             "{lost}, which no fetch brings back. To have it again, ingest or pull it."
         )),
     }

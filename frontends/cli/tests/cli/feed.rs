@@ -98,10 +98,7 @@ fn the_window_ends_now_and_later_pages_keep_its_warnings() {
     assert_eq!(at("2026-10-26T12:00:00Z", "").ok().lines().len(), 4);
     let first = at("2026-11-01", "--kind fqdn --since 7d --limit 1");
     let cursor = first.ok().stderr.split("--cursor ").nth(1).unwrap().lines().next().unwrap();
-    at("2028-01-01", &format!("--kind fqdn --cursor {cursor}"))
-        .ok()
-        .says("censored")
-        .says("counts as new");
+    at("2028-01-01", &format!("--kind fqdn --cursor {cursor}")).ok().says("counts as new");
 
     at("2026-12-01", "--since 2026-10-31")
         .ok()
@@ -130,10 +127,38 @@ fn what_could_mislead_is_said_on_stderr_and_in_the_meta() {
     sandbox.ingest("--source crawl --date 2026-10-29 list.txt").ok();
     let new = sandbox.query("new --since 7d --kind fqdn --format json");
     new.ok().says("has built 1 day: 2026-10-29").says("scan lacks 3 days: 2026-10-28..2026-10-30");
-    new.says("before 2027-05-14 are censored").says("all that was seen on that day counts as new");
+    new.never_says("certificates").says("all that was seen on that day counts as new");
     let meta = &new.json()["meta"];
     assert_eq!(meta["unbuilt_days"], json!(["2026-10-29"]));
     assert_eq!(meta["gaps"]["crawl"], json!(["2026-10-27", "2026-10-28"]));
     assert_eq!(meta["confidence"], json!("warming"));
     assert_eq!(meta["suspect_hidden"], json!(0));
+}
+
+#[test]
+fn quiet_hides_only_the_warnings_of_a_whole_answer() {
+    let sandbox = compacted();
+    assert_eq!(sandbox.query("-q new").ok().stderr, "");
+    sandbox.query("-q new --since 1h").ok().says("the corpus ends at");
+    sandbox.query("-q new --until 2026-10-01").ok().says("after the window ends");
+    sandbox.query("-q new --since 3d --source crawl").ok().says("crawl has no data");
+
+    sandbox.ingest("--source crawl --date 2026-10-29 list.txt").ok();
+    let new = sandbox.query("-q new --since 7d");
+    new.ok().says("has built 1 day").says("scan lacks 3 days");
+    new.never_says("warming").never_says("counts as new");
+    sandbox.query("-q watch --once --state state.json --since 7d").ok().says("has built 1 day");
+}
+
+#[test]
+fn a_publisher_is_warned_of_only_where_it_bears_on_the_answer() {
+    let sandbox = compacted();
+    sandbox.write("certificates.txt", "renewed.example.com\n");
+    sandbox.ingest("--source thc-ct --date 2026-10-26 certificates.txt").ok();
+    sandbox.query("compact").ok();
+
+    let covered = sandbox.query("new --kind fqdn --since 2026-10-26 --until 2026-10-27");
+    covered.ok().says("before 2027-05-14 are censored").never_says("thc-ct is");
+    let later = sandbox.query("new --kind fqdn");
+    later.ok().says("thc-ct is down").never_says("certificates");
 }

@@ -108,10 +108,10 @@ fn a_full_stdout_is_a_failure() {
 }
 
 #[test]
-fn quiet_hides_all_but_errors_and_answers() {
+fn quiet_hides_progress_and_counts() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.txt", hosts(2) + "co.uk\n");
-    assert_eq!(sandbox.ingest("-q --source thc-ct --date 2026-01-01 a.txt").ok().stderr, "");
+    sandbox.write("a.txt", hosts(2));
+    assert_eq!(sandbox.ingest("-q --source scan --date 2026-01-01 a.txt").ok().stderr, "");
     for (line, code) in [("names --under com --limit 1", 0), ("name a.com", 3), ("verify", 0)] {
         let loud = sandbox.query(line);
         let quiet = sandbox.query(&format!("--quiet {line}"));
@@ -120,4 +120,15 @@ fn quiet_hides_all_but_errors_and_answers() {
         assert_eq!(quiet.stdout, loud.stdout);
     }
     sandbox.ingest("--quiet missing.txt").fails(1, "missing.txt");
+}
+
+#[test]
+fn quiet_hides_no_loss() {
+    let sandbox = Sandbox::with_corpus();
+    sandbox.write("a.txt", hosts(2) + "not a name\n");
+    sandbox.ingest("-q --source thc-ct --date 2026-10-01 a.txt").ok().says("1 line refused");
+    sandbox.query("-q names").ok().says("thc-ct is down");
+    sandbox.query("-q name example.com").ok().says("thc-ct is down");
+    sandbox.query("-q names --exclude-file a.txt").ok().says("a.txt: 1 line refused");
+    sandbox.query("-q rollback 1").ok().says("scan lost data");
 }

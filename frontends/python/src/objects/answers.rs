@@ -63,7 +63,7 @@ records! {
         month: meta.month,
         window: meta.window,
         warnings: warnings::of(meta),
-        caveats: warnings::caveats(meta),
+        caveats: meta.caveats(),
     }
 
     |window| FeedWindow {

@@ -85,7 +85,7 @@ pub(super) fn follow<S: WritableStore>(
                 false
             }
             Ok(false) => {
-                run.warn(format_args!("{day} was never published, and is a gap"));
+                run.warn_of_loss(format_args!("{day} was never published, and is a gap"));
                 true
             }
             Err(error) => {
@@ -123,7 +123,7 @@ pub(super) fn backfill<S: WritableStore>(
     for day in days.days().take_while(|&day| day <= today) {
         match read(day, run) {
             Ok(true) => {}
-            Ok(false) => run.warn(format_args!("the publisher has nothing for {day}")),
+            Ok(false) => run.warn_of_loss(format_args!("the publisher has nothing for {day}")),
             Err(error) if error.kind() == ErrorKind::InvalidInput => run.fail(error),
             Err(error) => return Err(error),
         }

@@ -111,7 +111,9 @@ impl Adapter for Isc<'_> {
                 Ok(version) => {
                     // The host is up, so the fault of the earlier days lies with their files.
                     for day in long_failing.drain(..) {
-                        run.warn(format_args!("{day} is given up; a backfill can still fetch it"));
+                        run.warn_of_loss(format_args!(
+                            "{day} is given up; a backfill can still fetch it"
+                        ));
                         settled.insert(day);
                     }
                     watch.watched.insert(day, version);
@@ -130,7 +132,7 @@ impl Adapter for Isc<'_> {
             }
             while let Some(day) = watch.next.filter(|day| settled.contains(day)) {
                 if watch.watched.remove(&day).is_some_and(|version| version.domains.is_none()) {
-                    run.warn(format_args!("{day} stayed empty, and is a gap"));
+                    run.warn_of_loss(format_args!("{day} stayed empty, and is a gap"));
                 }
                 watch.next = Some(day.saturating_add(1));
             }

@@ -99,7 +99,7 @@ impl<T: WritableStore> Adapter for ThcRdns<'_, T> {
         let mut files = self.files()?;
         files.retain(|month, _| month.span().overlaps(days));
         if files.is_empty() {
-            run.warn("the publisher has no month of those days");
+            run.warn_of_loss("the publisher has no month of those days");
         }
         for (&month, file) in &files {
             self.build(month, file, run)?;

@@ -38,7 +38,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
     let open_issues = github.open_issues()?;
     for alarm in &alarms {
-        stderr::warn(alarm);
+        stderr::caution(alarm);
         if open_issues.iter().all(|issue| issue.title != alarm.id) {
             github.open_issue(alarm)?;
             stderr::note(format_args!("Opened {}.", alarm.id));

@@ -7,7 +7,7 @@ use dpk_sources::list::Tally;
 use dpk_writer::{Change, Ingested, IngestedPack};
 use indicatif::HumanCount;
 
-use crate::stderr::{count, note};
+use crate::stderr::{count, is_quiet, note, warn};
 
 /// What a list holds.
 #[derive(Clone, Copy)]
@@ -38,7 +38,12 @@ pub(super) fn of_list(name: &str, tally: &Tally, kind: ListOf) {
         };
         line += &format!(", {} skipped that list no {missing}", HumanCount(tally.skipped()));
     }
-    note(line);
+    // Refused lines are a loss, so their count shows even where the rest does not.
+    if is_quiet() && tally.refused() > 0 {
+        warn(line);
+    } else {
+        note(line);
+    }
 
     for sample in tally.samples() {
         note(format_args!("  {sample}"));

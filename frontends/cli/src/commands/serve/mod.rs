@@ -85,7 +85,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 }
 
 fn start_log() -> Result<()> {
-    let usual = if stderr::is_quiet() { Level::ERROR } else { Level::INFO };
+    let usual = if stderr::is_quiet() { Level::WARN } else { Level::INFO };
     let level = match std::env::var("DPK_LOG") {
         Ok(level) => level.parse().map_err(|error| usage(format_args!("DPK_LOG: {error}")))?,
         Err(_) => usual,

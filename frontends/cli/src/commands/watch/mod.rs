@@ -212,7 +212,7 @@ impl<Q: Watchable, V: View<Row = Q::Row>> Watcher<'_, Q, V> {
             return Ok(());
         }
         let Some(time) = self.args.since else {
-            stderr::warn(
+            stderr::caution(
                 "the watch has new rules or parents, which start from here; --since would look back",
             );
             return Ok(());

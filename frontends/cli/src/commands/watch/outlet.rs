@@ -214,7 +214,7 @@ impl Retry {
                     format_args!("{error}; the state has not moved, so the rows will come again");
                 return Err(Error::new(ErrorKind::Io, cause));
             }
-            stderr::warn(format_args!("{error}; trying again"));
+            stderr::caution(format_args!("{error}; trying again"));
             thread::sleep(pause);
             usual_pause = LONGEST_PAUSE.min(2 * usual_pause);
         }

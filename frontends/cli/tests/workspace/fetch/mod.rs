@@ -110,3 +110,13 @@ fn a_check_fails_on_a_late_source_or_a_stale_root() {
         .says("thc-ct is late")
         .never_says("isc-new is");
 }
+
+#[test]
+fn quiet_hides_a_delay_but_not_a_loss() {
+    let (sandbox, site, _) = publishers();
+    let line = format!("-q fetch --store corpus --source thc-ct --url {}", site.url(""));
+    let fetch = |now: &str| run(sandbox.command(&line).env("DPK_NOW", now));
+    assert_eq!(fetch("2026-11-01T12:00:00Z").ok().stderr, "");
+    assert_eq!(fetch("2026-11-02T12:00:00Z").ok().stderr, "");
+    fetch("2026-11-03T13:00:00Z").ok().says("2026-11-01 was never published").never_says("overdue");
+}

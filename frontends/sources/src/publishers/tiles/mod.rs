@@ -106,7 +106,8 @@ impl Tiles<'_> {
         let is_backfill = backfill_end.is_some();
         let mut logs = self.open_logs(positions, through, is_backfill, run)?;
         for warning in logs.iter().filter_map(|log| log.coverage_warning(is_backfill)) {
-            run.warn(warning);
+            // A live run says this each time, and of logs that never had names to give.
+            if is_backfill { run.warn_of_loss(warning) } else { run.warn(warning) }
         }
         let now = run.now();
         let settled = now.saturating_add(-SETTLE_SECONDS);

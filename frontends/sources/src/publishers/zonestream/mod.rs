@@ -100,7 +100,7 @@ impl Adapter for Zonestream {
             return Ok(());
         };
         if let Some(lost) = through.and_then(|through| Span::new(through, start)) {
-            run.warn(format_args!("the broker no longer has {lost}, which is lost"));
+            run.warn_of_loss(format_args!("the broker no longer has {lost}, which is lost"));
         }
         self.follow(records, cursor, start..Timestamp::MAX, run)
     }
@@ -110,7 +110,7 @@ impl Adapter for Zonestream {
         let mut records = self.connect()?;
         let start = records.seek(days.start())?.unwrap_or(days.end()).min(days.end());
         if let Some(gone) = Span::new(days.start(), start) {
-            run.warn(format_args!("the broker has nothing of {gone}"));
+            run.warn_of_loss(format_args!("the broker has nothing of {gone}"));
         }
         self.follow(records, ZonestreamCursor::default(), start..days.end(), run)
     }
@@ -203,7 +203,7 @@ impl Zonestream {
             total.malformed += window.counts.malformed;
         }
         if total.malformed > 0 {
-            run.warn(format_args!(
+            run.warn_of_loss(format_args!(
                 "{} of {} messages were malformed",
                 total.malformed, total.messages
             ));
