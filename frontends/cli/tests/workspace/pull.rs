@@ -281,6 +281,21 @@ fn a_day_that_was_taken_out_can_be_pulled_again() {
 }
 
 #[test]
+fn a_retracted_day_stays_out_when_its_publisher_adds_to_it() {
+    let sandbox = publisher();
+    ingest(&sandbox, "scan", 29, "b.example.net");
+    let pull = || {
+        let site = export(&sandbox);
+        pull(&sandbox, &format!("--source scan --url {}", site.url("")))
+    };
+    pull().ok();
+    sandbox.query("retract --source scan --date 2026-10-29").ok();
+    ingest(&sandbox, "scan", 29, "c.example.net");
+    pull().ok().says("was retracted");
+    assert_eq!(seen(&sandbox), ["a.example.net scan"]);
+}
+
+#[test]
 fn a_publisher_that_trickles_is_given_up() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
