@@ -34,16 +34,21 @@ need_oldest_node() {
 build_js_module() {
     local name=$1
     local module=${CARGO_TARGET_DIR:-target}/wasm32-unknown-unknown/js/examples/$name.wasm
-    local glue=$js/wasm/$name.js
+    local glue=$js/wasm/$name.glue.js
     # A panic can only trap in this module, so its message is never shown. Without such messages, and with
     # the standard library built for size, the module is a quarter smaller. Both need unstable flags.
     RUSTC_BOOTSTRAP=1 RUSTFLAGS='-Zunstable-options -Cpanic=immediate-abort -Ctarget-feature=+simd128' \
         cargo build --locked --package dpk-js --example "$name" --profile js "${@:2}" \
         --target wasm32-unknown-unknown -Zbuild-std=std,panic_abort -Zbuild-std-features=optimize_for_size
-    if [[ ! $glue -nt $module ]]; then
-        wasm-bindgen --target web --omit-default-module-path --remove-name-section \
-            --out-dir $js/wasm "$module"
-    fi
+    [[ $glue -nt $module ]] && return
+    wasm-bindgen --target no-modules --no-typescript --omit-default-module-path \
+        --remove-name-section --out-dir $js/wasm "$module"
+    # The glue serves one instance, so it becomes the body of a function: the `Glue` of lib/module.ts.
+    {
+        echo 'export default function (queueMicrotask) {'
+        cat "$js/wasm/$name.js"
+        echo 'return wasm_bindgen; }'
+    } >"$glue"
 }
 
 # build_js: leaves the files of the package in dist/ and wasm/.

@@ -75,7 +75,7 @@ fn print_sizes(package: &Path) -> Result<()> {
 
     let mut rows = Vec::new();
     for (entry_point, module) in [("`dpk`", "reader"), ("`dpk/hunt`", "hunt")] {
-        let own = [format!("wasm/{module}.js"), format!("wasm/{module}_bg.wasm")];
+        let own = [format!("wasm/{module}.glue.js"), format!("wasm/{module}_bg.wasm")];
         let mut bundle = GzEncoder::new(Vec::new(), flate2::Compression::default());
         for path in own.map(|name| package.join(name)).iter().chain(&scripts) {
             std::io::copy(&mut fs::File::open(path)?, &mut bundle)?;

@@ -114,8 +114,13 @@ impl<S: Store> Corpus<S> {
     ///
     /// # Errors
     ///
-    /// As [`open`](Self::open).
+    /// As [`open`](Self::open), and [`InvalidArgument`](ErrorKind::InvalidArgument) for a
+    /// [union](Self::union), whose stores each have a history of their own.
     pub async fn previous(&self) -> Result<Option<Self>> {
+        if self.is_union() {
+            let cause = "a previous root is of one store, and there are several";
+            return Err(Error::new(ErrorKind::InvalidArgument, cause));
+        }
         let Some(digest) = self.snapshot().root().previous() else { return Ok(None) };
         let mut previous = self.handle.load(digest.into(), Some(self)).await?;
         if previous.is_none()

@@ -39,7 +39,7 @@ impl<S> Corpus<S> {
     /// on an earlier day. [`Meta::roots`] and cursors hold every root.
     ///
     /// That covers lookups, and queries for names and feeds. A query for pairs is refused. The suffix list
-    /// is the first corpus's, as is all that concerns one store, such as its status, history and dumps.
+    /// is the first corpus's, as is all that concerns one store, such as its status and dumps.
     ///
     /// ```
     /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};

@@ -16,6 +16,8 @@ use crate::scan::{FeedScanner, check_suffixes};
 use crate::search::{FeedKind, FeedSearch, Inclusion, Order};
 use crate::{fetch, join};
 
+const MAX_COUNTED_DAYS: usize = 36_600;
+
 type SuffixCounts = BTreeMap<String, SuffixCount>;
 
 impl<S: Store> FeedQuery<S> {
@@ -37,13 +39,19 @@ impl<S: Store> FeedQuery<S> {
     ///
     /// # Errors
     ///
-    /// As `count_by_suffix`.
+    /// As `count_by_suffix`, and [`Limit`](ErrorKind::Limit) for a window of over a hundred years.
     pub async fn count_by_day(&self) -> Result<Answer<Vec<DayCount>>> {
         let mut meta = self.check_before_counting().await?;
         let corpus_span = Span::new(meta.corpus_since.start(), meta.as_of);
         let since = self.search.since.unwrap_or(meta.corpus_since.start());
         let until = self.search.until.unwrap_or(meta.as_of);
-        let days = Vec::from_iter(Span::new(since, until).into_iter().flat_map(Span::days));
+        let days = Span::new(since, until).into_iter().flat_map(Span::days);
+        let days = Vec::from_iter(days.take(MAX_COUNTED_DAYS + 1));
+        if days.len() > MAX_COUNTED_DAYS {
+            let cause =
+                "at most 36,600 days are counted one by one; leave the window's far end open";
+            return Err(Error::new(ErrorKind::Limit, cause));
+        }
 
         let mut data = Vec::new();
         for date in days {

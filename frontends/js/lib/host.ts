@@ -1,5 +1,6 @@
-// The I/O that the WebAssembly module asks for. src/host.rs declares the other side.
+// The I/O that the WebAssembly module asks for. host/src/imports.rs declares the other side.
 
+import { invalid } from "./arguments.js";
 import type { OpenOptions, WebCache } from "./options.js";
 
 /** What differs between Node and workerd. */
@@ -8,6 +9,8 @@ export interface Platform {
   sharesIo: boolean;
   /** Lets the event loop run its timers and its I/O. */
   pause(): Promise<unknown>;
+  /** The memory at which an instance of the module is replaced, beside what the option `memory` asks for. */
+  maxBytes: number;
   files?: Files;
   /** Turns a `file:` URL into a path. */
   pathOf?(url: string): string;
@@ -31,10 +34,16 @@ type Fetch = NonNullable<OpenOptions["fetch"]>;
 /** The Cache API wants URLs for keys. No request is ever made to this one. */
 const CACHE_ORIGIN = "https://dpk-cache.invalid/";
 const CACHE_HEADERS = { "cache-control": "public, max-age=31536000, immutable" };
+/** After so many milliseconds a cache counts as empty, since the registry would have answered by then. */
+const CACHE_PATIENCE = 1000;
 /** A longer delay overflows, and the timer then fires at once. */
 const MAX_DELAY = 2 ** 31 - 1;
 
 export function createHost(platform: Platform, fetcher: Fetch | undefined, cache: WebCache | undefined): object {
+  if (fetcher && typeof fetcher !== "function") throw invalid("fetch: give a function");
+  if (cache && (typeof cache.match !== "function" || typeof cache.put !== "function")) {
+    throw invalid("cache: give an object with the methods match and put, such as caches.default");
+  }
   return {
     ...platform,
     cache: cache && byteCache(cache),
@@ -58,15 +67,20 @@ function timer(milliseconds: number): { done: Promise<void>; cancel(): void } {
 }
 
 function byteCache(cache: WebCache): object {
+  async function read(key: string): Promise<Uint8Array | undefined> {
+    const response = await cache.match(CACHE_ORIGIN + key);
+    return response && new Uint8Array(await response.arrayBuffer());
+  }
   return {
-    async get(key: string): Promise<Uint8Array | undefined> {
-      const response = await cache.match(CACHE_ORIGIN + key);
-      return response && new Uint8Array(await response.arrayBuffer());
-    },
-    async put(key: string, bytes: Uint8Array<ArrayBuffer>): Promise<void> {
-      await cache.put(CACHE_ORIGIN + key, new Response(bytes, { headers: CACHE_HEADERS }));
-    },
+    get: (key: string) => unlessStalled(read(key)),
+    put: async (key: string, bytes: Uint8Array<ArrayBuffer>) =>
+      unlessStalled(cache.put(CACHE_ORIGIN + key, new Response(bytes, { headers: CACHE_HEADERS }))),
   };
+}
+
+function unlessStalled(work: Promise<unknown>): Promise<unknown> {
+  const limit = timer(CACHE_PATIENCE);
+  return Promise.race([work, limit.done]).finally(limit.cancel);
 }
 
 /** One request with its response. Tokens, redirects, timeouts and retries are the module's business. */

@@ -5,16 +5,32 @@ import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
+import { invalid } from "./arguments.js";
 import type { Files, OpenFile, Platform } from "./host.js";
 
-const files: Files = {
-  resolve: (path) => resolve(path),
-  exists: existsSync,
-  open: (path) => ifExists(() => open(path)),
-  list: (folder) => ifExists(() => readdirSync(folder)) ?? [],
+export const node: Platform = {
+  sharesIo: true,
+  // Node frees what is left behind soon enough.
+  maxBytes: Infinity,
+  pause: () => setImmediate(),
+  pathOf(url) {
+    try {
+      return fileURLToPath(url);
+    } catch (error) {
+      throw invalid((error as Error).message);
+    }
+  },
+  get files(): Files {
+    // A corpus may be opened again later, when the process may have changed its folder.
+    const folder = process.cwd();
+    return {
+      resolve: (path) => resolve(folder, path),
+      exists: (path) => existsSync(resolve(folder, path)),
+      open: (path) => ifExists(() => open(path)),
+      list: (path) => ifExists(() => readdirSync(path)) ?? [],
+    };
+  },
 };
-
-export const node = { sharesIo: true, pause: () => setImmediate(), files, pathOf: fileURLToPath } satisfies Platform;
 
 export function compile(url: URL): WebAssembly.Module {
   return new WebAssembly.Module(readFileSync(url));

@@ -1,44 +1,42 @@
 // `Corpus.open`, which each entry point makes of its module and its platform.
 
-import type * as wasm from "../wasm/reader.js";
-import { call, checked, isIterable, toJson } from "./call.js";
+import { invalid, isIterable, split, toJson, toText } from "./arguments.js";
 import { Corpus } from "./corpus.js";
-import { DpkError } from "./error.js";
 import { type Platform, createHost } from "./host.js";
+import { Instances } from "./instance.js";
+import type { Glue } from "./module.js";
 import { type OpenOptions, PUBLIC, type Store } from "./options.js";
+import { Pinned } from "./pinned.js";
 
 export interface Opener<More> {
-  /**
-   * Opens the public corpus, or another store, or several that answer as one. It reads only the latest root.
-   * A store that was opened lately keeps what has been read of it, so it is cheap to open it for each request.
-   */
-  open(stores?: Store | Iterable<Store>, options?: OpenOptions): Promise<Corpus<More>>;
-  /** The public corpus, for a list of stores. */
+  /** Opens the public corpus. It reads only the latest root. */
+  open(): Promise<Corpus<More>>;
+  /** Opens a store, or several that answer as one. What has lately been read of a store is not read again. */
+  open(stores: Store | Iterable<Store>, options?: OpenOptions): Promise<Corpus<More>>;
+  /** The public corpus, for a list of stores or beside options. */
   readonly PUBLIC: typeof PUBLIC;
-}
-
-/**
- * What the glue of both modules has.
- * @internal
- */
-interface Glue {
-  Corpus: typeof wasm.Corpus;
-  initSync(options: { module: WebAssembly.Module }): unknown;
+  [Symbol.hasInstance](value: unknown): value is Corpus<More>;
 }
 
 /** @internal */
-export function createOpener<More>(glue: Glue, load: () => WebAssembly.Module, platform: Platform): Opener<More> {
-  let isLoaded = false;
+export function createOpener<More>(glue: Glue, compile: () => WebAssembly.Module, platform: Platform): Opener<More> {
+  const instances = new Instances(glue, compile);
   return {
     PUBLIC,
-    async open(stores = PUBLIC, options = {}) {
-      const { signal, fetch, cache, ...settings } = checked(options);
+    [Symbol.hasInstance]: (value): value is Corpus<More> => value instanceof Corpus,
+    async open(...given: [(Store | Iterable<Store>)?, (OpenOptions | undefined)?]) {
+      // A store that is undefined most likely comes of a setting that is missing, and must not mean the public one.
+      const [stores, options] = given.length === 0 ? [PUBLIC] : given;
       const list = (isIterable(stores) ? [...stores] : [stores]) as Store[];
-      const described = toJson(list.map((store) => describe(store, platform)));
-      if (!isLoaded) glue.initSync({ module: load() });
-      isLoaded = true;
-      const host = createHost(platform, fetch, cache);
-      return new Corpus(await call(signal, (aborted) => glue.Corpus.open(host, described, toJson(settings), aborted)));
+      const [signal, { fetch, cache, root, ...settings }] = split(options);
+      const access = {
+        instances,
+        maxBytes: platform.maxBytes + Number(settings.memory ?? 0) * list.length,
+        host: createHost(platform, fetch, cache),
+        stores: toJson(list.map((store) => describe(store, platform))),
+        settings: toJson({ ...settings, root: root === undefined ? null : toText(root) }),
+      };
+      return new Corpus(await Pinned.open(access, signal));
     },
   };
 }
@@ -46,8 +44,7 @@ export function createOpener<More>(glue: Glue, load: () => WebAssembly.Module, p
 function describe(store: Store, platform: Platform): object {
   if (store === PUBLIC) return {};
   const fields = typeof store === "string" || store instanceof URL ? { url: store } : store;
-  // An empty path would be the current folder, and most likely comes of a setting that is missing.
-  if (!fields?.url) throw new DpkError("invalid-argument", "a store is a path, a URL, or an object with a url");
+  if (!fields?.url) throw invalid("a store is a path, a URL, or an object with a url");
   const url = String(fields.url);
   return { ...fields, url: url.startsWith("file:") && platform.pathOf ? platform.pathOf(url) : url };
 }

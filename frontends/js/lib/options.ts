@@ -31,7 +31,7 @@ export interface OpenOptions extends Abortable {
   /** Keeps what a registry sends, which never changes. */
   cache?: WebCache | undefined;
   /** A past root: its digest, number or tag, or a time at which it was live. */
-  root?: Time | undefined;
+  root?: Time | number | undefined;
   /** Answers without a pack that cannot be read, and names it in `meta.packsMissing`. */
   allowMissingPacks?: boolean | undefined;
   /** How many milliseconds a server may stay silent. The default is 30,000. */
@@ -113,7 +113,7 @@ export interface HuntFilters {
 }
 
 export interface PageOptions extends Abortable {
-  /** The most rows, up to 100,000. The default is 1,000. */
+  /** The most rows, up to 10,000. The default is 1,000. */
   limit?: number | undefined;
   /** The `nextCursor` of the page before, whose root and window of time this page keeps to. */
   cursor?: string | null | undefined;
@@ -132,8 +132,8 @@ export interface DumpFilters extends Abortable {
   /** The `dataset` of the files. */
   kind?: DumpKind | undefined;
   source?: string | undefined;
-  /** Keeps the files of earlier days than this, which is spelled as `2026-10-26`. */
-  before?: string | undefined;
+  /** Keeps the files of earlier days. */
+  before?: Time | undefined;
 }
 
 /** The `roots` of an earlier corpus or answer. */

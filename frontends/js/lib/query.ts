@@ -1,20 +1,22 @@
 // Queries. Each is only a description until it is read, and may be read many times.
 
-import type * as wasm from "../wasm/reader.js";
 import type { Answer, Arrival, DayCount, Host, NameCount, SuffixCount } from "./answers.js";
-import { call, checked, toJson } from "./call.js";
+import { invalid, signalOf, split, toJson } from "./arguments.js";
 import type { Abortable, EarlierRoots, FeedPageOptions, PageOptions } from "./options.js";
-import { Rows } from "./rows.js";
+import type { Pinned } from "./pinned.js";
+import { type CopyRow, Rows, copyHost, copyRow } from "./rows.js";
 
 /** A query. Loop over it with `for await`, or ask it for pages or counts. */
 export class Query<Row extends { name: string }, Paging extends PageOptions = PageOptions> implements AsyncIterable<Row> {
-  readonly #corpus: wasm.Corpus;
+  readonly #corpus: Pinned;
   readonly #description: string;
   readonly #signal: AbortSignal | undefined;
+  /** @internal */
+  protected readonly copy: CopyRow<Row> = copyRow;
 
   /** @internal */
-  constructor(corpus: wasm.Corpus, query: string, subject: unknown, options: Abortable) {
-    const { signal, ...filters } = checked(options);
+  constructor(corpus: Pinned, query: string, subject: unknown, options: Abortable | undefined) {
+    const [signal, filters] = split(options);
     this.#corpus = corpus;
     this.#description = toJson({ query, subject, filters });
     this.#signal = signal;
@@ -25,31 +27,36 @@ export class Query<Row extends { name: string }, Paging extends PageOptions = Pa
   }
 
   /** The rows, for a caller who wants them in batches or wants their `meta`. */
-  rows(options: Abortable = {}): Rows<Row> {
-    return this.rowsWith(checked(options));
+  rows(options?: Abortable): Rows<Row> {
+    return this.#rows({}, options);
   }
 
-  toArray(options: Abortable = {}): Promise<Row[]> {
+  async toArray(options?: Abortable): Promise<Row[]> {
     return this.rows(options).toArray();
   }
 
   /** One page. There may be more for as long as `meta.nextCursor` is not null, even if this one is empty. */
   async page(options?: Paging): Promise<Answer<Row[]>> {
-    const { signal, ...paging } = checked<PageOptions>(options ?? {});
-    const start = (aborted: Promise<void>) => this.#corpus.page(this.#description, toJson(paging), aborted);
-    return JSON.parse(await call(this.#either(signal), start));
+    const [signal, paging] = split(options);
+    return this.#corpus.ask(this.#either(signal), (corpus, aborted) => corpus.page(this.#description, toJson(paging), aborted));
   }
 
   /** @internal */
-  protected rowsWith({ signal, ...options }: Abortable & { addedSince?: EarlierRoots }): Rows<Row> {
-    const text = toJson(options);
-    return new Rows((aborted) => this.#corpus.rows(this.#description, text, aborted), this.#either(signal));
+  protected rowsAddedSince(roots: EarlierRoots, options: Abortable | undefined): Rows<Row> {
+    // Without them, every row would count as added.
+    if (!roots?.length) throw invalid("addedSince takes the roots of an earlier corpus or answer");
+    return this.#rows({ addedSince: roots }, options);
   }
 
   /** @internal */
-  protected async summarize<Summary>(method: string, { signal }: Abortable): Promise<Summary> {
-    const start = (aborted: Promise<void>) => this.#corpus.summarize(this.#description, method, aborted);
-    return JSON.parse(await call(this.#either(signal), start));
+  protected async summarize<Summary>(method: string, options: Abortable | undefined): Promise<Summary> {
+    return this.#corpus.ask(this.#either(signalOf(options)), (corpus, aborted) => corpus.summarize(this.#description, method, aborted));
+  }
+
+  #rows(choice: object, options: Abortable | undefined): Rows<Row> {
+    const signal = this.#either(signalOf(options));
+    const start = () => this.#corpus.start(signal, (corpus, aborted) => corpus.rows(this.#description, toJson(choice), aborted));
+    return new Rows(start, this.copy, signal);
   }
 
   #either(signal: AbortSignal | undefined): AbortSignal | undefined {
@@ -59,16 +66,19 @@ export class Query<Row extends { name: string }, Paging extends PageOptions = Pa
 
 /** A query for host names or registrable domains, which come in the order of their labels from the right. */
 export class NameQuery extends Query<Host> {
+  /** @internal */
+  protected override readonly copy = copyHost;
+
   /** Those of the rows that the corpus did not have at an earlier root. */
-  addedSince(roots: EarlierRoots, options: Abortable = {}): Rows<Host> {
-    return this.rowsWith(withEarlierRoots(roots, options));
+  addedSince(roots: EarlierRoots, options?: Abortable): Rows<Host> {
+    return this.rowsAddedSince(roots, options);
   }
 
-  countByParent(options: Abortable = {}): Promise<Answer<NameCount[]>> {
+  countByParent(options?: Abortable): Promise<Answer<NameCount[]>> {
     return this.summarize("countByParent", options);
   }
 
-  countByDomain(options: Abortable = {}): Promise<Answer<NameCount[]>> {
+  countByDomain(options?: Abortable): Promise<Answer<NameCount[]>> {
     return this.summarize("countByDomain", options);
   }
 }
@@ -76,15 +86,15 @@ export class NameQuery extends Query<Host> {
 /** A query for what is new. */
 export class FeedQuery extends Query<Arrival, FeedPageOptions> {
   /** The rows that it gives now and did not give at an earlier root, also those of a list that came late. */
-  addedSince(roots: EarlierRoots, options: Abortable = {}): Rows<Arrival> {
-    return this.rowsWith(withEarlierRoots(roots, options));
+  addedSince(roots: EarlierRoots, options?: Abortable): Rows<Arrival> {
+    return this.rowsAddedSince(roots, options);
   }
 
-  countByDay(options: Abortable = {}): Promise<Answer<DayCount[]>> {
+  countByDay(options?: Abortable): Promise<Answer<DayCount[]>> {
     return this.summarize("countByDay", options);
   }
 
-  countBySuffix(options: Abortable = {}): Promise<Answer<SuffixCount[]>> {
+  countBySuffix(options?: Abortable): Promise<Answer<SuffixCount[]>> {
     return this.summarize("countBySuffix", options);
   }
 }
@@ -92,12 +102,7 @@ export class FeedQuery extends Query<Arrival, FeedPageOptions> {
 /** A query in one month's reverse DNS. */
 export class PairQuery<Row extends { name: string }> extends Query<Row> {
   /** The months that the corpus has for such a query, oldest first. */
-  months(options: Abortable = {}): Promise<string[]> {
+  months(options?: Abortable): Promise<string[]> {
     return this.summarize("months", options);
   }
-}
-
-/** Roots that were never stored must be refused, since without them every row would count as added. */
-function withEarlierRoots(roots: EarlierRoots | undefined, options: Abortable): Abortable & { addedSince: EarlierRoots } {
-  return { ...checked(options), addedSince: roots ?? "" };
 }

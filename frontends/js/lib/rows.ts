@@ -1,21 +1,27 @@
 // Rows one by one, out of the batches in which they come from the WebAssembly module.
 
-import type * as wasm from "../wasm/reader.js";
 import type { Host, Meta } from "./answers.js";
-import { call } from "./call.js";
+import type { Instance } from "./instance.js";
+import type { Batch, RowsHandle } from "./module.js";
 
-/** @internal */
-export type StartRows = (aborted: Promise<void>) => Promise<wasm.Rows>;
+type StartRows = () => Promise<[RowsHandle, Instance]>;
+/**
+ * Makes a row that differs from another only in its name.
+ * @internal
+ */
+export type CopyRow<Row> = (row: Row, name: string) => Row;
 
 /** One reading of a query's rows, in memory that does not grow with their number. */
 export class Rows<Row extends { name: string }> implements AsyncIterable<Row> {
   readonly #start: StartRows;
+  readonly #copy: CopyRow<Row>;
   readonly #signal: AbortSignal | undefined;
   #meta: Meta | undefined;
 
   /** @internal */
-  constructor(start: StartRows, signal: AbortSignal | undefined) {
+  constructor(start: StartRows, copy: CopyRow<Row>, signal: AbortSignal | undefined) {
     this.#start = start;
+    this.#copy = copy;
     this.#signal = signal;
   }
 
@@ -30,12 +36,12 @@ export class Rows<Row extends { name: string }> implements AsyncIterable<Row> {
 
   /** The same rows in arrays, which spares an `await` for each. */
   batches(): AsyncGenerator<Row[], void, undefined> {
-    return this.#read(true, toRows<Row>);
+    return this.#read(true, (batch) => toRows(batch, this.#copy));
   }
 
   /** Only the names, in arrays. This is the fastest way. */
   nameBatches(): AsyncGenerator<string[], void, undefined> {
-    return this.#read(false, (batch) => batch.names.split("\n"));
+    return this.#read(false, ([names]) => names.split("\n"));
   }
 
   async toArray(): Promise<Row[]> {
@@ -44,45 +50,47 @@ export class Rows<Row extends { name: string }> implements AsyncIterable<Row> {
     return rows;
   }
 
-  async *#read<Item>(details: boolean, decode: (batch: wasm.Batch) => Item[]): AsyncGenerator<Item[], void, undefined> {
-    const rows = await call(this.#signal, this.#start);
+  async *#read<Item>(details: boolean, decode: (batch: Batch) => Item[]): AsyncGenerator<Item[], void, undefined> {
+    const [rows, instance] = await this.#start();
     try {
       for (;;) {
-        const batch: wasm.Batch | undefined = await call(this.#signal, (aborted) => rows.next(details, aborted));
+        const batch = await instance.call(this.#signal, (aborted) => rows.next(details, aborted));
         if (batch === undefined) return;
-        const items = decode(batch);
-        batch.free();
-        yield items;
+        yield decode(batch);
       }
     } finally {
-      const meta = rows.meta();
-      rows.free();
-      this.#meta = meta === undefined ? undefined : (JSON.parse(meta) as Meta);
+      if (!instance.hasTrapped) {
+        const meta = rows.meta();
+        rows.free();
+        this.#meta = meta === undefined ? undefined : (JSON.parse(meta) as Meta);
+      }
     }
   }
 }
 
-function toRows<Row extends { name: string }>(batch: wasm.Batch): Row[] {
-  const names = batch.names.split("\n");
-  const lengths = batch.lengths;
+function toRows<Row extends object>([lines, firsts, lengths]: Batch, copy: CopyRow<Row>): Row[] {
+  const names = lines.split("\n");
   const rows: Row[] = [];
-  for (const [run, first] of (JSON.parse(batch.firsts) as Row[]).entries()) {
+  for (const [run, first] of (JSON.parse(firsts) as Row[]).entries()) {
     const end = rows.length + lengths[run];
     // The rows of a run share their lists, so a change to one would show in all.
     if (lengths[run] > 1) Object.values(first).forEach(freeze);
     rows.push(first);
-    const copy = ("exact" in first ? copyHost : copyRow) as unknown as typeof copyRow<Row>;
     while (rows.length < end) rows.push(copy(first, names[rows.length]));
   }
   return rows;
 }
 
-function copyRow<Row>(row: Row, name: string): Row {
+/** @internal */
+export function copyRow<Row>(row: Row, name: string): Row {
   return { ...row, name };
 }
 
-/** Hosts come by the million, and a literal is made in a fraction of the time that a spread takes. */
-function copyHost(host: Host, name: string): Host {
+/**
+ * Hosts come by the million, and a literal is made in a fraction of the time that a spread takes.
+ * @internal
+ */
+export function copyHost(host: Host, name: string): Host {
   const { firstSeen, lastSeen, sources, sightings, wild, exact, censored, matched } = host;
   return { name, firstSeen, lastSeen, sources, sightings, wild, exact, censored, matched };
 }

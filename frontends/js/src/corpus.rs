@@ -54,11 +54,17 @@ impl Corpus {
 
 #[wasm_bindgen]
 impl Corpus {
-    /// Gives the `Corpus` of a list of stores.
-    pub fn open(host: Host, stores: String, options: String, aborted: Promise) -> Promise {
+    /// Gives the `Corpus` of a list of stores. If there are `roots`, it is pinned to those.
+    pub fn open(
+        host: Host,
+        stores: String,
+        options: String,
+        roots: Vec<String>,
+        aborted: Promise,
+    ) -> Promise {
         call::start(&host.clone(), aborted, async move {
             let settings = Settings::parse(json::parse(&options)?)?;
-            let corpus = settings.open(json::parse(&stores)?, &host).await?;
+            let corpus = settings.open(json::parse(&stores)?, &roots, &host).await?;
             Ok(Self { corpus, host, fixed_now: settings.now })
         })
     }

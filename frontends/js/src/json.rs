@@ -114,8 +114,9 @@ impl JsRow for Alias {
     }
 }
 
-pub(crate) fn rows(rows: &[impl JsRow]) -> Value {
-    rows.iter().map(|row| json!(row.to_js())).collect()
+pub(crate) fn page(page: &Answer<Vec<impl JsRow>>) -> String {
+    let rows = Vec::from_iter(page.data.iter().map(JsRow::to_js));
+    format!(r#"{{"data":{},"meta":{}}}"#, text(&rows), meta(&page.meta))
 }
 
 pub(crate) fn host_details(details: &HostDetails) -> Value {
@@ -156,7 +157,11 @@ pub(crate) fn meta(meta: &Meta) -> Value {
 
 /// The text of an answer whose data `convert` shapes.
 pub(crate) fn answer<T>(answer: &Answer<T>, convert: impl FnOnce(&T) -> Value) -> String {
-    json!({ "data": convert(&answer.data), "meta": meta(&answer.meta) }).to_string()
+    format!(r#"{{"data":{},"meta":{}}}"#, convert(&answer.data), meta(&answer.meta))
+}
+
+pub(crate) fn text(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("every key is a string")
 }
 
 /// Respells all keys. Those that are ids of sources have no underscore, and so stay as they are.

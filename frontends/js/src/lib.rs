@@ -13,4 +13,4 @@ mod query;
 mod rows;
 
 pub use crate::corpus::{Corpus, Download};
-pub use crate::rows::{Batch, Rows};
+pub use crate::rows::Rows;

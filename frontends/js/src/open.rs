@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use dpk::{Error, ErrorKind, Result, RootFault, Timestamp};
+use dpk::{Error, ErrorKind, Result, RootFault, Sha256, Timestamp};
 use dpk_bindings::{Arguments, Case};
 use dpk_js_host::{AnyStore, Host};
 use dpk_reader::{Cache, Corpus, Options, WhichRoot};
 use futures_util::future::try_join_all;
 use ghcr_client::{Address, Credentials};
 use lru::LruCache;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// A Worker has 128 MiB in all, and may have six connections open.
 const WORKER_MEMORY: usize = 24 << 20;
@@ -22,16 +22,16 @@ const MAX_MILLISECONDS: u64 = i32::MAX as u64;
 const MAX_RECENT: NonZeroUsize = NonZeroUsize::new(8).unwrap();
 
 thread_local! {
-    /// The stores that were opened last, with all that has been read of them.
-    ///
-    /// The garbage collector does not see this module's memory, and may take long to free a corpus. A
-    /// service that opens one for each request would run out of memory if each had a cache of its own.
+    /// The stores that were opened last, with all that has been read of them. A service that opens a
+    /// corpus for each request then has one cache for them all, and finds it warm.
     static RECENT: RefCell<LruCache<RecentKey, Corpus<()>>> = RefCell::new(LruCache::new(MAX_RECENT));
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct RecentKey {
     store: String,
+    /// What one login was given is not for another.
+    login: Sha256,
     now: Option<Timestamp>,
     memory: Option<usize>,
 }
@@ -67,15 +67,28 @@ impl Settings {
     }
 
     /// Opens `stores` as one corpus. Each is an object with a `url`, or without one for the public corpus.
-    pub(crate) async fn open(&self, stores: Vec<Value>, host: &Host) -> Result<Corpus<AnyStore>> {
+    pub(crate) async fn open(
+        &self,
+        stores: Vec<Value>,
+        roots: &[String],
+        host: &Host,
+    ) -> Result<Corpus<AnyStore>> {
         if stores.len() > 1 && !matches!(self.root, WhichRoot::Latest | WhichRoot::Time(_)) {
             return Err(invalid("with several stores, root takes only a time"));
         }
         let mut openings = Vec::new();
-        for store in stores {
+        for (number, store) in stores.into_iter().enumerate() {
+            let root = match roots.get(number) {
+                Some(digest) => WhichRoot::Digest(digest.parse()?),
+                None => self.root.clone(),
+            };
+            let login =
+                Sha256::of(json!([store["username"], store["password"]]).to_string().as_bytes());
             let store = self.store(store, host)?;
+            let key =
+                RecentKey { store: store.to_string(), login, now: self.now, memory: self.memory };
             openings.push(async move {
-                self.open_one(&store, host).await.map_err(|error| error.context(&store))
+                self.open_one(&store, root, key, host).await.map_err(|error| error.context(&store))
             });
         }
         let corpus = Corpus::union(try_join_all(openings).await?)?;
@@ -112,17 +125,19 @@ impl Settings {
         })
     }
 
-    async fn open_one(&self, store: &AnyStore, host: &Host) -> Result<Corpus<AnyStore>> {
-        let afresh = || Corpus::open_at(store.clone(), self.root.clone(), self.options(host));
-        if self.root != WhichRoot::Latest {
-            return afresh().await;
-        }
-        let key = RecentKey { store: store.to_string(), now: self.now, memory: self.memory };
+    async fn open_one(
+        &self,
+        store: &AnyStore,
+        root: WhichRoot,
+        key: RecentKey,
+        host: &Host,
+    ) -> Result<Corpus<AnyStore>> {
+        let afresh = || Corpus::open_at(store.clone(), root.clone(), self.options(host));
         let corpus = match RECENT.with_borrow_mut(|recent| recent.get(&key).cloned()) {
-            Some(known) => match known.map_stores(|()| store.clone()).at(WhichRoot::Latest).await {
+            Some(known) => match known.map_stores(|()| store.clone()).at(root.clone()).await {
                 // The store may have been made anew, which is no concern of a caller who only now opens it.
                 Err(error) if error.kind() == RootFault::Stale.into() => afresh().await?,
-                latest => latest?,
+                found => found?,
             },
             None => afresh().await?,
         };

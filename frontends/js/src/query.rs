@@ -13,7 +13,7 @@ use crate::rows::Rows;
 
 const DEFAULT_PAGE_LEN: usize = 1000;
 /// A page is in memory several times over while it is converted.
-const MAX_PAGE_LEN: usize = 100_000;
+const MAX_PAGE_LEN: usize = 10_000;
 
 /// A query as `lib/query.ts` describes it.
 #[derive(Deserialize)]
@@ -72,12 +72,12 @@ impl Query {
 
         Ok(match self.search {
             AnySearch::Feed(search) if in_full => {
-                page_text(&corpus.query(search).page_in_full(paging).await?)
+                json::page(&corpus.query(search).page_in_full(paging).await?)
             }
-            AnySearch::Feed(search) => page_text(&corpus.query(search).page(paging).await?),
-            AnySearch::Names(search) => page_text(&corpus.query(search).page(paging).await?),
-            AnySearch::Addresses(search) => page_text(&corpus.query(search).page(paging).await?),
-            AnySearch::Aliases(search) => page_text(&corpus.query(search).page(paging).await?),
+            AnySearch::Feed(search) => json::page(&corpus.query(search).page(paging).await?),
+            AnySearch::Names(search) => json::page(&corpus.query(search).page(paging).await?),
+            AnySearch::Addresses(search) => json::page(&corpus.query(search).page(paging).await?),
+            AnySearch::Aliases(search) => json::page(&corpus.query(search).page(paging).await?),
         })
     }
 
@@ -128,14 +128,10 @@ impl Query {
 /// These would be refused as unknown anyway, but without a word on where to find them.
 #[cfg(not(feature = "hunt"))]
 fn refuse_hunt(filters: &Value) -> Result<()> {
-    let names = ["match", "regex", "like", "exclude"];
+    let names = ["match", "regex", "like", "lure", "minScore", "exclude"];
     let Some(name) = names.into_iter().find(|name| !filters[name].is_null()) else { return Ok(()) };
     let cause = format_args!("{name}: for this filter, import Corpus from \"dpk/hunt\"");
     Err(Error::new(ErrorKind::InvalidArgument, cause))
-}
-
-fn page_text(page: &Answer<Vec<impl json::JsRow>>) -> String {
-    json::answer(page, |rows| json::rows(rows))
 }
 
 fn counts_text(counts: &Answer<Vec<NameCount>>) -> String {

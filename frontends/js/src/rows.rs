@@ -6,37 +6,25 @@ use std::rc::Rc;
 use std::task::Poll;
 
 use dpk::{Error, ErrorKind, Result};
+use dpk_js_batch::Batch;
 use dpk_js_host::{AnyStore, Host};
 use dpk_reader::answer::Meta;
 use futures_util::future::LocalBoxFuture;
 use futures_util::{FutureExt, poll};
-use js_sys::{JsString, Promise, Uint32Array};
+use js_sys::{Array, Promise, Uint32Array};
 use wasm_bindgen::prelude::*;
 
 use crate::call;
 use crate::json::{self, JsRow};
 
-/// A [batch](dpk_js_batch::Batch) as JavaScript's own values.
-#[derive(Debug)]
-#[wasm_bindgen(getter_with_clone)]
-pub struct Batch {
-    /// The name of each row, one a line.
-    pub names: JsString,
-    /// The first row of each run, as a JSON array.
-    pub firsts: JsString,
-    /// How many rows each run has.
-    pub lengths: Uint32Array,
-}
-
-impl Batch {
-    fn of<R: JsRow>(batch: &dpk_js_batch::Batch<R>) -> Self {
-        let firsts = Vec::from_iter(batch.firsts.iter().map(R::to_js));
-        Self {
-            names: batch.names.trim_ascii_end().into(),
-            firsts: serde_json::to_string(&firsts).expect("every key is a string").into(),
-            lengths: batch.lengths[..].into(),
-        }
-    }
+/// Makes the `Batch` of `lib/module.ts`.
+fn to_array<R: JsRow>(batch: &Batch<R>) -> Array {
+    let firsts = Vec::from_iter(batch.firsts.iter().map(R::to_js));
+    Array::of3(
+        &batch.names.trim_ascii_end().into(),
+        &json::text(&firsts).into(),
+        &Uint32Array::from(&batch.lengths[..]),
+    )
 }
 
 /// The rows of a running query, of any kind.
@@ -57,7 +45,7 @@ impl Rows {
 
 #[wasm_bindgen]
 impl Rows {
-    /// Gives the next [`Batch`], or `undefined` after the last. Without `details`, it has only names.
+    /// Gives the next batch, or `undefined` after the last. Without `details`, it has only names.
     pub fn next(&self, details: bool, aborted: Promise) -> Promise {
         let slot = self.reader.clone();
         call::start(&self.host, aborted, async move {
@@ -80,7 +68,7 @@ impl Rows {
 }
 
 trait ReadBatch {
-    fn read_batch(&mut self, details: bool) -> LocalBoxFuture<'_, Result<Option<Batch>>>;
+    fn read_batch(&mut self, details: bool) -> LocalBoxFuture<'_, Result<Option<Array>>>;
     fn meta(&self) -> Meta;
 }
 
@@ -92,7 +80,7 @@ struct BatchReader<R> {
 
 impl<R: JsRow> BatchReader<R> {
     /// Ends the batch with the first later row that had to be waited for, so that a slow query streams.
-    async fn fill(&mut self, batch: &mut dpk_js_batch::Batch<R>) -> Result<()> {
+    async fn fill(&mut self, batch: &mut Batch<R>) -> Result<()> {
         while !batch.is_full() {
             let had_rows = !batch.is_empty();
             let has_waited = {
@@ -115,14 +103,14 @@ impl<R: JsRow> BatchReader<R> {
 }
 
 impl<R: JsRow> ReadBatch for BatchReader<R> {
-    fn read_batch(&mut self, details: bool) -> LocalBoxFuture<'_, Result<Option<Batch>>> {
+    fn read_batch(&mut self, details: bool) -> LocalBoxFuture<'_, Result<Option<Array>>> {
         let read = async move {
-            let mut batch = dpk_js_batch::Batch::new(details);
+            let mut batch = Batch::new(details);
             if self.failure.is_none() {
                 self.failure = self.fill(&mut batch).await.err();
             }
             match &self.failure {
-                _ if !batch.is_empty() => Ok(Some(Batch::of(&batch))),
+                _ if !batch.is_empty() => Ok(Some(to_array(&batch))),
                 Some(error) => Err(error.clone()),
                 None => Ok(None),
             }

@@ -56,8 +56,8 @@ test("a loop that is left early has a meta, but no cursor that would skip rows",
 });
 
 test("a feed's meta tells what could mislead", async () => {
-  const { meta } = await corpus.newDomains({ since: "7d" }).page();
-  assert.deepEqual(meta.window, { start: "2026-10-25T12:00:00Z", end: meta.window?.end });
+  const { meta } = await corpus.newDomains({ since: "7d", until: "1d" }).page();
+  assert.deepEqual(meta.window, { start: "2026-10-25T12:00:00Z", end: "2026-10-31T12:00:00Z" });
   assert.ok(meta.caveats.some((caveat) => caveat.includes("warming")));
   assert.deepEqual(meta.roots, corpus.roots);
 });
@@ -69,10 +69,10 @@ test("a full page has later sightings", async () => {
 
 test("a budget ends a page early, and its cursor goes on", async () => {
   const query = corpus.subdomains("big.test");
-  const first = await query.page({ limit: BIG, blockBudget: 3 });
-  const rest = await query.page({ limit: BIG, cursor: first.meta.nextCursor });
+  const first = await query.page({ limit: 10_000, blockBudget: 2 });
+  const rest = await query.page({ limit: 1, cursor: first.meta.nextCursor });
   assert.ok(first.meta.partial);
-  assert.equal(first.data.length + rest.data.length, BIG);
+  assert.deepEqual([...first.data, ...rest.data], (await query.toArray()).slice(0, first.data.length + 1));
 });
 
 test("counts, months, lookups and the status", async () => {
@@ -85,7 +85,7 @@ test("counts, months, lookups and the status", async () => {
   assert.equal((await corpus.name("nobody.example.com")).data, null);
   assert.equal((await corpus.name("me.pages.org")).data?.site, "me.pages.org");
   assert.equal((await corpus.dossier("www.example.com")).data?.names?.count, 4);
-  assert.equal(corpus.status().root, corpus.roots[0]);
+  assert.equal((await corpus.status()).root, corpus.roots[0]);
 });
 
 test("earlier roots answer as they did, and tell what was added", async () => {
@@ -94,7 +94,7 @@ test("earlier roots answer as they did, and tell what was added", async () => {
   assert.deepEqual((await first.latest()).roots, corpus.roots);
   assert.deepEqual(await namesOf(corpus.subdomains("example.com").addedSince(first.roots)), ["mail.example.com"]);
   assert.deepEqual(await namesOf(corpus.newDomains().addedSince(corpus.roots)), []);
-  assert.deepEqual((await Corpus.open(FOLDER, { root: first.roots[0] })).roots, first.roots);
+  assert.deepEqual((await Corpus.open(FOLDER, { root: 1 })).roots, first.roots);
 });
 
 test("a bulk file has the bytes that it is listed with", async () => {
@@ -119,7 +119,12 @@ test("a filter that cannot be used is refused, and never ignored", async () => {
     [{ sources: () => "scan" }, /^sources: a function/],
     [{ sources: "nobody" }, /no source nobody/],
     [{ like: "example" }, /dpk\/hunt/],
+    [{ since: Symbol("7d") }, /^since: a symbol/],
+    [{ maxDepth: 1n }, /^maxDepth: a bigint/],
+    [{ signal: new AbortController() }, /^signal: give an AbortSignal/],
     ["7d", /plain object/],
+    [Promise.resolve({ since: "7d" }), /plain object/],
+    [AbortSignal.abort(), /plain object/],
   ];
   for (const [filters, message] of refused) {
     await assert.rejects(async () => corpus.subdomains("example.com", filters).toArray(), (error) => {
@@ -130,7 +135,12 @@ test("a filter that cannot be used is refused, and never ignored", async () => {
     });
   }
   const never = /** @type {any} */ (undefined);
-  await assert.rejects(corpus.newDomains().addedSince(never).toArray(), { kind: "invalid-argument" });
+  const filter = /** @type {any} */ ({ since: "1d" });
+  assert.throws(() => corpus.newDomains().addedSince(never), { kind: "invalid-argument" });
+  for (const call of [corpus.newDomains().countByDay(filter), corpus.name("example.com", filter), corpus.latest(filter)]) {
+    await assert.rejects(call, { message: /no option "since" here/ });
+  }
+  await assert.rejects(corpus.newDomains({ until: "9999-01-01" }).countByDay(), { kind: "limit" });
   await assert.rejects(corpus.subdomains(never).toArray(), { kind: "invalid-argument" });
   assert.deepEqual(await namesOf(corpus.subdomains("example.com", { since: undefined, notSources: [] })), SUBDOMAINS);
 });

@@ -9,8 +9,10 @@ import { Corpus } from "dpk";
 
 import { BIG, FOLDER, PRIVATE, REGISTRY, SUBDOMAINS, namesOf } from "./stores.js";
 
-/** A corpus that is opened at a given root starts with nothing in memory. */
 const root = (await Corpus.open(REGISTRY)).roots[0];
+let openings = 0;
+/** Options under which a corpus starts with nothing in memory, since no other has had them. */
+const cold = () => ({ root, memory: (1 << 20) + openings++ });
 
 /** @param {(url: string, init: RequestInit) => Promise<Response>} [send] */
 function recording(send = fetch) {
@@ -52,6 +54,8 @@ test("a bad store is named by its kind, and never with its password", async () =
     ["no-such-folder", "no-corpus"],
     ["", "invalid-argument"],
     [null, "invalid-argument"],
+    [undefined, "invalid-argument"],
+    ["file://elsewhere/corpus", "invalid-argument"],
     [[], "invalid-argument"],
     [[FOLDER, undefined], "invalid-argument"],
     [REGISTRY.replace("http://", "me:hunter2@"), "invalid-argument"],
@@ -71,7 +75,7 @@ test("a bad store is named by its kind, and never with its password", async () =
 test("a failing fetch is tried again, and its error shows no signed URL", async () => {
   let failures = 2;
   const flaky = recording((url, init) => (failures-- > 0 ? Promise.reject(new Error("reset")) : fetch(url, init)));
-  assert.deepEqual((await Corpus.open(REGISTRY, { root, fetch: flaky.fetch })).roots, [root]);
+  assert.deepEqual((await Corpus.open(REGISTRY, { ...cold(), fetch: flaky.fetch })).roots, [root]);
 
   let signature = "";
   const leaky = recording((url, init) => {
@@ -79,7 +83,7 @@ test("a failing fetch is tried again, and its error shows no signed URL", async 
     signature = new URL(url).search.slice(1);
     throw new Error(`no route to ${url}`);
   });
-  await assert.rejects(Corpus.open(REGISTRY, { root, fetch: leaky.fetch, retryFor: 0 }), (/** @type {any} */ error) => {
+  await assert.rejects(Corpus.open(REGISTRY, { ...cold(), fetch: leaky.fetch, retryFor: 0 }), (/** @type {any} */ error) => {
     assert.match(error.message, /no route/);
     return error.kind === "io" && !inspect(error).includes(signature);
   });
@@ -100,7 +104,7 @@ test("an abort ends a query's requests, and the corpus goes on working", async (
     setTimeout(() => controller.abort(reason));
     return silence(url, init);
   });
-  const corpus = await Corpus.open(REGISTRY, { root, fetch: server.fetch });
+  const corpus = await Corpus.open(REGISTRY, { ...cold(), fetch: server.fetch });
   server.requests.length = 0;
   isSilent = true;
   await assert.rejects(namesOf(corpus.subdomains("example.com", { signal: controller.signal })), reason);
@@ -138,7 +142,7 @@ test("a store that is opened again is asked for little", async () => {
 test("a cache answers for the registry, and damage in it does not last", async () => {
   const cache = mapCache();
   const count = async (/** @type {typeof fetch | ReturnType<typeof recording>["fetch"]} */ send) =>
-    (await namesOf((await Corpus.open(REGISTRY, { root, cache, fetch: send })).subdomains("big.test"))).length;
+    (await namesOf((await Corpus.open(REGISTRY, { ...cold(), cache, fetch: send })).subdomains("big.test"))).length;
   assert.equal(await count(fetch), BIG);
   const warm = recording();
   assert.deepEqual([await count(warm.fetch), warm.requests.length], [BIG, 0]);
@@ -147,9 +151,17 @@ test("a cache answers for the registry, and damage in it does not last", async (
   assert.equal(await count(fetch), BIG);
 });
 
-test("a cache that fails is done without", async () => {
+test("several stores have no root before theirs", async () => {
+  await assert.rejects((await Corpus.open([FOLDER, REGISTRY])).previous(), { kind: "invalid-argument" });
+});
+
+test("a cache that fails or stalls is done without", async () => {
+  const stall = () => new Promise(() => {});
+  assert.ok((await Corpus.open(REGISTRY, { ...cold(), cache: { match: stall, put: async () => {} } })) instanceof Corpus);
+  await assert.rejects(Corpus.open(REGISTRY, { cache: /** @type {any} */ (new Map()) }), { kind: "invalid-argument" });
+
   const fail = () => Promise.reject(new Error("full"));
-  const corpus = await Corpus.open(REGISTRY, { root, cache: { match: fail, put: fail } });
+  const corpus = await Corpus.open(REGISTRY, { ...cold(), cache: { match: fail, put: fail } });
   assert.deepEqual(await namesOf(corpus.subdomains("example.com")), SUBDOMAINS);
 });
 

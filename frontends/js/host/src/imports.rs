@@ -1,4 +1,4 @@
-//! What JavaScript does for this module. `lib/host.ts` and `lib/node-files.ts` implement it.
+//! What JavaScript does for this module. `lib/host.ts` and `lib/node.ts` implement it.
 
 use dpk::{Error, ErrorKind, Timestamp};
 use js_sys::{Date, Promise, Uint8Array};

@@ -3,3 +3,9 @@ declare module "*.wasm" {
   const module: WebAssembly.Module;
   export default module;
 }
+
+// scripts/js.sh makes these of wasm-bindgen's glue.
+declare module "*.glue.js" {
+  const glue: import("../module.js").Glue;
+  export default glue;
+}

@@ -1,4 +1,4 @@
-import * as glue from "../../wasm/hunt.js";
+import glue from "../../wasm/hunt.glue.js";
 import module from "../../wasm/hunt_bg.wasm";
 import type { Corpus as AnyCorpus } from "../corpus.js";
 import { type Opener, createOpener } from "../open.js";

@@ -1,4 +1,4 @@
-import * as glue from "../../wasm/reader.js";
+import glue from "../../wasm/reader.glue.js";
 import module from "../../wasm/reader_bg.wasm";
 import type { Corpus as AnyCorpus } from "../corpus.js";
 import { type Opener, createOpener } from "../open.js";

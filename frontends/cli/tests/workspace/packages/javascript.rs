@@ -7,14 +7,14 @@ use dpk_testkit::{PASSWORD, StandIn, USER, Workerd};
 
 use super::{in_app, node};
 use crate::fixture::run;
-use crate::serve::client::get;
+use crate::serve::client::{get, send};
 use crate::serve::fill;
 
 const README: &str = include_str!("../../../../../README.md");
 const MAX_GZIPPED_BYTES: usize = 600 << 10;
 
 #[test]
-#[ignore = "needs the installed packages"]
+#[ignore = "needs the installed packages and workerd"]
 fn the_npm_package_passes_its_tests() {
     let sandbox = fill("corpus");
     let public = StandIn::start();
@@ -24,23 +24,31 @@ fn the_npm_package_passes_its_tests() {
     }
     private.make_private();
 
-    let mut command = node(&sandbox);
-    command
-        .args(["--test", "--test-reporter=tap"])
-        .args(["queries.test.js", "stores.test.js"].map(in_app))
-        .env("DPK_FOLDER", sandbox.path("corpus"))
-        .env("DPK_REGISTRY", public.address())
-        .env("DPK_PRIVATE", private.address())
-        .envs([("DPK_USER", USER), ("DPK_PASSWORD", PASSWORD)]);
-    let run = run(&mut command);
-    assert!(run.code == Some(0) && !run.stdout.contains("# pass 0"), "{}", run.stdout);
+    let run_node = |flag: &str, scripts: &[&str]| {
+        run(node(&sandbox)
+            .arg(flag)
+            .args(scripts.iter().map(|script| in_app(script)))
+            .env("DPK_FOLDER", sandbox.path("corpus"))
+            .env("DPK_REGISTRY", public.address())
+            .env("DPK_PRIVATE", private.address())
+            .envs([("DPK_USER", USER), ("DPK_PASSWORD", PASSWORD)]))
+    };
+    let tests = run_node("--test", &["queries.test.js", "stores.test.js"]);
+    assert!(tests.code == Some(0) && !tests.stdout.contains("pass 0"), "{}", tests.stdout);
+    run_node("--wasm-max-mem-pages=640", &["memory.js"]).ok();
+
+    let worker = Workerd::start_script(&in_app("careless-worker.js"));
+    let mut answers =
+        (0..100).map(|_| send(worker.origin(), "POST", "/", &[], &public.address()).json());
+    let after_two_replacements = answers.find(|answer| answer["instances"] == 3);
+    assert!(after_two_replacements.unwrap()["bytes"].as_u64().unwrap() < 60 << 20);
 }
 
 #[test]
 #[ignore = "needs the installed packages"]
 fn the_main_entry_point_stays_small() {
     let mut bundle = Vec::new();
-    for name in ["wasm/reader_bg.wasm", "wasm/reader.js"] {
+    for name in ["wasm/reader_bg.wasm", "wasm/reader.glue.js"] {
         bundle.extend(fs::read(in_app("node_modules/dpk").join(name)).unwrap());
     }
     for entry in fs::read_dir(in_app("node_modules/dpk/dist")).unwrap() {
