@@ -138,3 +138,12 @@ pub(crate) async fn put_all(writer: &impl StoreWriter, uploads: Vec<Upload>) -> 
     join::in_any_order(manifest_writes, WRITES_AT_ONCE).await?;
     Ok(())
 }
+
+/// The manifest of a tier pack's build `number`. A rebuild states its number, or it could have the very
+/// bytes of an earlier build.
+pub(crate) fn manifest_of_build(draft: &manifest::Builder, number: u64) -> Result<Manifest> {
+    match number {
+        1 => draft.clone().build(),
+        _ => draft.clone().annotation("attempt", number).build(),
+    }
+}

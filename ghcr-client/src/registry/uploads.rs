@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_lock::{RwLock, Semaphore};
 use dpk::store::Content;
-use dpk::{Blob, Bytes, Error, ErrorKind, Result};
+use dpk::{Blob, Bytes, Result};
 use http::Method;
 
 use super::Client;
@@ -13,7 +13,6 @@ use super::exchange::Request;
 use super::retry::Attempt;
 use crate::contract;
 use crate::transport::Transport;
-use crate::web::Failure;
 
 const OCTET_STREAM: &str = "application/octet-stream";
 
@@ -87,11 +86,9 @@ impl<T: Transport> Client<T> {
         if reply.status.is_success() {
             return Ok(());
         }
-        // distribution 2.8 also says this of sound content, when two writers upload at once.
+        // Another attempt is of use only if the content is sound, and the registry was wrong.
         if reply.code.as_deref() == Some("DIGEST_INVALID") {
             contract::copy_blob(blob, &**content, |_| Ok(()))?;
-            let cause = format_args!("{}, though what was sent has that digest", reply.describe());
-            return Err(Failure::temporary(Error::new(ErrorKind::Io, cause)));
         }
         Err(self.failure(&reply))
     }

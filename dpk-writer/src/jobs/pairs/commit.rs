@@ -16,7 +16,7 @@ use dpk_reader::fetch;
 use super::month::{self, Draft, MonthWriter, NewPairs};
 use crate::machinery::ingested::{Change, Ingested, IngestedPack};
 use crate::machinery::live_root::{StoredRoot, registry_of};
-use crate::machinery::publish::Upload;
+use crate::machinery::publish::{Upload, manifest_of_build};
 use crate::machinery::suffix_list;
 use crate::machinery::transaction::{self, Attempt, RootChange, Update};
 
@@ -231,13 +231,8 @@ impl<S: WritableStore> UpdateMonth<'_, S> {
     }
 }
 
-/// The manifest of `draft` under `tag`. A rebuild gives its number, so that no two builds have the same bytes.
 fn manifest_under(tag: &Tag, draft: &Draft) -> Result<Manifest> {
-    let mut manifest = draft.manifest.clone();
-    if let Some(build) = tag.tier_build().filter(|build| build.number() > 1) {
-        manifest = manifest.annotation("attempt", build.number());
-    }
-    manifest.build()
+    manifest_of_build(&draft.manifest, tag.tier_build().map_or(1, |build| build.number()))
 }
 
 /// Whether the `entry` of an earlier attempt can go into the next root. Another writer may have taken its

@@ -12,7 +12,7 @@ use dpk_reader::blocking::wait;
 use dpk_reader::fetch;
 
 use crate::machinery::live_root::was_begun_by_dpk;
-use crate::machinery::publish::Upload;
+use crate::machinery::publish::{Upload, manifest_of_build};
 use crate::machinery::segment::Stager;
 use crate::machinery::transaction::Attempt;
 use crate::{PackOptions, PackWriter};
@@ -95,10 +95,7 @@ fn empty_unit(
     let mut number = 1;
     loop {
         let tag = Tag::tier(feed, tier, span.start())?.rebuild(number)?;
-        let manifest = match number {
-            1 => draft.clone().build()?,
-            _ => draft.clone().annotation("attempt", number).build()?,
-        };
+        let manifest = manifest_of_build(&draft, number)?;
         let stored = wait(fetch::manifest(stager.store, Package::Feed, tag.clone().into()))?;
         let is_withdrawn = stager.live.is_some_and(|root| root.is_withdrawn(manifest.digest()));
         if !is_withdrawn && stored.is_none_or(|stored| stored == manifest) {

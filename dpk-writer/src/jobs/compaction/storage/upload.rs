@@ -82,11 +82,7 @@ fn next_build(
     let mut number = known.last_number(context.store, node)? + 1;
     loop {
         let tag = first_tag.rebuild(number)?;
-        let manifest = match number {
-            1 => draft.clone().build()?,
-            // Without this, every rebuild would have the very bytes of the first build.
-            _ => draft.clone().annotation("attempt", number).build()?,
-        };
+        let manifest = publish::manifest_of_build(draft, number)?;
         if !context.snapshot.root().is_withdrawn(manifest.digest())
             && wait(context.store.manifest(package_of(node), &tag.into()))?.is_none()
         {
