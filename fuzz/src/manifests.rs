@@ -5,7 +5,7 @@ use std::hint::black_box;
 use dpk::dump::{Dump, DumpKind, Listing};
 use dpk::feed::{Facts, Summary};
 use dpk::manifest::Manifest;
-use dpk::root::{Entry, Mode, Snapshot};
+use dpk::root::{Collected, Entry, Mode, Snapshot};
 use dpk::{Dataset, Digest, Tag};
 
 use crate::fixtures;
@@ -42,6 +42,9 @@ fn check_layers(input: &[u8]) {
     }
     if let Ok(listing) = Listing::parse(input) {
         assert_eq!(Listing::parse(&listing.to_bytes()).unwrap().dumps, listing.dumps);
+    }
+    if let Ok(collected) = Collected::parse(input) {
+        assert_eq!(Collected::parse(&collected.to_bytes()).unwrap().roots(), collected.roots());
     }
 }
 

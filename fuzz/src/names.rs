@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::sync::LazyLock;
 
 use dpk::{Name, Normalizer, SuffixList};
-use dpk_reader::hunt::Hunt;
+use dpk_reader::hunt::{Hunt, HuntBuilder};
 use serde_json::Value;
 
 use crate::fixtures;
@@ -47,7 +47,8 @@ pub(crate) fn check(input: &[u8]) -> bool {
     assert_eq!(Name::parse(name.as_str()).as_ref(), Ok(&name));
 
     if let Some((_, rule)) = name_and_rule {
-        let builders = [Hunt::builder().matching(rule), Hunt::builder().like(rule)];
+        let builders = [HuntBuilder::matching, HuntBuilder::like, HuntBuilder::excluding]
+            .map(|add| add(Hunt::builder(), rule));
         for builder in builders.into_iter().flatten() {
             black_box(builder.build().unwrap().judge(&name));
         }

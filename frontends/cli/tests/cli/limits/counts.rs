@@ -1,4 +1,4 @@
-//! The limits on how many days, ranges, raw files and sources a corpus may have.
+//! The limits on how many days, ranges, raw files and sources a corpus may have, and on a union.
 
 use super::caps::assert_ends;
 use super::{INGEST, run_capped};
@@ -30,4 +30,11 @@ fn a_source_past_the_last_bit_is_refused() {
         assert_ends(&ingest(n), 0, "1 name");
     }
     assert_ends(&ingest(41), 1, "bits 22 to 62 are all taken");
+}
+
+#[test]
+fn a_union_of_too_many_corpora_is_refused() {
+    let sandbox = Sandbox::with_corpus();
+    let line = format!("subdomains example.com{}", " --store corpus".repeat(300));
+    assert_ends(&run_capped(&sandbox, &line), 1, "a union may have 255 corpora");
 }

@@ -39,3 +39,15 @@ fn the_most_rules_take_linear_time_though_they_share_their_text() {
     let outcome = run_capped(&sandbox, &format!("{QUERY} --match-file globs"));
     assert_eq!(outcome.ok().lines(), ["www.example.com"]);
 }
+
+#[test]
+fn too_many_regular_expressions_or_too_large_a_one_are_refused() {
+    let sandbox = Sandbox::with_corpus();
+    let many = String::from_iter((0..20_000).map(|n| format!(" --regex=r{n}")));
+    for (flags, text) in [
+        (many.as_str(), "a hunt may have 1,000 regular expressions"),
+        (" --regex=((a{1000}){1000}){1000}", "size limit"),
+    ] {
+        assert_ends(&run_capped(&sandbox, &format!("{QUERY}{flags}")), 1, text);
+    }
+}
