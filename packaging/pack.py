@@ -67,7 +67,7 @@ def copy(file: Path, destination: Path) -> None:
 
 
 def collect_licences(roots: list[str], target: str, folder: Path) -> None:
-    """Fills `folder` with the licences of everything but our own code that is linked into `roots`."""
+    """Fills `folder` with the licences of all outside code that is linked into `roots`."""
     sysroot = Path(output_of("rustc", "--print", "sysroot"))
     copy(sysroot / "share/doc/rust/COPYRIGHT-library.html", folder / "rust-std/COPYRIGHT.html")
 

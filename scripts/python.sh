@@ -57,11 +57,7 @@ build_python() {
 lint_python() {
     local cache=${CARGO_TARGET_DIR:-$PWD/target}/python
     local config=$python_package/pyproject.toml
-    local files=("$python_package/python/dpk" "$python_package/tests")
-    local file
-    for file in bench/*.py e2e/parity.py; do
-        if [[ -f $file ]]; then files+=("$file"); fi
-    done
+    local files=("$python_package/python/dpk" "$python_package/tests" bench/*.py e2e/*.py packaging/*.py)
     build_python
     "$DPK_PYTHON" -m ruff check --no-cache --config $config "${files[@]}" &&
         "$DPK_PYTHON" -m ruff format --no-cache --check --config $config "${files[@]}" &&

@@ -20,8 +20,8 @@ curl() { command curl --silent --show-error --fail "$@"; }
 fn as_typed(line: &str) -> String {
     let line = line.split(" # ").next().unwrap_or(line).trim_end();
     let builders = ["cargo ", "npm ", "pip install ", "scripts/"];
-    let is_build_command =
-        builders.iter().any(|start| line.starts_with(start)) || line.contains("=1 cargo ");
+    let is_build_command = builders.iter().any(|start| line.starts_with(start))
+        || (line.starts_with("DPK_") && line.contains(" cargo "));
     if line.starts_with("dpk serve") {
         format!("{line} --listen 127.0.0.1:8080 &\nawait 8080")
     } else if line.ends_with(" &") {
