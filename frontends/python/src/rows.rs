@@ -32,8 +32,7 @@ pub(crate) struct SharedReading {
 
 #[pymethods]
 impl Rows {
-    /// The next row, or `None` after the last.
-    fn next<'py>(&self, py: Python<'py>) -> Outcome<Option<Object<'py>>> {
+    fn __next__<'py>(&self, py: Python<'py>) -> Outcome<Option<Object<'py>>> {
         let mut reading = self.0.lock(Some(py))?;
         self.0.check_not_streamed()?;
         reading.next_object(py)

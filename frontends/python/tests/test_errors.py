@@ -107,3 +107,22 @@ def test_the_types_offer_exactly_the_filters_that_exist(corpus: dpk.Corpus) -> N
             query(*subject, unknown=1)
         known = str(caught.value).partition(" only ")[2].split(", ")
         assert set(known) == set(typing.get_type_hints(filters))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        # With an option that is refused too, a fault here could not reach the public corpus.
+        {"store": None, "threads": 0},
+        {"store": "corpus", "credentials": {"user": "reader", "password": "secret"}},
+        {"store": "corpus", "credentials": {"reader", "secret"}},
+    ],
+)
+def test_arguments_that_would_be_taken_for_others(arguments: dict[str, Any]) -> None:
+    with pytest.raises(TypeError, match="expected a"):
+        dpk.Corpus(**arguments)
+
+
+def test_an_answer_cannot_pass_for_a_finding(corpus: dpk.Corpus) -> None:
+    with pytest.raises(TypeError, match="test its `data`"):
+        bool(corpus.name("unknown.example.com"))

@@ -3,11 +3,13 @@
 import os
 import shutil
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import dpk
@@ -118,6 +120,44 @@ def test_an_interrupted_iterator_goes_on_without_losing_a_row(registry: Registry
     registry.hang_up()
     hosts.extend(rows)
     assert [host.name for host in hosts] == list(many_names(LARGE_COUNT))
+
+
+def test_no_row_is_lost_however_often_it_is_interrupted(large: dpk.Corpus) -> None:
+    is_reading = False
+
+    def press(*_: object) -> None:
+        nonlocal is_reading
+        if is_reading:
+            is_reading = False
+            raise KeyboardInterrupt
+
+    rows = large.all_names().rows()
+    hosts: list[dpk.Host] = []
+    interruptions = 0
+    with alarms(1, press):
+        signal.signal(signal.SIGALRM, press)
+        signal.setitimer(signal.ITIMER_REAL, 0.002, 0.002)
+        while True:
+            try:
+                is_reading = True
+                hosts.extend(rows)
+                is_reading = False
+                break
+            except KeyboardInterrupt:
+                interruptions += 1
+    assert interruptions > 0
+    assert [host.name for host in hosts] == list(many_names(LARGE_COUNT))
+
+
+def test_an_exit_in_a_handler_passes_through_a_table(registry: Registry) -> None:
+    def leave() -> None:
+        if registry.has_gone_silent.is_set():
+            sys.exit(7)
+
+    query = dpk.Corpus(registry.address, now=NOW).all_names()
+    registry.silent_about = "/obs/blobs/"
+    with alarms(0.1, leave), pytest.raises(SystemExit, match="7"):
+        pl.DataFrame(query)
 
 
 def test_in_an_ingest_of_a_pipe_that_never_ends(tmp_path: Path) -> None:

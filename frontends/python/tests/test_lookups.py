@@ -6,6 +6,7 @@ import io
 import pickle
 from datetime import UTC, date, datetime
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -122,3 +123,14 @@ def test_normalize_and_split(corpus: dpk.Corpus) -> None:
     )
     assert dpk.split("co.uk").domain is None
     assert corpus.split("github.io").shared
+
+
+def test_a_download_to_a_file_that_takes_a_little_at_a_time(corpus: dpk.Corpus) -> None:
+    class Narrow(io.BytesIO):
+        def write(self, data: Any) -> int:
+            return super().write(data[:7])
+
+    dump = corpus.dumps()[0]
+    file = Narrow()
+    corpus.download(dump, file)
+    assert len(file.getvalue()) == dump.bytes

@@ -42,6 +42,15 @@ def test_the_readme_s_example(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -
     assert pl.read_parquet("names.parquet").height == 4
 
 
+def test_the_example_of_the_project_s_readme(store: Path) -> None:
+    manual = (REPOSITORY / "README.md").read_text()
+    [example] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    # The example opens the public corpus, which a test must leave alone.
+    opening, rest = example.split("Corpus()")
+    names = run_python(f"{opening}Corpus({str(store)!r}){rest}").split()
+    assert "www.example.com" in names
+
+
 def test_the_readme_lists_the_columns(corpus: dpk.Corpus) -> None:
     queries: dict[str, dpk.Query[Any]] = {
         "Host": corpus.all_names(),

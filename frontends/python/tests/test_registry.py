@@ -1,5 +1,6 @@
 """Reading a registry: its credentials, its silence, and the disk cache."""
 
+import pickle
 from datetime import timedelta
 from pathlib import Path
 
@@ -68,3 +69,20 @@ def test_a_root_that_goes_back_is_refused(
     with pytest.raises(dpk.RootError):
         dpk.Corpus(registry.address, state_dir=tmp_path, retry_for=0)
     assert dpk.Corpus(registry.address, state_dir=tmp_path, reset_trust=True).status().root_seq == 1
+
+
+def test_trust_outlasts_a_change_of_folder_and_a_pickle(
+    registry: Registry,
+    store: Path,
+    large_store: Path,
+    tmp_path: Path,
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    monkeypatch.chdir(tmp_path)
+    registry.folder = store
+    corpus = dpk.Corpus(registry.address, state_dir="state", reset_trust=True, retry_for=0)
+    copy = pickle.loads(pickle.dumps(corpus))
+    monkeypatch.chdir(tmp_path / "state")
+    registry.folder = large_store
+    with pytest.raises(dpk.RootError):
+        copy.latest()

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network
 from typing import IO, Any, Literal, Unpack
 
@@ -25,6 +26,12 @@ from dpk._records import Answer, Domain, Dump, HostDetails, NameParts, Revision,
 from dpk._rows import Alias, Resolution
 
 _NETWORK_TYPES = (IPv4Address, IPv6Address, IPv4Network, IPv6Network)
+
+
+class _Default(Enum):
+    """`None` is refused, or an unset variable would send private questions to a public registry."""
+
+    PUBLIC = "the public corpus"
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,7 @@ class Corpus:
 
     def __init__(
         self,
-        store: StrPath | Iterable[StrPath] | None = None,
+        store: StrPath | Iterable[StrPath] | _Default = _Default.PUBLIC,
         *,
         with_public: bool = False,
         root: Time | int | None = None,
@@ -69,17 +76,18 @@ class Corpus:
         """
         stores = _list_stores(store, with_public)
         fixed_now = _encode.optional_time("now", now)
-        given = {
+        given: dict[str, object] = {
             **options,
             "root": None if root is None else _spell_root(root),
             "allow_missing_packs": allow_missing_packs,
         }
-        encoded = _encode.keywords(given)
-        self._native = _native.Corpus.open(stores, None, fixed_now, encoded)
+        self._native = _native.Corpus.open(stores, None, fixed_now, _encode.keywords(given))
         # The native module has made the folders absolute.
         names = zip(stores, self._native.stores, strict=True)
         stores = [None if store is None else name for store, name in names]
-        self._recipe = _Recipe(stores, fixed_now, encoded)
+        # The caller has accepted an older root once, and not whenever a pickle is loaded.
+        given.pop("reset_trust", None)
+        self._recipe = _Recipe(stores, fixed_now, _encode.keywords(given))
 
     def subdomains(self, domains: Texts, **filters: Unpack[NameFilters]) -> NameQuery:
         """Every name below any of `domains`, which are themselves left out."""
@@ -243,9 +251,16 @@ def _reopen(recipe: _Recipe, roots: list[str]) -> Corpus:
     return _assemble(_native.Corpus.open(recipe.stores, roots, recipe.now, recipe.options), recipe)
 
 
-def _list_stores(store: StrPath | Iterable[StrPath] | None, with_public: bool) -> list[str | None]:
-    if store is None:
+def _list_stores(
+    store: StrPath | Iterable[StrPath] | _Default, with_public: bool
+) -> list[str | None]:
+    if store is _Default.PUBLIC:
         return [None]
+    if not isinstance(store, Iterable | os.PathLike):
+        found = type(store).__name__
+        raise TypeError(
+            f"store: expected a path, and got {found}; for the public corpus, leave it out"
+        )
     several = [store] if isinstance(store, str | bytes | os.PathLike) else store
     stores: list[str | None] = [os.fsdecode(each) for each in several]
     if with_public:

@@ -1,5 +1,6 @@
 """Writing a bulk file."""
 
+import io
 import json
 import os
 import secrets
@@ -36,7 +37,13 @@ def download(corpus: _native.Corpus, dump: Dump, to: StrPath | IO[bytes]) -> Non
 
 def _copy(pieces: _native.Download, file: IO[bytes]) -> None:
     while (piece := pieces.read()) is not None:
-        file.write(piece)
+        rest = piece
+        while rest:
+            # An unbuffered file may take only a part. A writer that counts nothing takes it all.
+            written: int | None = file.write(rest)
+            if written is None and isinstance(file, io.RawIOBase):
+                raise BlockingIOError("to: the file must wait until it can be written to")
+            rest = rest[len(rest) if written is None else written :]
 
 
 def _to_json(dump: Dump) -> str:

@@ -5,6 +5,7 @@ import operator
 import os
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 from typing import SupportsIndex
 
 from dpk._errors import InvalidArgumentError
@@ -12,6 +13,7 @@ from dpk._keywords import Texts, Time
 
 _DURATIONS = {"timeout", "retry_for"}
 _DAYS = {"before", "date"}
+_FOLDERS = {"cache_dir", "state_dir"}
 
 
 def keywords(given: Mapping[str, object]) -> str:
@@ -57,6 +59,12 @@ def texts(name: str, value: Texts) -> list[str]:
 
 
 def _keyword(name: str, value: object) -> object:
+    if name in _FOLDERS and isinstance(value, str | os.PathLike) and os.fspath(value):
+        # The program may change its working folder while it has the corpus open.
+        return str(Path(value).absolute())
+    if name == "credentials" and not isinstance(value, tuple | list | None):
+        # A set has no order, and a dict would give its keys.
+        raise _wrong_type(name, "a tuple of a user and a password", value)
     if value is None or isinstance(value, str | bool | int | float):
         return value
     if isinstance(value, timedelta) and name in _DURATIONS:

@@ -3,6 +3,7 @@
 import inspect
 import sys
 import warnings
+from collections.abc import Callable
 from typing import ClassVar
 
 
@@ -129,9 +130,14 @@ def error_of(kind: str, message: str) -> Error:
     return _CLASSES_BY_KIND.get(kind, Error)(message)
 
 
-def stop_profiling(*_: object) -> None:
-    """A profile function that removes itself. Its call lets Python raise a pending interrupt."""
-    sys.setprofile(None)
+def raiser_of(error: BaseException) -> Callable[..., None]:
+    """Makes a profile function that removes itself and raises `error`."""
+
+    def raise_once(*_: object) -> None:
+        sys.setprofile(None)
+        raise error
+
+    return raise_once
 
 
 def warn_incomplete(message: str) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import date
-from typing import Generic, Self, TypeVar
+from operator import attrgetter
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from dpk import _encode, _native
 from dpk._keywords import Texts
@@ -26,11 +27,13 @@ class Rows(Iterator[Row]):
     def __iter__(self) -> Self:
         return self
 
-    def __next__(self) -> Row:
-        row: Row | None = self._native.next()
-        if row is None:
-            raise StopIteration
-        return row
+    if TYPE_CHECKING:
+
+        def __next__(self) -> Row: ...
+
+    else:
+        # A method in Python could be interrupted after it has taken a row, which would be lost.
+        __next__ = property(attrgetter("_native.__next__"))
 
     @property
     def meta(self) -> Meta:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, NoReturn, TypeVar
 
 from dpk._rows import Moment, Registration, Sighting
 
@@ -87,6 +87,10 @@ class Answer(Generic[Data_co]):
 
     data: Data_co
     meta: Meta
+
+    def __bool__(self) -> NoReturn:
+        # Otherwise `if corpus.name(host)` would hold for a name that is unknown.
+        raise TypeError("an answer is neither true nor false; test its `data`")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

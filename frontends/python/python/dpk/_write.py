@@ -71,7 +71,10 @@ def ingest(
     if ingested.refused:
         lines = "1 line was" if ingested.refused == 1 else f"{ingested.refused:,} lines were"
         first = ingested.refused_lines[0].message
-        warn(f"{path}: {lines} refused, such as {first}", RefusedLinesWarning)
+        warn(
+            f"{path}: the names are stored, but {lines} refused, such as {first}",
+            RefusedLinesWarning,
+        )
     return ingested
 
 

@@ -6,7 +6,7 @@ use std::thread::{self, ThreadId};
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 use dpk_reader::blocking;
-use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::exceptions::{PyException, PyKeyboardInterrupt};
 use pyo3::prelude::*;
 
 use crate::error::{Failure, Outcome};
@@ -87,8 +87,8 @@ fn message_of(failure: Failure) -> String {
         Failure::Library(error) => format!("dpk ({}): {error}", error.kind().as_str()),
         Failure::Python(error) => Python::attach(|py| {
             let message = format!("dpk: {error}");
-            if error.is_instance_of::<PyKeyboardInterrupt>(py)
-                && let Err(error) = interrupt_again(py)
+            if !error.is_instance_of::<PyException>(py)
+                && let Err(error) = raise_again(py, error)
             {
                 error.write_unraisable(py, None);
             }
@@ -99,15 +99,17 @@ fn message_of(failure: Failure) -> String {
 }
 
 /// The consumer will raise an error of its own, which `except Exception` would swallow. This has Python
-/// raise `KeyboardInterrupt` in its place.
+/// raise `error` in its place, which is one that ends the program, such as `SystemExit`.
 ///
-/// Python looks at signals only when it runs code, and would not until that error has been caught. But it
-/// calls a profile function for each frame that an exception leaves, so one is set for a single call.
-fn interrupt_again(py: Python<'_>) -> PyResult<()> {
+/// Python calls a profile function for each frame that an exception leaves, so one is set for a single call.
+/// A profiler that is at work is left alone, and then only Ctrl-C can be repeated, a little later.
+fn raise_again(py: Python<'_>, error: PyErr) -> PyResult<()> {
     let sys = py.import("sys")?;
-    let interrupt = py.import("_thread")?.getattr("interrupt_main")?;
     if sys.call_method0("getprofile")?.is_none() {
-        sys.call_method1("setprofile", (py.import("dpk._errors")?.getattr("stop_profiling")?,))?;
+        let raiser = py.import("dpk._errors")?.call_method1("raiser_of", (error,))?;
+        sys.call_method1("setprofile", (raiser,))?;
+    } else if error.is_instance_of::<PyKeyboardInterrupt>(py) {
+        py.import("_thread")?.call_method0("interrupt_main")?;
     }
-    interrupt.call0().map(drop)
+    Ok(())
 }
