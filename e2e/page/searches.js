@@ -29,6 +29,7 @@ pageTest("a domain has a total, and filters that the link and the download keep"
   await visit.shoot("domain");
   await visit.narrow("names", { source: "crawl" });
   assert.deepEqual(await visit.names("names"), ["example.com", "cdn.example.com (as *.)", "www.example.com"]);
+  assert.equal((await visit.download("names", "text")).text, "example.com\ncdn.example.com\nwww.example.com\n");
   await visit.narrow("names", { source: "", basis: "last", to: "2026-10-26" });
   assert.deepEqual(await visit.names("names"), ["example.com", "cdn.example.com (as *.)"]);
   await visit.narrow("names", { match: "a(b" });
@@ -41,7 +42,9 @@ pageTest("a brand or its domain gives look-alikes, with reasons, a window and bl
   await visit.search("Parcelco");
   await visit.shoot("brand");
   assert.ok((await visit.names("look-alikes")).includes("parcelco.com"));
-  await visit.narrow("look-alikes", { own: "parcelco.com parcelco-login.net" });
+  await visit.follow("Leave out parcelco.com");
+  await visit.follow("Leave out parcelco-login.net");
+  assert.equal(await visit.page.getByRole("textbox", { name: "Leave out" }).inputValue(), "parcelco.com parcelco-login.net");
   assert.deepEqual((await visit.names("look-alikes")).toSorted(), ["parce1co.org", "parcleco.net"]);
 
   await visit.search("parcelco.com");
@@ -60,6 +63,18 @@ pageTest("a brand or its domain gives look-alikes, with reasons, a window and bl
     await visit.narrow("look-alikes", { like_from: from, like_to: "2026-10-27" });
     assert.deepEqual(await visit.names("look-alikes"), ["parcleco.net"]);
   }
+  assert.match(await visit.text("#look-alikes"), /Over more than 31 days.*Leave them out before you block/s);
+});
+
+pageTest("a window that makes no sense, or that the corpus does not reach, is not taken for an empty one", async (visit) => {
+  for (const query of ["?day=2020-01-01", "?q=parcelco&like_from=2020-01-01&like_to=2020-01-02"]) {
+    await visit.open(query);
+    assert.match(await visit.text("main"), /no data for that time\. It runs from 2026-10-26 to 2026-10-31/);
+  }
+  await visit.open("?q=big.test&from=2026-10-31&to=2026-10-01");
+  assert.equal(await visit.text("#names [role=alert]"), "The first day is after the last.");
+  await visit.open("?q=big.test&from=0001-01-01&to=9999-12-31");
+  await visit.page.getByText("3,000 names, of which 20 are shown").waitFor();
 });
 
 pageTest("a brand may be in Unicode or of digits", async (visit) => {
@@ -83,6 +98,7 @@ test("labels are decoded as Node decodes them", () => {
 pageTest("a CNAME target gives the names that point at it", async (visit) => {
   await visit.open("?q=edge.cdn.invalid");
   assert.deepEqual(await visit.names("aliases"), ["shop.example.com"]);
+  assert.doesNotMatch(await visit.text("#summary"), /unknown/);
   await visit.follow("shop.example.com");
   assert.match(await visit.text("#summary"), /In 2026-10 it pointed at edge\.cdn\.invalid/);
 });
@@ -93,6 +109,8 @@ pageTest("a suffix gives what is new under it, however it is spelled", async (vi
     assert.deepEqual([visit.query(), await visit.text("#new h2")], ["?suffix=org", "New in .org"]);
     assert.equal(await visit.text(".chips [aria-current]"), ".org 42");
   }
+  await visit.search(".uk");
+  await visit.page.locator("#new p").getByRole("link", { name: ".co.uk" }).waitFor();
   await visit.search("co.uk");
   assert.deepEqual([visit.query(), await visit.names("new")], ["?suffix=co.uk", ["example.co.uk"]]);
   await visit.search(".nonsense");

@@ -32,6 +32,14 @@ pageTest("a page that the server ends early is never taken for the whole answer"
   await visit.page.getByText("At least 3,000 names").waitFor();
 });
 
+pageTest("a name whose lookup is refused is not called unknown", async (visit) => {
+  const refusal = { status: 422, headers: {}, body: JSON.stringify({ reason: "work-budget", detail: "too many reads" }) };
+  visit.proxy.script = async (url, usual) => (url.pathname.startsWith("/v1/domain/") ? refusal : usual());
+  await visit.open("?q=nobody.example.com");
+  assert.match(await visit.text("#summary [role=alert]"), /more work than the server does/);
+  assert.doesNotMatch(await visit.text("#summary"), /unknown/);
+});
+
 pageTest("a server that has stopped gets one message, which a retry clears", async (visit) => {
   const alerts = visit.page.getByRole("alert");
   await visit.open("?q=big.test");

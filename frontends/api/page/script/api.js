@@ -7,14 +7,20 @@ import { queryOf } from "./state.js";
 /** @typedef {{ data: any, meta: Row }} Answer */
 
 const TIMEOUT_SECONDS = 30;
+const TOO_MUCH_WORK = "This takes more work than the server does for one request. The dpk command has no such limit.";
 
 /** An answer of the API that says why there is no data. Trying again would not change it. */
 export class Problem extends Error {
   /** @param {Row} body */
   constructor(body) {
-    super(`${body.detail[0].toUpperCase()}${body.detail.slice(1)}.`);
+    super(body.reason === "work-budget" ? TOO_MUCH_WORK : `${body.detail[0].toUpperCase()}${body.detail.slice(1)}.`);
     /** @type {string} */
     this.reason = body.reason;
+  }
+
+  /** Whether the corpus lacks what was asked for. Any other problem leaves that open. */
+  get isAbsence() {
+    return this.reason === "not-found" || this.reason === "unsupported-by-source";
   }
 }
 

@@ -20,6 +20,13 @@ export async function readCorpus() {
   };
 }
 
+/** Says so if the corpus has no domains of any day in a window. @param {string} first @param {string} last @param {Corpus} corpus */
+export function outsideOfCorpus(first, last, corpus) {
+  const firstDay = corpus.firstDayOf("domains") ?? corpus.lastDay;
+  const isOutside = last < firstDay || first > corpus.lastDay;
+  return isOutside ? `The corpus has no data for that time. It runs from ${firstDay} to ${corpus.lastDay}.` : null;
+}
+
 /** @param {Corpus} corpus */
 export function sourcesSection(corpus) {
   /** @type {import("./dom.js").Columns} */

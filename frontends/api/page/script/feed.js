@@ -1,6 +1,7 @@
 // What is new: a chart of days, the largest suffixes, and the domains.
 
 import { ask } from "./api.js";
+import { outsideOfCorpus } from "./corpus.js";
 import { FIRST_SIGHTING, make, nameOf, paragraph, searchLink } from "./dom.js";
 import { List } from "./list.js";
 import { dayField, linkWith } from "./state.js";
@@ -18,6 +19,7 @@ const listedOf = (counts) => (counts ? counts.new_registrable - counts.suspect :
 export async function feedSection(suffix, corpus) {
   const heading = make("h2", {}, ...(suffix ? ["New in .", nameOf(suffix)] : ["New domains"]));
   const firstDay = corpus.firstDayOf("feed");
+  if (!corpus.firstDayOf("domains")) return [heading, paragraph("This corpus has no domains.")];
   if (!firstDay) return [heading, paragraph("What is new has not been worked out yet. That takes a run of dpk compact.")];
 
   const day = dayField("day");
@@ -49,8 +51,16 @@ export async function feedSection(suffix, corpus) {
     paragraph(`First seen ${when}. That need not be when they were registered.`),
     chart(days.data, day),
     chips(suffixes.data, suffix),
-    ...list.elements("There were none."),
+    ...longerSuffixes(suffixes.data, suffix),
+    ...list.elements(outsideOfCorpus(listed.first, listed.last, corpus) ?? "There were none."),
   ];
+}
+
+/** The feed of .uk lacks the domains of .co.uk, which is a suffix of its own. @param {Row} counts @param {string | null} chosen */
+function longerSuffixes(counts, chosen) {
+  const longer = Object.keys(counts).filter((suffix) => chosen && suffix.endsWith(`.${chosen}`));
+  const links = longer.flatMap((suffix) => [" ", make("a", { href: linkWith({ suffix }) }, ".", nameOf(suffix))]);
+  return links.length > 0 ? [paragraph("These suffixes are not counted here, and have lists of their own:", ...links)] : [];
 }
 
 /**

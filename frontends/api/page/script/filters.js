@@ -28,3 +28,6 @@ export function filterForm(id, ...fields) {
 
 /** Says what is wrong with the filters, and leaves their form there to be corrected. @param {Error} problem */
 export const refusal = (problem) => [make("p", { role: "alert" }, problem.message)];
+
+/** Gives a refusal if a window ends before it starts. @param {string | null} from @param {string | null} to */
+export const checkOrder = (from, to) => (from && to && to < from ? refusal(new Error("The first day is after the last.")) : null);

@@ -1,9 +1,10 @@
 // The domains that look like a brand.
 
+import { outsideOfCorpus } from "./corpus.js";
 import { FIRST_SIGHTING, make, nameOf, paragraph, searchLink } from "./dom.js";
-import { filterForm, input, refusal } from "./filters.js";
+import { checkOrder, filterForm, input, refusal } from "./filters.js";
 import { List } from "./list.js";
-import { dayField, field } from "./state.js";
+import { dayField, field, linkWith } from "./state.js";
 import { addDays } from "./text.js";
 
 /** The longest window that the API allows a feed. */
@@ -26,18 +27,31 @@ const LOOK_ALIKE_COLUMNS = {
   Reason: (row) => REASONS[row.matched[0].kind] ?? row.matched[0].kind,
   Score: (row) => String(row.matched[0].score),
   ...FIRST_SIGHTING,
+  "Your own?": (row) => leaveOutLink(row.domain),
 };
+
+const BLOCKLIST_WARNING = "The brand's other domains are look-alikes too. Leave them out before you block this list.";
+const LONG_WINDOW_NOTE = `Over more than ${MAX_FEED_DAYS} days, the list is sorted by name and keeps domains that are probably not new.`;
+
+/** @param {string} domain */
+function leaveOutLink(domain) {
+  const href = linkWith({ own: `${field("own") ?? ""} ${domain}`.trim() });
+  return make("a", { href, "aria-label": `Leave out ${domain}`, "data-narrows": "" }, "Leave out");
+}
 
 /** @param {string} brand A word, or the brand's own domain. @param {import("./corpus.js").Corpus} corpus */
 export async function lookAlikesSection(brand, corpus) {
+  const heading = make("h2", {}, "Look-alikes of ", nameOf(brand));
+  if (!corpus.firstDayOf("domains")) return [heading, paragraph("This corpus has no domains.")];
   const to = dayField("like_to") ?? corpus.lastDay;
   const from = dayField("like_from") ?? addDays(to, 1 - DEFAULT_DAYS);
   const exclude = field("own")?.split(/[\s,;]+/).join(",");
   const fields = { like: brand, since: from, until: addDays(to, 1), min_score: field("score"), exclude };
   // The feed has a window's rows at hand. Without it, every domain has to be read.
-  const path = corpus.firstDayOf("feed") && to < addDays(from, MAX_FEED_DAYS) ? "new" : "domains";
+  const isLong = to >= addDays(from, MAX_FEED_DAYS);
+  const path = corpus.firstDayOf("feed") && !isLong ? "new" : "domains";
 
-  const list = await List.load({
+  const spec = {
     id: "look-alikes",
     path,
     fields,
@@ -46,7 +60,8 @@ export async function lookAlikesSection(brand, corpus) {
     fileName: `like-${brand}-${from}-${to}`,
     firstRows: FIRST_LOOK_ALIKES,
     makesBlocklists: true,
-  }).catch(refusal);
+  };
+  const list = checkOrder(from, to) ?? (await List.load(spec).catch(refusal));
   const form = filterForm(
     "look-alikes",
     input("First seen from", "like_from", { type: "date", value: from }),
@@ -54,11 +69,14 @@ export async function lookAlikesSection(brand, corpus) {
     input("Least score", "score", { type: "number", min: "0", max: "100", placeholder: "50" }),
     input("Leave out", "own", { placeholder: "own domains" }),
   );
-  const spared = brand.includes(".") ? `${brand} itself is left out.` : "Search for the brand's domain to leave that out.";
+  const spared = brand.includes(".") ? "The domain that you typed is left out." : "Search for the brand's domain to leave that out.";
+  const ifEmpty = outsideOfCorpus(from, to, corpus) ?? `No look-alike was first seen from ${from} to ${to}.`;
   return [
-    make("h2", {}, "Look-alikes of ", nameOf(brand)),
+    heading,
     paragraph(`The higher the score, up to 100, the less likely the likeness is chance. ${spared}`),
     form,
-    ...(list instanceof List ? list.elements(`No look-alike was first seen from ${from} to ${to}.`) : list),
+    ...(isLong ? [paragraph(LONG_WINDOW_NOTE)] : []),
+    ...(list instanceof List ? list.elements(ifEmpty) : list),
+    ...(list instanceof List && !list.isEmpty ? [paragraph(BLOCKLIST_WARNING)] : []),
   ];
 }

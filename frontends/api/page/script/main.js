@@ -48,7 +48,10 @@ const currentPlace = () => ({ scroll: scrollY, height: main.offsetHeight });
 /** @param {string} link @param {boolean} keepsPlace Whether it only narrows what is shown. */
 function go(link, keepsPlace) {
   noteProgress(currentPlace());
-  history.pushState(keepsPlace ? { ...currentPlace(), focus: document.activeElement?.id } : {}, "", link);
+  const state = keepsPlace ? { ...currentPlace(), focus: document.activeElement?.id } : {};
+  // Asking again for the same view must not make Back seem to do nothing.
+  if (new URL(link, location.href).href === location.href) history.replaceState(state, "");
+  else history.pushState(state, "", link);
   showAfresh();
 }
 
@@ -78,7 +81,7 @@ addEventListener(
     const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
     if (isPlain && target instanceof HTMLAnchorElement && target.pathname === location.pathname) {
       event.preventDefault();
-      go(target.href, Boolean(target.closest("nav")));
+      go(target.href, Boolean(target.closest("nav, [data-narrows]")));
     }
   },
   { capture: true },

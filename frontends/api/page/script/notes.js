@@ -14,7 +14,7 @@ export function notesOn(meta) {
   if (meta.confidence === "warming" && !meta.month) {
     notes.push(`The corpus began on ${meta.corpus_since}, so an old name may look new.`);
   }
-  if (meta.unbuilt_days?.length) notes.push(`Rows may be missing until ${someDays(meta.unbuilt_days)} can be worked out.`);
+  if (meta.unbuilt_days?.length) notes.push(`What was new on ${someDays(meta.unbuilt_days)} is not final, so rows may be missing.`);
   for (const [source, days] of Object.entries(meta.gaps ?? {})) notes.push(`The source ${source} lacks ${someDays(days)}.`);
   for (const [source, end] of Object.entries(meta.sources_ended ?? {})) {
     const isNoted = meta.sources_failed.some((/** @type {{ source: string }} */ failed) => failed.source === source);

@@ -6,6 +6,9 @@ import { isDay } from "./text.js";
 /** @typedef {Record<string, string | null | undefined>} Fields */
 /** @typedef {{ rows?: Record<string, number>, scroll?: number, height?: number, focus?: string }} Progress */
 
+const FIRST_DAY = "0001-01-01";
+const LAST_DAY = "9998-12-31";
+
 /** A query string of the fields that have a value. @param {Fields} fields */
 export function queryOf(fields) {
   const given = Object.entries(fields).flatMap(([name, value]) => (value ? [[name, value]] : []));
@@ -21,8 +24,11 @@ export const linkWith = (changes) => linkTo({ ...Object.fromEntries(new URLSearc
 /** @param {string} name */
 export const field = (name) => new URLSearchParams(location.search).get(name)?.trim() || null;
 
-/** @param {string} name */
-export const dayField = (name) => (isDay(field(name) ?? "") ? field(name) : null);
+/** A window around the day must still have years of four digits, so the very first and last are avoided. @param {string} name */
+export function dayField(name) {
+  const day = field(name) ?? "";
+  return isDay(day) ? [FIRST_DAY, day, LAST_DAY].toSorted()[1] : null;
+}
 
 /** Puts fields in the address in their usual spelling, without a new entry in the history. @param {Fields} changes */
 export function respell(changes) {

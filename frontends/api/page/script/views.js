@@ -49,6 +49,7 @@ function homeView(corpus) {
   };
   return {
     new: feedSection(suffix, corpus).catch(adviseOnSuffix),
+    aliases: suffix ? aliasesSection(suffix, corpus).catch(() => []) : [],
     names: suffix ? namesSection(suffix, corpus) : [],
     sources: sourcesSection(corpus),
     "bulk-files": bulkFilesSection(),
@@ -66,12 +67,14 @@ function nameView(name, [host, domain], corpus) {
   }
   // The API does not say which part of an unknown name is its domain, and a hunt works that out itself.
   const own = domain instanceof Problem ? name : domain.domain;
-  const isBrand = [own, `www.${own}`].includes(name) && corpus.firstDayOf("domains");
+  const showsLookAlikes = [own, `www.${own}`].includes(name) && corpus.firstDayOf("domains");
+  const aliases = aliasesSection(name, corpus);
+  const isTarget = aliases.then((content) => content.length > 0).catch(() => true);
   return {
-    summary: summarySection(name, host, domain, corpus),
-    aliases: aliasesSection(name, corpus),
+    summary: summarySection(name, [host, domain], isTarget, corpus),
+    aliases,
     names: namesSection(name, corpus),
-    "look-alikes": isBrand ? lookAlikesSection(own, corpus) : [],
+    "look-alikes": showsLookAlikes ? lookAlikesSection(own, corpus) : [],
     sources: sourcesSection(corpus),
   };
 }

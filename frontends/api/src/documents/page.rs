@@ -46,5 +46,5 @@ pub(super) static POLICY: LazyLock<String> = LazyLock::new(|| {
 
 /// Whether a browser needs `line`, which is neither an import nor part of a comment that stands alone.
 fn is_code(line: &str) -> bool {
-    !["import ", "//", "/**", "*"].iter().any(|start| line.starts_with(start))
+    !["import ", "//", "/**", "* ", "*/"].iter().any(|start| line.starts_with(start))
 }
