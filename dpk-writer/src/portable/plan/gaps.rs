@@ -7,7 +7,7 @@ use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use dpk::root::{Gaps, Snapshot};
-use dpk::source::SourceId;
+use dpk::source::{Source, SourceId};
 use dpk::{Day, Precision, Span};
 
 use super::node::Node;
@@ -16,11 +16,7 @@ use super::policy::Policy;
 /// Returns the gaps of the live root, with those of each daily source worked out afresh from `ledgers`.
 pub(super) fn recompute(snapshot: &Snapshot, policy: &Policy, ledgers: &[Vec<Node>]) -> Gaps {
     let mut gaps = snapshot.root().gaps().clone();
-    for source in snapshot.registry().iter() {
-        let id = source.id();
-        if source.precision() != Precision::Day || id.is_bridge() {
-            continue;
-        }
+    for id in daily_sources(snapshot) {
         let Some(days_with_data) = days_with_data(id, ledgers) else { continue };
 
         let source_gaps = gaps.entry(id.clone()).or_default();
@@ -34,6 +30,29 @@ pub(super) fn recompute(snapshot: &Snapshot, policy: &Policy, ledgers: &[Vec<Nod
         source_gaps.extend(days_skipped(&days_with_data));
     }
     gaps
+}
+
+/// Adds the days from each daily source's last one to the end of the last of the `planned` packs that holds it.
+///
+/// A root takes a source to reach the end of its last pack. Without these gaps, a source that stopped in
+/// the middle of a month would seem to have all of it once that is merged.
+pub(super) fn add_days_after_last(gaps: &mut Gaps, snapshot: &Snapshot, planned: &[Vec<Node>]) {
+    for id in daily_sources(snapshot) {
+        let Some(last_day) = days_with_data(id, planned).and_then(|mut days| days.pop_last())
+        else {
+            continue;
+        };
+        let packs = planned.iter().flatten().filter(|pack| pack.sources.contains(id));
+        let end = packs.map(|pack| pack.span.end()).max();
+        if let Some(lacking) = end.and_then(|end| Span::new(last_day.span().end(), end)) {
+            gaps.entry(id.clone()).or_default().extend(lacking.days());
+        }
+    }
+}
+
+fn daily_sources(snapshot: &Snapshot) -> impl Iterator<Item = &SourceId> {
+    let daily = snapshot.registry().iter().filter(|source| source.precision() == Precision::Day);
+    daily.map(Source::id).filter(|id| !id.is_bridge())
 }
 
 /// The days on which `source` has data, or `None` if another writer's pack makes them unknown.

@@ -125,7 +125,7 @@ impl Plan {
                 return Err(Error::new(ErrorKind::NotFound, cause));
             }
         }
-        let gaps = gaps::recompute(snapshot, policy, &ledgers);
+        let mut gaps = gaps::recompute(snapshot, policy, &ledgers);
         let [_, names] = &ledgers;
         let all_names = names.iter().filter_map(Node::entry).cloned().collect();
 
@@ -138,6 +138,8 @@ impl Plan {
             packs.insert(feed, feeds::plan_feed(&mut planner, feed, &ledger).await?);
             packs.insert(dataset, ledger.packs);
         }
+        let planned = LEDGERS_AND_FEEDS.map(|(dataset, _)| packs[&dataset].clone());
+        gaps::add_days_after_last(&mut gaps, snapshot, &planned);
 
         let Planner { steps, waiting, tasks, .. } = planner;
         let retracted = policy.retracted.clone();

@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use dpk_sources::publishers::Publisher;
 use dpk_testkit::{Delivery, Response, gzip};
+use dpk_writer::Ingest;
 use serde_json::json;
 
-use crate::fixture::{World, day};
+use crate::fixture::{World, day, time};
 
 const LISTING: &str = "mirror/api/buckets/IP-THC-ORG/Daily-Cerstream-Dumps/tree";
 const RESOLVE: &str = "mirror/buckets/IP-THC-ORG/Daily-Cerstream-Dumps/resolve";
@@ -46,6 +47,27 @@ fn thc_goes_on_past_a_late_day_and_gives_up_on_a_missing_one() {
     assert_eq!(world.backfill("10-30T13:00", "10-26", "10-29").passes(), 2);
     assert_eq!(world.gaps(), vec![]);
     assert_eq!(world.cursor("thc-ct")["next"], json!("2026-10-30"));
+}
+
+#[test]
+fn a_source_that_stops_inside_a_merged_month_lacks_the_rest_and_is_fetched_from_there() {
+    let world = World::new(Publisher::ThcCt);
+    for date in ["09-02", "09-27"] {
+        world.site.put(&format!("2026-{date}.txt.gz"), gzip("a.com\n"));
+        assert_eq!(world.backfill("10-02T08:00", date, date).passes(), 2);
+    }
+    let ingest = Ingest::builder("own".parse().unwrap()).now(time("10-02T08:00"));
+    let mut ingest = ingest.start(&world.store).unwrap();
+    ingest.day(day("10-01")).unwrap().add("b.com").unwrap().unwrap();
+    ingest.commit().unwrap();
+
+    world.compact("10-02T09:00");
+    assert_eq!(world.corpus().snapshot().root().through()[&world.id()], day("10-01").start());
+    assert!(world.gaps().ends_with(&["09-26", "09-28", "09-29", "09-30"].map(day)));
+
+    world.site.put("2026-09-28.txt.gz", gzip("c.com\n"));
+    world.fetch("10-02T10:00").passes();
+    assert!(world.names().contains(&"c.com 09-28".into()));
 }
 
 #[test]

@@ -129,8 +129,11 @@ fn check(seed: u64) -> Result<()> {
     for Source { id, .. } in LISTS {
         let own = model.given.keys().filter(|&&(source, _)| source == id);
         let given = Vec::from_iter(own.map(|(_, day)| day.number()));
+        // A source also lacks the rest of the merged pack that holds its last day.
+        let through = corpus.snapshot().root().through().get(id).map(|end| end.day().number());
+        let bounds = Vec::from_iter(given.into_iter().chain(through));
         let skipped =
-            Vec::from_iter(given.windows(2).flat_map(|pair| pair[0] + 1..pair[1]).map(day));
+            Vec::from_iter(bounds.windows(2).flat_map(|pair| pair[0] + 1..pair[1]).map(day));
         assert_eq!(
             window.gaps.get(&id.parse::<dpk::source::SourceId>()?).cloned().unwrap_or_default(),
             skipped,
