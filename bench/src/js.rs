@@ -32,12 +32,9 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let [batches, rows, plain, on_bytes] = race(
         args.rounds,
-        [
-            &mut || scan("nameBatches"),
-            &mut || scan("rows"),
-            &mut || scan("plain"),
-            &mut || scan("plainOnBytes"),
-        ],
+        [&mut || scan("nameBatches"), &mut || scan("rows"), &mut || scan("plain"), &mut || {
+            scan("plainOnBytes")
+        }],
     )?;
 
     let contenders = [
@@ -46,8 +43,8 @@ pub fn run(args: &Args) -> Result<()> {
         ("Plain JavaScript with `node:zlib`", &plain),
         ("The same, tuned to turn labels around as bytes", &on_bytes),
     ];
-    let lines = contenders
-        .map(|(name, runs)| [name.into(), runs.spread(SECONDS), runs.ratio_to(&batches)]);
+    let lines =
+        contenders.map(|(name, runs)| [name.into(), runs.spread(SECONDS), runs.ratio_to(&batches)]);
     print_table(["Every name in Node", "Time", "To the first"], lines);
     Ok(())
 }

@@ -98,9 +98,9 @@ fn check(work: &Path) {
 
 #[test]
 fn what_a_release_stored_keeps_its_records_and_its_floors() {
-    let this_release = Path::new(RELEASES).join(env!("CARGO_PKG_VERSION")).join("directory");
-    if env::var_os("DPK_FREEZE").is_some() && !this_release.exists() {
-        freeze(&this_release);
+    let folder_of = |name| Path::new(RELEASES).join(name).join("directory");
+    if let Some(folder) = env::var_os("DPK_FREEZE").map(folder_of).filter(|it| !it.exists()) {
+        freeze(&folder);
     }
     let releases = fs::read_dir(RELEASES).unwrap().map(|entry| entry.unwrap().path());
     let releases = Vec::from_iter(releases.filter(|path| path.is_dir()));

@@ -88,9 +88,9 @@ fn freeze(release: &Path) {
 
 #[test]
 fn what_a_release_stored_gives_its_answers_and_can_be_added_to() {
-    let this_release = Path::new(RELEASES).join(env!("CARGO_PKG_VERSION"));
-    if env::var_os("DPK_FREEZE").is_some() && !this_release.join(STEPS).exists() {
-        freeze(&this_release);
+    let to_freeze = env::var_os("DPK_FREEZE").map(|name| Path::new(RELEASES).join(name));
+    if let Some(release) = to_freeze.filter(|release| !release.join(STEPS).exists()) {
+        freeze(&release);
     }
     let releases = fs::read_dir(RELEASES).unwrap().map(|entry| entry.unwrap().path());
     let releases: Vec<PathBuf> = releases.filter(|path| path.is_dir()).collect();

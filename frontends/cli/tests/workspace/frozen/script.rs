@@ -1,6 +1,7 @@
 //! How a release is frozen. Those that were frozen before keep their own steps.
 
-pub(super) const FILES: [(&str, &str); 8] = [
+pub(super) const FILES: [(&str, &str); 9] = [
+    ("lists/watched.txt", "shop-help.test\nwatched.shop.test\n"),
     (
         "list.dat",
         "// ===BEGIN ICANN DOMAINS===\ngov\ntest\nco.test\n// ===END ICANN DOMAINS===\n\
@@ -21,8 +22,8 @@ pub(super) const FILES: [(&str, &str); 8] = [
     ),
 ];
 
-/// These commands leave every tier, dataset and package, three kinds of cursor, a watch and an
-/// export.
+/// These commands leave every tier, dataset and package, three kinds of cursor, three kinds of watch
+/// and an export. The store `trimmed` has a late list, a retraction, and has had its garbage collected.
 pub(super) const STORE: &str = "
     2027-02-09T12:00:00Z
     ingest --psl list.dat --source scan --keep-raw --date from-name lists/2026-01-01.txt lists/2027-01-15.txt
@@ -41,11 +42,24 @@ pub(super) const STORE: &str = "
     compact
     fetch --source coverage
     watch --once --state watch.state
+    watch --once --state rules.state --like shop --suffix test
+
+    2027-02-10T12:10:00Z
+    ingest --store trimmed --psl list.dat --source own --date from-name lists/2027-01-15.txt lists/2027-02-02.txt lists/2027-02-09.txt
+    compact --store trimmed
+    ingest --store trimmed --source late --date 2027-02-01 lists/late.txt
+    compact --store trimmed
+    retract --store trimmed --source own --date 2027-02-09
+    compact --store trimmed
+
+    2027-02-10T12:20:00Z
+    gc --store trimmed --keep 0
+    watch --once --state union.state --store corpus --store trimmed shop.test
 ";
 
 /// The output of a step with `--format` is kept. `$CURSOR` is that of the step before.
 pub(super) const ASK: &str = "
-    2027-02-10T12:00:00Z
+    2027-02-10T12:30:00Z
     verify
     status --format json
     log --format ndjson
@@ -66,6 +80,13 @@ pub(super) const ASK: &str = "
     ip 2001:db8::1 --format ndjson
     cnames --below cdn.test --format ndjson
     dump --format ndjson
+    new --since 2026-01-01 --kind site --limit 2 --format json
+    new --since 2026-01-01 --kind site --cursor $CURSOR --format txt
+    names --store corpus --store trimmed --gone-since 2027-02-05 --limit 2 --format json
+    names --store corpus --store trimmed --gone-since 2027-02-05 --cursor $CURSOR --format txt
+    verify --store trimmed
+    log --store trimmed --format ndjson
+    new --store trimmed --since 2026-01-01 --suspect include --format ndjson
     mirror copy
     verify --store copy
 
@@ -77,6 +98,17 @@ pub(super) const ASK: &str = "
     ingest --source scan --date 2026-12-31 lists/late.txt
     compact
     watch --once --state watch.state --format txt
+    ingest --source scan --date 2027-02-09 lists/watched.txt
+    compact
+    watch --once --state rules.state --like shop --suffix test --format txt
+    ingest --store trimmed --source late --date 2027-01-20 lists/2026-01-01.txt
+    compact --store trimmed
+    watch --once --state union.state --store corpus --store trimmed shop.test --format txt
+    retract --store trimmed --source own --date 2027-01-15
+    compact --store trimmed
+    gc --store trimmed --keep 0
+    verify --store trimmed
+    new --store trimmed --since 2026-01-01 --suspect include --format ndjson
     new --since 2026-01-01 --suspect include --format ndjson
     retract --source scan --date 2027-01-15
     names --under test --format ndjson
