@@ -1,7 +1,7 @@
 //! The WebAssembly module inside the npm package. Only the package's own `lib/` calls it.
 //!
-//! Arguments and answers cross the boundary as JSON, and rows in [batches](rows). All I/O goes through
-//! the [`Host`](dpk_js_host::Host) that `lib/host.ts` provides.
+//! Arguments and answers cross the boundary as JSON, and rows in batches. All I/O goes through
+//! the `Host` that `lib/host.ts` provides.
 
 #![cfg(target_arch = "wasm32")]
 
