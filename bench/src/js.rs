@@ -1,5 +1,6 @@
 //! Measures the npm package beside plain JavaScript, in the oldest Node.js that it supports.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -7,7 +8,6 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use dpk_reader::FolderStore;
 use dpk_writer::Compression;
-use flate2::write::GzEncoder;
 
 use crate::args::Args;
 use crate::measure::{Cost, SECONDS, race};
@@ -16,13 +16,13 @@ use crate::table::print_table;
 
 pub fn run(args: &Args) -> Result<()> {
     let app = PathBuf::from(env::var_os("DPK_JS_APP").context("scripts/bench sets DPK_JS_APP")?);
-    print_sizes(&app.join("node_modules/dpk"))?;
+    let node = env::var_os("DPK_NODE").context("scripts/bench sets DPK_NODE")?;
+    print_sizes(&node, &app)?;
     let script = app.join("scan.mjs");
     fs::write(&script, include_str!("../scan.js"))?;
 
     let folder = tempfile::tempdir()?;
     let total_len = write_subjects(&args.list, folder.path())?;
-    let node = env::var_os("DPK_NODE").context("scripts/bench sets DPK_NODE")?;
     let scan = |way: &str| {
         let output = Command::new(&node).arg(&script).arg(way).arg(folder.path()).output()?;
         ensure!(output.status.success(), "{way}: {}", String::from_utf8_lossy(&output.stderr));
@@ -63,22 +63,12 @@ fn write_subjects(list: &Path, folder: &Path) -> Result<usize> {
     Ok(keys.iter().map(Vec::len).sum())
 }
 
-fn print_sizes(package: &Path) -> Result<()> {
-    let mut scripts = Vec::new();
-    for entry in fs::read_dir(package.join("dist"))? {
-        scripts.push(entry?.path());
-    }
-    scripts.retain(|path| path.extension().is_some_and(|extension| extension == "js"));
-
-    let mut rows = Vec::new();
-    for (entry_point, module) in [("`dpk`", "reader"), ("`dpk/hunt`", "hunt")] {
-        let own = [format!("wasm/{module}.glue.js"), format!("wasm/{module}_bg.wasm")];
-        let mut bundle = GzEncoder::new(Vec::new(), flate2::Compression::default());
-        for path in own.map(|name| package.join(name)).iter().chain(&scripts) {
-            std::io::copy(&mut fs::File::open(path)?, &mut bundle)?;
-        }
-        rows.push([entry_point.into(), format!("{} KiB", bundle.finish()?.len() >> 10)]);
-    }
+fn print_sizes(node: &OsStr, app: &Path) -> Result<()> {
+    let output = Command::new(node).arg(app.join("size.js")).output()?;
+    ensure!(output.status.success(), "size.js: {}", String::from_utf8_lossy(&output.stderr));
+    let [reader, hunt]: [usize; 2] = serde_json::from_slice(&output.stdout)?;
+    let sizes = [("`dpk`", reader), ("`dpk/hunt`", hunt)];
+    let rows = sizes.map(|(name, bytes)| [name.into(), format!("{} KiB", bytes >> 10)]);
     print_table(["Entry point", "Gzipped"], rows);
     Ok(())
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, mkdtempSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readlinkSync, realpathSync, rmSync, statSync, truncateSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -169,11 +169,12 @@ test("a damaged pack is an error unless it may be missing, and no file stays ope
   const folder = copyOfFolder(context);
   const blobs = join(folder, "names/blobs/sha256");
   for (const name of readdirSync(blobs)) if (statSync(join(blobs, name)).size > 50_000) truncateSync(join(blobs, name), 100);
-  const openFiles = readdirSync("/dev/fd").length;
 
   await assert.rejects((await Corpus.open(folder)).subdomains("big.test").toArray(), { kind: "corrupt" });
   const rows = (await Corpus.open(folder, { allowMissingPacks: true })).subdomains("big.test").rows();
   assert.deepEqual(await rows.toArray(), []);
   assert.equal(rows.meta?.packsMissing.length, 1);
-  assert.equal(readdirSync("/dev/fd").length, openFiles);
+  // The sockets of earlier tests close at any time, and the listing's own descriptor is gone by now.
+  const descriptors = readdirSync("/dev/fd").map((number) => `/dev/fd/${number}`).filter(existsSync);
+  assert.deepEqual(descriptors.map((path) => readlinkSync(path)).filter((path) => path.startsWith(realpathSync(folder))), []);
 });

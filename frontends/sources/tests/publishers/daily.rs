@@ -52,7 +52,7 @@ fn thc_goes_on_past_a_late_day_and_gives_up_on_a_missing_one() {
 #[test]
 fn a_source_that_stops_inside_a_merged_month_lacks_the_rest_and_is_fetched_from_there() {
     let world = World::new(Publisher::ThcCt);
-    for date in ["09-02", "09-27"] {
+    for date in ["09-01", "09-27"] {
         world.site.put(&format!("2026-{date}.txt.gz"), gzip("a.com\n"));
         assert_eq!(world.backfill("10-02T08:00", date, date).passes(), 2);
     }
@@ -65,9 +65,11 @@ fn a_source_that_stops_inside_a_merged_month_lacks_the_rest_and_is_fetched_from_
     assert_eq!(world.corpus().snapshot().root().through()[&world.id()], day("10-01").start());
     assert!(world.gaps().ends_with(&["09-26", "09-28", "09-29", "09-30"].map(day)));
 
-    world.site.put("2026-09-28.txt.gz", gzip("c.com\n"));
+    for date in ["09-28", "09-29", "09-30", "10-01"] {
+        world.site.put(&format!("2026-{date}.txt.gz"), gzip(&format!("d{date}.com\n")));
+    }
     world.fetch("10-02T10:00").passes();
-    assert!(world.names().contains(&"c.com 09-28".into()));
+    assert!(world.names().contains(&"d09-28.com 09-28".into()));
 }
 
 #[test]

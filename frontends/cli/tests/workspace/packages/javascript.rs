@@ -1,12 +1,11 @@
 //! The npm package's own tests, its size, and the examples of the READMEs.
 
 use std::fs;
-use std::io::Write;
 
 use dpk_testkit::{PASSWORD, StandIn, USER, Workerd};
 
 use super::{in_app, node};
-use crate::fixture::run;
+use crate::fixture::{Sandbox, run};
 use crate::serve::client::{get, send};
 use crate::serve::fill;
 
@@ -47,19 +46,9 @@ fn the_npm_package_passes_its_tests() {
 #[test]
 #[ignore = "needs the installed packages"]
 fn the_main_entry_point_stays_small() {
-    let mut bundle = Vec::new();
-    for name in ["wasm/reader_bg.wasm", "wasm/reader.glue.js"] {
-        bundle.extend(fs::read(in_app("node_modules/dpk").join(name)).unwrap());
-    }
-    for entry in fs::read_dir(in_app("node_modules/dpk/dist")).unwrap() {
-        let path = entry.unwrap().path();
-        if path.extension().is_some_and(|extension| extension == "js") {
-            bundle.extend(fs::read(path).unwrap());
-        }
-    }
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-    encoder.write_all(&bundle).unwrap();
-    let size = encoder.finish().unwrap().len();
+    let sandbox = Sandbox::new();
+    let sizes = run(node(&sandbox).arg(in_app("size.js")));
+    let [size, _]: [usize; 2] = serde_json::from_str(&sizes.stdout).expect(&sizes.stderr);
     assert!(size < MAX_GZIPPED_BYTES, "it has {size} bytes");
 }
 
