@@ -66,7 +66,7 @@ fn a_source_that_stops_inside_a_merged_month_lacks_the_rest_and_is_fetched_from_
     assert!(world.gaps().ends_with(&["09-26", "09-28", "09-29", "09-30"].map(day)));
 
     for date in ["09-28", "09-29", "09-30", "10-01"] {
-        world.site.put(&format!("2026-{date}.txt.gz"), gzip(&format!("d{date}.com\n")));
+        world.site.put(&format!("2026-{date}.txt.gz"), gzip(format!("d{date}.com\n")));
     }
     world.fetch("10-02T10:00").passes();
     assert!(world.names().contains(&"d09-28.com 09-28".into()));
