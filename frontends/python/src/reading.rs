@@ -37,7 +37,8 @@ pub(crate) trait AnyReading: Send {
     /// A batch without rows, which shows the columns.
     fn empty_batch(&self) -> Result<RecordBatch>;
 
-    fn meta(&self) -> Meta;
+    /// It fails while a row is held back, since the cursor would skip that row.
+    fn meta(&self) -> Result<Meta>;
 
     /// The warnings that this has not returned before.
     fn new_warnings(&mut self) -> Vec<String>;
@@ -53,6 +54,8 @@ pub(crate) struct Reading<R: Tabled + RowObject> {
     has_started: bool,
     /// A pack can only go missing while a row is waited for.
     has_waited: bool,
+    /// The row that was being made into an object when the handler of a signal raised. It comes next.
+    held_back: Option<Py<PyAny>>,
     warnings: HashSet<String>,
     objects: R::Cache,
     batcher: R::Batcher,
@@ -66,6 +69,7 @@ impl<R: Tabled + RowObject> Reading<R> {
             process: process::id(),
             has_started: false,
             has_waited: false,
+            held_back: None,
             warnings: HashSet::new(),
             objects: R::Cache::default(),
             batcher: R::Batcher::default(),
@@ -76,8 +80,16 @@ impl<R: Tabled + RowObject> Reading<R> {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
+    fn check_none_held_back(&self) -> Result<()> {
+        match self.held_back {
+            Some(_) => Err(invalid("a row was interrupted; take it with next() first")),
+            None => Ok(()),
+        }
+    }
+
     fn check_usable(&self) -> Result<()> {
         self.check_failure()?;
+        self.check_none_held_back()?;
         check_process(self.process)
     }
 }
@@ -85,6 +97,9 @@ impl<R: Tabled + RowObject> Reading<R> {
 impl<R: Tabled + RowObject> AnyReading for Reading<R> {
     fn next_object<'py>(&mut self, py: Python<'py>) -> Outcome<Option<Object<'py>>> {
         self.check_failure()?;
+        if let Some(object) = self.held_back.take() {
+            return Ok(Some(object.into_bound(py)));
+        }
         // This comes before the row is read, or a warning that is raised as an error would lose it.
         if std::mem::take(&mut self.has_waited) {
             warnings::issue(py, self.new_warnings())?;
@@ -108,7 +123,20 @@ impl<R: Tabled + RowObject> AnyReading for Reading<R> {
         };
         self.has_started = true;
         match row.inspect_err(|error| self.failure = Some(error.clone()))? {
-            Some(row) => Ok(Some(row.to_object(py, &mut self.objects)?)),
+            Some(row) => {
+                // An address is made by Python code, in which Ctrl-C may be raised.
+                let interruption = match row.to_object(py, &mut self.objects) {
+                    Ok(object) => return Ok(Some(object)),
+                    Err(error) => error,
+                };
+                match row.to_object(py, &mut self.objects) {
+                    Ok(object) => self.held_back = Some(object.unbind()),
+                    Err(error) => {
+                        self.failure = Some(invalid(format_args!("a row was lost to {error}")));
+                    }
+                }
+                Err(interruption.into())
+            }
             None => {
                 warnings::issue(py, self.new_warnings())?;
                 Ok(None)
@@ -140,12 +168,13 @@ impl<R: Tabled + RowObject> AnyReading for Reading<R> {
         R::Table::default().take_batch()
     }
 
-    fn meta(&self) -> Meta {
-        self.rows.meta()
+    fn meta(&self) -> Result<Meta> {
+        self.check_none_held_back()?;
+        Ok(self.rows.meta())
     }
 
     fn new_warnings(&mut self) -> Vec<String> {
-        let mut all = warnings::of(&self.meta());
+        let mut all = warnings::of(&self.rows.meta());
         all.retain(|warning| self.warnings.insert(warning.clone()));
         all
     }

@@ -46,7 +46,7 @@ impl Rows {
     }
 
     fn meta<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
-        let mut meta = self.0.lock(Some(py))?.meta();
+        let mut meta = self.0.lock(Some(py))?.meta()?;
         // There is no telling how many of a stream's rows its consumer has kept.
         if self.0.is_streamed.load(Ordering::Relaxed) {
             meta.next_cursor = None;

@@ -122,7 +122,17 @@ def test_an_interrupted_iterator_goes_on_without_losing_a_row(registry: Registry
     assert [host.name for host in hosts] == list(many_names(LARGE_COUNT))
 
 
-def test_no_row_is_lost_however_often_it_is_interrupted(large: dpk.Corpus) -> None:
+def test_no_host_is_lost_however_often_it_is_interrupted(large: dpk.Corpus) -> None:
+    assert names_despite_interruptions(large.all_names().rows()) == list(many_names(LARGE_COUNT))
+
+
+def test_no_address_is_lost_however_often_it_is_interrupted(tmp_path: Path) -> None:
+    names = list(many_names(20_000))
+    dpk.ingest(tmp_path, (f"192.0.2.1,{name}" for name in names), month="2026-10")
+    assert names_despite_interruptions(dpk.Corpus(tmp_path).ip("192.0.2.1").rows()) == names
+
+
+def names_despite_interruptions(rows: Iterator[dpk.Host | dpk.Resolution]) -> list[str]:
     is_reading = False
 
     def press(*_: object) -> None:
@@ -131,8 +141,7 @@ def test_no_row_is_lost_however_often_it_is_interrupted(large: dpk.Corpus) -> No
             is_reading = False
             raise KeyboardInterrupt
 
-    rows = large.all_names().rows()
-    hosts: list[dpk.Host] = []
+    hosts: list[dpk.Host | dpk.Resolution] = []
     interruptions = 0
     with alarms(1, press):
         signal.signal(signal.SIGALRM, press)
@@ -146,7 +155,7 @@ def test_no_row_is_lost_however_often_it_is_interrupted(large: dpk.Corpus) -> No
             except KeyboardInterrupt:
                 interruptions += 1
     assert interruptions > 0
-    assert [host.name for host in hosts] == list(many_names(LARGE_COUNT))
+    return [host.name for host in hosts]
 
 
 def test_an_exit_in_a_handler_passes_through_a_table(registry: Registry) -> None:

@@ -40,7 +40,8 @@ class Rows(Iterator[Row]):
         """What the rows so far rest on.
 
         Its cursor starts at the row after the last that was given, also after an error. There is no
-        cursor for `added_since`, or once the rows have been read as a table.
+        cursor for `added_since`, or once the rows have been read as a table. If Ctrl-C has held a
+        row back, this raises until `next` has taken it.
         """
         return self._native.meta()
 
