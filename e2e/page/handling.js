@@ -36,6 +36,13 @@ pageTest("the focus stays on More, also after the last row, and on a filter", as
   assert.equal(await visit.page.locator(":focus").inputValue(), "abc");
 });
 
+pageTest("after a link, the keyboard goes on in the new results", async (visit) => {
+  await visit.open("?q=192.0.2.0/24");
+  await visit.follow("www.example.com");
+  await visit.page.keyboard.press("Tab");
+  assert.equal(await visit.text("#summary :focus"), "example.com");
+});
+
 pageTest("Back returns to the same rows and place, also from another site's page", async (visit) => {
   const place = async () => [(await visit.names("names")).length, await visit.page.evaluate(() => scrollY)];
   await visit.open("?q=big.test");

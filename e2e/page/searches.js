@@ -66,8 +66,13 @@ pageTest("a brand or its domain gives look-alikes, with reasons, a window and bl
   assert.match(await visit.text("#look-alikes"), /Over more than 31 days.*Leave them out before you block/s);
 });
 
+pageTest("look-alikes have a total when there are more than are shown", async (visit) => {
+  await visit.open("?q=shipfast");
+  await visit.page.getByText("60 look-alikes, of which 50 are shown").waitFor();
+});
+
 pageTest("a window that makes no sense, or that the corpus does not reach, is not taken for an empty one", async (visit) => {
-  for (const query of ["?day=2020-01-01", "?q=parcelco&like_from=2020-01-01&like_to=2020-01-02"]) {
+  for (const query of ["?day=2020-01-01", "?q=parcelco&like_from=2020-01-01&like_to=2020-01-02", "?q=www.big.test&from=2027-01-01"]) {
     await visit.open(query);
     assert.match(await visit.text("main"), /no data for that time\. It runs from 2026-10-26 to 2026-10-31/);
   }

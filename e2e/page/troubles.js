@@ -13,6 +13,7 @@ pageTest("a source that is down and a warming corpus are noted beside each resul
   }
   await visit.open("?q=nobody.example.com");
   assert.match(await visit.text("#names .notes"), /began on 2026-10-26/);
+  assert.match(await visit.text("#summary .notes"), /whoisds is down: its data ends at 2026-10-27/);
 });
 
 pageTest("a page that the server ends early is never taken for the whole answer", async (visit) => {

@@ -1,17 +1,20 @@
 // The domains that look like a brand.
 
+import { ask } from "./api.js";
 import { outsideOfCorpus } from "./corpus.js";
 import { FIRST_SIGHTING, make, nameOf, paragraph, searchLink } from "./dom.js";
 import { checkOrder, filterForm, input, refusal } from "./filters.js";
 import { List } from "./list.js";
 import { dayField, field, linkWith } from "./state.js";
-import { addDays } from "./text.js";
+import { addDays, counted } from "./text.js";
 
 /** The longest window that the API allows a feed. */
 const MAX_FEED_DAYS = 31;
 const DEFAULT_DAYS = 30;
 /** Most brands have no more than this, so that the first rows give their total. */
 const FIRST_LOOK_ALIKES = 50;
+/** The API has no count of look-alikes, so a page of up to this many is read for their total. */
+const MAX_COUNTED = 5000;
 
 /** @type {Record<string, string>} */
 const REASONS = {
@@ -51,6 +54,10 @@ export async function lookAlikesSection(brand, corpus) {
   const isLong = to >= addDays(from, MAX_FEED_DAYS);
   const path = corpus.firstDayOf("feed") && !isLong ? "new" : "domains";
 
+  const total = async () => {
+    const { data, meta } = await ask(path, { ...fields, limit: String(MAX_COUNTED) });
+    return `${meta.next_cursor ? "At least " : ""}${counted(data.length, "look-alike")}`;
+  };
   const spec = {
     id: "look-alikes",
     path,
@@ -60,6 +67,7 @@ export async function lookAlikesSection(brand, corpus) {
     fileName: `like-${brand}-${from}-${to}`,
     firstRows: FIRST_LOOK_ALIKES,
     makesBlocklists: true,
+    total,
   };
   const list = checkOrder(from, to) ?? (await List.load(spec).catch(refusal));
   const form = filterForm(

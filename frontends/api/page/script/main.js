@@ -48,7 +48,9 @@ const currentPlace = () => ({ scroll: scrollY, height: main.offsetHeight });
 /** @param {string} link @param {boolean} keepsPlace Whether it only narrows what is shown. */
 function go(link, keepsPlace) {
   noteProgress(currentPlace());
-  const state = keepsPlace ? { ...currentPlace(), focus: document.activeElement?.id } : {};
+  // A link goes with its view, and would leave the keyboard at the top of the page.
+  const focus = (keepsPlace && document.activeElement?.id) || main.id;
+  const state = keepsPlace ? { ...currentPlace(), focus } : { focus };
   // Asking again for the same view must not make Back seem to do nothing.
   if (new URL(link, location.href).href === location.href) history.replaceState(state, "");
   else history.pushState(state, "", link);

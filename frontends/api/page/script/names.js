@@ -1,9 +1,11 @@
 // What is known of one name, and the names at and below it.
 
 import { Problem, ask, dataOrProblem } from "./api.js";
+import { outsideOfCorpus } from "./corpus.js";
 import { make, nameOf, paragraph, searchLink, sourcesOf } from "./dom.js";
 import { checkOrder, filterForm, input, refusal, select, sourceSelect } from "./filters.js";
 import { List } from "./list.js";
+import { notesOnLookup } from "./notes.js";
 import { dayField, field } from "./state.js";
 import { addDays, counted, toMinute } from "./text.js";
 
@@ -45,7 +47,7 @@ export async function summarySection(name, [host, domain], isTarget, corpus) {
     const subject = isDomain ? ["The domain, with all names below it,"] : ["Its domain, ", searchLink(domain.domain), ","];
     lines.push(paragraph(...subject, ` was ${sightingsOf(domain)}`, domain.registered ? " A registry confirms it." : ""));
   }
-  return [make("h2", {}, nameOf(name)), ...lines];
+  return [make("h2", {}, nameOf(name)), ...lines, notesOnLookup(corpus)];
 }
 
 /** What is said of a name that no source of names has seen. @param {Corpus} corpus @param {boolean} isTarget */
@@ -101,6 +103,7 @@ export async function namesSection(parent, corpus) {
   const heading = make("h2", {}, "Names at and below ", nameOf(parent));
   if (list instanceof List && list.isEmpty && !isNarrowed) return [heading, ...list.elements("None is known.")];
 
+  const outside = outsideOfCorpus(from ?? "", to ?? corpus.lastDay, corpus);
   const form = filterForm(
     "names",
     input("Name has", "match"),
@@ -109,5 +112,5 @@ export async function namesSection(parent, corpus) {
     input("To", "to", { type: "date" }),
     sourceSelect(corpus),
   );
-  return [heading, form, ...(list instanceof List ? list.elements("No name passes these filters.") : list)];
+  return [heading, form, ...(list instanceof List ? list.elements(outside ?? "No name passes these filters.") : list)];
 }

@@ -24,7 +24,7 @@ fn documents_keep_their_promises() {
     assert!(get(server.origin(), "/llms-full.txt").text().len() < 12_000);
     let page = send(server.origin(), "GET", "/", &[("accept", "text/html,*/*")], "");
     assert!(page.text().starts_with("<!doctype html>"));
-    assert!(page.body.len() < 40_000);
+    assert!(page.body.len() < 42_000);
 }
 
 #[test]

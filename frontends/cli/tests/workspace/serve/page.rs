@@ -13,6 +13,7 @@ fn fill(store: &str) -> Sandbox {
     sandbox.write("short.dat", sandbox.read("short.dat").replace("co.uk", "com\nnet\norg\nco.uk"));
     let filler = String::from_iter((0..40).map(|n| format!("new{n}.org\n")));
     let look_alikes = "parce1co.org\nparcelco-login.net\nmünchen-shop.net\nmail-163.net\n";
+    let many = String::from_iter((0..60).map(|n| format!("shipfast-{n}.net\n")));
     let lists = [
         (
             "--source crawl --date 2026-10-26",
@@ -20,7 +21,7 @@ fn fill(store: &str) -> Sandbox {
         ),
         ("--source whoisds --date 2026-10-26", "parcelco.com\nparcleco.net\n".into()),
         ("--source scan --date 2026-10-27", "www.example.com\nmail.example.com\nexample.org\n".into()),
-        ("--source scan --date 2026-10-31", big_list(3000) + &filler + look_alikes),
+        ("--source scan --date 2026-10-31", big_list(3000) + &filler + look_alikes + &many),
         (
             "--source thc-rdns --month 2026-10",
             "192.0.2.1,www.example.com\n192.0.2.9,shop.example.co.uk\n2001:db8::1,six.example.com\n"
