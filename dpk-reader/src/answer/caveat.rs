@@ -7,7 +7,7 @@ use dpk::{Day, Timestamp};
 use super::meta::SECONDS_A_DAY;
 use super::{FailedSource, Maturity, Meta};
 
-/// A way in which a feed's window reaches past what the corpus can know. It prints as a warning.
+/// A way in which a window reaches past what the corpus can know. It prints as a warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Caveat {
@@ -36,7 +36,7 @@ impl Caveat {
 }
 
 impl Meta {
-    /// The caveats that follow from a feed's window and the corpus's age. Other answers have none. What
+    /// The caveats that follow from the answer's window, if it has one, and the corpus's age. What
     /// single sources and days lack is in [`window`](Self::window) itself.
     pub fn caveats(&self) -> Vec<Caveat> {
         let Some(window) = &self.window else { return Vec::new() };
@@ -68,7 +68,7 @@ impl Meta {
     }
 
     /// Those of [`sources_failed`](Self::sources_failed) that may have cost the answer rows. A source
-    /// whose data covers all of a feed's window has not.
+    /// whose data covers all of the answer's window has not.
     pub fn failures_that_matter(&self) -> impl Iterator<Item = &FailedSource> {
         let end = self.window.as_ref().map_or(Timestamp::MAX, |window| window.span.end());
         self.sources_failed.iter().filter(move |failed| failed.since < end)

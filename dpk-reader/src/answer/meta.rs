@@ -103,7 +103,7 @@ pub struct Meta {
     /// In an answer from pairs, the month that answered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub month: Option<Month>,
-    /// In an answer from a feed, what could mislead in its window.
+    /// In an answer from a feed, or about the names of a window, what could mislead in that window.
     #[serde(flatten, deserialize_with = "window_if_present")]
     pub window: Option<FeedWindow>,
 }
@@ -153,13 +153,10 @@ fn window_if_present<'de, D: Deserializer<'de>>(
 }
 
 impl FailedSource {
-    /// The failure of `source`, unless it is on time or has never had data.
-    fn of(source: &Source, now: Timestamp) -> Option<Self> {
-        let status = source.status(now);
-        if status == Freshness::Ok {
-            return None;
-        }
-        Some(Self { source: source.id().clone(), since: source.through()?, status })
+    /// The failure of `source`, whose data ends at `since`, unless it is on time.
+    fn of(source: &Source, since: Timestamp, now: Timestamp) -> Option<Self> {
+        let status = source.status_after(since, now);
+        (status != Freshness::Ok).then(|| Self { source: source.id().clone(), since, status })
     }
 }
 
@@ -192,7 +189,7 @@ impl Meta {
             month: None,
             window: None,
         };
-        meta.set_sources_failed(snapshot.registry(), dataset, now);
+        meta.set_sources_failed(snapshot.registry(), &[snapshot.root()], dataset, now);
         Some(meta)
     }
 
@@ -213,11 +210,16 @@ impl Meta {
     pub(crate) fn set_sources_failed(
         &mut self,
         registry: &Registry,
+        roots: &[&Root],
         dataset: Dataset,
         now: Timestamp,
     ) {
+        let failure_of = |source| {
+            let end = roots.iter().filter_map(|root| root.end_of_data(source)).max()?;
+            FailedSource::of(source, end, now)
+        };
         let sources = registry.iter().filter(|source| source.feeds(dataset));
-        self.sources_failed = sources.filter_map(|source| FailedSource::of(source, now)).collect();
+        self.sources_failed = sources.filter_map(failure_of).collect();
     }
 
     /// Adds the sources and packs behind another answer of the same root, for a caller that gives

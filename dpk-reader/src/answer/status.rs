@@ -56,7 +56,7 @@ pub struct SourceStatus {
     pub id: SourceId,
     /// Whether it is within its publisher's normal delay.
     pub status: source::Freshness,
-    /// The end of the last pack that has its data, which may be a week, a month or a year long.
+    /// The [end of its data](Root::end_of_data).
     pub through: Option<Timestamp>,
     /// How many seconds ago that was.
     pub lag_s: Option<u64>,
@@ -69,6 +69,9 @@ pub struct SourceStatus {
     /// The days that were retracted, and to which no fetch adds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub retracted: Vec<Day>,
+    /// The days that are quarantined, whose names the feeds lack.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub quarantined: Vec<Day>,
 }
 
 impl Status {
@@ -116,15 +119,17 @@ impl SourceStatus {
                 && root.entries(dataset).iter().any(|entry| entry.sources().contains(source.id()))
         };
         let is_fed = |&dataset: &Dataset| source.feeds(dataset) || has_pairs_in(dataset);
+        let through = root.end_of_data(source);
         Self {
             id: source.id().clone(),
-            status: source.status(now),
-            through: source.through(),
-            lag_s: source.through().map(|through| seconds_since(through, now)),
+            status: through.map_or(source::Freshness::Ok, |end| source.status_after(end, now)),
+            through,
+            lag_s: through.map(|through| seconds_since(through, now)),
             datasets: Dataset::ALL.iter().copied().filter(is_fed).collect(),
             precision: source.precision(),
             gaps: root.gaps().get(source.id()).into_iter().flatten().copied().collect(),
             retracted: source.retracted().iter().copied().collect(),
+            quarantined: source.quarantined().iter().copied().collect(),
         }
     }
 }

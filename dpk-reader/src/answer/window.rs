@@ -1,16 +1,16 @@
-//! What a feed lacks within the window that was asked for.
+//! What the corpus lacks within the window that was asked for.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use dpk::root::{Entry, Root, Snapshot};
-use dpk::source::SourceId;
+use dpk::source::{Source, SourceId};
 use dpk::{Dataset, Day, Span, Tier, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::meta::{SECONDS_A_DAY, as_of, has_data};
 
-/// What could mislead in an answer from a feed.
+/// What could mislead in an answer from a feed, or about the names of a window.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct FeedWindow {
@@ -18,7 +18,7 @@ pub struct FeedWindow {
     #[serde(rename = "window")]
     pub span: Span,
     /// The days in the window that a source is known to lack. What it would have seen on one of them
-    /// is missing, or looks new later.
+    /// is missing, or looks new later. A feed also lacks the days that are quarantined.
     pub gaps: BTreeMap<SourceId, Vec<Day>>,
     /// The sources whose data ends a day or more before the window does, and when it ends. If the query
     /// names sources, only those are listed. Otherwise, those whose data ends within the window are.
@@ -35,22 +35,35 @@ pub struct FeedWindow {
 }
 
 impl FeedWindow {
+    /// What `dataset`, which is a feed or a ledger, lacks of `window`.
     pub(crate) fn new(
         snapshot: &Snapshot,
-        feed: Dataset,
+        dataset: Dataset,
         window: Span,
         sources_asked_for: &BTreeSet<SourceId>,
     ) -> Self {
-        // The ledger is the dataset of all sightings, from which the feed is built.
-        let ledger = feed.ledger().unwrap_or(feed);
+        // The ledger is the dataset of all sightings, from which a feed is built.
+        let ledger = dataset.ledger().unwrap_or(dataset);
+        let is_feed = ledger != dataset;
+        let unbuilt = is_feed.then(|| unbuilt_days(snapshot.root(), dataset, ledger, window));
         Self {
             span: window,
-            gaps: gaps(snapshot, ledger, window),
+            gaps: gaps(snapshot, ledger, window, is_feed),
             sources_ended: sources_ended(snapshot, ledger, window, sources_asked_for),
-            unbuilt_days: unbuilt_days(snapshot.root(), feed, ledger, window),
+            unbuilt_days: unbuilt.unwrap_or_default(),
             days_without_sites: Vec::new(),
             suspect_hidden: 0,
         }
+    }
+
+    /// Leaves out what the sources lacked already at an `earlier` root.
+    pub(crate) fn keep_news_since(&mut self, earlier: &Self) {
+        self.gaps.retain(|source, days| {
+            let known = earlier.gaps.get(source).map_or(&[][..], Vec::as_slice);
+            days.retain(|day| known.binary_search(day).is_err());
+            !days.is_empty()
+        });
+        self.sources_ended.retain(|source, end| earlier.sources_ended.get(source) != Some(end));
     }
 
     /// Adds what another corpus of a union lacks.
@@ -68,25 +81,34 @@ impl FeedWindow {
             *latest = end.max(*latest);
         }
         add_days(&mut self.unbuilt_days, other.unbuilt_days);
-        add_days(&mut self.days_without_sites, other.days_without_sites);
         self
     }
 
-    /// Fills in [`days_without_sites`](Self::days_without_sites).
+    /// Adds the [`days_without_sites`](Self::days_without_sites) of `root`.
     pub(crate) fn note_days_without_sites(&mut self, root: &Root) {
         let days = entries_with_data(root, Dataset::Feed).flat_map(|entry| entry.span().days());
         let mut days = BTreeSet::from_iter(days.filter(|day| day.span().overlaps(self.span)));
         days.retain(|&day| !is_joined(root, Dataset::NewName, day));
+        days.extend(&self.days_without_sites);
         self.days_without_sites = days.into_iter().collect();
     }
 }
 
-fn gaps(snapshot: &Snapshot, ledger: Dataset, window: Span) -> BTreeMap<SourceId, Vec<Day>> {
+fn gaps(
+    snapshot: &Snapshot,
+    ledger: Dataset,
+    window: Span,
+    is_feed: bool,
+) -> BTreeMap<SourceId, Vec<Day>> {
     let mut gaps = BTreeMap::new();
-    for (id, days) in snapshot.root().gaps() {
-        let days = Vec::from_iter(days.iter().copied().filter(|day| day.span().overlaps(window)));
-        if !days.is_empty() && is_source_of(snapshot, id, ledger) {
-            gaps.insert(id.clone(), days);
+    for source in snapshot.registry().iter().filter(|source| is_source_of(source, ledger)) {
+        let mut days = snapshot.root().gaps().get(source.id()).cloned().unwrap_or_default();
+        if is_feed {
+            days.extend(source.quarantined());
+        }
+        let days = Vec::from_iter(days.into_iter().filter(|day| day.span().overlaps(window)));
+        if !days.is_empty() {
+            gaps.insert(source.id().clone(), days);
         }
     }
     gaps
@@ -108,11 +130,14 @@ fn sources_ended(
 
     let window_end = window.end().min(as_of(snapshot.root()).unwrap_or(Timestamp::MAX));
     let mut ended = BTreeMap::new();
-    for (id, end) in ends {
+    for (id, end_of_packs) in ends {
+        let Some(source) = snapshot.registry().get(id.as_str()) else { continue };
+        let end =
+            snapshot.root().end_of_data(source).map_or(end_of_packs, |end| end.min(end_of_packs));
         let matters =
             if asked_for.is_empty() { window.start() < end } else { asked_for.contains(id) };
         let ends_early = end.saturating_add(SECONDS_A_DAY) <= window_end;
-        if matters && ends_early && is_source_of(snapshot, id, ledger) {
+        if matters && ends_early && is_source_of(source, ledger) {
             ended.insert(id.clone(), end);
         }
     }
@@ -142,7 +167,6 @@ fn entries_with_data(root: &Root, dataset: Dataset) -> impl Iterator<Item = &Ent
     root.entries(dataset).iter().filter(|entry| has_data(entry))
 }
 
-fn is_source_of(snapshot: &Snapshot, id: &SourceId, dataset: Dataset) -> bool {
-    let source = snapshot.registry().get(id.as_str());
-    source.is_some_and(|source| source.feeds(dataset) && !source.is_hidden())
+fn is_source_of(source: &Source, dataset: Dataset) -> bool {
+    source.feeds(dataset) && !source.is_hidden()
 }

@@ -1,18 +1,19 @@
 //! Several corpora that answer as one.
 
+use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::iter;
 
 use dpk::record::{Record, Renumbering};
 use dpk::root::{Entry, Snapshot};
-use dpk::source::Registry;
+use dpk::source::{Registry, SourceId};
 use dpk::store::Store;
-use dpk::{Dataset, Digest, Error, ErrorKind, Result};
+use dpk::{Dataset, Digest, Error, ErrorKind, Result, Span};
 use futures_util::future::try_join_all;
 
 use super::{Corpus, Handle, WhichRoot};
-use crate::answer::Meta;
+use crate::answer::{FeedWindow, Meta};
 
 /// The most corpora in a union. A cursor counts their roots in one byte.
 const MAX_CORPORA: usize = u8::MAX as usize;
@@ -121,6 +122,17 @@ impl<S> Corpus<S> {
         self.snapshots().flat_map(move |snapshot| snapshot.root().entries(dataset))
     }
 
+    /// What `dataset` lacks of `window` in any of the corpora.
+    pub(crate) fn lacks(
+        &self,
+        dataset: Dataset,
+        window: Span,
+        sources: &BTreeSet<SourceId>,
+    ) -> Option<FeedWindow> {
+        let lacks = self.snapshots().map(|it| FeedWindow::new(it, dataset, window, sources));
+        lacks.reduce(FeedWindow::joined_with)
+    }
+
     /// The meta of an answer from `dataset`, unless none of the corpora has it.
     pub(super) fn meta_of_union(&self, dataset: Dataset) -> Option<Meta> {
         let metas = self.corpora().filter_map(|corpus| corpus.own_meta(dataset));
@@ -128,7 +140,8 @@ impl<S> Corpus<S> {
         meta.root = self.digest();
         meta.roots = self.roots();
         meta.as_of = self.as_of()?;
-        meta.set_sources_failed(self.registry(), dataset, self.now());
+        let roots = Vec::from_iter(self.snapshots().map(Snapshot::root));
+        meta.set_sources_failed(self.registry(), &roots, dataset, self.now());
         Some(meta)
     }
 }

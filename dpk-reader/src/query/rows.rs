@@ -136,6 +136,35 @@ impl<S: Store, R: QueryRow> Rows<S, R> {
         Ok(if self.advance_at_once()? { self.current() } else { None })
     }
 
+    /// Lends each of the next `limit` rows to `visit`, or as many as are left. This is faster than a loop
+    /// over [`next`](Self::next).
+    ///
+    /// ```
+    /// # use {dpk_reader::Corpus, ghcr_client::FolderStore};
+    /// # pollster::block_on(async {
+    /// # let corpus = Corpus::open(FolderStore::new("tests/fixtures/compacted")).await?;
+    /// let mut rows = corpus.subdomains(&"example.com".parse()?).rows()?;
+    /// let mut count = 0;
+    /// rows.visit(2, |_| count += 1).await?;
+    /// assert_eq!(count, 2);
+    /// # Ok::<(), dpk_reader::Error>(()) }).unwrap();
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `next`. The rows before the error have been visited.
+    pub async fn visit(&mut self, limit: usize, mut visit: impl FnMut(&R)) -> Result<()> {
+        for _ in 0..limit {
+            let row = match self.next_at_hand()? {
+                None => self.next().await?,
+                at_hand => at_hand,
+            };
+            let Some(row) = row else { break };
+            visit(row);
+        }
+        Ok(())
+    }
+
     /// The remaining rows as a stream of owned values.
     pub fn into_stream(self) -> impl Stream<Item = Result<R>> {
         stream::try_unfold(self, |mut rows| async move {

@@ -130,12 +130,21 @@ pub(crate) async fn added_feed_rows<S: Store>(
     FeedSearch::scan(&query, &[])?;
     check_suffixes(&query.corpus, &query.search).await?;
     let before = earlier_corpus(&query.corpus, earlier).await?;
-    if before.is_union() {
+    let (scanner, mut context) = if before.is_union() {
         let (scanner, context) = Box::pin(UnionScanner::added_since(&query, &before)).await?;
-        return Ok(Scan::new(context, Scanner::Union(Box::new(scanner))));
+        (Scanner::Union(Box::new(scanner)), context)
+    } else {
+        let (scanner, context) = AddedFeedScanner::new(&query, &before, Wanted::Added).await?;
+        (Scanner::AddedFeed(Box::new(scanner)), context)
+    };
+    // Whoever polls would otherwise be told of every old gap each time.
+    if let Some(lacks) = &mut context.meta.window
+        && let Some(old) =
+            before.lacks(query.search.kind.dataset(), lacks.span, &query.search.sources)
+    {
+        lacks.keep_news_since(&old);
     }
-    let (scanner, context) = AddedFeedScanner::new(&query, &before, Wanted::Added).await?;
-    Ok(Scan::new(context, Scanner::AddedFeed(Box::new(scanner))))
+    Ok(Scan::new(context, scanner))
 }
 
 /// Which of the rows that a query gives now are wanted.

@@ -54,9 +54,12 @@ impl<S: Store> NameScanner<S> {
     pub(super) fn new(query: &Query<S>, position: &[u8]) -> Result<(Self, Context<S>)> {
         let corpus = &query.corpus;
         let dataset = query.search.kind.dataset();
-        let meta = corpus.meta(dataset)?;
+        let mut meta = corpus.meta(dataset)?;
         let filter = NameFilter::new(&query.search, &query.predicate, corpus.registry())?;
         let window = filter.window();
+        if filter.rests_on_its_window() {
+            meta.window = corpus.lacks(dataset, window, &query.search.sources);
+        }
 
         let ranges = query.search.scope.key_ranges();
         let ranges = ranges.into_iter().filter(|range| !range.ends_before(position));

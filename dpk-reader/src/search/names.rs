@@ -239,6 +239,15 @@ impl NameFilter {
         self.window
     }
 
+    /// Whether the search has a window, and no sighting after that could change which rows it keeps.
+    pub(crate) fn rests_on_its_window(&self) -> bool {
+        let NameSearch { since, until, basis, gone_since, not_sources, .. } = &self.search;
+        match until {
+            None => since.is_some(),
+            Some(_) => *basis == TimeBasis::First && gone_since.is_none() && not_sources.is_empty(),
+        }
+    }
+
     /// The test that rules most keys out while their blocks are decoded, if the search has one.
     pub(crate) fn sieve(&self) -> Option<Arc<dyn Sieve>> {
         #[cfg(feature = "hunt")]

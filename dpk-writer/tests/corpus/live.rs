@@ -154,6 +154,53 @@ fn a_quarantined_day_is_served_but_new_only_once_it_is_released() -> Result<()> 
 }
 
 #[test]
+fn a_feed_lists_a_day_as_a_gap_for_as_long_as_it_is_quarantined() -> Result<()> {
+    let store = seeded()?;
+    let id = "whoisds".parse::<SourceId>()?;
+    let gaps = || {
+        Compaction::new().now(now()).dumps(false).run(&store)?;
+        let corpus = Corpus::open(&store)?;
+        let of_ledger = corpus.all_domains().since(day(0).start()).rows()?.meta().window.unwrap();
+        assert!(!of_ledger.gaps.get(&id).is_some_and(|days| days.contains(&day(2))));
+        let of_feed = corpus.new_domains().until(day(3).start()).rows()?.meta().window.unwrap();
+        Result::<_>::Ok(of_feed.gaps.get(&id).cloned().unwrap_or_default())
+    };
+    run(&store, &scripted("whoisds", 1, 10))?;
+    run(&store, &scripted("whoisds", 2, 4))?;
+    assert_eq!(gaps()?, [day(2)]);
+    let quarantined = Corpus::open(&store)?.digest();
+
+    fetch().release(&store, id.clone(), day(2))?;
+    assert_eq!(gaps()?, []);
+    roll_back(&store, quarantined, now())?;
+    assert_eq!(gaps()?, [day(2)]);
+
+    Compaction::new().now(now()).retract(id.clone(), day(2)).run(&store)?;
+    let status = Corpus::open(&store)?.status().sources.into_iter().find(|it| it.id == id).unwrap();
+    assert_eq!((status.retracted, status.quarantined), (vec![day(2)], vec![]));
+    Ok(())
+}
+
+#[test]
+fn a_stream_that_stops_inside_a_merged_week_lacks_the_rest_until_it_goes_on() -> Result<()> {
+    let store = seeded()?;
+    let gaps = || {
+        let gaps = Corpus::open(&store)?.snapshot().root().gaps().get("oi-cs").cloned();
+        Result::<_>::Ok(Vec::from_iter(gaps.unwrap_or_default()))
+    };
+    run(&store, &scripted("oi-cs", 4, 3))?;
+    run(&store, &scripted("seed", 11, 3))?;
+    Compaction::new().now(now()).dumps(false).run(&store)?;
+    assert_eq!(gaps()?, Vec::from_iter((5..=10).map(day)));
+
+    // Each window is of one hour, so its day still has holes.
+    run(&store, &scripted("oi-cs", 5, 3))?;
+    run(&store, &scripted("oi-cs", 6, 3))?;
+    assert_eq!(gaps()?.last(), Some(&day(6)));
+    Ok(())
+}
+
+#[test]
 fn a_fetch_adds_to_a_week_that_cannot_be_unfolded_and_only_once() -> Result<()> {
     let (_folder, collected) = new_folder_store()?;
     let mut ingest = builder("seed").now(now()).start(&collected)?;

@@ -38,8 +38,10 @@ pub use live_set::{Hole, holes};
 pub use snapshot::Snapshot;
 
 use self::derived::Derived;
-use crate::source::SourceId;
-use crate::{Bytes, Dataset, Day, Digest, Error, Result, RootFault, Sha256, Timestamp, json};
+use crate::source::{Source, SourceId};
+use crate::{
+    Bytes, Dataset, Day, Digest, Error, Precision, Result, RootFault, Sha256, Timestamp, json,
+};
 
 /// The `format` of every root.
 pub const FORMAT: &str = "domains.root.v1";
@@ -136,6 +138,21 @@ impl Root {
     /// Returns the time at which each source's latest live pack ends.
     pub fn through(&self) -> &BTreeMap<SourceId, Timestamp> {
         &self.derived.through
+    }
+
+    /// Returns the time at which the data of `source` ends, if it has any.
+    ///
+    /// A merged pack may reach past the last day of a daily source. The days between are then among the
+    /// source's [gaps](Self::gaps), and this is earlier than its [`through`](Self::through).
+    pub fn end_of_data(&self, source: &Source) -> Option<Timestamp> {
+        let mut end = *self.through().get(source.id())?;
+        let gaps = self.gaps.get(source.id()).filter(|_| source.precision() == Precision::Day);
+        for day in gaps.into_iter().flatten().rev() {
+            if day.span().end() == end {
+                end = day.start();
+            }
+        }
+        Some(end)
     }
 
     /// Returns how many packs and records `dataset` has.

@@ -83,7 +83,7 @@ spelled_enum! {
 }
 
 spelled_enum! {
-    /// Whether a source is keeping up. See [`Source::status`].
+    /// Whether a source is keeping up. See [`Source::status_after`].
     #[non_exhaustive]
     pub enum Freshness: "a source status" {
         /// The source is within its normal delay.
@@ -192,6 +192,11 @@ impl Source {
         &self.stored.retracted
     }
 
+    /// Returns the days whose segments are quarantined, so that the feeds lack their names.
+    pub fn quarantined(&self) -> &BTreeSet<Day> {
+        &self.stored.quarantined
+    }
+
     /// Returns the name and version of the parser that reads the source, such as `thc-ct/1`.
     pub fn parser(&self) -> Option<&str> {
         self.parser.as_deref()
@@ -231,15 +236,24 @@ impl Source {
     /// Returns whether the source is keeping up at `now`, by how far [`through`](Self::through)
     /// lags behind the publisher's normal delay. A user's own source, and one with no data, is
     /// never late.
+    ///
+    /// A merged pack may reach past the source's data. For the status that answers give, pass
+    /// [`Root::end_of_data`](crate::root::Root::end_of_data) to [`status_after`](Self::status_after).
     pub fn status(&self, now: Timestamp) -> Freshness {
-        match self.due().map(|due| now.seconds() - due.seconds()) {
+        self.through().map_or(Freshness::Ok, |through| self.status_after(through, now))
+    }
+
+    /// Returns what [`status`](Self::status) would if the source's data ended at `through`.
+    pub fn status_after(&self, through: Timestamp, now: Timestamp) -> Freshness {
+        match self.due_after(through).map(|due| now.seconds() - due.seconds()) {
             None | Some(..=0) => Freshness::Ok,
             Some(1..=LATE_FOR) => Freshness::Late,
             Some(_) => Freshness::Down,
         }
     }
 
-    /// Returns the last second at which the source is not late, or `None` if it never will be late.
+    /// Returns the last second at which its [`status`](Self::status) is not late, or `None` if it never
+    /// will be.
     pub fn due(&self) -> Option<Timestamp> {
         self.due_after(self.through()?)
     }

@@ -1,6 +1,6 @@
 //! The registry of a corpus's sources.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -225,12 +225,18 @@ impl Registry {
     /// [`Sources`](RootFault::Sources) if it is not registered.
     pub fn set_retracted(&mut self, id: &SourceId, day: Day, is_retracted: bool) -> Result<()> {
         let at = self.position(id.as_str()).ok_or_else(|| unregistered(id))?;
-        let days = &mut self.rows[at].stored_mut().retracted;
-        if is_retracted {
-            days.insert(day);
-        } else {
-            days.remove(&day);
-        }
+        set_member(&mut self.rows[at].stored_mut().retracted, day, is_retracted);
+        Ok(())
+    }
+
+    /// Records whether what `id` has given for `day` is [quarantined](Source::quarantined).
+    ///
+    /// # Errors
+    ///
+    /// [`Sources`](RootFault::Sources) if it is not registered.
+    pub fn set_quarantined(&mut self, id: &SourceId, day: Day, is_quarantined: bool) -> Result<()> {
+        let at = self.position(id.as_str()).ok_or_else(|| unregistered(id))?;
+        set_member(&mut self.rows[at].stored_mut().quarantined, day, is_quarantined);
         Ok(())
     }
 
@@ -312,6 +318,14 @@ fn order(row: &Row) -> (bool, Option<SourceBit>, &str) {
 
 fn fault(message: impl fmt::Display) -> Error {
     Error::new(RootFault::Sources, message)
+}
+
+fn set_member(days: &mut BTreeSet<Day>, day: Day, is_member: bool) {
+    if is_member {
+        days.insert(day);
+    } else {
+        days.remove(&day);
+    }
 }
 
 fn unregistered(id: impl fmt::Display) -> Error {

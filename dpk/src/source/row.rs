@@ -32,7 +32,8 @@ pub(super) struct Stored {
     pub(super) through: Option<Timestamp>,
     pub(super) fetched: Option<Timestamp>,
     pub(super) retracted: BTreeSet<Day>,
-    /// Every field but `through`, `fetched` and a readable `retracted`.
+    pub(super) quarantined: BTreeSet<Day>,
+    /// Every field but `through`, `fetched` and the lists of days that are readable.
     fields: Arc<[(String, Box<RawValue>)]>,
 }
 
@@ -53,9 +54,14 @@ impl Row {
     pub(super) fn read(json: Json<'_>) -> Result<Self> {
         let row = json.object()?;
         let through = |json: Json<'_>| json.nullable(Json::parsed).or_fault(RootFault::Sources);
-        let retracted = row.field("retracted", |days| days.list(Json::parsed::<Day>)).ok();
-        let is_kept_apart = |name: &str| {
-            matches!(name, "through" | "fetched") || (name == "retracted" && retracted.is_some())
+        let days = |name| row.field(name, |days| days.list(Json::parsed::<Day>)).ok();
+        let retracted = days("retracted");
+        let quarantined = days("quarantined");
+        let is_kept_apart = |name: &str| match name {
+            "through" | "fetched" => true,
+            "retracted" => retracted.is_some(),
+            "quarantined" => quarantined.is_some(),
+            _ => false,
         };
         let stored = Stored {
             id: row.field("id", Json::string)?.into(),
@@ -63,6 +69,7 @@ impl Row {
             through: row.optional("through", through)?.flatten(),
             fetched: row.optional("fetched", |json| json.nullable(Json::time))?.flatten(),
             retracted: retracted.iter().flatten().copied().collect(),
+            quarantined: quarantined.iter().flatten().copied().collect(),
             fields: (row.iter())
                 .filter(|(name, _)| !is_kept_apart(name))
                 .map(|(name, value)| (name.into(), value.compact()))
@@ -125,13 +132,15 @@ fn readable_items<T>(row: &Object<'_>, name: &str, read: impl Fn(&str) -> Option
 
 impl Serialize for Row {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Stored { fields, through, fetched, retracted, .. } = self.stored();
+        let Stored { fields, through, fetched, retracted, quarantined, .. } = self.stored();
         let mut row = serializer.serialize_map(None)?;
         for (name, value) in fields.iter() {
             row.serialize_entry(name, value)?;
         }
-        if !retracted.is_empty() {
-            row.serialize_entry("retracted", retracted)?;
+        for (name, days) in [("retracted", retracted), ("quarantined", quarantined)] {
+            if !days.is_empty() {
+                row.serialize_entry(name, days)?;
+            }
         }
         row.serialize_entry("through", through)?;
         row.serialize_entry("fetched", fetched)?;

@@ -91,12 +91,42 @@ impl Day {
         Span { start: self.start(), end: self.start().saturating_add(SECONDS_PER_DAY) }
     }
 
+    /// Returns sorted `days` in a form that prints their number and their runs, or else `none`.
+    ///
+    /// ```
+    /// # use dpk::Day;
+    /// let days = [1, 4, 5].map(|number| Day::EPOCH.saturating_add(number));
+    /// assert_eq!(Day::display_runs(&days).to_string(), "3 days: 2026-01-02 2026-01-05..2026-01-06");
+    /// ```
+    pub fn display_runs(days: &[Self]) -> impl fmt::Display {
+        Runs(days)
+    }
+
     pub(crate) fn from_date(date: Date) -> Option<Self> {
         Self::from_number(date.duration_since(EPOCH_DATE).as_secs() / SECONDS_PER_DAY)
     }
 
     pub(crate) fn date(self) -> Date {
         EPOCH_DATE.saturating_add(SignedDuration::from_secs(self.start().0))
+    }
+}
+
+struct Runs<'a>(&'a [Day]);
+
+impl fmt::Display for Runs<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.len() {
+            0 => f.write_str("none")?,
+            1 => f.write_str("1 day:")?,
+            count => write!(f, "{count} days:")?,
+        }
+        for run in self.0.chunk_by(|day, next| day.saturating_add(1) == *next) {
+            write!(f, " {}", run[0])?;
+            if let [_, .., last] = run {
+                write!(f, "..{last}")?;
+            }
+        }
+        Ok(())
     }
 }
 

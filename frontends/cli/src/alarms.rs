@@ -13,7 +13,6 @@ use dpk_reader::blocking::Corpus;
 use dpk_writer::live::State;
 
 use crate::args::now;
-use crate::text::runs;
 
 /// A quarantine or a failure that is older than this is taken to have been looked into.
 const ANOMALY_DAYS: i32 = 7;
@@ -106,7 +105,7 @@ fn uncompacted(snapshot: &Snapshot, now: Timestamp) -> Option<Alarm> {
         days.extend(packs.iter().filter(is_unmerged).map(|pack| pack.span().start().day()));
     }
     let days: Vec<Day> = days.into_iter().filter(is_overdue).collect();
-    let detail = format!("no compaction has merged {}", runs(&days));
+    let detail = format!("no compaction has merged {}", Day::display_runs(&days));
     (!days.is_empty()).then(|| Alarm::new("uncompacted", detail))
 }
 

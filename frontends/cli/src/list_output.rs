@@ -113,17 +113,29 @@ impl PageArgs {
     pub(crate) fn print<R: QueryRow>(
         &self,
         rows: Rows<Cached, R>,
-        mut table: Table<impl View<Row = R>>,
+        table: Table<impl View<Row = R>>,
     ) -> Result<Meta> {
+        self.print_and_count(rows, table).map(|(meta, _)| meta)
+    }
+
+    /// As [`print`](Self::print), but also returns how many rows there were.
+    pub(crate) fn print_and_count<R: QueryRow>(
+        &self,
+        rows: Rows<Cached, R>,
+        mut table: Table<impl View<Row = R>>,
+    ) -> Result<(Meta, usize)> {
         let limit = self.limit.unwrap_or(usize::MAX);
         let mut rows = rows.expecting(limit);
-        for _ in 0..limit {
-            let Some(row) = rows.next_ref()? else { break };
+        let mut count = 0;
+        while count < limit
+            && let Some(row) = rows.next_ref()?
+        {
             table.push(row)?;
+            count += 1;
         }
         let meta = rows.meta();
         table.finish(&meta)?;
-        Ok(meta)
+        Ok((meta, count))
     }
 }
 

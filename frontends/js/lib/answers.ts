@@ -195,7 +195,7 @@ export interface Meta {
   readonly partial: boolean;
   /** Where the next page starts. Only a page has one, and the last does not. */
   readonly nextCursor: string | null;
-  /** Sentences on how a feed's window reaches past what the corpus can know. */
+  /** Sentences on how the window reaches past what the corpus can know. */
   readonly caveats: readonly string[];
   readonly censoredUntil?: Day;
   /** In an answer from `ip` or `cnames`, the month that answered. */
@@ -243,6 +243,7 @@ export interface SourceStatus {
   readonly precision: "day" | "second";
   readonly gaps: readonly Day[];
   readonly retracted?: readonly Day[];
+  readonly quarantined?: readonly Day[];
 }
 
 export type DumpKind = "names" | "names-by-source" | "new" | "rdns";

@@ -10,8 +10,8 @@ use std::task::{Context, Poll, Waker};
 use arrow_array::RecordBatch;
 use dpk::store::BoxedStore;
 use dpk::{Error, Result};
+use dpk_reader::Rows;
 use dpk_reader::answer::Meta;
-use dpk_reader::{QueryRow, Rows};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use pyo3::prelude::*;
@@ -148,7 +148,7 @@ impl<R: Tabled + RowObject> AnyReading for Reading<R> {
         async {
             self.check_usable()?;
             let mut count = 0;
-            let visited = visit_rows(&mut self.rows, usize::MAX, |_| count += 1).await;
+            let visited = self.rows.visit(usize::MAX, |_| count += 1).await;
             visited.inspect_err(|error| self.failure = Some(error.clone()))?;
             Ok(count)
         }
@@ -178,23 +178,6 @@ impl<R: Tabled + RowObject> AnyReading for Reading<R> {
         all.retain(|warning| self.warnings.insert(warning.clone()));
         all
     }
-}
-
-/// Lends the next `len` rows to `visit`, or as many as are left.
-pub(crate) async fn visit_rows<R: QueryRow>(
-    rows: &mut Rows<BoxedStore, R>,
-    len: usize,
-    mut visit: impl FnMut(&R),
-) -> Result<()> {
-    for _ in 0..len {
-        let row = match rows.next_at_hand()? {
-            None => rows.next().await?,
-            at_hand => at_hand,
-        };
-        let Some(row) = row else { break };
-        visit(row);
-    }
-    Ok(())
 }
 
 pub(crate) fn check_process(owner: u32) -> Result<()> {

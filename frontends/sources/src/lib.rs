@@ -6,7 +6,8 @@
 //! - `outside` passes segments from one corpus to another, which knows only the first one's public
 //!   key.
 //!
-//! The last two need the feature `publishers`, which is on by default.
+//! The last two need the feature `publishers`, which is on by default. It includes the feature `ingest`,
+//! with which the values of a list can be added to an ingest of `dpk-writer`.
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
 

@@ -26,7 +26,7 @@ pub(super) use self::sites::{SiteScanner, added_hosted_sites};
 pub(crate) use self::suffixes::check_suffixes;
 pub(super) use self::union::UnionScanner;
 use super::{Context, SUFFIX_LIST_LABEL, Scan, Scannable, Scanner};
-use crate::answer::{FeedWindow, Meta};
+use crate::answer::Meta;
 use crate::pack::Advance;
 use crate::search::common::window;
 use crate::search::{FeedFilter, FeedKind, FeedSearch, Order};
@@ -268,13 +268,9 @@ fn meta_of<S>(query: &FeedQuery<S>) -> Result<Meta> {
     }
 
     let window = window(search.since, search.until)?;
-    let lacks = corpus.snapshots().map(|snapshot| {
-        let mut lacks = FeedWindow::new(snapshot, dataset, window, &search.sources);
-        if search.kind == FeedKind::Sites {
-            lacks.note_days_without_sites(snapshot.root());
-        }
-        lacks
-    });
-    meta.window = lacks.reduce(FeedWindow::joined_with);
+    meta.window = corpus.lacks(dataset, window, &search.sources);
+    if let Some(lacks) = meta.window.as_mut().filter(|_| search.kind == FeedKind::Sites) {
+        corpus.snapshots().for_each(|snapshot| lacks.note_days_without_sites(snapshot.root()));
+    }
     Ok(meta)
 }

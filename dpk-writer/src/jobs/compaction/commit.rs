@@ -103,7 +103,7 @@ impl<S: WritableStore, B: FnMut() -> Result<FinishedPlan>> RootChange<S> for Rep
         }
         for segment in &finished.plan.taken_in {
             for source in segment.sources() {
-                next = next.given(source, segment.span(), attempt.now);
+                next = next.given(source, segment, attempt.now);
             }
         }
         for &manifest in &finished.plan.withdrawn {

@@ -148,7 +148,7 @@ impl<S: WritableStore> RootChange<S> for AddSegments<'_> {
                 Some(old) => next.replace(*dataset, &[old.manifest()], entry.clone()),
                 None => next.add(*dataset, entry.clone()),
             };
-            next = next.given(id, entry.span(), now);
+            next = next.given(id, entry, now);
             if attempt.live_packs(*dataset) != neighbours[dataset] {
                 next = next.rearrange(*dataset, neighbours[dataset].clone());
             }

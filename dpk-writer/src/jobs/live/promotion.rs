@@ -170,7 +170,7 @@ impl<'a, S: Store> Promotion<'a, S> {
         let now = self.attempt.now;
         let mut next = next.gaps(gaps.clone());
         for segment in &added {
-            next = next.given(id, segment.entry.span(), now);
+            next = next.given(id, &segment.entry, now);
         }
 
         // Building a root on trial shows whether this source breaks a rule. Its bridges are not kept.
@@ -292,7 +292,11 @@ impl<'a, S: Store> Promotion<'a, S> {
         let live_windows = packs[&dataset].iter().filter(|entry| entry.sources().contains(id));
         let new_windows =
             added.iter().filter(|segment| segment.dataset == dataset).map(|segment| &segment.entry);
-        for hole in holes(live_windows.chain(new_windows)) {
+        let windows = live_windows.chain(new_windows);
+        // A stream that stops within a merged pack lacks the rest of it, but not once that is unfolded.
+        let end = windows.clone().map(|window| window.span().end()).max();
+        gap_days.retain(|day| Some(day.start()) < end);
+        for hole in holes(windows) {
             gap_days.extend(hole.span().days());
         }
         Ok(packs)

@@ -6,7 +6,7 @@ use core::fmt::{self, Display};
 use dpk::root::Root;
 use dpk::source::{Registry, SourceId};
 use dpk::store::WritableStore;
-use dpk::{Dataset, Day, Error, ErrorKind, Month, Precision, Result, Tier, Timestamp};
+use dpk::{Dataset, Day, Error, ErrorKind, Month, Result, Tier, Timestamp};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -67,17 +67,7 @@ impl<'a, S: WritableStore> Run<'a, S> {
 
     /// Where the source's data in the corpus ends, which is where to start without a cursor.
     pub fn through(&self) -> Option<Timestamp> {
-        let root = self.root()?;
-        let mut end = *root.through().get(self.source())?;
-        // A merged pack may reach past the source's last day, and the days between are then its gaps.
-        let is_daily = self.registry.get(self.source().as_str())?.precision() == Precision::Day;
-        let gaps = root.gaps().get(self.source()).filter(|_| is_daily);
-        for day in gaps.into_iter().flatten().rev() {
-            if day.span().end() == end {
-                end = day.start();
-            }
-        }
-        Some(end)
+        self.root()?.end_of_data(self.registry.get(self.source().as_str())?)
     }
 
     /// The newest day that is over and whose feed of domains is exact.

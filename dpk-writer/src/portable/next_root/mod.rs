@@ -62,6 +62,8 @@ pub struct NextRoot<'a> {
     fetched: Vec<(SourceId, Timestamp)>,
     /// Whether each of these days of a source becomes retracted, or ceases to be.
     retractions: Vec<(SourceId, Day, bool)>,
+    /// Whether each of these days of a source becomes quarantined, or ceases to be.
+    quarantines: Vec<(SourceId, Day, bool)>,
     new_packs: Vec<NewPack>,
     /// For some datasets, the packs to start from instead of the live ones.
     rearranged: BTreeMap<Dataset, Vec<Entry>>,
@@ -88,6 +90,7 @@ impl<'a> NextRoot<'a> {
             coverage: None,
             fetched: Vec::new(),
             retractions: Vec::new(),
+            quarantines: Vec::new(),
             new_packs: Vec::new(),
             rearranged: BTreeMap::new(),
             withdrawn: Vec::new(),
@@ -137,15 +140,23 @@ impl<'a> NextRoot<'a> {
     /// Records whether what `source` gives for `day` is [retracted](dpk::source::Source::retracted). This
     /// takes no pack out.
     pub fn retracted(mut self, source: SourceId, day: Day, is_retracted: bool) -> Self {
+        if is_retracted {
+            self.quarantines.push((source.clone(), day, false));
+        }
         self.retractions.push((source, day, is_retracted));
         self
     }
 
-    /// Records that `source` has given a segment of `span` at the time `now`. A segment of a retracted day
-    /// gets this far only if the operator has asked for it, so that ends the retraction.
+    /// Records that `source` has given `segment` at the time `now`. A segment of a retracted day gets this
+    /// far only if the operator has asked for it, so that ends the retraction.
     #[cfg(feature = "std")]
-    pub(crate) fn given(self, source: &SourceId, span: dpk::Span, now: Timestamp) -> Self {
-        self.fetched(source.clone(), now).retracted(source.clone(), span.start().day(), false)
+    pub(crate) fn given(mut self, source: &SourceId, segment: &Entry, now: Timestamp) -> Self {
+        let day = segment.span().start().day();
+        // A merged pack's entry does not show a quarantine, so readers learn of it from the source.
+        if segment.span() == day.span() {
+            self.quarantines.push((source.clone(), day, segment.is_quarantined()));
+        }
+        self.fetched(source.clone(), now).retracted(source.clone(), day, false)
     }
 
     /// Adds a pack to the live set.
@@ -281,6 +292,9 @@ impl<'a> NextRoot<'a> {
         }
         for (source, day, is_retracted) in &self.retractions {
             registry.set_retracted(source, *day, *is_retracted)?;
+        }
+        for (source, day, is_quarantined) in &self.quarantines {
+            registry.set_quarantined(source, *day, *is_quarantined)?;
         }
         let next = Snapshot::new(root, registry, self.coverage.clone())?;
         if live.is_some_and(|live| has_same_contents(live, &next)) {

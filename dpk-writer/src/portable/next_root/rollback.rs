@@ -118,6 +118,11 @@ impl Rollback<'_> {
                 let is_retracted = in_target.is_retracted(id, day) || !comes_back;
                 next = next.retracted(id.clone(), day, is_retracted);
             }
+
+            let quarantined = in_target.get(id.as_str()).into_iter().flat_map(Source::quarantined);
+            next.quarantines
+                .extend(source.quarantined().iter().map(|&day| (id.clone(), day, false)));
+            next.quarantines.extend(quarantined.map(|&day| (id.clone(), day, true)));
         }
 
         let packs = target.all_entries().map(|(dataset, entry)| (dataset, entry.clone()));

@@ -1,4 +1,4 @@
-//! Working out which days each daily source has skipped.
+//! Working out which days each source has skipped.
 //!
 //! An ingest cannot do this exactly, because a root does not say on which of its days a tier pack holds
 //! each source. The planner has read the packs' lists of inputs, which do.
@@ -32,12 +32,13 @@ pub(super) fn recompute(snapshot: &Snapshot, policy: &Policy, ledgers: &[Vec<Nod
     gaps
 }
 
-/// Adds the days from each daily source's last one to the end of the last of the `planned` packs that holds it.
+/// Adds the days from each source's last one to the end of the last of the `planned` packs that holds it.
 ///
 /// A root takes a source to reach the end of its last pack. Without these gaps, a source that stopped in
 /// the middle of a month would seem to have all of it once that is merged.
 pub(super) fn add_days_after_last(gaps: &mut Gaps, snapshot: &Snapshot, planned: &[Vec<Node>]) {
-    for id in daily_sources(snapshot) {
+    let sources = snapshot.registry().iter().filter(|source| !source.is_sample());
+    for id in sources.map(Source::id).filter(|id| !id.is_bridge()) {
         let Some(last_day) = days_with_data(id, planned).and_then(|mut days| days.pop_last())
         else {
             continue;

@@ -47,13 +47,8 @@ pub(super) async fn count<S: Store>(call: &Call<'_, S>) -> Outcome<S> {
     let mut rows = rows.with_block_budget(call.settings.blocks);
     let first_cursor = rows.meta().next_cursor;
     let mut count = 0_u64;
-    let counted = async {
-        while rows.next().await?.is_some() {
-            count += 1;
-        }
-        Ok(())
-    };
-    let meta = list::partial_if_cut_short(&counted.await, rows.meta(), first_cursor.as_ref())?;
+    let counted = rows.visit(usize::MAX, |_| count += 1).await;
+    let meta = list::partial_if_cut_short(&counted, rows.meta(), first_cursor.as_ref())?;
     Ok(list::cached_if_pinned(reply::answer(&json!({ "count": count }), &meta), call, &meta))
 }
 

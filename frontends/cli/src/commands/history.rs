@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use dpk::Day;
 use dpk::Result;
 use dpk_reader::WhichRoot;
 use dpk_reader::answer::Revision;
@@ -15,7 +16,7 @@ use crate::args::{self, now};
 use crate::output::{FormatArgs, Stdout, Table};
 use crate::stderr::{self, count};
 use crate::store::{CachedArgs, WriteArgs};
-use crate::text::{runs, spaced};
+use crate::text::spaced;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct LogArgs {
@@ -79,7 +80,7 @@ pub(super) fn rollback(args: &RollbackArgs) -> Result<Exit> {
 /// Says how what a rollback has taken out can be had again.
 fn explain_recovery(taken_out: &TakenOut) {
     let TakenOut { source, days, recovery, .. } = taken_out;
-    let lost = format!("{source} lost data of {}", runs(days));
+    let lost = format!("{source} lost data of {}", Day::display_runs(days));
     let publisher = source.as_str().parse::<Publisher>().ok();
     let undo = "only another rollback brings it back";
     match (recovery, publisher) {

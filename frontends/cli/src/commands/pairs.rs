@@ -62,9 +62,9 @@ impl ListArgs {
         let query = corpus.query(self.filters.search::<R>(scope));
         let rows = self.page.rows(&query)?;
         let table = Table::new(view, self.output.format, Stdout::for_rows());
-        let meta = self.page.print(rows, table)?;
+        let (meta, count) = self.page.print_and_count(rows, table)?;
         if query.search().month.is_none() {
-            note_month(&meta, query.months());
+            note_month(&meta, query.months(), count > 0);
         }
         note_cursor(&meta);
         Ok(Exit::Success)
@@ -72,14 +72,15 @@ impl ListArgs {
 }
 
 /// Says which month answered, and which of `months` were not searched.
-fn note_month(meta: &Meta, months: impl Iterator<Item = Month>) {
+fn note_month(meta: &Meta, months: impl Iterator<Item = Month>, has_rows: bool) {
     let Some(month) = meta.month else { return };
     let mut note = format!("This is {month}, from {}.", spaced(&meta.sources_used));
     let others = spaced(months.filter(|&other| other != month));
     if !others.is_empty() {
         note += &format!(" Not searched, but there for --month: {others}.");
     }
-    stderr::note(note);
+    // Silence would pass for "no month has it".
+    if has_rows || others.is_empty() { stderr::note(note) } else { stderr::warn(note) }
 }
 
 /// Parses an address or a block. An IPv6 address may have the brackets that it has in a URL.

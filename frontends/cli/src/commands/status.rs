@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use dpk::Day;
 use dpk::Result;
 use dpk_reader::answer::{DatasetStatus, SourceStatus, Status};
 use dpk_reader::encode::View;
@@ -14,7 +15,7 @@ use tabwriter::TabWriter;
 
 use crate::output::{self, Envelope, Format, FormatArgs, Stdout, Table};
 use crate::store::CachedArgs;
-use crate::text::{runs, spaced};
+use crate::text::spaced;
 use crate::{Exit, alarms, args, stderr};
 
 #[derive(Debug, clap::Args)]
@@ -84,8 +85,12 @@ fn write_text(status: &Status, mut out: impl Write) -> io::Result<()> {
         Sources.write_text(source, &mut out)?;
     }
     out.flush()?;
-    for source in status.sources.iter().filter(|source| !source.retracted.is_empty()) {
-        writeln!(out, "\n{} is retracted for {}", source.id, runs(&source.retracted))?;
+    for SourceStatus { id, retracted, quarantined, .. } in &status.sources {
+        for (state, days) in [("retracted", retracted), ("quarantined", quarantined)] {
+            if !days.is_empty() {
+                writeln!(out, "\n{id} is {state} for {}", Day::display_runs(days))?;
+            }
+        }
     }
     out.flush()
 }
@@ -102,7 +107,13 @@ impl View for Sources {
 
     fn write_text(&self, source: &SourceStatus, out: &mut impl Write) -> io::Result<()> {
         let SourceStatus { id, status, through, datasets, gaps, .. } = source;
-        writeln!(out, "{id}\t{status}\t{}\t{}\t{}", spaced(through), spaced(datasets), runs(gaps))
+        writeln!(
+            out,
+            "{id}\t{status}\t{}\t{}\t{}",
+            spaced(through),
+            spaced(datasets),
+            Day::display_runs(gaps)
+        )
     }
 
     fn json(&self, source: &SourceStatus) -> impl serde::Serialize {

@@ -147,7 +147,26 @@ fn quiet_hides_only_the_warnings_of_a_whole_answer() {
     let new = sandbox.query("-q new --since 7d");
     new.ok().says("has built 1 day").says("scan lacks 3 days");
     new.never_says("warming").never_says("counts as new");
-    sandbox.query("-q watch --once --state state.json --since 7d").ok().says("has built 1 day");
+    let watch = sandbox.query("-q watch --once --state state.json --since 7d");
+    watch.ok().says("has built 1 day").says("scan lacks 3 days");
+}
+
+#[test]
+fn a_watch_warns_of_each_gap_once() {
+    let sandbox = compacted();
+    sandbox.query("-q watch --once --state state.json").ok().never_says("lacks");
+    sandbox.ingest("--source crawl --date 2026-10-29 list.txt").ok();
+    let watch = sandbox.query("-q watch --once --state state.json");
+    watch.ok().says("crawl lacks").never_says("scan lacks");
+}
+
+#[test]
+fn a_window_of_names_is_warned_of_as_a_feed_s_is() {
+    let sandbox = compacted();
+    sandbox.query("-q names --since 1h").ok().says("the corpus ends at");
+    sandbox.query("-q domains --since 1h --basis last").ok().says("the corpus ends at");
+    sandbox.query("-q subdomains example.com --since 7d").ok().says("scan lacks 3 days");
+    sandbox.query("names").ok().never_says("lacks");
 }
 
 #[test]
@@ -161,4 +180,7 @@ fn a_publisher_is_warned_of_only_where_it_bears_on_the_answer() {
     covered.ok().says("before 2027-05-14 are censored").never_says("thc-ct is");
     let later = sandbox.query("new --kind fqdn");
     later.ok().says("thc-ct is down").never_says("certificates");
+
+    sandbox.query("names --until 2026-10-27").ok().never_says("thc-ct is");
+    sandbox.query("names --until 2026-10-27 --basis last").ok().says("thc-ct is down");
 }

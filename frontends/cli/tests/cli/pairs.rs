@@ -18,6 +18,8 @@ fn addresses_and_blocks_are_answered_from_the_newest_month() {
     ] {
         assert_eq!(sandbox.query(&format!("ip {flags}")).ok().lines(), expected, "{flags}");
     }
+    sandbox.query("-q ip 192.0.2.10").ok().says("Not searched");
+    sandbox.query("-q ip 192.0.2.9").ok().never_says("Not searched");
     let answer = sandbox.query("ip 192.0.2.9 --format json");
     answer.says("This is 2026-09, from thc-rdns. Not searched, but there for --month: 2026-07.");
     assert_eq!(

@@ -78,7 +78,7 @@ class Meta:
     warnings: tuple[str, ...]
     """Each reason why rows may be missing. They are also issued as an `IncompleteWarning`."""
     caveats: tuple[str, ...]
-    """Each way in which a feed's window reaches past what the corpus can know."""
+    """Each way in which the window reaches past what the corpus can know."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -210,6 +210,7 @@ class SourceStatus:
     precision: str
     gaps: tuple[dt.date, ...]
     retracted: tuple[dt.date, ...]
+    quarantined: tuple[dt.date, ...]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

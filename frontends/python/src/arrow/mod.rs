@@ -22,7 +22,6 @@ use pyo3::types::PyCapsule;
 
 use self::stream::Stream;
 use crate::error::Outcome;
-use crate::reading::visit_rows;
 use crate::rows::SharedReading;
 
 /// A kind of row that has columns.
@@ -48,7 +47,7 @@ impl<R: QueryRow, T: Table<R>> Batcher<R> for T {
         len: usize,
     ) -> BoxFuture<'a, Result<RecordBatch>> {
         async move {
-            visit_rows(rows, len, |row| self.push(row)).await?;
+            rows.visit(len, |row| self.push(row)).await?;
             self.take_batch()
         }
         .boxed()

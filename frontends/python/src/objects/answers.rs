@@ -151,6 +151,7 @@ records! {
         precision: source.precision,
         gaps: source.gaps,
         retracted: source.retracted,
+        quarantined: source.quarantined,
     }
 
     |revision| Revision {

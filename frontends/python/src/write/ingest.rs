@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use dpk::source::SourceId;
-use dpk::{Day, Error, ErrorKind, Month, Refusal, Result};
+use dpk::{Day, Month, Result};
 use dpk_bindings::Arguments;
-use dpk_sources::list::{self, Format, List, RefusedLine, Tally, Value};
+use dpk_sources::list::{self, Format, List, RefusedLine, Tally};
 use dpk_writer::{Ingest, Ingested, PairIngest, WriteOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
@@ -142,24 +142,11 @@ impl Task {
                     PairIngest::builder(source, month).keep_raw(keep_raw).options(options);
                 let mut ingest = builder.start(store)?;
                 let tally = ingest.add_file(input, |file, ingest| {
-                    list.read_pairs(file, |host, value| add_pair(ingest, host, value), on_refusal)
+                    list.read_pairs(file, |host, value| value.add_to(ingest, host), on_refusal)
                 })?;
                 Ok(Report { ingested: ingest.commit()?, tally, refused_lines })
             }
         }
-    }
-}
-
-/// `dpk_sources` has this too, but only together with its clients for publishers.
-fn add_pair(
-    ingest: &mut PairIngest<'_, Writable>,
-    name: &[u8],
-    value: Value<'_>,
-) -> Result<Result<(), Refusal>> {
-    match value {
-        Value::Address(address) => ingest.add_address(name, address),
-        Value::Target(target) => ingest.add_alias(name, target),
-        _ => Err(Error::new(ErrorKind::Unsupported, "the list has a kind of record that is new")),
     }
 }
 

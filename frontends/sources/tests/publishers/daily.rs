@@ -2,9 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use dpk::source::Freshness;
 use dpk_sources::publishers::Publisher;
 use dpk_testkit::{Delivery, Response, gzip};
 use dpk_writer::Ingest;
+use dpk_writer::reader::Options;
+use dpk_writer::reader::blocking::Corpus;
 use serde_json::json;
 
 use crate::fixture::{World, day, time};
@@ -64,6 +67,16 @@ fn a_source_that_stops_inside_a_merged_month_lacks_the_rest_and_is_fetched_from_
     world.compact("10-02T09:00");
     assert_eq!(world.corpus().snapshot().root().through()[&world.id()], day("10-01").start());
     assert!(world.gaps().ends_with(&["09-26", "09-28", "09-29", "09-30"].map(day)));
+
+    // The pack's end is within the publisher's normal delay, but the end of its data is not.
+    let corpus = Corpus::open_with(&world.store, Options::new().now(time("10-01T01:00"))).unwrap();
+    let end = day("09-28").start();
+    let status = corpus.status().sources.into_iter().find(|it| it.id == world.id()).unwrap();
+    assert_eq!((status.status, status.through), (Freshness::Down, Some(end)));
+    let meta = corpus.subdomains(&"a.com".parse().unwrap()).rows().unwrap().meta();
+    assert_eq!(meta.shortfalls()[0].to_string(), format!("thc-ct is down: its data ends at {end}"));
+    let window = corpus.new_domains().rows().unwrap().meta().window.unwrap();
+    assert_eq!(window.sources_ended[&world.id()], end);
 
     for date in ["09-28", "09-29", "09-30", "10-01"] {
         world.site.put(&format!("2026-{date}.txt.gz"), gzip(format!("d{date}.com\n")));

@@ -132,8 +132,14 @@ fn check(seed: u64) -> Result<()> {
         // A source also lacks the rest of the merged pack that holds its last day.
         let through = corpus.snapshot().root().through().get(id).map(|end| end.day().number());
         let bounds = Vec::from_iter(given.into_iter().chain(through));
-        let skipped =
+        let mut skipped =
             Vec::from_iter(bounds.windows(2).flat_map(|pair| pair[0] + 1..pair[1]).map(day));
+        for (&(source, day), &is_quarantined) in &model.given {
+            if source == id && is_quarantined {
+                skipped.push(day);
+            }
+        }
+        skipped.sort_unstable();
         assert_eq!(
             window.gaps.get(&id.parse::<dpk::source::SourceId>()?).cloned().unwrap_or_default(),
             skipped,

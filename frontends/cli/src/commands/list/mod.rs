@@ -104,7 +104,7 @@ impl ListArgs {
         warn_of_open_last_sighting(&search);
         let query = corpus.query(search);
         let rows = self.page.rows(&query)?;
-        warnings::failed_sources(&rows.meta());
+        warnings::before_names(&rows.meta());
         self.announce_if_broad(&query)?;
 
         let meta = if self.counting.is_on() {

@@ -243,9 +243,7 @@ impl<Q: Watchable, V: View<Row = Q::Row>> Watcher<'_, Q, V> {
         }
         self.state = Some(next);
         if has_moved {
-            warnings::failed_sources(&found.meta);
-            warnings::unbuilt_days(&found.meta, corpus, self.args.store.is_registry());
-            warnings::days_without_sites(&found.meta);
+            warnings::of_watch(&found.meta, corpus, self.args.store.is_registry());
         }
         Ok(delivery)
     }

@@ -31,7 +31,7 @@ pub enum Value<'a> {
     Target(&'a [u8]),
 }
 
-#[cfg(feature = "publishers")]
+#[cfg(feature = "ingest")]
 impl Value<'_> {
     /// Adds the record of `name` that has this value to `ingest`, or says why it is refused.
     ///
