@@ -32,6 +32,7 @@ impl Publishers {
         site.put("zone-1.csv", "Domain name\r\ncity.gov\r\n");
         site.put("zone-2.csv", "Domain name\r\ncity.gov\r\ntown.gov\r\n");
         site.put("zone-3.csv", "Domain name\r\ncity.gov\r\ntown.gov\r\nvillage.gov\r\n");
+        site.put_whoisds("2027-02-09", b"a.test\r\nb.test\r\nc.test\r\nd.test\r\ne.test\r\n");
         site.put_whoisds("2027-02-10", b"fresh.test\r\nlisted.co.test\r\n");
         Self { site, broker: StandInBroker::start(), until: Cell::new(0) }
     }

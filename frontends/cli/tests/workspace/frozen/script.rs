@@ -24,6 +24,7 @@ pub(super) const FILES: [(&str, &str); 9] = [
 
 /// These commands leave every tier, dataset and package, three kinds of cursor, three kinds of watch
 /// and an export. The store `trimmed` has a late list, a retraction, and has had its garbage collected.
+/// The store `held` has a quarantined day.
 pub(super) const STORE: &str = "
     2027-02-09T12:00:00Z
     ingest --psl list.dat --source scan --keep-raw --date from-name lists/2026-01-01.txt lists/2027-01-15.txt
@@ -51,6 +52,9 @@ pub(super) const STORE: &str = "
     compact --store trimmed
     retract --store trimmed --source own --date 2027-02-09
     compact --store trimmed
+    ingest --store held --psl list.dat --source own --date from-name lists/2027-02-02.txt
+    fetch --store held --source whoisds --url $SITE/ --from 2027-02-08 --to 2027-02-09
+    compact --store held
 
     2027-02-10T12:20:00Z
     gc --store trimmed --keep 0
@@ -87,6 +91,8 @@ pub(super) const ASK: &str = "
     verify --store trimmed
     log --store trimmed --format ndjson
     new --store trimmed --since 2026-01-01 --suspect include --format ndjson
+    status --store held --format json
+    new --store held --since 2027-02-08 --format json
     mirror copy
     verify --store copy
 
@@ -110,6 +116,9 @@ pub(super) const ASK: &str = "
     verify --store trimmed
     new --store trimmed --since 2026-01-01 --suspect include --format ndjson
     new --since 2026-01-01 --suspect include --format ndjson
+    release --store held --source whoisds --date 2027-02-09
+    compact --store held
+    new --store held --since 2027-02-08 --format ndjson
     retract --source scan --date 2027-01-15
     names --under test --format ndjson
     verify
