@@ -42,11 +42,12 @@ build_js_module() {
         --target wasm32-unknown-unknown -Zbuild-std=std,panic_abort -Zbuild-std-features=optimize_for_size
     [[ $glue -nt $module ]] && return
     wasm-bindgen --target no-modules --no-typescript --omit-default-module-path \
-        --remove-name-section --out-dir $js/wasm "$module"
+        --remove-name-section --remove-producers-section --out-dir $js/wasm "$module"
     # The glue serves one instance, so it becomes the body of a function: the `Glue` of lib/module.ts.
+    # Nobody reads it, so its comments are left out.
     {
         echo 'export default function (queueMicrotask) {'
-        cat "$js/wasm/$name.js"
+        grep --invert-match --extended-regexp '^ *(/\*\*$|\* |\*/$|// )' "$js/wasm/$name.js"
         echo 'return wasm_bindgen; }'
     } >"$glue"
 }
@@ -57,7 +58,9 @@ build_js() {
     build_js_module reader
     build_js_module hunt --features hunt
     rm -rf $js/dist
-    $js/node_modules/.bin/tsc --project $js
+    # Editors show the comments of the declarations. In the scripts they would only add to a bundle.
+    $js/node_modules/.bin/tsc --project $js --emitDeclarationOnly
+    $js/node_modules/.bin/tsc --project $js --declaration false --stripInternal false --removeComments
 }
 
 # install_js: packs the package, and installs that file in DPK_JS_APP beside its tests.

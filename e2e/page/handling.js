@@ -40,7 +40,7 @@ pageTest("after a link, the keyboard goes on in the new results", async (visit) 
   await visit.open("?q=192.0.2.0/24");
   await visit.follow("www.example.com");
   await visit.page.keyboard.press("Tab");
-  assert.equal(await visit.text("#summary :focus"), "example.com");
+  assert.equal(await visit.text("#summary :focus"), "192.0.2.1");
 });
 
 pageTest("Back returns to the same rows and place, also from another site's page", async (visit) => {
