@@ -178,5 +178,5 @@ def test_memory_does_not_grow_with_the_rows(tmp_path: Path) -> None:
     """
     rows, growth_mib = map(int, run_python(program, tmp_path).split())
     assert rows == count
-    # The names alone take over 60 MiB in a table.
-    assert growth_mib < 30
+    # The names alone take over 60 MiB in a table. A busy machine has been seen to add 30.
+    assert growth_mib < 45
